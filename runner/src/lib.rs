@@ -1,0 +1,1 @@
+//! Internal to xllc: runs one launch of one GPU kernel.

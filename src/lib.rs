@@ -1,0 +1,1 @@
+//! xllc compiles LLVM IR to machine code.
