@@ -1,0 +1,1 @@
+//! Internal to xllc: the pass pipeline, analyses, machine IR and register allocation.

@@ -1,0 +1,33 @@
+//! Internal to xllc: LLVM IR, its readers, printer and verifier.
+//!
+//! A [`Module`] holds what all functions share, and is frozen once it is indexed. Each function's code
+//! is a separate [`Body`], so that threads read and rewrite bodies side by side.
+
+mod access;
+mod attributes;
+mod body;
+mod builder;
+mod constant;
+mod diagnostic;
+mod interner;
+mod layout;
+pub mod metadata;
+mod module;
+mod op;
+mod types;
+
+pub use access::{Access, Ordering, RmwOp, SyncScope};
+pub use attributes::{Attribute, AttributeFlags, AttributeList, AttributeSet, AttributeSetId};
+pub use body::{
+    Block, Body, Bundle, CallInfo, Cursor, CustomOp, Edge, InlineAsm, Instructions, Origin, TailKind, Value,
+};
+pub use builder::Builder;
+pub use constant::{Constant, ConstantExpr, ConstantKind, mask, sign_extend};
+pub use diagnostic::{Diagnostic, Result};
+pub use layout::{DataLayout, TypeLayout};
+pub use module::{
+    BlockAddress, BlockAddressId, CallingConvention, Comdat, ComdatId, ComdatKind, Function, Global,
+    GlobalId, GlobalKind, Linkage, Module, ThreadLocalModel, Unit, UnnamedAddr, Variable, Visibility,
+};
+pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op};
+pub use types::{Compound, FunctionType, StructType, Type, TypeKind, Types};

@@ -1,0 +1,1 @@
+//! Internal to xllc: legalisation, and call and switch lowering.

@@ -1,0 +1,1 @@
+//! Internal to xllc: sections, symbols and assembly text.

@@ -1,0 +1,1 @@
+//! Internal to xllc: the NVPTX target.
