@@ -1,1 +1,4 @@
 //! Internal to xllc: the pass pipeline, analyses, machine IR and register allocation.
+
+pub mod lowering;
+pub mod tti;

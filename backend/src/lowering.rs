@@ -1,0 +1,231 @@
+//! What a target can do: its types, operations, memory accesses and atomics.
+//!
+//! The legaliser rewrites everything else in terms of these, and the basic TTI layer derives its costs from
+//! them. `i1`, pointers and types without values (`void`, labels, tokens) are legal on every target.
+
+use smallvec::SmallVec;
+use xllc_ir::{Builder, Compound, Module, Op, Result, RmwOp, Type, Value};
+
+/// What to do with an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Legal,
+    /// Compute in this wider integer or float type. A conversion between an integer and a float widens the
+    /// side whose kind this type has.
+    Promote(Type),
+    /// Use simpler operations, the lanes one by one, or the usual compiler-rt or libm function.
+    Expand,
+    /// Call this function with the instruction's operands.
+    Call(&'static str),
+    /// Ask [`TargetLowering::lower_custom`].
+    Custom,
+}
+
+/// The outcome of [`TargetLowering::lower_custom`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lowered {
+    /// The instruction is legal as it stands; never for illegal types.
+    Keep,
+    Expand,
+    /// This value takes its place. What the hook emitted may be any IR, and is legalised in turn.
+    Replaced(Value),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtomicOp {
+    Load,
+    Store,
+    CmpXchg,
+    Rmw(RmwOp),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtomicAction {
+    Legal,
+    /// A loop around `cmpxchg`.
+    CmpXchgLoop,
+    /// A loop around [`TargetLowering::load_linked`] and [`TargetLowering::store_conditional`].
+    LoadLinkedLoop,
+    /// Plain loads and stores, for memory that no other thread sees.
+    NotAtomic,
+}
+
+/// One legal piece of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    pub ty: Type,
+    /// Where its first bit lies in the value's memory image, in bytes, rounded down.
+    pub offset: u64,
+    /// How many of its low bits belong to the value; the others are unspecified.
+    pub bits: u32,
+    /// The scalar that it holds all or some of, such as the `half` in an `i32`, or a vector part's element.
+    pub scalar: Type,
+}
+
+pub type Parts = SmallVec<[Part; 4]>;
+
+pub trait TargetLowering: Send + Sync {
+    /// The integer, float and vector types that live in registers. Integers come in order of width.
+    fn legal_types(&self) -> &[Type];
+
+    /// Vectors that are not legal, yet can be loaded and stored whole. After legalisation they appear only
+    /// between a load and `extractelement`s of constant lanes, and between a `BuildVector` and a store.
+    fn storage_vectors(&self) -> &[Type] {
+        &[]
+    }
+
+    /// What to do with `op` on legal types: `ty` is the result's type and `from` the first operand's. Not
+    /// asked about phis, calls, terminators, allocas, `PtrAdd` or memory accesses. Operations with an
+    /// aggregate result, such as `SAddOverflow`, are always expanded.
+    fn action(&self, op: Op, ty: Type, from: Type) -> Action {
+        default_action(op, ty, from)
+    }
+
+    /// A helper or a hook for a scalar operation on a type that is not legal, such as ARM's `i64` division.
+    fn action_on_illegal(&self, _op: Op, _ty: Type, _from: Type) -> Action {
+        Action::Expand
+    }
+
+    /// Lowers an instruction whose action is [`Action::Custom`]. The builder stands before it.
+    fn lower_custom(&self, _builder: &mut Builder, _instruction: Value) -> Result<Lowered> {
+        Ok(Lowered::Expand)
+    }
+
+    /// Whether one load or store moves `bytes` bytes at this alignment. Single bytes always can.
+    fn allows_access(&self, _space: u32, bytes: u64, align: u64) -> bool {
+        align >= bytes
+    }
+
+    /// Whether a load can extend `bytes` bytes to `ty`, and a store truncate them. The narrowest legal
+    /// integer that holds them always can, and is not asked about.
+    fn has_narrow_access(&self, _ty: Type, _bytes: u64) -> bool {
+        false
+    }
+
+    /// Whether code may call compiler-rt, libm and `memcpy`. Without them, whatever has an inline form gets
+    /// it, and the rest is diagnosed.
+    fn has_runtime_library(&self) -> bool {
+        true
+    }
+
+    /// The target's name for a compiler-rt or libm function.
+    fn helper_name<'a>(&self, usual: &'a str) -> &'a str {
+        usual
+    }
+
+    /// The width to which `zeroext` and `signext` extend is that of the value's part, so a target with
+    /// legal `i8` or `i16` extends further in its own call lowering. This says whether a callee or caller
+    /// may rely on the other side having done it.
+    fn trusts_extension_attributes(&self) -> bool {
+        true
+    }
+
+    /// Wider atomics call `__atomic_*`.
+    fn max_atomic_bits(&self) -> u32 {
+        64
+    }
+
+    /// A narrower `cmpxchg`, and any loop for a narrower `atomicrmw`, works on the aligned word around it.
+    fn min_cmpxchg_bits(&self) -> u32 {
+        32
+    }
+
+    /// `ty` is the type in memory. A `cmpxchg` must not answer [`AtomicAction::CmpXchgLoop`].
+    fn atomic_action(&self, op: AtomicOp, _ty: Type, _space: u32) -> AtomicAction {
+        if matches!(op, AtomicOp::Rmw(_)) { AtomicAction::CmpXchgLoop } else { AtomicAction::Legal }
+    }
+
+    /// Whether orderings become `fence`s around monotonic accesses.
+    fn orders_atomics_with_fences(&self) -> bool {
+        false
+    }
+
+    /// Loads the integer `ty` and reserves its address.
+    fn load_linked(&self, _builder: &mut Builder, _ty: Type, _pointer: Value) -> Option<Value> {
+        None
+    }
+
+    /// Stores to a reserved address, and gives an `i1` that says whether it did.
+    fn store_conditional(&self, _builder: &mut Builder, _pointer: Value, _value: Value) -> Option<Value> {
+        None
+    }
+
+    fn is_legal(&self, ty: Type) -> bool {
+        let has_values = ty.is_int() || ty.is_float() || ty.is_vector() || ty.is_compound();
+        !has_values || ty == Type::I1 || self.legal_types().contains(&ty)
+    }
+
+    fn widest_integer(&self) -> Type {
+        self.legal_types().iter().copied().rfind(|ty| ty.is_int()).unwrap_or(Type::I32)
+    }
+
+    /// The narrowest legal integer, `i1` aside, with at least `bits` bits.
+    fn integer_holding(&self, bits: u32) -> Option<Type> {
+        self.legal_types().iter().copied().find(|ty| ty.is_int() && ty.bits() >= bits.max(2))
+    }
+
+    /// The legal parts of any type, lowest address first. A narrow integer is promoted, a wide one split
+    /// into the widest legal integer, an illegal float held as its bits, a vector cut into legal vectors
+    /// and then lanes, and an aggregate flattened.
+    fn parts(&self, module: &Module, ty: Type) -> Parts {
+        let mut parts = Parts::new();
+        push_parts(self, module, ty, 0, &mut parts);
+        parts
+    }
+}
+
+fn push_parts<T: TargetLowering + ?Sized>(
+    target: &T,
+    module: &Module,
+    ty: Type,
+    offset: u64,
+    parts: &mut Parts,
+) {
+    if ty.is_compound() {
+        if matches!(module.types.compound(ty), Some(Compound::Struct(_) | Compound::Array { .. }))
+            && module.size_of(ty) > 0
+        {
+            for index in 0..module.types.member_count(ty).unwrap_or(0) {
+                let member = module.types.member(ty, index).expect("a member");
+                push_parts(target, module, member, offset + module.member_offset(ty, index), parts);
+            }
+        }
+    } else if target.is_legal(ty) {
+        if !ty.is_void() {
+            parts.push(Part { ty, offset, bits: module.layout.total_bits(ty), scalar: ty.element() });
+        }
+    } else if ty.is_vector() {
+        let (element, lane_bits) = (ty.element(), u64::from(module.layout.scalar_bits(ty)));
+        let mut lane = 0;
+        while lane < ty.lanes() {
+            let fits = |each: &Type| each.element() == element && each.lanes() <= ty.lanes() - lane;
+            let piece = target.legal_types().iter().copied().filter(fits).max_by_key(|each| each.lanes());
+            let piece = piece.unwrap_or(element);
+            push_parts(target, module, piece, offset + u64::from(lane) * lane_bits / 8, parts);
+            lane += piece.lanes();
+        }
+    } else {
+        let holder = target.integer_holding(ty.bits()).unwrap_or_else(|| target.widest_integer());
+        for low in (0..ty.bits()).step_by(holder.bits() as usize) {
+            let bits = (ty.bits() - low).min(holder.bits());
+            parts.push(Part { ty: holder, offset: offset + u64::from(low / 8), bits, scalar: ty });
+        }
+    }
+}
+
+/// The answer of [`TargetLowering::action`] for a plain machine: LLVM's instructions are legal, except for
+/// `frem` and for `i1` as a number, and intrinsics are expanded. Legal vectors have only lane moves.
+pub fn default_action(op: Op, ty: Type, from: Type) -> Action {
+    use Op::*;
+    let legal = match op {
+        Bitcast | BuildVector | ExtractElement => true,
+        _ if ty.is_vector() || from.is_vector() => false,
+        And | Or | Xor => true,
+        Select => ty != Type::I1,
+        ICmp | FCmp => from != Type::I1,
+        _ if ty == Type::I1 || from == Type::I1 => false,
+        FRem => false,
+        _ => op.is_binary() || op.is_cast() || op == FNeg,
+    };
+    if legal { Action::Legal } else { Action::Expand }
+}
