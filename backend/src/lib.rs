@@ -1,4 +1,11 @@
 //! Internal to xllc: the pass pipeline, analyses, machine IR and register allocation.
 
+pub mod analysis;
+pub mod emit;
 pub mod lowering;
+pub mod machine;
+pub mod options;
+pub mod passes;
+pub mod pipeline;
+pub mod target;
 pub mod tti;

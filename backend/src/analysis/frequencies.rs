@@ -1,0 +1,133 @@
+//! How often each block and edge runs, for one run of the function.
+//!
+//! Edges are weighed by `!prof` or by heuristics after Ball and Larus. One walk then spreads the flow:
+//! every loop is taken to make [`TRIPS`] trips, and its exits share exactly what entered it.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use xllc_ir::{AttributeFlags, Block, Body, IntPredicate, Module, Op};
+
+use super::{Loop, Loops};
+
+const TRIPS: f32 = 12.0;
+const COLD: f32 = 1.0 / 4096.0;
+/// Keeps deep nests and long chains within what a float can tell apart.
+const RANGE: (f32, f32) = (1e-6, 1e12);
+
+#[derive(Debug)]
+pub struct Frequencies {
+    blocks: Vec<f32>,
+    /// For each block, where its successors' probabilities start.
+    starts: Vec<u32>,
+    probabilities: Vec<f32>,
+}
+
+impl Frequencies {
+    pub fn new(module: &Module, body: &Body, loops: &Loops) -> Self {
+        let count = body.block_count();
+        let mut this = Self { blocks: vec![0.0; count], starts: vec![0; count], probabilities: Vec::new() };
+        let order = loops.order().blocks();
+        let mut cold = vec![false; count];
+        for &block in order.iter().rev() {
+            let doomed =
+                !body.outgoing(block).is_empty() && body.successors(block).all(|next| cold[next.index()]);
+            cold[block.index()] = doomed || is_cold(module, body, block);
+        }
+        for &block in order {
+            let weights = weights(module, body, loops, &cold, block);
+            let total: f32 = weights.iter().sum();
+            this.starts[block.index()] = this.probabilities.len() as u32;
+            this.probabilities.extend(weights.iter().map(|weight| weight / total));
+        }
+
+        // The loops around the current block: what entered each, and where its exits start in `leaving`.
+        let mut open: Vec<(Loop, f32, usize)> = Vec::new();
+        let mut leaving: Vec<(Block, f32)> = Vec::new();
+        this.blocks[0] = 1.0;
+        for &block in order {
+            while let Some((_, entered, start)) = open.pop_if(|(each, ..)| !loops.contains(*each, block)) {
+                let scale =
+                    entered / leaving[start..].iter().map(|exit| exit.1).sum::<f32>().max(f32::MIN_POSITIVE);
+                let exits: SmallVec<[(Block, f32); 8]> = leaving.drain(start..).collect();
+                for (target, flow) in exits {
+                    match open.last() {
+                        Some(&(outer, ..)) if !loops.contains(outer, target) => {
+                            leaving.push((target, flow * scale))
+                        }
+                        _ if loops.order().position(target) < loops.order().position(block) => {}
+                        _ => this.blocks[target.index()] += flow * scale,
+                    }
+                }
+            }
+            let mut frequency = this.blocks[block.index()].clamp(RANGE.0, RANGE.1);
+            if let Some(each) = loops.headed_by(block) {
+                open.push((each, frequency, leaving.len()));
+                frequency *= TRIPS;
+            }
+            this.blocks[block.index()] = frequency;
+            for (index, next) in body.successors(block).enumerate() {
+                let flow = frequency * this.probability(block, index);
+                if open.last().is_some_and(|&(each, ..)| !loops.contains(each, next)) {
+                    leaving.push((next, flow));
+                } else if loops.order().position(next) > loops.order().position(block) {
+                    this.blocks[next.index()] += flow;
+                }
+            }
+        }
+        this
+    }
+
+    #[inline]
+    pub fn of(&self, block: Block) -> f32 {
+        self.blocks[block.index()]
+    }
+
+    /// The chance that a reachable block goes on to its successor `index`.
+    pub fn probability(&self, block: Block, index: usize) -> f32 {
+        self.probabilities[self.starts[block.index()] as usize + index]
+    }
+}
+
+fn is_cold(module: &Module, body: &Body, block: Block) -> bool {
+    body.instructions(block).any(|each| match body.op(each) {
+        Op::Unreachable | Op::LandingPad => true,
+        Op::Call => body.call_flags(module, each).contains(AttributeFlags::COLD),
+        _ => false,
+    })
+}
+
+fn weights(module: &Module, body: &Body, loops: &Loops, cold: &[bool], block: Block) -> SmallVec<[f32; 4]> {
+    let mut weights: SmallVec<[f32; 4]> = smallvec::smallvec![1.0; body.outgoing(block).len()];
+    if weights.len() < 2 {
+        return weights;
+    }
+    let terminator = body.terminator(block);
+    if let Some(given) = profile(module, body, terminator).filter(|given| given.len() == weights.len()) {
+        return given;
+    }
+    if let Some([condition]) = body.matches(terminator, Op::Branch)
+        && let Some([left, right]) = body.matches(condition, Op::ICmp)
+    {
+        let special = matches!(body.as_signed(right), Some(-1..=1));
+        let is_bit_test = body.op(left) == Op::And;
+        weights[0] = match body.int_predicate(condition) {
+            IntPredicate::Eq if !is_bit_test && (special || body.ty(left).is_ptr()) => 0.6,
+            IntPredicate::Ne if !is_bit_test && (special || body.ty(left).is_ptr()) => 1.6,
+            IntPredicate::Slt | IntPredicate::Sle if special => 0.6,
+            IntPredicate::Sgt | IntPredicate::Sge if special => 1.6,
+            _ => 1.0,
+        };
+    }
+    for (weight, next) in weights.iter_mut().zip(body.successors(block)) {
+        if cold[next.index()] {
+            *weight = COLD;
+        } else if loops.of(block).is_some_and(|each| !loops.contains(each, next)) {
+            *weight = 1.0 / TRIPS;
+        }
+    }
+    weights
+}
+
+fn profile(_module: &Module, _body: &Body, _terminator: xllc_ir::Value) -> Option<SmallVec<[f32; 4]>> {
+    None
+}

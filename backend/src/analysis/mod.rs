@@ -1,0 +1,13 @@
+//! Facts about a function. Those about its graph serve the IR and the machine IR alike.
+
+mod cache;
+mod dominators;
+mod frequencies;
+mod graph;
+mod loops;
+
+pub use cache::Analyses;
+pub use dominators::{Dominators, PostDominators};
+pub use frequencies::Frequencies;
+pub use graph::{Graph, Order};
+pub use loops::{Loop, Loops};

@@ -1,0 +1,201 @@
+//! A module's variables, aliases and declarations.
+
+use xllc_ir::{
+    ComdatKind, Constant, ConstantKind, Diagnostic, Global, GlobalId, GlobalKind, Linkage, Result,
+    UnnamedAddr, Variable, Visibility,
+};
+use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind};
+
+use super::{Address, Image, Piece, bind, evaluate};
+use crate::machine::Symbol;
+use crate::pipeline::ModuleContext;
+
+/// The file's name and its module-level assembly.
+pub fn emit_header(context: &ModuleContext, out: &mut Stream) {
+    if let Some(name) = &context.module.source_filename {
+        out.source_file(name.rsplit(|&byte| byte == b'/').next().unwrap_or(name));
+    }
+    if !context.module.assembly.is_empty() {
+        out.verbatim(&context.module.assembly);
+    }
+}
+
+/// Every global that `wanted` admits, except the code of functions.
+pub fn emit_globals(
+    context: &ModuleContext,
+    out: &mut Stream,
+    wanted: impl Fn(&Global) -> bool,
+) -> Result<()> {
+    for (id, global) in context.module.globals.iter().filter(|(_, global)| wanted(global)) {
+        let located = |error: Box<Diagnostic>| {
+            Diagnostic::at(global.offset, format!("in `@{}`: {}", global.display_name(), error.message))
+        };
+        emit_global(context, out, id).map_err(located)?;
+    }
+    Ok(())
+}
+
+fn emit_global(context: &ModuleContext, out: &mut Stream, id: GlobalId) -> Result<()> {
+    let (global, name) = (&context.module.globals[id], context.names.global(id));
+    if name.contains(&0) || name.contains(&b'\n') {
+        return Err(Diagnostic::new("a symbol's name cannot hold a zero byte or a line break"));
+    }
+    match &global.kind {
+        GlobalKind::Variable(Variable { initializer: Some(list), .. }) if global.is_reserved() => {
+            match &*global.name {
+                b"llvm.global_ctors" => emit_structors(context, out, list, SectionKind::InitArray)?,
+                b"llvm.global_dtors" => emit_structors(context, out, list, SectionKind::FiniArray)?,
+                _ => {}
+            }
+        }
+        _ if global.is_reserved() => {}
+        _ if !global.is_defined() => {
+            if global.linkage == Linkage::ExternWeak || global.visibility != Visibility::Default {
+                bind(context, out, id);
+            }
+        }
+        GlobalKind::Variable(variable) => emit_variable(context, out, id, variable)?,
+        GlobalKind::Alias(target) | GlobalKind::IFunc(target) => {
+            let is_function = context.module.types.as_function(global.value_type).is_some();
+            bind(context, out, id);
+            out.set_kind(
+                name,
+                match global.kind {
+                    GlobalKind::IFunc(_) => SymbolKind::IndirectFunction,
+                    _ if is_function => SymbolKind::Function,
+                    _ => SymbolKind::Object,
+                },
+            );
+            out.assign(name, expression(context, evaluate(context.module, target)?));
+            if !is_function {
+                out.set_size(
+                    name,
+                    Expr { offset: context.module.size_of(global.value_type) as i64, ..Expr::default() },
+                );
+            }
+        }
+        GlobalKind::Function(_) => {}
+    }
+    Ok(())
+}
+
+fn expression<'a>(context: &'a ModuleContext, address: Address) -> Expr<'a> {
+    let name = |symbol: Symbol| match symbol {
+        Symbol::Global(id) => context.names.global(id),
+        Symbol::BlockAddress(id) => context.names.block_address(id),
+        _ => unreachable!("constants name only globals and blocks"),
+    };
+    Expr { plus: address.plus.map(name), minus: address.minus.map(name), offset: address.offset }
+}
+
+pub(super) fn emit_image(context: &ModuleContext, out: &mut Stream, image: &Image) {
+    for piece in &image.pieces {
+        match piece {
+            Piece::Bytes(bytes) if matches!(bytes.len(), 1 | 2 | 4 | 8) => {
+                out.int(
+                    bytes.len() as u64,
+                    bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)),
+                );
+            }
+            Piece::Bytes(bytes) => out.bytes(bytes),
+            Piece::Zeros(count) => out.zeros(*count),
+            Piece::Address(address, size) => out.value(*size, expression(context, *address)),
+        }
+    }
+}
+
+/// The section for a global's code or data, or for what belongs to a function, such as its jump tables.
+pub(super) fn section_for(context: &ModuleContext, id: GlobalId, kind: SectionKind) -> Section {
+    let global = &context.module.globals[id];
+    let comdat = global.comdat.map(|comdat| &context.module.comdats[comdat]);
+    let group =
+        comdat.filter(|comdat| comdat.kind != ComdatKind::NoDeduplicate).map(|comdat| comdat.name.to_vec());
+    let is_function = global.as_function().is_some();
+    if let Some(name) = global.section.as_ref().filter(|_| is_function == (kind == SectionKind::Code)) {
+        return Section { name: name.to_vec(), kind: SectionKind::of_name(name).unwrap_or(kind), group };
+    }
+    let mut name = kind.usual_name().into_bytes();
+    let apart = if is_function { context.options.function_sections } else { context.options.data_sections };
+    if comdat.is_some() || apart && kind.entry_size().is_none() {
+        name.push(b'.');
+        name.extend_from_slice(context.names.global(id));
+    }
+    Section { name, kind, group }
+}
+
+fn emit_variable(context: &ModuleContext, out: &mut Stream, id: GlobalId, variable: &Variable) -> Result<()> {
+    let (module, name) = (context.module, context.names.global(id));
+    let (global, initializer) = (&module.globals[id], variable.initializer.as_ref().expect("a definition"));
+    let (size, align) = (module.size_of(global.value_type), module.global_align(id));
+    if size >> (module.layout.pointer_bits(global.address_space).min(48)) != 0 {
+        return Err(Diagnostic::new("the variable is larger than the address space"));
+    }
+    bind(context, out, id);
+    out.set_kind(name, SymbolKind::Object);
+    if global.linkage == Linkage::Common && global.thread_local.is_none() {
+        out.common(name, size.max(1), align);
+        return Ok(());
+    }
+    let image = Image::new(module, initializer)?;
+    let zeros = initializer.is_zero_or_undefined() && global.section.is_none();
+    let mergeable =
+        global.unnamed_addr == UnnamedAddr::Global && global.section.is_none() && global.comdat.is_none();
+    let is_string = |bytes: &[u8]| bytes.iter().position(|&byte| byte == 0) == bytes.len().checked_sub(1);
+    let kind = match &initializer.kind {
+        _ if global.thread_local.is_some() => {
+            [SectionKind::ThreadData, SectionKind::ThreadZeros][usize::from(zeros)]
+        }
+        _ if !variable.constant => [SectionKind::Data, SectionKind::Zeros][usize::from(zeros)],
+        _ if image.has_addresses() && context.options.position_independent => SectionKind::RelocatedReadOnly,
+        ConstantKind::Bytes(bytes) if mergeable && align == 1 && size > 0 && is_string(bytes) => {
+            SectionKind::MergeableStrings
+        }
+        _ => SectionKind::ReadOnly,
+    };
+    let section = section_for(context, id, kind);
+    out.switch_to(&section);
+    out.align(align);
+    out.label(name);
+    if !matches!(section.kind, SectionKind::Zeros | SectionKind::ThreadZeros) {
+        emit_image(context, out, &image);
+    } else if initializer.is_zero_or_undefined() {
+        // A byte keeps the addresses of empty objects apart.
+        out.zeros(size.max(1));
+    } else {
+        return Err(Diagnostic::new("its section holds only zeros, and its initialiser is not zero"));
+    }
+    out.set_size(name, Expr { offset: size as i64, ..Expr::default() });
+    Ok(())
+}
+
+/// `list` holds (priority, function, data); the linker orders the sections by the priority in their names.
+fn emit_structors(
+    context: &ModuleContext,
+    out: &mut Stream,
+    list: &Constant,
+    kind: SectionKind,
+) -> Result<()> {
+    const DEFAULT_PRIORITY: i64 = 65535;
+    let ConstantKind::Members(entries) = &list.kind else { return Ok(()) };
+    let module = context.module;
+    for entry in entries {
+        let priority = entry.member(module, 0).and_then(|priority| priority.as_signed());
+        let (priority, function) = priority
+            .zip(entry.member(module, 1))
+            .ok_or_else(|| Diagnostic::new("an entry is not (priority, function, data)"))?;
+        if function.is_zero_or_undefined() {
+            break;
+        }
+        let mut section = Section::usual(kind);
+        if priority != DEFAULT_PRIORITY {
+            section.name.extend(format!(".{priority}").bytes());
+        }
+        if let Some(ConstantKind::Global(key)) = entry.member(module, 2).map(|data| data.kind) {
+            section.group = module.globals[key].comdat.map(|comdat| module.comdats[comdat].name.to_vec());
+        }
+        out.switch_to(&section);
+        out.align(module.align_of(function.ty).into());
+        emit_image(context, out, &Image::new(module, &function)?);
+    }
+    Ok(())
+}

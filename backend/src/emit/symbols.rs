@@ -1,0 +1,63 @@
+//! The one place that spells symbols and decides their binding.
+
+use cranelift_entity::PrimaryMap;
+use xllc_ir::{BlockAddressId, GlobalId, Linkage, Module, Visibility};
+use xllc_mc::{Binding, Stream};
+
+use crate::pipeline::ModuleContext;
+
+/// The ELF name of every global and block address.
+pub struct SymbolNames {
+    globals: PrimaryMap<GlobalId, Box<[u8]>>,
+    blocks: PrimaryMap<BlockAddressId, Box<[u8]>>,
+}
+
+impl SymbolNames {
+    pub fn new(module: &Module) -> Self {
+        let globals = module.globals.values().map(|global| {
+            // A leading byte 1 asks for the rest as it is.
+            if let Some(exact) = global.name.strip_prefix(b"\x01") {
+                return exact.into();
+            }
+            let private: &[u8] = if global.linkage == Linkage::Private { b".L" } else { b"" };
+            let unnamed: &[u8] = if global.unnamed { b"__unnamed_" } else { b"" };
+            [private, unnamed, &global.name].concat().into()
+        });
+        let blocks =
+            module.block_addresses.keys().map(|id| format!(".Laddress{}", id.as_u32()).into_bytes().into());
+        Self { globals: globals.collect(), blocks: blocks.collect() }
+    }
+
+    #[inline]
+    pub fn global(&self, id: GlobalId) -> &[u8] {
+        &self.globals[id]
+    }
+
+    pub fn block_address(&self, id: BlockAddressId) -> &[u8] {
+        &self.blocks[id]
+    }
+}
+
+/// Whether position-independent code must allow for another shared object's definition.
+pub fn is_preemptible(module: &Module, id: GlobalId) -> bool {
+    let global = &module.globals[id];
+    let hidden = global.visibility != Visibility::Default && global.linkage != Linkage::ExternWeak;
+    !(global.dso_local || global.linkage.is_local() || hidden)
+}
+
+/// States a global's binding and visibility.
+pub fn bind(context: &ModuleContext, out: &mut Stream, id: GlobalId) {
+    let global = &context.module.globals[id];
+    let binding = match global.linkage {
+        Linkage::Private | Linkage::Internal => Binding::Local,
+        Linkage::Common => Binding::Global,
+        linkage if linkage.is_weak() => Binding::Weak,
+        _ => Binding::Global,
+    };
+    let visibility = match global.visibility {
+        Visibility::Default => xllc_mc::Visibility::Default,
+        Visibility::Hidden => xllc_mc::Visibility::Hidden,
+        Visibility::Protected => xllc_mc::Visibility::Protected,
+    };
+    out.bind(context.names.global(id), binding, visibility);
+}

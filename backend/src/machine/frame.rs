@@ -1,0 +1,79 @@
+//! The objects on a function's stack, and their layout.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use super::Unit;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot(u32);
+entity_impl!(Slot, "slot");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotKind {
+    Local,
+    /// Holds registers of this bank.
+    Spill(u8),
+    /// In the caller's frame: `offset` counts from the first stack argument.
+    Incoming,
+    /// Takes no room: a target has given it another home.
+    Elsewhere,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SlotInfo {
+    pub kind: SlotKind,
+    pub size: u64,
+    pub align: u64,
+    /// Set by [`Frame::lay_out`].
+    pub offset: i64,
+}
+
+/// A step of call-frame information. Registers go by their unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameNote {
+    /// The caller's frame lies at this register plus an offset.
+    DefineCfa(Unit, i64),
+    /// The register is saved at an offset from the caller's frame.
+    Saved(Unit, i64),
+    Restored(Unit),
+    RememberState,
+    RestoreState,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    pub slots: PrimaryMap<Slot, SlotInfo>,
+    /// The most bytes of stack arguments that one call passes.
+    pub outgoing_bytes: u64,
+    pub has_calls: bool,
+    pub has_dynamic_allocas: bool,
+    /// It calls a function like `setjmp`, so values may be read after they seem to have died.
+    pub returns_twice: bool,
+    pub notes: Vec<FrameNote>,
+}
+
+impl Frame {
+    pub fn add(&mut self, kind: SlotKind, size: u64, align: u64) -> Slot {
+        self.slots.push(SlotInfo { kind, size, align, offset: 0 })
+    }
+
+    pub fn add_incoming(&mut self, offset: i64, size: u64) -> Slot {
+        self.slots.push(SlotInfo { kind: SlotKind::Incoming, size, align: 1, offset })
+    }
+
+    /// Gives locals and spill slots offsets upward from `start`, and returns their end and alignment. Small
+    /// ones come first, where short offsets reach them. The end saturates.
+    pub fn lay_out(&mut self, start: u64) -> (u64, u64) {
+        let in_frame = |slot: &&mut SlotInfo| matches!(slot.kind, SlotKind::Local | SlotKind::Spill(_));
+        let mut slots: Vec<&mut SlotInfo> = self.slots.values_mut().filter(in_frame).collect();
+        slots.sort_by_key(|slot| (slot.size.max(8), std::cmp::Reverse(slot.align)));
+        let (mut end, mut align) = (start, 1);
+        for slot in slots {
+            let offset = end.checked_next_multiple_of(slot.align).unwrap_or(u64::MAX);
+            slot.offset = offset as i64;
+            end = offset.saturating_add(slot.size);
+            align = slot.align.max(align);
+        }
+        (end, align)
+    }
+}

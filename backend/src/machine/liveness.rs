@@ -1,0 +1,51 @@
+//! Which physical units are live, for passes after allocation.
+
+use cranelift_entity::EntityRef;
+use xllc_ir::Block;
+
+use super::{Inst, Isa, MachineFunction, RegSet};
+use crate::analysis::Order;
+
+/// Units that are not allocatable count as live only where an instruction reads them, so passes must not
+/// delete writes to those. Returns use the callee-saved registers only once the frame is built.
+pub struct PhysicalLiveness {
+    live_in: Vec<RegSet>,
+}
+
+impl PhysicalLiveness {
+    pub fn new(function: &MachineFunction, order: &Order) -> Self {
+        let mut this = Self { live_in: vec![RegSet::EMPTY; function.blocks.len()] };
+        let mut written = this.live_in.clone();
+        for &block in order.blocks() {
+            for inst in function[block].insts.iter().rev() {
+                written[block.index()] |=
+                    Self::step_back(function.isa, inst, &mut this.live_in[block.index()]);
+            }
+        }
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &block in order.blocks().iter().rev() {
+                let live = this.live_in(block) | (this.live_out(function, block) - written[block.index()]);
+                changed |= std::mem::replace(&mut this.live_in[block.index()], live) != live;
+            }
+        }
+        this
+    }
+
+    /// Turns what is live after `inst` into what is live before it, and returns what it writes.
+    #[inline]
+    pub fn step_back(isa: &Isa, inst: &Inst, live: &mut RegSet) -> RegSet {
+        let written = isa.physical_defs(inst);
+        *live -= written;
+        isa.for_each_physical_use(inst, |reg| live.insert(reg.units()));
+        written
+    }
+
+    pub fn live_in(&self, block: Block) -> RegSet {
+        self.live_in[block.index()]
+    }
+
+    pub fn live_out(&self, function: &MachineFunction, block: Block) -> RegSet {
+        function[block].successors().iter().fold(RegSet::EMPTY, |all, edge| all | self.live_in(edge.block))
+    }
+}

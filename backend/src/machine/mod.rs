@@ -1,0 +1,22 @@
+//! Machine IR: one instruction form for all targets, in SSA until registers are allocated.
+
+mod dump;
+mod frame;
+mod function;
+mod instruction;
+mod isa;
+mod liveness;
+mod memory;
+mod registers;
+mod ssa;
+mod verify;
+
+pub use frame::{Frame, FrameNote, Slot, SlotInfo, SlotKind};
+pub use function::{Form, MachineBlock, MachineFunction, PoolEntry, Successor, VirtualInfo};
+pub use instruction::{Constraint, Inst, Marks, Opcode, Operand, Symbol};
+pub use isa::{InstInfo, Isa, OperandKind, Traits};
+pub use liveness::PhysicalLiveness;
+pub use memory::{Memory, MemoryId, Object};
+pub use registers::{Bank, Class, ClassInfo, Reg, RegSet, Unit, Virtual};
+pub use ssa::{Definitions, Renames, Site};
+pub use verify::verify;

@@ -1,0 +1,40 @@
+//! What the user asked of the generated code.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FileType {
+    #[default]
+    Assembly,
+    Object,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CodeOptions {
+    /// False at -O0.
+    pub optimize: bool,
+    pub file_type: FileType,
+    pub position_independent: bool,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    /// Keep a frame pointer in every function, whatever its attributes say.
+    pub keep_frame_pointer: bool,
+    /// Leaves the allocator only this many units of each bank beyond those that the code names, to test spilling.
+    pub register_limit: Option<u16>,
+}
+
+/// What a target is built from.
+#[derive(Clone, Debug, Default)]
+pub struct TargetSpec {
+    /// As the user or the module spelled it.
+    pub triple: String,
+    /// Empty for the target's default.
+    pub cpu: String,
+    /// From `-mattr`, each with whether it is on.
+    pub features: Vec<(String, bool)>,
+}
+
+impl TargetSpec {
+    /// The triple's parts: architecture, vendor, system and environment.
+    pub fn triple_parts(&self) -> impl Iterator<Item = &str> {
+        self.triple.split('-')
+    }
+}

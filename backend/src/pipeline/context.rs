@@ -1,0 +1,95 @@
+//! What passes work on.
+
+use std::any::Any;
+
+use xllc_ir::{AttributeFlags, AttributeSet, Body, Module};
+use xllc_mc::Stream;
+
+use crate::analysis::Analyses;
+use crate::emit::SymbolNames;
+use crate::lowering::TargetLowering;
+use crate::machine::MachineFunction;
+use crate::options::CodeOptions;
+use crate::target::{Plan, TargetMachine};
+use crate::tti::Tti;
+
+/// All that the functions of a module share. It does not change while they are compiled.
+pub struct ModuleContext<'a> {
+    pub module: &'a Module,
+    pub target: &'a dyn TargetMachine,
+    pub options: &'a CodeOptions,
+    pub names: SymbolNames,
+    plan: Plan,
+}
+
+impl<'a> ModuleContext<'a> {
+    pub fn new(
+        module: &'a Module,
+        target: &'a dyn TargetMachine,
+        options: &'a CodeOptions,
+        plan: Plan,
+    ) -> Self {
+        Self { module, target, options, names: SymbolNames::new(module), plan }
+    }
+
+    /// What [`TargetMachine::plan`] returned. Targets keep their subtarget there too.
+    pub fn plan<T: Any>(&self) -> &T {
+        self.plan.downcast_ref().expect("the target's own plan")
+    }
+}
+
+/// One function on its way through the pipeline. The IR stays beside the machine IR made from it.
+pub struct FunctionContext<'a> {
+    pub shared: &'a ModuleContext<'a>,
+    pub module: &'a Module,
+    pub lowering: &'a dyn TargetLowering,
+    pub tti: &'a Tti,
+    pub body: Body,
+    pub machine: MachineFunction,
+    pub analyses: Analyses,
+    pub code: Stream,
+    /// Becomes [`CompiledFunction::summary`](crate::target::CompiledFunction::summary).
+    pub summary: Option<Box<dyn Any + Send>>,
+    /// Whether a pass that has a checker of its own should run it.
+    pub verifies: bool,
+    state: Vec<Box<dyn Any>>,
+}
+
+impl<'a> FunctionContext<'a> {
+    pub fn new(shared: &'a ModuleContext<'a>, body: Body) -> Self {
+        Self {
+            shared,
+            module: shared.module,
+            lowering: shared.target.lowering(),
+            tti: shared.target.tti(),
+            body,
+            machine: MachineFunction::default(),
+            analyses: Analyses::default(),
+            code: Stream::default(),
+            summary: None,
+            verifies: false,
+            state: Vec::new(),
+        }
+    }
+
+    pub fn attributes(&self) -> &'a AttributeSet {
+        self.module.function_attributes(self.body.function)
+    }
+
+    pub fn optimizes_for_size(&self) -> bool {
+        self.attributes().has(AttributeFlags::OPTSIZE | AttributeFlags::MINSIZE)
+    }
+
+    pub fn keeps_frame_pointer(&self) -> bool {
+        self.shared.options.keep_frame_pointer || self.attributes().string("frame-pointer") == Some("all")
+    }
+
+    /// What one of a target's passes hands to a later one: a value of each type, at first its default.
+    pub fn state<T: Any + Default>(&mut self) -> &mut T {
+        let index = self.state.iter().position(|each| each.is::<T>()).unwrap_or_else(|| {
+            self.state.push(Box::new(T::default()));
+            self.state.len() - 1
+        });
+        self.state[index].downcast_mut().expect("the type just found")
+    }
+}

@@ -1,0 +1,69 @@
+//! What a target is to the shared code.
+
+use std::any::Any;
+
+use xllc_ir::{DataLayout, GlobalId, Result, Unit};
+use xllc_mc::Stream;
+
+use crate::lowering::TargetLowering;
+use crate::options::{CodeOptions, TargetSpec};
+use crate::pipeline::{AnalysisPrinter, ModuleContext, Pass, Point};
+use crate::tti::Tti;
+
+/// A target's own decisions about a whole module, such as the layout of shared memory.
+pub type Plan = Box<dyn Any + Send + Sync>;
+
+/// What compiling one function leaves behind.
+pub struct CompiledFunction {
+    pub function: GlobalId,
+    pub code: Stream,
+    /// The target's own, such as register counts for [`TargetMachine::join`] to total.
+    pub summary: Option<Box<dyn Any + Send>>,
+}
+
+pub trait TargetMachine: Send + Sync {
+    fn data_layout(&self) -> DataLayout;
+
+    fn lowering(&self) -> &dyn TargetLowering;
+
+    fn tti(&self) -> &Tti;
+
+    /// The target's passes for one point of the shared pipeline.
+    fn passes(&self, point: Point) -> Vec<Pass>;
+
+    /// Whether the shared pass of this name is left out.
+    fn omits(&self, _pass: &str) -> bool {
+        false
+    }
+
+    /// The target's analyses, which `xllc-opt -passes='print<NAME>'` shows.
+    fn analyses(&self) -> Vec<AnalysisPrinter> {
+        Vec::new()
+    }
+
+    /// Whether [`plan`](Self::plan) looks at bodies. If not, it gets none, and each is read just before it is
+    /// compiled, which saves time and memory.
+    fn plans_with_bodies(&self) -> bool {
+        false
+    }
+
+    /// Runs once, before any function is compiled. It may change the module.
+    fn plan(&self, _unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {
+        Ok(Box::new(()))
+    }
+
+    /// Makes the output file from the functions, which come in source order, and the module's data.
+    fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>>;
+}
+
+/// A target's entry in the registry.
+pub struct TargetDescription {
+    /// For `-march`.
+    pub name: &'static str,
+    pub description: &'static str,
+    /// The first parts of the triples that it serves; the first of these completes a bare `-march`.
+    pub architectures: &'static [&'static str],
+    pub cpus: &'static [&'static str],
+    /// Gets one of `cpus`, or none.
+    pub create: fn(&TargetSpec) -> Result<Box<dyn TargetMachine>>,
+}

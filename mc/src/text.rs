@@ -1,0 +1,132 @@
+//! A buffer of assembly text. Printing is hot, so this avoids `std::fmt`.
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Text {
+    pub bytes: Vec<u8>,
+}
+
+impl Text {
+    #[inline]
+    pub fn str(&mut self, text: &str) -> &mut Self {
+        self.raw(text.as_bytes())
+    }
+
+    #[inline]
+    pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
+        self.bytes.extend_from_slice(bytes);
+        self
+    }
+
+    #[inline]
+    pub fn byte(&mut self, byte: u8) -> &mut Self {
+        self.bytes.push(byte);
+        self
+    }
+
+    #[inline]
+    pub fn uint(&mut self, value: impl Into<u64>) -> &mut Self {
+        let mut value: u64 = value.into();
+        if value < 10 {
+            return self.byte(b'0' + value as u8);
+        }
+        if value < 100 {
+            return self.raw(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10]);
+        }
+        let (mut digits, mut start) = ([0; 20], 20);
+        while value > 0 {
+            start -= 1;
+            digits[start] = b'0' + (value % 10) as u8;
+            value /= 10;
+        }
+        self.raw(&digits[start..])
+    }
+
+    #[inline]
+    pub fn int(&mut self, value: impl Into<i64>) -> &mut Self {
+        let value: i64 = value.into();
+        if value < 0 {
+            self.byte(b'-');
+        }
+        self.uint(value.unsigned_abs())
+    }
+
+    /// `+n` or `-n`; nothing for 0.
+    pub fn addend(&mut self, value: impl Into<i64>) -> &mut Self {
+        match value.into() {
+            0 => self,
+            value if value > 0 => self.byte(b'+').int(value),
+            value => self.int(value),
+        }
+    }
+
+    /// At least `digits` upper-case digits, with no prefix.
+    pub fn hex(&mut self, value: u64, digits: u32) -> &mut Self {
+        for digit in (0..digits.max(value.max(1).ilog(16) + 1)).rev() {
+            self.byte(b"0123456789ABCDEF"[(value.checked_shr(4 * digit).unwrap_or(0) & 15) as usize]);
+        }
+        self
+    }
+
+    /// A string literal.
+    pub fn quoted(&mut self, bytes: &[u8]) -> &mut Self {
+        self.byte(b'"');
+        for &byte in bytes {
+            match byte {
+                b'"' | b'\\' => self.raw(&[b'\\', byte]),
+                b' '..=b'~' => self.byte(byte),
+                _ => self.raw(&[b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]),
+            };
+        }
+        self.byte(b'"')
+    }
+
+    /// The name of a symbol or a section, in quotes unless it is plain.
+    pub fn name(&mut self, name: &[u8]) -> &mut Self {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
+        let starts_plainly = match name {
+            [b'.', second, ..] => !second.is_ascii_digit(),
+            [first, ..] => first.is_ascii_alphabetic() || *first == b'_',
+            [] => false,
+        };
+        if starts_plainly && name.iter().all(is_plain) {
+            return self.raw(name);
+        }
+        // Assemblers undo only these escapes in a name.
+        self.byte(b'"');
+        for &byte in name {
+            match byte {
+                b'"' | b'\\' => self.raw(&[b'\\', byte]),
+                _ => self.byte(byte),
+            };
+        }
+        self.byte(b'"')
+    }
+}
+
+impl std::fmt::Write for Text {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.str(text);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Text;
+
+    #[test]
+    fn numbers_print_as_std_prints_them() {
+        for value in [0, 9, 10, 99, 100, -1, -128, 65536, i64::MAX, i64::MIN] {
+            let mut text = Text::default();
+            text.int(value).byte(b' ').hex(value as u64, 4);
+            assert_eq!(text.bytes, format!("{value} {value:04X}").as_bytes());
+        }
+    }
+
+    #[test]
+    fn odd_names_are_quoted() {
+        let mut text = Text::default();
+        text.name(b"a.b").name(b"1x").name(b"a\"b").name(b".5").quoted(b"\n\\");
+        assert_eq!(text.bytes, br#"a.b"1x""a\"b"".5""\012\\""#);
+    }
+}
