@@ -69,6 +69,20 @@ impl Constant {
         }
     }
 
+    /// The bits of a scalar, or of all the lanes of a vector if they are the same.
+    pub fn as_uniform_bits(&self) -> Option<u64> {
+        match &self.kind {
+            ConstantKind::Bits(bits) => Some(*bits),
+            _ if !self.ty.is_vector() => None,
+            ConstantKind::Zero => Some(0),
+            ConstantKind::Splat(each) => each.as_uniform_bits(),
+            ConstantKind::Members(lanes) if lanes.iter().all(|lane| *lane == lanes[0]) => {
+                lanes.first()?.as_uniform_bits()
+            }
+            _ => None,
+        }
+    }
+
     /// A member of a vector or an aggregate; `None` for an expression.
     pub fn member(&self, module: &Module, index: u64) -> Option<Constant> {
         let ty = module.types.member(self.ty, index)?;

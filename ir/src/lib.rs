@@ -10,11 +10,18 @@ mod builder;
 mod constant;
 mod diagnostic;
 mod interner;
+mod intrinsic;
 mod layout;
+pub mod limits;
 pub mod metadata;
 mod module;
 mod op;
+pub mod print;
+mod shape;
+mod spelling;
+pub mod text;
 mod types;
+pub mod verify;
 
 pub use access::{Access, Ordering, RmwOp, SyncScope};
 pub use attributes::{Attribute, AttributeFlags, AttributeList, AttributeSet, AttributeSetId};
@@ -30,4 +37,5 @@ pub use module::{
     GlobalId, GlobalKind, Linkage, Module, ThreadLocalModel, Unit, UnnamedAddr, Variable, Visibility,
 };
 pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op};
+pub use shape::Shape;
 pub use types::{Compound, FunctionType, StructType, Type, TypeKind, Types};

@@ -222,6 +222,7 @@ struct Entry {
     /// Empty while a named struct is opaque.
     compound: OnceLock<Compound>,
     layout: OnceLock<TypeLayout>,
+    shape: OnceLock<crate::Shape>,
 }
 
 /// The compound types of a module. Any thread may add to it.
@@ -301,6 +302,11 @@ impl Types {
             }
             _ => ty.is_vector().then_some(ty.element()),
         }
+    }
+
+    #[inline]
+    pub(crate) fn shape_cell(&self, ty: Type) -> Option<&OnceLock<crate::Shape>> {
+        Some(&self.entry(ty)?.shape)
     }
 
     pub(crate) fn layout_cell(&self, ty: Type) -> Option<&OnceLock<TypeLayout>> {

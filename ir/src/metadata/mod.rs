@@ -1,0 +1,277 @@
+//! Metadata nodes and their attachments.
+//!
+//! The nodes that a file numbers come first, in source order. Nodes written in place follow in whatever
+//! order threads met them, so nothing may be ordered by their ids.
+
+mod queries;
+mod tbaa;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::interner::Interner;
+use crate::{Constant, ConstantKind, GlobalId};
+
+/// A metadata node of the module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MetadataId(pub u32);
+
+/// The name under which a node is attached, such as `!tbaa`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MetadataKind(pub u32);
+
+impl MetadataKind {
+    pub const DBG: Self = Self(0);
+    pub const TBAA: Self = Self(1);
+    pub const PROF: Self = Self(2);
+    pub const RANGE: Self = Self(3);
+    pub const INVARIANT_LOAD: Self = Self(4);
+    pub const NONTEMPORAL: Self = Self(5);
+    pub const FPMATH: Self = Self(6);
+    pub const LOOP: Self = Self(7);
+    pub const ALIAS_SCOPE: Self = Self(8);
+    pub const NOALIAS: Self = Self(9);
+}
+
+const FIXED_KINDS: [&str; 10] = [
+    "dbg",
+    "tbaa",
+    "prof",
+    "range",
+    "invariant.load",
+    "nontemporal",
+    "fpmath",
+    "llvm.loop",
+    "alias.scope",
+    "noalias",
+];
+
+pub type Attachment = (MetadataKind, MetadataId);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Null,
+    Node(MetadataId),
+    String(Box<[u8]>),
+    Constant(Constant),
+    /// Any other field of a specialised node, as written: `12`, `DW_TAG_member`, `DIFlagA | DIFlagB`.
+    Text(Box<str>),
+}
+
+impl Operand {
+    pub fn as_node(&self) -> Option<MetadataId> {
+        if let Self::Node(id) = self { Some(*id) } else { None }
+    }
+
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        if let Self::String(bytes) = self { Some(bytes) } else { None }
+    }
+
+    /// A string that is UTF-8, or a field's text.
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { std::str::from_utf8(self.as_bytes()?).ok() }
+    }
+
+    pub fn as_constant(&self) -> Option<&Constant> {
+        if let Self::Constant(constant) = self { Some(constant) } else { None }
+    }
+
+    /// An integer constant, zero-extended, or a field that is an unsigned number.
+    pub fn as_int(&self) -> Option<u64> {
+        match self {
+            &Self::Constant(Constant { ty, kind: ConstantKind::Bits(bits) }) if ty.is_int() => Some(bits),
+            Self::Text(text) => text.parse().ok(),
+            _ => None,
+        }
+    }
+
+    pub fn as_global(&self) -> Option<GlobalId> {
+        if let ConstantKind::Global(id) = self.as_constant()?.kind { Some(id) } else { None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    Tuple,
+    /// Such as `DILocation`.
+    Specialised(Box<str>),
+    /// One string or constant where a node could stand, as in the argument `metadata !"round.dynamic"`.
+    Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub kind: NodeKind,
+    pub distinct: bool,
+    pub operands: Box<[Operand]>,
+    /// One for each operand of a specialised node; empty where it has only a position.
+    pub field_names: Box<[Box<str>]>,
+}
+
+impl Node {
+    pub fn new(kind: NodeKind, operands: Vec<Operand>) -> Self {
+        Self { kind, distinct: false, operands: operands.into(), field_names: Box::default() }
+    }
+
+    /// The name of a specialised node's kind.
+    pub fn specialised(&self) -> Option<&str> {
+        if let NodeKind::Specialised(kind) = &self.kind { Some(kind) } else { None }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Operand> {
+        self.operands.get(self.field_names.iter().position(|each| **each == *name)?)
+    }
+
+    /// [`Operand::Null`] past the end.
+    pub fn operand(&self, index: usize) -> &Operand {
+        self.operands.get(index).unwrap_or(&Operand::Null)
+    }
+}
+
+#[derive(Debug)]
+struct Decoded {
+    node: Node,
+    tag: OnceLock<Option<Box<tbaa::Tag>>>,
+}
+
+impl Decoded {
+    fn new(node: Node) -> Box<Self> {
+        Box::new(Self { node, tag: OnceLock::new() })
+    }
+}
+
+#[derive(Debug, Default)]
+struct Entry {
+    decoded: OnceLock<Box<Decoded>>,
+    /// In [`Metadata::deferred_text`].
+    text: Range<u32>,
+}
+
+/// The metadata of a module. A reader [`declare`](Self::declare)s the numbered nodes, then
+/// [`define`](Self::define)s them.
+#[derive(Debug)]
+pub struct Metadata {
+    declared: Vec<Entry>,
+    in_place: boxcar::Vec<Decoded>,
+    /// The first nodes whose number in the file is their id; the others are in `renumbered`.
+    in_sequence: u64,
+    renumbered: FxHashMap<u64, MetadataId>,
+    deferred_text: Vec<u8>,
+    named: Vec<(Box<str>, Vec<MetadataId>)>,
+    positions: FxHashMap<Box<str>, usize>,
+    kinds: Interner<Box<str>, Box<str>>,
+    /// The declared tuples that equal another.
+    twins: OnceLock<rustc_hash::FxHashSet<MetadataId>>,
+}
+
+impl Default for Metadata {
+    fn default() -> Self {
+        let metadata = Self {
+            declared: Vec::new(),
+            in_place: boxcar::Vec::new(),
+            in_sequence: 0,
+            renumbered: FxHashMap::default(),
+            deferred_text: Vec::new(),
+            named: Vec::new(),
+            positions: FxHashMap::default(),
+            kinds: Interner::default(),
+            twins: OnceLock::new(),
+        };
+        for name in FIXED_KINDS {
+            metadata.kind(name);
+        }
+        metadata
+    }
+}
+
+impl Metadata {
+    fn decoded(&self, id: MetadataId) -> &Decoded {
+        let Some(entry) = self.declared.get(id.0 as usize) else {
+            return &self.in_place[id.0 as usize - self.declared.len()];
+        };
+        entry.decoded.get_or_init(|| {
+            Decoded::new(match &self.deferred_text[entry.text.start as usize..entry.text.end as usize] {
+                [] => Node::new(NodeKind::Tuple, Vec::new()),
+                text => crate::text::decode_specialised(self, text),
+            })
+        })
+    }
+
+    pub fn node(&self, id: MetadataId) -> &Node {
+        &self.decoded(id).node
+    }
+
+    /// The nodes of `!name = !{...}`; none if there is no such list.
+    pub fn named(&self, name: &str) -> &[MetadataId] {
+        self.positions.get(name).map_or(&[], |&position| &self.named[position].1)
+    }
+
+    pub fn named_lists(&self) -> impl Iterator<Item = (&str, &[MetadataId])> {
+        self.named.iter().map(|(name, nodes)| (&**name, &**nodes))
+    }
+
+    /// The kind of attachment of this name, whether or not the module uses it.
+    pub fn kind(&self, name: &str) -> MetadataKind {
+        MetadataKind(self.kinds.intern(name.into(), Clone::clone))
+    }
+
+    pub fn kind_name(&self, kind: MetadataKind) -> &str {
+        self.kinds.get(kind.0)
+    }
+
+    /// The ids below this are the declared nodes.
+    pub fn declared_count(&self) -> u32 {
+        self.declared.len() as u32
+    }
+
+    /// The node that the file calls `!number`.
+    #[inline]
+    pub fn numbered(&self, number: u64) -> Option<MetadataId> {
+        if number < self.in_sequence {
+            Some(MetadataId(number as u32))
+        } else {
+            self.renumbered.get(&number).copied()
+        }
+    }
+
+    /// `None` if the number is taken. All declarations come before the first [`add`](Self::add).
+    pub fn declare(&mut self, number: u64) -> Option<MetadataId> {
+        assert!(self.in_place.is_empty());
+        let id = MetadataId(self.declared_count());
+        if self.numbered(number).is_some() {
+            return None;
+        } else if number == self.in_sequence && self.renumbered.is_empty() {
+            self.in_sequence += 1;
+        } else {
+            self.renumbered.insert(number, id);
+        }
+        self.declared.push(Entry::default());
+        Some(id)
+    }
+
+    pub fn define(&self, id: MetadataId, node: Node) {
+        self.declared[id.0 as usize].decoded.get_or_init(|| Decoded::new(node));
+    }
+
+    /// Defines a specialised node by its text, to be decoded on demand.
+    pub(crate) fn defer(&mut self, id: MetadataId, text: &[u8]) {
+        let start = self.deferred_text.len() as u32;
+        self.deferred_text.extend_from_slice(text);
+        self.declared[id.0 as usize].text = start..self.deferred_text.len() as u32;
+    }
+
+    /// Adds a node that prints in place. Any thread may call it.
+    pub fn add(&self, node: Node) -> MetadataId {
+        MetadataId(self.declared_count() + self.in_place.push(Decoded { node, tag: OnceLock::new() }) as u32)
+    }
+
+    pub fn extend_named(&mut self, name: &str, nodes: &[MetadataId]) {
+        let position = *self.positions.entry(name.into()).or_insert_with(|| {
+            self.named.push((name.into(), Vec::new()));
+            self.named.len() - 1
+        });
+        self.named[position].1.extend_from_slice(nodes);
+    }
+}

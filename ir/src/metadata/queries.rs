@@ -1,0 +1,39 @@
+//! The meaning of common nodes. A malformed node says nothing.
+
+use smallvec::SmallVec;
+
+use super::{Metadata, MetadataId, Operand};
+
+impl Metadata {
+    /// The weights in a `!prof` node. The caller checks that there is one for each successor.
+    pub fn branch_weights(&self, prof: MetadataId) -> Option<SmallVec<[u32; 4]>> {
+        let (name, rest) = self.node(prof).operands.split_first()?;
+        if name.as_bytes()? != b"branch_weights" {
+            return None;
+        }
+        let weights = rest.iter().skip_while(|each| each.as_bytes().is_some());
+        weights.map(|each| u32::try_from(each.as_int()?).ok()).collect()
+    }
+
+    /// The least and the greatest unsigned value that a `!range` node allows, both included. `None` if a
+    /// range wraps past zero, or has bounds of over 64 bits.
+    pub fn unsigned_range(&self, range: MetadataId) -> Option<(u64, u64)> {
+        let (mut least, mut greatest) = (u64::MAX, 0);
+        for pair in self.node(range).operands.chunks(2) {
+            let ty = pair[0].as_constant()?.ty;
+            let (low, end) = (pair[0].as_int()?, pair.get(1)?.as_int()?);
+            let high = end.wrapping_sub(1) & crate::mask(ty.bits());
+            if low > high || end == 0 && ty.bits() > 64 {
+                return None;
+            }
+            (least, greatest) = (least.min(low), greatest.max(high));
+        }
+        (least <= greatest).then_some((least, greatest))
+    }
+
+    /// The value of an entry of `!llvm.module.flags`.
+    pub fn module_flag(&self, key: &str) -> Option<&Operand> {
+        let mut flags = self.named("llvm.module.flags").iter().map(|&id| self.node(id));
+        flags.find(|flag| flag.operand(1).as_str() == Some(key)).map(|flag| flag.operand(2))
+    }
+}

@@ -1,0 +1,99 @@
+//! The names of a function's values and blocks, which share one namespace and one numbering.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use crate::text::lexer::Name;
+use crate::{Block, Value};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Local {
+    #[default]
+    Unknown,
+    Value(Value),
+    /// Stands in for a value that is used before its definition, with the offset of that use.
+    Placeholder(Value, u32),
+    Block(Block),
+}
+
+/// The lowest bit picks the table.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot(u32);
+
+#[derive(Default)]
+pub(super) struct Locals<'a> {
+    /// By number, and by order of first mention.
+    tables: [Vec<Local>; 2],
+    by_name: FxHashMap<Cow<'a, [u8]>, Slot>,
+    by_large_number: FxHashMap<u32, Slot>,
+    /// Numbers may have gaps; this keeps the dense table in proportion to the text.
+    dense_limit: u32,
+    /// The least number that the next unnamed value or block may have.
+    pub next_number: u32,
+}
+
+impl<'a> Locals<'a> {
+    pub fn reset(&mut self, text_bytes: usize) {
+        self.tables.iter_mut().for_each(Vec::clear);
+        // Clearing takes time in proportion to the capacity, which one large function would leave high.
+        if self.by_name.capacity() > text_bytes {
+            self.by_name = FxHashMap::default();
+        }
+        self.by_name.clear();
+        self.by_large_number = FxHashMap::default();
+        (self.dense_limit, self.next_number) = ((text_bytes / 4) as u32, 0);
+    }
+
+    #[inline(always)]
+    pub fn numbered_value(&self, number: u64) -> Option<Value> {
+        if let Local::Value(value) = *self.tables[0].get(number as usize)? { Some(value) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn slot(&mut self, name: &Name<'a>) -> Slot {
+        match *name {
+            Name::Number(number) if number < self.dense_limit => {
+                if number as usize >= self.tables[0].len() {
+                    self.tables[0].resize(number as usize + 32, Local::Unknown);
+                }
+                Slot(number << 1)
+            }
+            _ => self.hashed_slot(name),
+        }
+    }
+
+    fn hashed_slot(&mut self, name: &Name<'a>) -> Slot {
+        let fresh = || {
+            self.tables[1].push(Local::Unknown);
+            Slot((self.tables[1].len() as u32) * 2 - 1)
+        };
+        match name {
+            Name::Number(number) => *self.by_large_number.entry(*number).or_insert_with(fresh),
+            Name::Text(text) => *self.by_name.entry(text.clone()).or_insert_with(fresh),
+        }
+    }
+
+    /// The block that a `blockaddress` names, where a number and a name of digits look the same.
+    pub fn block_labelled(&mut self, label: &[u8]) -> Option<Block> {
+        let number = || std::str::from_utf8(label).ok()?.parse().ok();
+        let slot = self.by_name.get(label).copied().or_else(|| Some(self.slot(&Name::Number(number()?))))?;
+        if let Local::Block(block) = self[slot] { Some(block) } else { None }
+    }
+}
+
+impl std::ops::Index<Slot> for Locals<'_> {
+    type Output = Local;
+
+    #[inline(always)]
+    fn index(&self, slot: Slot) -> &Local {
+        &self.tables[(slot.0 & 1) as usize][(slot.0 >> 1) as usize]
+    }
+}
+
+impl std::ops::IndexMut<Slot> for Locals<'_> {
+    #[inline(always)]
+    fn index_mut(&mut self, slot: Slot) -> &mut Local {
+        &mut self.tables[(slot.0 & 1) as usize][(slot.0 >> 1) as usize]
+    }
+}

@@ -1,0 +1,167 @@
+//! The operands of instructions: local names, constants and metadata.
+
+use super::locals::Local;
+use super::{BodyReader, Mention};
+use crate::metadata::{Node, NodeKind, Operand};
+use crate::{Constant, ConstantKind, Cursor, Diagnostic, Op, Origin, Result, Type, Value};
+
+/// Whether an expression has a part for which LLVM 22 has no constant.
+fn is_obsolete(constant: &Constant) -> bool {
+    matches!(&constant.kind, ConstantKind::Expr(expr) if !expr.op.has_constant_expression() || expr.operands.iter().any(is_obsolete))
+}
+
+impl BodyReader<'_> {
+    #[inline]
+    pub(super) fn mention(&mut self) -> Result<Mention> {
+        let offset = self.parser.offset();
+        let name = self.parser.name_after(b'%')?;
+        Ok(Mention { slot: self.locals.slot(&name), offset })
+    }
+
+    #[inline(always)]
+    pub(super) fn check_type(&self, offset: u32, value: Value, wanted: Type) -> Result<()> {
+        if self.body.ty(value) == wanted { Ok(()) } else { Err(self.wrong_type(offset, value, wanted)) }
+    }
+
+    #[cold]
+    fn wrong_type(&self, offset: u32, value: Value, wanted: Type) -> Box<Diagnostic> {
+        let [actual, wanted] = [self.body.ty(value), wanted].map(|ty| self.parser.module.types.spell(ty));
+        let name = self.parser.token_at(offset);
+        Diagnostic::at(offset, format!("`{name}` has type `{actual}`, but `{wanted}` is expected"))
+    }
+
+    #[cold]
+    pub(super) fn not_a_value(&self, offset: u32) -> Box<Diagnostic> {
+        Diagnostic::at(offset, format!("`{}` is a block, not a value", self.parser.token_at(offset)))
+    }
+
+    #[inline]
+    pub(super) fn typed_value(&mut self) -> Result<Value> {
+        let ty = self.parser.ty()?;
+        self.value(ty)
+    }
+
+    /// `, type value`
+    #[inline]
+    pub(super) fn next_typed_value(&mut self) -> Result<Value> {
+        self.parser.expect(b',')?;
+        self.typed_value()
+    }
+
+    #[inline(never)]
+    pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
+        let parser = &mut self.parser;
+        if parser.peek() == b'%' {
+            if let Some((number, end)) = parser.digits_at(parser.position + 1)
+                && let Some(value) = self.locals.numbered_value(number)
+                && self.body.ty(value) == ty
+            {
+                parser.seek(end);
+                return Ok(value);
+            }
+            return self.local(ty);
+        }
+        if ty.is_int()
+            && ty.bits() <= 64
+            && let Some(bits) = parser.small_integer()
+        {
+            return Ok(self.body.bits(ty, bits));
+        }
+        self.constant(ty)
+    }
+
+    #[inline(never)]
+    fn local(&mut self, ty: Type) -> Result<Value> {
+        let mention = self.mention()?;
+        match self.locals[mention.slot] {
+            Local::Value(value) | Local::Placeholder(value, _) => {
+                self.check_type(mention.offset, value, ty).map(|()| value)
+            }
+            Local::Block(_) => Err(self.not_a_value(mention.offset)),
+            Local::Unknown => {
+                let placeholder = self.body.create(Op::Freeze, ty, &[]);
+                self.locals[mention.slot] = Local::Placeholder(placeholder, mention.offset);
+                self.awaited.push(mention);
+                Ok(placeholder)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn constant(&mut self, ty: Type) -> Result<Value> {
+        let (offset, constant) = (self.parser.offset(), self.parser.constant(ty)?);
+        Ok(self.materialise(offset, constant))
+    }
+
+    /// Obsolete expressions become instructions in the entry block, which comes before every use.
+    fn materialise(&mut self, offset: u32, constant: Constant) -> Value {
+        let obsolete = is_obsolete(&constant);
+        let expr = match constant.kind {
+            ConstantKind::Expr(expr) if obsolete => *expr,
+            _ => return self.body.constant(constant),
+        };
+        let operands: Vec<Value> =
+            expr.operands.into_iter().map(|each| self.materialise(offset, each)).collect();
+        let (value, entry) = (self.body.create(expr.op, constant.ty, &operands), self.body.entry());
+        self.body.set_flags(value, expr.flags);
+        self.body.set_origin(value, Origin { offset, attachments: 0 });
+        match expr.op {
+            Op::Gep => self.body.set_payload(value, expr.source.to_raw()),
+            Op::ICmp | Op::FCmp => self.body.set_variant(value, expr.source.bits() as u8),
+            _ => {}
+        }
+        let cursor = if self.block == entry {
+            Cursor::End(entry)
+        } else {
+            Cursor::Before(self.body.terminator(entry))
+        };
+        self.body.insert(value, cursor);
+        value
+    }
+
+    /// What follows the type `metadata` in a call.
+    pub(super) fn metadata_argument(&mut self) -> Result<Value> {
+        let id = match self.parser.metadata_operand()? {
+            Operand::Node(id) => id,
+            operand => self.parser.module.metadata.add(Node::new(NodeKind::Value, vec![operand])),
+        };
+        Ok(self.body.metadata(id))
+    }
+
+    /// Checks an operand of a debug record, and keeps nothing of it.
+    pub(super) fn skip_debug_operand(&mut self) -> Result<()> {
+        if self.parser.at_specialised() {
+            self.parser.metadata_name();
+            self.parser.parenthesised()?;
+        } else if self.parser.peek() == b'!' {
+            self.parser.metadata_operand()?;
+        } else {
+            let ty = self.parser.ty()?;
+            if self.parser.peek() != b'%' {
+                return self.parser.constant(ty).map(drop);
+            }
+            let mention = self.mention()?;
+            match self.locals[mention.slot] {
+                Local::Value(value) => self.check_type(mention.offset, value, ty)?,
+                _ => self.awaited.push(mention),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn debug_record(&mut self) -> Result<()> {
+        let count = match self.parser.word_at(self.parser.position + 1) {
+            b"dbg_value" | b"dbg_declare" | b"dbg_declare_value" => 4,
+            b"dbg_assign" => 7,
+            b"dbg_label" => 2,
+            _ => return Err(self.parser.expected("an instruction or a debug record")),
+        };
+        self.parser.position += 1;
+        self.parser.take_word();
+        for operand in 0..count {
+            self.parser.expect(if operand == 0 { b'(' } else { b',' })?;
+            self.skip_debug_operand()?;
+        }
+        self.parser.expect(b')')
+    }
+}
