@@ -269,6 +269,11 @@ impl Format {
         }
     }
 
+    /// `x` × 2^`scale`.
+    pub fn ldexp(self, x: u64, scale: i32, rounding: Rounding) -> u64 {
+        self.scaled_fma(x, self.one(), x & self.sign(), scale.clamp(-5000, 5000), rounding)
+    }
+
     pub fn div(self, a: u64, b: u64, rounding: Rounding) -> u64 {
         let ordinary = |x| self.is_finite(x) && self.magnitude(x) != 0;
         // An f64 quotient is long enough that rounding it to nearest again does no harm.

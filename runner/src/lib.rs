@@ -6,6 +6,7 @@
 mod bits;
 mod error;
 mod float;
+mod gcn;
 mod launch;
 mod memory;
 mod ptx;
@@ -23,6 +24,9 @@ pub struct Report {
 /// Simulates `launch` on `code` and leaves the results in the launch's buffers.
 pub fn simulate(code: &[u8], launch: &mut Launch) -> Result<Report> {
     launch.validate()?;
+    if code.starts_with(b"\x7fELF") {
+        return gcn::simulate(code, launch);
+    }
     let text = std::str::from_utf8(code).map_err(|_| Error::new("the code is neither PTX text nor ELF"))?;
     ptx::simulate(text, launch)
 }

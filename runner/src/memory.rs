@@ -97,12 +97,12 @@ impl Memory {
     /// Maps the launch's buffers, and returns what the kernel is passed for each argument.
     pub fn map_buffers(&mut self, launch: &Launch) -> Result<Vec<Passed>> {
         let pass = |argument: &Argument| match argument {
-            Argument::Value { bytes, .. } => Ok(Passed { bytes: bytes.clone() }),
+            Argument::Value { bytes, align } => Ok(Passed { bytes: bytes.clone(), align: *align }),
             Argument::Buffer { bytes, .. } => {
                 // Aligned to 256 and no more.
                 let base = (self.end().max(BUFFER_BASE) + BUFFER_GAP).next_multiple_of(512) + 256;
                 self.map(base, bytes.len() as u64, true)?.copy_from_slice(bytes);
-                Ok(Passed { bytes: base.to_le_bytes().to_vec() })
+                Ok(Passed { bytes: base.to_le_bytes().to_vec(), align: 8 })
             }
         };
         launch.arguments.iter().map(pass).collect()
@@ -123,6 +123,7 @@ impl Memory {
 /// An argument as the kernel sees it.
 pub struct Passed {
     pub bytes: Vec<u8>,
+    pub align: u64,
 }
 
 /// The little-endian number in at most eight bytes.
