@@ -11,7 +11,7 @@ use super::instruction::{
     Special, Value, WARP,
 };
 use super::lexer::{Cursor, tokenize};
-use super::module::{Module, Symbol, allocate, function_address};
+use super::module::{Module, allocate, function_address};
 use super::spaces::{Access, FUNCTION_BASE, Space, Spaces, place_after};
 use super::types::Type;
 use crate::Report;
@@ -164,20 +164,10 @@ pub fn simulate(text: &str, launch: &mut Launch) -> Result<Report> {
     let tokens = tokenize(text)?;
     let mut spaces = Spaces::new();
     let module = Module::parse(Cursor::new(&tokens), &mut spaces, launch.shared)?;
-    let signature = match module.symbol(&launch.kernel) {
-        Ok(Symbol::Function(index)) if module.functions[index].is_kernel => &module.functions[index],
-        _ => refuse!("the code has no kernel `{}`", launch.kernel),
-    };
-
+    let signature = module.kernel(launch)?;
     let passed = spaces.global.map_buffers(launch)?;
-    if passed.len() != signature.parameters.len() {
-        refuse!("`{}` takes {} arguments, not {}", launch.kernel, signature.parameters.len(), passed.len());
-    }
     let mut addresses = Vec::new();
     for (parameter, argument) in signature.parameters.iter().zip(&passed) {
-        if parameter.size != argument.bytes.len() as u64 {
-            refuse!("`{}` takes {} bytes, not {}", parameter.name, parameter.size, argument.bytes.len());
-        }
         let start = spaces.parameter.bytes.len();
         addresses.push(allocate(&mut spaces, Space::Parameter, parameter)?);
         spaces.parameter.bytes[start..].copy_from_slice(&argument.bytes);

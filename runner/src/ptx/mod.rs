@@ -19,3 +19,4 @@ mod types;
 mod warp_wide;
 
 pub use machine::simulate;
+pub use module::check_arguments;

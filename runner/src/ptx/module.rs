@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::lexer::{Cursor, Literal};
+use super::lexer::{Cursor, Literal, tokenize};
 use super::spaces::{FUNCTION_BASE, Space, Spaces, place_after};
 use super::types::Type;
 use crate::error::{Result, error, refuse};
+use crate::launch::{Argument, Launch};
 use crate::memory::write_le;
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 32;
@@ -276,6 +277,28 @@ impl<'a> Module<'a> {
         self.symbols.get(name).copied().ok_or_else(|| error!("`{name}` is not declared"))
     }
 
+    /// The kernel that `launch` names, whose parameters its arguments must match.
+    pub fn kernel(&self, launch: &Launch) -> Result<&Signature<'a>> {
+        let signature = match self.symbol(&launch.kernel) {
+            Ok(Symbol::Function(index)) if self.functions[index].is_kernel => &self.functions[index],
+            _ => refuse!("the code has no kernel `{}`", launch.kernel),
+        };
+        let (wanted, given) = (signature.parameters.len(), launch.arguments.len());
+        if wanted != given {
+            refuse!("`{}` takes {wanted} arguments, not {given}", launch.kernel);
+        }
+        for (parameter, argument) in signature.parameters.iter().zip(&launch.arguments) {
+            let size = match argument {
+                Argument::Buffer { .. } => 8,
+                Argument::Value { bytes, .. } => bytes.len() as u64,
+            };
+            if parameter.size != size {
+                refuse!("`{}` takes {} bytes, not {size}", parameter.name, parameter.size);
+            }
+        }
+        Ok(signature)
+    }
+
     fn initialize(&self, initializer: &Initializer, spaces: &mut Spaces) -> Result<()> {
         let &Initializer { space, address, element_bytes, ref elements } = initializer;
         let memory = match space {
@@ -315,4 +338,10 @@ pub fn allocate(spaces: &mut Spaces, space: Space, declaration: &Declaration) ->
         bytes.fill(0);
     }
     Ok(address)
+}
+
+/// Checks that the text has the launch's kernel, and that the arguments match its parameters.
+pub fn check_arguments(text: &str, launch: &Launch) -> Result<()> {
+    let tokens = tokenize(text)?;
+    Module::parse(Cursor::new(&tokens), &mut Spaces::new(), launch.shared)?.kernel(launch).map(drop)
 }
