@@ -156,7 +156,8 @@ pub const FAMILIES: &[Family] = families! {
     } => { v_dot2_f32_f16 Vop _ 931 F32(U32 U32 F32) FLUSHES GFX906_ONLY; }
     |l, a, b| legacy_product(l, a, b) => { v_mul_legacy_f32 Vop 263 260 F32(F32 F32); }
     |l, a, b, c| l.f.add(l.f.flush(legacy_product(l, a, b)), c, l.r) => {
-        v_mad_legacy_f32 Vop 320 448 F32(F32 F32 F32) FLUSHES; v_mac_legacy_f32 Vop 262 _ F32(F32 F32 F32) FLUSHES TIED;
+        v_mad_legacy_f32 Vop 320 448 F32(F32 F32 F32) FLUSHES;
+        v_mac_legacy_f32 Vop 262 _ F32(F32 F32 F32) FLUSHES TIED;
     }
     |l, a, b| l.f.ldexp(a, b as i32, l.r) => {
         v_ldexp_f32 Vop 299 648 F32(F32 I32);               v_ldexp_f64 Vop 360 644 F64(F64 I32);
@@ -183,14 +184,20 @@ pub const FAMILIES: &[Family] = families! {
     |l, a, b, c| median(l, a, b, c) => {
         v_med3_f32 Vop 343 470 F32(F32 F32 F32);            v_med3_f16 Vop _ 506 F16(F16 F16 F16) OP_SEL;
     }
-    |l, a, b| l.holds(l.condition >> l.f.value(a).partial_cmp(&l.f.value(b)).map_or(3, |order| order as i32 + 1) & 1 == 1) => {
+    |l, a, b| {
+        let outcome = l.f.value(a).partial_cmp(&l.f.value(b)).map_or(3, |order| order as i32 + 1);
+        l.holds(l.condition >> outcome & 1 == 1)
+    } => {
         v_cmp_f_f32 Vop 0 64 Flag(F32 F32) CONDITIONS;      v_cmp_f_f64 Vop 32 96 Flag(F64 F64) CONDITIONS;
         v_cmp_f_f16 Vop _ 32 Flag(F16 F16) CONDITIONS;
     }
     |l, a, b| l.holds(l.f.class(a) & b as u32 != 0) => {
-        v_cmp_class_f32 Vop 136 16 Flag(F32 U32) KEEPS_INPUTS; v_cmpx_class_f32 Vop 152 17 Flag(F32 U32) KEEPS_INPUTS CMPX;
-        v_cmp_class_f64 Vop 168 18 Flag(F64 U32) KEEPS_INPUTS; v_cmpx_class_f64 Vop 184 19 Flag(F64 U32) KEEPS_INPUTS CMPX;
-        v_cmp_class_f16 Vop _ 20 Flag(F16 U32) KEEPS_INPUTS;   v_cmpx_class_f16 Vop _ 21 Flag(F16 U32) KEEPS_INPUTS CMPX;
+        v_cmp_class_f32 Vop 136 16 Flag(F32 U32) KEEPS_INPUTS;
+        v_cmpx_class_f32 Vop 152 17 Flag(F32 U32) KEEPS_INPUTS CMPX;
+        v_cmp_class_f64 Vop 168 18 Flag(F64 U32) KEEPS_INPUTS;
+        v_cmpx_class_f64 Vop 184 19 Flag(F64 U32) KEEPS_INPUTS CMPX;
+        v_cmp_class_f16 Vop _ 20 Flag(F16 U32) KEEPS_INPUTS;
+        v_cmpx_class_f16 Vop _ 21 Flag(F16 U32) KEEPS_INPUTS CMPX;
     }
 
     // Parts of a number.
@@ -210,7 +217,9 @@ pub const FAMILIES: &[Family] = families! {
         v_fract_f32 Vop 416 347 F32(F32); v_fract_f64 Vop 446 370 F64(F64); v_fract_f16 Vop _ 392 F16(F16);
     }
     |l, a| l.f.ldexp(a, -exponent(l.f, a), l.r) => {
-        v_frexp_mant_f32 Vop 448 372 F32(F32); v_frexp_mant_f64 Vop 445 369 F64(F64); v_frexp_mant_f16 Vop _ 386 F16(F16);
+        v_frexp_mant_f32 Vop 448 372 F32(F32);
+        v_frexp_mant_f64 Vop 445 369 F64(F64);
+        v_frexp_mant_f16 Vop _ 386 F16(F16);
     }
     |l, a| exponent(l.f, a) as u64 => {
         v_frexp_exp_i32_f32 Vop 447 371 I32(F32);           v_frexp_exp_i32_f64 Vop 444 368 I32(F64);
@@ -219,7 +228,8 @@ pub const FAMILIES: &[Family] = families! {
 
     // Division, and the functions that hardware approximates.
     |l, a, b, c| div_scale(l, a, b, c) => {
-        v_div_scale_f32 Vop 365 480 F32(F32 F32 F32) CARRY_OUT; v_div_scale_f64 Vop 366 481 F64(F64 F64 F64) CARRY_OUT;
+        v_div_scale_f32 Vop 365 480 F32(F32 F32 F32) CARRY_OUT;
+        v_div_scale_f64 Vop 366 481 F64(F64 F64 F64) CARRY_OUT;
     }
     |l, a, b, c| div_fmas(l, a, b, c) => {
         v_div_fmas_f32 Vop 367 482 F32(F32 F32 F32) READS_VCC KEEPS_INPUTS;
@@ -243,14 +253,20 @@ pub const FAMILIES: &[Family] = families! {
         v_rsq_clamp_f32 Vop 428 _ F32(F32) FLUSHES;         v_rsq_clamp_f64 Vop 434 _ F64(F64);
     }
     |l, a| apply(l, a, |x| if x == 0.0 { x } else { x.recip() }) => { v_rcp_legacy_f32 Vop 425 _ F32(F32) FLUSHES; }
-    |l, a| apply(l, a, |x| if x == 0.0 { x } else { x.sqrt().recip() }) => { v_rsq_legacy_f32 Vop 429 _ F32(F32) FLUSHES; }
+    |l, a| apply(l, a, |x| if x == 0.0 { x } else { x.sqrt().recip() }) => {
+        v_rsq_legacy_f32 Vop 429 _ F32(F32) FLUSHES;
+    }
     |l, a| apply(l, a, f64::sqrt) => {
         v_sqrt_f32 Vop 435 359 F32(F32) FLUSHES; v_sqrt_f64 Vop 436 360 F64(F64); v_sqrt_f16 Vop _ 382 F16(F16);
     }
     |l, a| apply(l, a, f64::exp2) => { v_exp_f32 Vop 421 352 F32(F32) FLUSHES; v_exp_f16 Vop _ 385 F16(F16); }
     |l, a| apply(l, a, f64::log2) => { v_log_f32 Vop 423 353 F32(F32) FLUSHES; v_log_f16 Vop _ 384 F16(F16); }
-    |l, a| apply(l, a, |turns| (turns % 1.0 * TAU).sin()) => { v_sin_f32 Vop 437 361 F32(F32); v_sin_f16 Vop _ 393 F16(F16); }
-    |l, a| apply(l, a, |turns| (turns % 1.0 * TAU).cos()) => { v_cos_f32 Vop 438 362 F32(F32); v_cos_f16 Vop _ 394 F16(F16); }
+    |l, a| apply(l, a, |turns| (turns % 1.0 * TAU).sin()) => {
+        v_sin_f32 Vop 437 361 F32(F32); v_sin_f16 Vop _ 393 F16(F16);
+    }
+    |l, a| apply(l, a, |turns| (turns % 1.0 * TAU).cos()) => {
+        v_cos_f32 Vop 438 362 F32(F32); v_cos_f16 Vop _ 394 F16(F16);
+    }
 
     // Conversions.
     |l, a| apply(l, a, |x| x) => {

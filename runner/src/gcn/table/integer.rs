@@ -90,20 +90,23 @@ pub const FAMILIES: &[Family] = families! {
     |l, a, b| if l.flag { a } else { b } => {
         s_cselect_b32 Sop2 10 10 U32(U32 U32) CARRY_IN;     s_cselect_b64 Sop2 11 11 U64(U64 U64) CARRY_IN;
         s_cmov_b32 Sop1 5 2 U32(U32 U32) CARRY_IN TIED;     s_cmov_b64 Sop1 6 3 U64(U64 U64) CARRY_IN TIED;
-        s_cmovk_i32 Sopk 2 1 I32(I32 I32) CARRY_IN TIED;    v_cndmask_b32 Vop 256 256 U32(U32 U32) CARRY_IN REVERSED;
+        s_cmovk_i32 Sopk 2 1 I32(I32 I32) CARRY_IN TIED;
+        v_cndmask_b32 Vop 256 256 U32(U32 U32) CARRY_IN REVERSED;
     }
 
     // Sums. The flag is clear where an instruction takes no carry.
     |l, a, b| carried(l, a.wrapping_add(b).wrapping_add(l.flag.into())) => {
         s_add_u32 Sop2 0 0 U32(U32 U32) CARRY_OUT;          s_addc_u32 Sop2 4 4 U32(U32 U32) CARRY_IN CARRY_OUT;
-        v_add_co_u32 Vop 293 281 U32(U32 U32) CARRY_OUT;    v_addc_co_u32 Vop 296 284 U32(U32 U32) CARRY_IN CARRY_OUT;
+        v_add_co_u32 Vop 293 281 U32(U32 U32) CARRY_OUT;
+        v_addc_co_u32 Vop 296 284 U32(U32 U32) CARRY_IN CARRY_OUT;
         v_add_u32 Vop _ 308 U32(U32 U32);                   v_add_i32 Vop _ 668 I32(I32 I32);
         v_add_u16 Vop _ 294 U16(U16 U16);                   v_add_i16 Vop _ 670 I16(I16 I16) OP_SEL;
         v_pk_add_u16 Vop _ 906 U16(U16 U16) PACKED;         v_pk_add_i16 Vop _ 898 I16(I16 I16) PACKED;
     }
     |l, a, b| carried(l, a.wrapping_sub(b).wrapping_sub(l.flag.into())) => {
         s_sub_u32 Sop2 1 1 U32(U32 U32) CARRY_OUT;          s_subb_u32 Sop2 5 5 U32(U32 U32) CARRY_IN CARRY_OUT;
-        v_sub_co_u32 Vop 294 282 U32(U32 U32) CARRY_OUT;    v_subb_co_u32 Vop 297 285 U32(U32 U32) CARRY_IN CARRY_OUT;
+        v_sub_co_u32 Vop 294 282 U32(U32 U32) CARRY_OUT;
+        v_subb_co_u32 Vop 297 285 U32(U32 U32) CARRY_IN CARRY_OUT;
         v_subrev_co_u32 Vop 295 283 U32(U32 U32) CARRY_OUT REVERSED;
         v_subbrev_co_u32 Vop 298 286 U32(U32 U32) CARRY_IN CARRY_OUT REVERSED;
         v_sub_u32 Vop _ 309 U32(U32 U32);                   v_subrev_u32 Vop _ 310 U32(U32 U32) REVERSED;
@@ -143,7 +146,9 @@ pub const FAMILIES: &[Family] = families! {
         s_mul_hi_u32 Sop2 _ 44 U32(U32 U32);                s_mul_hi_i32 Sop2 _ 45 I32(I32 I32);
         v_mul_hi_u32 Vop 362 646 U32(U32 U32);              v_mul_hi_i32 Vop 364 647 I32(I32 I32);
     }
-    |l, a, b| product_24(l, a, b) => { v_mul_i32_i24 Vop 265 262 I32(I32 I32); v_mul_u32_u24 Vop 267 264 U32(U32 U32); }
+    |l, a, b| product_24(l, a, b) => {
+        v_mul_i32_i24 Vop 265 262 I32(I32 I32); v_mul_u32_u24 Vop 267 264 U32(U32 U32);
+    }
     |l, a, b| product_24(l, a, b) >> 32 => {
         v_mul_hi_i32_i24 Vop 266 263 I32(I32 I32);          v_mul_hi_u32_u24 Vop 268 265 U32(U32 U32);
     }
@@ -161,7 +166,8 @@ pub const FAMILIES: &[Family] = families! {
         v_pk_mad_u16 Vop _ 905 U16(U16 U16 U16) PACKED;     v_pk_mad_i16 Vop _ 896 I16(I16 I16 I16) PACKED;
     }
     |l, a, b, c| dot(l, a, b, c, 16) => {
-        v_dot2_i32_i16 Vop _ 934 I32(I32 I32 I32) GFX906_ONLY; v_dot2_u32_u16 Vop _ 935 U32(U32 U32 U32) GFX906_ONLY;
+        v_dot2_i32_i16 Vop _ 934 I32(I32 I32 I32) GFX906_ONLY;
+        v_dot2_u32_u16 Vop _ 935 U32(U32 U32 U32) GFX906_ONLY;
     }
     |l, a, b, c| dot(l, a, b, c, 8) => {
         v_dot4_i32_i8 Vop _ 936 I32(I32 I32 I32) GFX906_ONLY; v_dot4_u32_u8 Vop _ 937 U32(U32 U32 U32) GFX906_ONLY;
@@ -252,12 +258,15 @@ pub const FAMILIES: &[Family] = families! {
     }
     |_, a, b| a & !b => {
         s_andn2_b32 Sop2 20 18 U32(U32 U32) NONZERO;        s_andn2_b64 Sop2 21 19 U64(U64 U64) NONZERO;
-        s_andn2_saveexec_b64 Sop1 39 35 U64(U64) SAVE_EXEC; s_andn1_saveexec_b64 Sop1 _ 51 U64(U64) SAVE_EXEC REVERSED;
-        s_andn2_wrexec_b64 Sop1 _ 54 U64(U64) WRITE_EXEC;   s_andn1_wrexec_b64 Sop1 _ 53 U64(U64) WRITE_EXEC REVERSED;
+        s_andn2_saveexec_b64 Sop1 39 35 U64(U64) SAVE_EXEC;
+        s_andn1_saveexec_b64 Sop1 _ 51 U64(U64) SAVE_EXEC REVERSED;
+        s_andn2_wrexec_b64 Sop1 _ 54 U64(U64) WRITE_EXEC;
+        s_andn1_wrexec_b64 Sop1 _ 53 U64(U64) WRITE_EXEC REVERSED;
     }
     |_, a, b| a | !b => {
         s_orn2_b32 Sop2 22 20 U32(U32 U32) NONZERO;         s_orn2_b64 Sop2 23 21 U64(U64 U64) NONZERO;
-        s_orn2_saveexec_b64 Sop1 40 36 U64(U64) SAVE_EXEC;  s_orn1_saveexec_b64 Sop1 _ 52 U64(U64) SAVE_EXEC REVERSED;
+        s_orn2_saveexec_b64 Sop1 40 36 U64(U64) SAVE_EXEC;
+        s_orn1_saveexec_b64 Sop1 _ 52 U64(U64) SAVE_EXEC REVERSED;
     }
     |_, a, b| !(a & b) => {
         s_nand_b32 Sop2 24 22 U32(U32 U32) NONZERO;         s_nand_b64 Sop2 25 23 U64(U64 U64) NONZERO;
@@ -306,7 +315,9 @@ pub const FAMILIES: &[Family] = families! {
         s_bfe_u32 Sop2 39 37 U32(U32 U32) NONZERO;          s_bfe_i32 Sop2 40 38 I32(I32 U32) NONZERO;
         s_bfe_u64 Sop2 41 39 U64(U64 U32) NONZERO;          s_bfe_i64 Sop2 42 40 I64(I64 U32) NONZERO;
     }
-    |l, a, b, c| field(l, a, b, c & 31) => { v_bfe_u32 Vop 328 456 U32(U32 U32 U32); v_bfe_i32 Vop 329 457 I32(I32 U32 U32); }
+    |l, a, b, c| field(l, a, b, c & 31) => {
+        v_bfe_u32 Vop 328 456 U32(U32 U32 U32); v_bfe_i32 Vop 329 457 I32(I32 U32 U32);
+    }
     |l, a, b| b & !(1 << shift_count(l, a)) => {
         s_bitset0_b32 Sop1 27 24 U32(U32 U32) TIED;         s_bitset0_b64 Sop1 28 25 U64(U32 U64) TIED;
     }
@@ -338,7 +349,9 @@ pub const FAMILIES: &[Family] = families! {
         s_bcnt1_i32_b32 Sop1 15 12 U32(U32) NONZERO;        s_bcnt1_i32_b64 Sop1 16 13 U32(U64) NONZERO;
     }
     |_, a, b| u64::from(a.count_ones()) + b => { v_bcnt_u32_b32 Vop 290 651 U32(U32 U32); }
-    |l, a, b| u64::from((a & ones(l.index as u32)).count_ones()) + b => { v_mbcnt_lo_u32_b32 Vop 291 652 U32(U32 U32); }
+    |l, a, b| u64::from((a & ones(l.index as u32)).count_ones()) + b => {
+        v_mbcnt_lo_u32_b32 Vop 291 652 U32(U32 U32);
+    }
     |l, a, b| u64::from((a << 32 & ones(l.index as u32)).count_ones()) + b => {
         v_mbcnt_hi_u32_b32 Vop 292 653 U32(U32 U32);
     }

@@ -5,6 +5,8 @@
 mod float;
 mod integer;
 mod other;
+#[cfg(test)]
+mod tests;
 
 pub use other::{Control, Transfer};
 
