@@ -2,10 +2,12 @@
 
 pub mod analysis;
 pub mod emit;
+pub mod expr;
 pub mod lowering;
 pub mod machine;
 pub mod options;
 pub mod passes;
 pub mod pipeline;
 pub mod target;
+pub mod transform;
 pub mod tti;

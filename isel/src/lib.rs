@@ -1,1 +1,8 @@
 //! Internal to xllc: legalisation, and call and switch lowering.
+
+mod atomics;
+mod intrinsics;
+pub mod legalize;
+pub mod passes;
+mod prepare;
+mod switch;

@@ -1,0 +1,61 @@
+//! The generic intrinsics that touch memory or have no opcode of their own, as ordinary instructions.
+
+mod fixed_point;
+mod memory;
+mod vector;
+
+use smallvec::SmallVec;
+use xllc_backend::expr::{Emitter, Expr};
+use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::transform::find_instructions;
+use xllc_ir::{Builder, Op, Result, Type, Value};
+
+/// Whether `name` is `family`, with or without further suffixes.
+pub(crate) fn is_named(name: &str, family: &str) -> bool {
+    name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+struct Call<'e> {
+    emitter: &'e Emitter<'e>,
+    instruction: Value,
+    /// Without `llvm.`.
+    name: &'e str,
+    ty: Type,
+    arguments: SmallVec<[Expr<'e>; 4]>,
+}
+
+impl Call<'_> {
+    /// What the `align` attribute of an argument promises.
+    fn argument_align(&self, index: usize) -> u64 {
+        let set = self.emitter.builder().body.call(self.instruction).attributes.param(index);
+        self.emitter.module.attributes(set).int("align").unwrap_or(1)
+    }
+}
+
+pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
+    let module = function.module;
+    let limits = memory::Limits {
+        target: function.lowering,
+        inline_stores: function.tti.max_inline_stores(function.optimizes_for_size()) as usize,
+    };
+    for instruction in find_instructions(&function.body, |op| op == Op::Call) {
+        let Some(name) = function.body.intrinsic_name(module, instruction) else { continue };
+        let (ty, operands): (Type, SmallVec<[Value; 4]>) =
+            (function.body.ty(instruction), function.body.arguments(instruction).collect());
+        let mut builder = Builder::before(module, &mut function.body, instruction);
+        let emitter = Emitter::new(&mut builder);
+        let arguments = operands.iter().map(|&each| emitter.wrap(each)).collect();
+        let call = Call { emitter: &emitter, instruction, name: &name["llvm.".len()..], ty, arguments };
+        let result = match call.name.split('.').next() {
+            Some("memcpy" | "memmove" | "memset") => memory::lower(&call, &limits),
+            Some("masked" | "vector" | "experimental" | "stepvector" | "get") => vector::lower(&call),
+            Some("smul" | "umul") => fixed_point::lower(&call),
+            _ => None,
+        };
+        drop(call);
+        if let Some(result) = result.map(|result| result.value) {
+            function.body.replace(instruction, result);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! Masked accesses and the intrinsics that rearrange lanes, a lane at a time.
+
+use xllc_backend::expr::Expr;
+use xllc_ir::{Access, Op, Type};
+
+use super::{Call, is_named};
+
+fn lane(vector: Expr<'_>, index: u32) -> Expr<'_> {
+    vector.emitter.with(|builder| {
+        let known =
+            builder.as_composite(vector.value).and_then(|each| each.member(builder.module, index.into()));
+        match known {
+            Some(constant) => builder.constant(constant),
+            None => builder.extract_element(vector.value, index),
+        }
+    })
+}
+
+fn lanes(vector: Expr<'_>) -> Vec<Expr<'_>> {
+    (0..vector.ty.lanes()).map(|index| lane(vector, index)).collect()
+}
+
+pub(super) fn lower<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
+    if let Some(kind) = call.name.strip_prefix("masked.") {
+        return masked(call, kind);
+    }
+    let name = call.name.trim_start_matches("experimental.").trim_start_matches("vector.");
+    let (ty, emitter) = (call.ty, call.emitter);
+    let build = |ty: Type, lanes: &[Expr<'e>]| {
+        let fits = ty.is_vector()
+            && lanes.len() == ty.lanes() as usize
+            && lanes.iter().all(|each| each.ty == ty.element());
+        fits.then(|| emitter.op(Op::BuildVector, ty, lanes))
+    };
+    let numbers = |element: Type| (0..ty.lanes()).map(move |index| emitter.int(element, index.into()));
+    let all: Vec<Expr> =
+        call.arguments.iter().filter(|each| each.ty.is_vector()).flat_map(|&each| lanes(each)).collect();
+    let count = ty.lanes() as usize;
+    let position = call.arguments.last().and_then(|last| emitter.builder().as_signed(last.value));
+    let result: Vec<Expr> = match (name.split('.').next()?, &call.arguments[..]) {
+        ("reverse", [_]) => all.into_iter().rev().collect(),
+        ("extract", [_, _]) => all.get(usize::try_from(position?).ok()?..)?.get(..count)?.to_vec(),
+        ("insert", [_, _, _]) => {
+            let (mut whole, part) = (all.get(..count)?.to_vec(), &all[count..]);
+            whole.get_mut(usize::try_from(position?).ok()?..)?.get_mut(..part.len())?.copy_from_slice(part);
+            whole
+        }
+        ("splice", [_, _, _]) => {
+            let start = if is_named(name, "splice.right") { count as i64 - position? } else { position? };
+            all.get(usize::try_from(if start < 0 { start + count as i64 } else { start }).ok()?..)?
+                .get(..count)?
+                .to_vec()
+        }
+        (word, sources) if word.starts_with("interleave") && all.len() == count => (0..count)
+            .map(|at| all[at % sources.len() * (count / sources.len()) + at / sources.len()])
+            .collect(),
+        (word, [_]) if word.starts_with("deinterleave") => {
+            let fields = &emitter.module.types.as_struct(ty)?.fields;
+            let mut whole = emitter.with(|builder| builder.poison(ty));
+            for (index, &field) in fields.iter().enumerate() {
+                let member =
+                    build(field, &all.iter().copied().skip(index).step_by(fields.len()).collect::<Vec<_>>())?;
+                whole = emitter.with(|builder| builder.insert_value(whole.value, member.value, index as u32));
+            }
+            return Some(whole);
+        }
+        ("stepvector", []) if ty.element().is_int() => numbers(ty.element()).collect(),
+        ("get", &[base, limit])
+            if is_named(name, "get.active.lane.mask") && base.ty.is_int() && base.ty == limit.ty =>
+        {
+            let left = limit.binary(Op::USubSat, base);
+            numbers(base.ty).map(|number| left.ugt(number)).collect()
+        }
+        _ => return None,
+    };
+    build(ty, &result)
+}
+
+fn masked<'e>(call: &Call<'e>, kind: &str) -> Option<Expr<'e>> {
+    let (kind, emitter, mut arguments) = (kind.split('.').next()?, call.emitter, call.arguments.clone());
+    let is_load = matches!(kind, "load" | "gather" | "expandload");
+    let pointer_index = usize::from(!is_load);
+    // Before LLVM 22 the alignment was an argument.
+    let align = if arguments.len() == 4 {
+        arguments.remove(pointer_index + 1).constant()?
+    } else {
+        call.argument_align(pointer_index)
+    };
+    let (pointer, mask, data) = match arguments[..] {
+        [pointer, mask, passed] if is_load && passed.ty == call.ty => (pointer, mask, passed),
+        [stored, pointer, mask] if matches!(kind, "store" | "scatter" | "compressstore") => {
+            (pointer, mask, stored)
+        }
+        _ => return None,
+    };
+    let (element, is_indexed) = (data.ty.element(), matches!(kind, "gather" | "scatter"));
+    let pointers = if is_indexed { data.ty.with_element(pointer.ty.element()) } else { pointer.ty.element() };
+    if !data.ty.is_vector()
+        || mask.ty != data.ty.with_element(Type::I1)
+        || pointer.ty != pointers
+        || !pointers.element().is_ptr()
+    {
+        return None;
+    }
+    let (size, access) = (emitter.module.store_size(element), Access::aligned(align.max(1)));
+    let (mut results, mut packed) = (lanes(data), pointer);
+    for (index, enabled) in (0u32..).zip(lanes(mask)) {
+        let (address, access) = match kind {
+            _ if is_indexed => (lane(pointer, index), access),
+            "load" | "store" => {
+                (pointer.offset((u64::from(index) * size) as i64), access.at_offset(u64::from(index) * size))
+            }
+            _ => {
+                let (here, step) = (packed, emitter.int(Type::I32, size as i64));
+                packed = packed.index(enabled.select(step, 0));
+                (here, access.at_offset(size))
+            }
+        };
+        let value = &mut results[index as usize];
+        if is_load {
+            [*value] = emitter.when(enabled, [*value], || [emitter.load(element, address, access)]);
+        } else {
+            let [] = emitter.when(enabled, [], || {
+                emitter.store(address, *value, access);
+                []
+            });
+        }
+    }
+    Some(if is_load {
+        emitter.op(Op::BuildVector, data.ty, &results)
+    } else {
+        emitter.with(|builder| builder.undef(Type::VOID))
+    })
+}

@@ -1,0 +1,46 @@
+//! The IR passes that every target runs before selection, and the points at which a target adds its own.
+
+use xllc_backend::pipeline::{FunctionContext, Pass, Pipeline, Point};
+use xllc_backend::transform::graph::remove_unreachable_blocks;
+use xllc_ir::Result;
+
+use crate::{atomics, intrinsics, legalize, prepare, switch};
+
+enum Row {
+    Shared(Pass),
+    Target(Point),
+}
+
+const ROWS: &[Row] = &[
+    Row::Target(Point::Start),
+    Row::Shared(Pass::required("prepare", prepare::run)),
+    Row::Target(Point::Prepared),
+    Row::Shared(Pass::required("expand-intrinsics", intrinsics::run)),
+    Row::Shared(Pass::required("expand-atomics", atomics::run)),
+    Row::Shared(Pass::required("lower-switch", switch::run)),
+    Row::Target(Point::BeforeLegalize),
+    Row::Shared(Pass::required("legalize", run_legalizer)),
+    Row::Target(Point::Legalized),
+    Row::Target(Point::BeforeSelect),
+];
+
+/// Adds everything from [`Point::Start`] to [`Point::BeforeSelect`].
+pub fn add_ir_passes(pipeline: &mut Pipeline) {
+    for row in ROWS {
+        match *row {
+            Row::Shared(pass) => pipeline.add(pass),
+            Row::Target(point) => pipeline.add_target_passes(point),
+        }
+    }
+}
+
+/// The shared passes alone, in order; a name may come twice.
+pub fn shared_ir_passes() -> impl Iterator<Item = Pass> {
+    ROWS.iter().filter_map(|row| if let Row::Shared(pass) = row { Some(*pass) } else { None })
+}
+
+fn run_legalizer(function: &mut FunctionContext) -> Result<()> {
+    remove_unreachable_blocks(&mut function.body, &function.analyses);
+    let order = function.analyses.order(&function.body);
+    legalize::legalize(function.module, &mut function.body, function.lowering, order.blocks())
+}
