@@ -7,8 +7,8 @@ pub(crate) enum Intrinsic {
     /// The call stays a call.
     None,
     Op(Op),
-    /// `llvm.dbg.*`, the old form of debug records.
-    Debug,
+    /// The call is dropped: `llvm.dbg.*`, the old form of debug records.
+    Dropped,
     /// `llvm.lifetime.*`, which had a size before the pointer.
     Lifetime,
     /// `llvm.memcpy`, `llvm.memmove` and `llvm.memset`, which had an alignment before the last argument.
@@ -35,7 +35,7 @@ impl Intrinsic {
             return Self::None;
         }
         if name.starts_with(b"llvm.dbg.") {
-            return Self::Debug;
+            return Self::Dropped;
         }
         if name.starts_with(b"llvm.lifetime.") {
             return Self::Lifetime;

@@ -121,9 +121,22 @@ impl<'a> Lexer<'a> {
 
     #[inline(never)]
     fn skip_trivia(&mut self) {
+        // Between instructions.
+        if let [b'\n', b' ', b' ', next, ..] = *self.rest()
+            && CLASSES[next as usize] != TRIVIA
+        {
+            self.position += 3;
+            return;
+        }
+        self.skip_long_trivia();
+    }
+
+    #[inline(never)]
+    fn skip_long_trivia(&mut self) {
         let mut at = self.position;
         loop {
             match self.byte_at(at) {
+                b' ' if self.source[at..].starts_with(b"        ") => at += 8,
                 b' ' | b'\t' | b'\r' | b'\n' => at += 1,
                 b';' => at = self.line_end(at),
                 _ => break,
@@ -307,9 +320,10 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn name_after(&mut self, sigil: u8) -> Result<Name<'a>> {
         if self.peek() != sigil {
-            return Err(self.expected(&format!("a name that starts with `{}`", char::from(sigil))));
+            return Err(self.expected_name(sigil));
         }
         self.name()
     }
@@ -369,6 +383,11 @@ impl<'a> Lexer<'a> {
             return self.error(format!("expected {what}"));
         }
         self.error(format!("expected {what}, found `{}`", self.token_at(self.offset())))
+    }
+
+    #[cold]
+    fn expected_name(&self, sigil: u8) -> Box<Diagnostic> {
+        self.expected(&format!("a name that starts with `{}`", char::from(sigil)))
     }
 
     #[cold]

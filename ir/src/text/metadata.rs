@@ -104,7 +104,7 @@ fn specialised(metadata: &Metadata, lexer: &mut Lexer, depth: u32) -> Result<Nod
     while lexer.next_item(operands.is_empty(), b')')? {
         let (word, mut ahead) = (lexer.word(), *lexer);
         ahead.advance(word.len());
-        let named = ahead.eat(b':');
+        let named = !word.is_empty() && ahead.eat(b':');
         if named {
             *lexer = ahead;
         }
@@ -140,6 +140,7 @@ fn field(metadata: &Metadata, lexer: &mut Lexer, depth: u32) -> Result<Operand> 
         }
         (b'!', _) => Operand::Node(metadata.add(specialised(metadata, lexer, depth)?)),
         _ if lexer.eat_word("null") => Operand::Null,
+        (b',' | b')' | b'}' | b':', _) => return Err(lexer.expected("a field's value")),
         _ => {
             let mut open = 0usize;
             while !lexer.at_end() && (open > 0 || !matches!(lexer.peek(), b',' | b')' | b'}')) {

@@ -152,10 +152,25 @@ impl<'a> Parser<'a> {
     /// The flags that follow the keyword of `op`.
     #[inline]
     pub fn flags(&mut self, op: Op) -> Flags {
+        if self.may_be_at_flag() { self.written_flags(op) } else { Flags::empty() }
+    }
+
+    /// Tells flags from most types and predicates by two letters.
+    #[inline(always)]
+    fn may_be_at_flag(&self) -> bool {
+        matches!(
+            self.rest(),
+            [b'n' | b'a' | b'c' | b'r', ..]
+                | [b'i', b'n', ..]
+                | [b'e', b'x', ..]
+                | [b'd', b'i', ..]
+                | [b's' | b'f', b'a', ..]
+        )
+    }
+
+    fn written_flags(&mut self, op: Op) -> Flags {
         let (allowed, mut flags) = (op.allowed_flags(), Flags::empty());
-        // Most instructions go on with an integer type or `ptr`.
-        while !allowed.is_empty() && self.peek() != b'p' && !self.byte_at(self.position + 1).is_ascii_digit()
-        {
+        while self.may_be_at_flag() {
             let word = self.word();
             let flag = match word {
                 b"nuw" => Flags::NUW,

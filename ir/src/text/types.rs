@@ -31,8 +31,38 @@ impl Parser<'_> {
     }
 
     /// A type that a value can have.
-    #[inline(never)]
+    #[inline(always)]
     pub fn ty(&mut self) -> Result<Type> {
+        match self.common_type() {
+            Some(ty) => Ok(ty),
+            None => self.non_void_type(),
+        }
+    }
+
+    /// The types that make up most of a file, where what follows shows that they end there.
+    #[inline(never)]
+    fn common_type(&mut self) -> Option<Type> {
+        let text: &[u8; 10] = self.rest().first_chunk()?;
+        let (ty, length) = match text {
+            [b'i', b'3', b'2', ..] => (Type::I32, 3),
+            [b'p', b't', b'r', ..] => (Type::PTR, 3),
+            [b'i', b'6', b'4', ..] => (Type::I64, 3),
+            [b'i', b'8', ..] => (Type::I8, 2),
+            [b'i', b'1', b'6', ..] => (Type::I16, 3),
+            [b'i', b'1', ..] => (Type::I1, 2),
+            [b'f', b'l', b'o', b'a', b't', ..] => (Type::F32, 5),
+            _ => return None,
+        };
+        self.position += match (text[length], text[length + 1]) {
+            (b' ', b'%' | b'@' | b'[' | b'-' | b'0'..=b'9' | b'b'..=b'z') => length + 1,
+            (b',', _) => length,
+            _ => return None,
+        };
+        Some(ty)
+    }
+
+    #[inline(never)]
+    fn non_void_type(&mut self) -> Result<Type> {
         let start = self.offset();
         match self.any_type()? {
             Type::VOID => Err(Diagnostic::at(start, "only a function's result can be `void`")),

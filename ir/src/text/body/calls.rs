@@ -4,6 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::BodyReader;
 use crate::intrinsic::Intrinsic;
+use crate::limits::MAX_NESTING;
 use crate::text::lexer::Name;
 use crate::text::parser::check_global_use;
 use crate::{
@@ -68,6 +69,17 @@ impl BodyReader<'_> {
         Ok(())
     }
 
+    fn alloca_under_casts(&self, pointer: Value) -> Option<Value> {
+        let body = &self.body;
+        let same_address = |&value: &Value| {
+            let is_cast = matches!(body.op(value), Op::Bitcast | Op::Gep | Op::PtrAdd);
+            (is_cast && body.operands(value).skip(1).all(|index| body.as_bits(index) == Some(0)))
+                .then(|| body.operand(value, 0))
+        };
+        let base = std::iter::successors(Some(pointer), same_address).take(MAX_NESTING as usize).last()?;
+        (body.op(base) == Op::Alloca && body.ty(base) == body.ty(pointer)).then_some(base)
+    }
+
     fn bundles(&mut self) -> Result<Box<[Bundle]>> {
         let mut bundles = Vec::new();
         while self.parser.next_item(bundles.is_empty(), b']')? {
@@ -94,7 +106,7 @@ impl BodyReader<'_> {
         let result = signature.map_or(written, |signature| signature.result);
         self.parser.check_result_type(start, result)?;
         let (callee_offset, callee) = (self.parser.offset(), self.callee(pointer)?);
-        let intrinsic = match &callee {
+        let mut intrinsic = match &callee {
             _ if op != Op::Call => Intrinsic::None,
             Callee::Global(id) => self.index.intrinsics[id.index()],
             Callee::Undeclared(name) => Intrinsic::named(name),
@@ -107,11 +119,18 @@ impl BodyReader<'_> {
         };
         self.operands.clear();
         self.operands.push(target);
-        self.arguments(&mut info, intrinsic == Intrinsic::Debug)?;
+        self.arguments(&mut info, intrinsic == Intrinsic::Dropped)?;
         if let Some(position) = intrinsic.obsolete_argument(self.operands.len() - 1) {
             self.operands.remove(1 + position);
             if position < info.attributes.params.len() {
                 info.attributes.params.remove(position);
+            }
+            if intrinsic == Intrinsic::Lifetime {
+                // The old form took any pointer. As in LLVM, a marker on what is not an alloca goes.
+                match self.alloca_under_casts(self.operands[1]) {
+                    Some(alloca) => self.operands[1] = alloca,
+                    None => intrinsic = Intrinsic::Dropped,
+                }
             }
         }
         let count = self.operands.len() - 1;
@@ -148,7 +167,7 @@ impl BodyReader<'_> {
             }
         }
         let value = match intrinsic {
-            Intrinsic::Debug => return Ok(None),
+            Intrinsic::Dropped => return Ok(None),
             Intrinsic::Op(op) => {
                 self.operands.truncate(count + 1);
                 self.operands.remove(0);

@@ -1,0 +1,55 @@
+//! The text reader, the verifier and the printer, with LLVM 22's `opt` as the oracle.
+
+mod errors;
+mod legalised;
+mod metadata;
+mod properties;
+mod round_trip;
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use xllc_ir::text::{ReadOptions, read};
+use xllc_ir::{Unit, print};
+
+const SAMPLES: [&str; 4] = [
+    include_str!("samples/globals.ll"),
+    include_str!("samples/instructions.ll"),
+    include_str!("samples/exceptions.ll"),
+    include_str!("samples/debug.ll"),
+];
+
+fn try_read(source: impl AsRef<[u8]>) -> Result<Unit, String> {
+    let (source, options) = (source.as_ref(), ReadOptions { keep_names: true, ..ReadOptions::default() });
+    read(source, &options).map_err(|error| error.render("in.ll", source))
+}
+
+fn unit(source: &str) -> Unit {
+    try_read(source).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn printed(unit: &Unit) -> String {
+    String::from_utf8(print::print_unit(unit)).unwrap()
+}
+
+/// The module as LLVM prints it, without comments; or LLVM's complaint.
+fn opt(source: &str) -> Result<String, String> {
+    let mut command = Command::new("opt-22");
+    command
+        .args(["-passes=verify", "-S"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command.spawn().expect("the tests need opt-22");
+    child.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    if !output.status.success() || !output.stderr.is_empty() {
+        return Err(String::from_utf8_lossy(&output.stderr).into());
+    }
+    let text = String::from_utf8(output.stdout).unwrap();
+    Ok(text.lines().map(|line| format!("{}\n", line.split("; ").next().unwrap().trim_end())).collect())
+}
+
+fn accepted(source: &str) -> String {
+    opt(source).unwrap_or_else(|error| panic!("{error}\n{source}"))
+}
