@@ -1,0 +1,45 @@
+//! What `xllc-opt -passes='print<NAME>'` shows on every target.
+
+use xllc_ir::Block;
+
+use crate::pipeline::{AnalysisPrinter, FunctionContext};
+
+pub const PRINTERS: &[AnalysisPrinter] = &[
+    AnalysisPrinter { name: "domtree", print: dominators },
+    AnalysisPrinter { name: "postdomtree", print: post_dominators },
+    AnalysisPrinter { name: "loops", print: loops },
+    AnalysisPrinter { name: "block-freq", print: frequencies },
+];
+
+fn name(function: &FunctionContext, block: Block) -> String {
+    let given = function.body.block_names.get(&block);
+    given.map_or_else(|| format!("%{block}"), |name| format!("%{}", String::from_utf8_lossy(name)))
+}
+
+fn each_block(function: &FunctionContext, fact: impl Fn(Block) -> String) -> String {
+    function.body.blocks().map(|block| format!("  {}: {}\n", name(function, block), fact(block))).collect()
+}
+
+fn dominators(function: &FunctionContext) -> String {
+    let tree = function.analyses.dominators(&function.body);
+    each_block(function, |block| tree.immediate(block).map_or("none".to_owned(), |parent| name(function, parent)))
+}
+
+fn post_dominators(function: &FunctionContext) -> String {
+    let tree = function.analyses.post_dominators(&function.body);
+    each_block(function, |block| tree.immediate(block).map_or("none".to_owned(), |parent| name(function, parent)))
+}
+
+fn loops(function: &FunctionContext) -> String {
+    let loops = function.analyses.loops(&function.body);
+    let line = |each| {
+        let blocks: Vec<String> = loops.blocks(each).iter().map(|&block| name(function, block)).collect();
+        format!("  depth {}: {}\n", loops.depth(each), blocks.join(" "))
+    };
+    loops.all().rev().map(line).collect()
+}
+
+fn frequencies(function: &FunctionContext) -> String {
+    let frequencies = function.analyses.frequencies(function.module, &function.body);
+    each_block(function, |block| format!("{:.3}", frequencies.of(block)))
+}

@@ -1,0 +1,55 @@
+//! Diagnostics as values.
+
+use xllc_ir::Diagnostic;
+
+/// Why a module was not compiled. It displays as `llc`'s errors do, with the source line and a caret.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    message: String,
+    function: Option<String>,
+    position: Option<(usize, usize)>,
+    rendered: String,
+}
+
+impl Error {
+    pub(crate) fn new(diagnostic: &Diagnostic, file_name: &str, source: &[u8]) -> Self {
+        let position = diagnostic.offset.and_then(|offset| source.get(..offset as usize)).map(|before| {
+            let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or(before);
+            (before.iter().filter(|&&byte| byte == b'\n').count() + 1, line.len() + 1)
+        });
+        Self {
+            message: diagnostic.message.clone(),
+            function: diagnostic.function.clone(),
+            position,
+            rendered: diagnostic.render(file_name, source).trim_end().to_owned(),
+        }
+    }
+
+    /// What is wrong, without its place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The function that was being compiled.
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_deref()
+    }
+
+    /// The line in the input, from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.position.map(|(line, _)| line)
+    }
+
+    /// The byte within that line, from 1.
+    pub fn column(&self) -> Option<usize> {
+        self.position.map(|(_, column)| column)
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.rendered)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,107 @@
+//! The flags of `xllc` and `xllc-opt`.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use xllc_backend::options::FileType;
+
+use super::arguments::Action::{Path, Switch, Value};
+use super::arguments::{Action, Flag};
+use crate::Options;
+
+#[derive(Default)]
+pub struct Settings {
+    pub options: Options,
+    pub output: Option<PathBuf>,
+    pub discards_output: bool,
+    pub help: bool,
+    pub version: bool,
+    /// For `xllc-opt`.
+    pub passes: Vec<String>,
+}
+
+fn flag(name: &'static str, action: Action<Settings>, help: &'static str) -> Flag<Settings> {
+    Flag { name, action, help }
+}
+
+fn set<T>(field: &mut T, value: T) -> Result<(), String> {
+    *field = value;
+    Ok(())
+}
+
+fn number<T: FromStr>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|_| "a number".to_owned())
+}
+
+fn choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+    choices.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| format!("one of {}", names()))
+}
+
+fn extend(list: &mut Vec<String>, text: &str) -> Result<(), String> {
+    list.extend(text.split(',').filter(|name| !name.is_empty()).map(str::to_owned));
+    Ok(())
+}
+
+#[rustfmt::skip]
+fn common() -> Vec<Flag<Settings>> {
+    vec![
+        flag("o", Path(|s, path| s.output = Some(path)), "the output; - is standard output"),
+        flag("mtriple", Value("TRIPLE", |s, v| set(&mut s.options.triple, Some(v.to_owned()))), "overrides the module's triple"),
+        flag("march", Value("NAME", |s, v| set(&mut s.options.architecture, Some(v.to_owned()))), "the target, by its name in -version"),
+        flag("mcpu", Value("NAME", |s, v| set(&mut s.options.cpu, v.to_owned())), "the processor; `help` lists them"),
+        flag("mattr", Value("+A,-B", |s, v| { s.options.features.extend([v, ","]); Ok(()) }), "turns features on and off"),
+        flag("time-passes", Switch(|s, on| s.options.controls.time = on), "reports the time of each pass"),
+        flag("print-before", Value("PASS,...", |s, v| extend(&mut s.options.controls.print_before.names, v)), "dumps functions before these passes"),
+        flag("print-after", Value("PASS,...", |s, v| extend(&mut s.options.controls.print_after.names, v)), "dumps functions after these passes"),
+        flag("print-before-all", Switch(|s, on| s.options.controls.print_before.all = on), "dumps functions before every pass"),
+        flag("print-after-all", Switch(|s, on| s.options.controls.print_after.all = on), "dumps functions after every pass"),
+        flag("opt-disable", Value("PASS,...", |s, v| extend(&mut s.options.controls.disabled.names, v)), "skips these optional passes"),
+        flag("opt-bisect-limit", Value("N", |s, v| set(&mut s.options.controls.bisect_limit, Some(number(v)?))), "runs only the first N optional passes; -1 lists all"),
+        flag("help", Switch(|s, on| s.help = on), "shows this list"),
+        flag("h", Switch(|s, on| s.help = on), "the same"),
+        flag("version", Switch(|s, on| s.version = on), "shows the version and the targets"),
+    ]
+}
+
+fn file_type(settings: &mut Settings, text: &str) -> Result<(), String> {
+    let choices = [("asm", Some(FileType::Assembly)), ("obj", Some(FileType::Object)), ("null", None)];
+    let chosen = choice(text, &choices)?;
+    settings.discards_output = chosen.is_none();
+    set(&mut settings.options.code.file_type, chosen.unwrap_or_default())
+}
+
+const LEVELS: &[(&str, bool)] = &[("0", false), ("1", true), ("2", true), ("3", true)];
+const MODELS: &[(&str, bool)] = &[("static", false), ("pic", true), ("dynamic-no-pic", false)];
+const FRAME_POINTERS: &[(&str, bool)] = &[("all", true), ("non-leaf", true), ("none", false)];
+
+#[rustfmt::skip]
+pub fn of_llc() -> Vec<Flag<Settings>> {
+    let mut flags = vec![
+        flag("O", Value("0..3", |s, v| set(&mut s.options.code.optimize, choice(v, LEVELS)?)), "the optimisation level, also as -O2 (the default)"),
+        flag("filetype", Value("asm|obj|null", file_type), "assembly (the default), an ELF object, or nothing"),
+        flag("relocation-model", Value("static|pic", |s, v| set(&mut s.options.code.position_independent, choice(v, MODELS)?)), "whether code is position-independent"),
+        flag("frame-pointer", Value("all|non-leaf|none", |s, v| set(&mut s.options.code.keep_frame_pointer, choice(v, FRAME_POINTERS)?)), "keeps frame pointers"),
+        flag("function-sections", Switch(|s, on| s.options.code.function_sections = on), "gives each function a section"),
+        flag("data-sections", Switch(|s, on| s.options.code.data_sections = on), "gives each variable a section"),
+        flag("threads", Value("N", |s, v| set(&mut s.options.threads, number(v)?)), "compiles on N threads; 0 (the default) is one a core"),
+        flag("stop-after", Value("PASS", |s, v| set(&mut s.options.controls.stop_after, Some(v.to_owned()))), "writes the functions as that pass leaves them"),
+        flag("verify-machineinstrs", Switch(|s, on| s.options.controls.verify = on), "checks the code after every pass, and the allocation"),
+        flag("register-limit", Value("N", |s, v| set(&mut s.options.code.register_limit, Some(number(v)?))), "shrinks the register files, to test spilling"),
+        flag("hexagon-small-data-threshold", Value("N", |_, v| number::<u32>(v).map(drop)), "accepted; data is never GP-relative"),
+    ];
+    flags.extend(common());
+    flags
+}
+
+#[rustfmt::skip]
+pub fn of_opt() -> Vec<Flag<Settings>> {
+    let mut flags = vec![
+        flag("passes", Value("PASS,...", |s, v| extend(&mut s.passes, v)), "IR passes and print<ANALYSIS>, in order"),
+        flag("S", Switch(|_, _| {}), "accepted; the output is always text"),
+        flag("disable-output", Switch(|s, on| s.discards_output = on), "writes no IR"),
+        flag("verify-each", Switch(|s, on| s.options.controls.verify = on), "checks the IR after every pass"),
+    ];
+    flags.extend(common());
+    flags
+}

@@ -1,0 +1,82 @@
+//! `xllc`: `llc`'s command line.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use xllc_backend::options::FileType;
+
+use super::arguments::{self, Flag};
+use super::flags::{self, Settings};
+use super::{Failure, failure, files, report};
+use crate::compile::{Log, compile_with_log};
+use crate::{Error, Options, registry};
+
+pub fn xllc(words: Vec<OsString>) -> Result<(), Failure> {
+    let Some((settings, input)) = start(words, "xllc [flags] [FILE]", &flags::of_llc())? else { return Ok(()) };
+    let source = files::read(&input)?;
+    let mut log = Log::default();
+    let compiled = compile_with_log(&source, &settings.options, &mut log);
+    show(&log);
+    let compiled = compiled.map_err(|error| error.to_string())?;
+    if settings.discards_output {
+        return Ok(());
+    }
+    let output = settings.output.unwrap_or_else(|| default_output(&input, settings.options.code.file_type));
+    files::write(&output, compiled.bytes())
+}
+
+/// Compiles a module and returns the time of each stage, for the benchmarks.
+pub fn stage_times(source: &[u8], options: &Options) -> Result<Vec<(&'static str, Duration)>, Error> {
+    let (mut options, mut log) = (options.clone(), Log::default());
+    options.controls.time = true;
+    compile_with_log(source, &options, &mut log).map(|_| log.times)
+}
+
+/// The settings and the input; `None` if the command line only asked a question, which is now answered.
+pub fn start(words: Vec<OsString>, usage: &str, flags: &[Flag<Settings>]) -> Result<Option<(Settings, PathBuf)>, Failure> {
+    let mut settings = Settings::default();
+    let input = files::only_input(arguments::parse(words, flags, &mut settings)?)?;
+    settings.options.file_name = files::display_name(&input);
+    let answer = if settings.help {
+        arguments::help(usage, flags)
+    } else if settings.version {
+        version()
+    } else if settings.options.cpu == "help" {
+        let (target, _) = registry::describe(&settings.options, "").map_err(failure)?;
+        let line = |cpu: &&str| format!("  {cpu:<14} - Select the {cpu} processor.\n");
+        format!("Available CPUs for this target:\n\n{}", target.cpus.iter().map(line).collect::<String>())
+    } else {
+        return Ok(Some((settings, input)));
+    };
+    files::write(Path::new("-"), answer.as_bytes()).map(|()| None)
+}
+
+/// Scripts look for the words that `llc` uses.
+fn version() -> String {
+    let targets = registry::TARGETS.iter().map(|target| format!("    {:<10} - {}\n", target.name, target.description));
+    let version = env!("CARGO_PKG_VERSION");
+    format!("xllc {version}\n  Reads the IR of LLVM version 22.1\n\n  Registered Targets:\n{}", targets.collect::<String>())
+}
+
+fn default_output(input: &Path, file_type: FileType) -> PathBuf {
+    if files::is_standard(input) {
+        return input.to_owned();
+    }
+    let is_ir = input.extension().is_some_and(|extension| extension == "ll" || extension == "bc");
+    let stem = if is_ir { input.with_extension("") } else { input.to_owned() };
+    stem.with_added_extension(if file_type == FileType::Object { "o" } else { "s" })
+}
+
+pub fn show(log: &Log) {
+    report(&log.text);
+    if log.times.is_empty() {
+        return;
+    }
+    let total: Duration = log.times.iter().map(|(_, time)| *time).sum();
+    let line = |name: &str, time: Duration| {
+        format!("{:>12.3} ms {:>6.1}%  {name}\n", 1e3 * time.as_secs_f64(), 100.0 * time.div_duration_f64(total))
+    };
+    let rows: String = log.times.iter().map(|&(name, time)| line(name, time)).collect();
+    report(&format!("=== Pass execution timing report ===\n{rows}{}", line("Total", total)));
+}

@@ -1,0 +1,41 @@
+//! The machine that `xllc-opt` assumes when nothing names a target: its TTI is the bottom layer alone.
+
+use xllc_backend::lowering::TargetLowering;
+use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::target::{CompiledFunction, TargetMachine};
+use xllc_backend::tti::Tti;
+use xllc_ir::{DataLayout, Diagnostic, Result, Type};
+
+#[derive(Default)]
+pub struct Untargeted {
+    tti: Tti,
+}
+
+impl TargetLowering for Untargeted {
+    fn legal_types(&self) -> &[Type] {
+        &[Type::I32, Type::I64, Type::F32, Type::F64]
+    }
+}
+
+impl TargetMachine for Untargeted {
+    /// An empty layout leaves the module's own in force.
+    fn data_layout(&self) -> DataLayout {
+        DataLayout::default()
+    }
+
+    fn lowering(&self) -> &dyn TargetLowering {
+        self
+    }
+
+    fn tti(&self) -> &Tti {
+        &self.tti
+    }
+
+    fn passes(&self, _point: Point) -> Vec<Pass> {
+        Vec::new()
+    }
+
+    fn join(&self, _context: &ModuleContext, _functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
+        Err(Diagnostic::new("no code can be made without a target"))
+    }
+}

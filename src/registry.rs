@@ -1,0 +1,66 @@
+//! The targets of this build, and the choice of one from a triple and flags.
+
+use xllc_backend::options::TargetSpec;
+use xllc_backend::target::{TargetDescription, TargetMachine};
+use xllc_ir::{Diagnostic, Result};
+
+use crate::Options;
+
+pub const TARGETS: &[&TargetDescription] = &[
+    // #[cfg(feature = "amdgcn")]
+    // &xllc_si::TARGET,
+    // #[cfg(feature = "hexagon")]
+    // &xllc_hexagon::TARGET,
+    // #[cfg(feature = "nvptx")]
+    // &xllc_nvptx::TARGET,
+];
+
+/// The target and the triple: `-march` first, then `-mtriple`, then the module's triple.
+pub fn describe(options: &Options, module_triple: &str) -> Result<(&'static TargetDescription, String)> {
+    let triple = options.triple.as_deref().unwrap_or(module_triple);
+    let (architecture, rest) = triple.split_at(triple.find('-').unwrap_or(triple.len()));
+    let serves = |target: &TargetDescription| target.architectures.contains(&architecture);
+    let names = || TARGETS.iter().map(|target| target.name);
+    let known = || names().collect::<Vec<_>>().join(", ");
+    if let Some(name) = &options.architecture {
+        let unknown = || format!("unknown architecture `{name}`{}; this build has {}", suggestion(name, names()), known());
+        let target = *TARGETS.iter().find(|target| target.name == name).ok_or_else(|| Diagnostic::new(unknown()))?;
+        return Ok((target, if serves(target) { triple.to_owned() } else { format!("{}{rest}", target.architectures[0]) }));
+    }
+    match TARGETS.iter().find(|target| serves(target)) {
+        Some(target) => Ok((target, triple.to_owned())),
+        None if triple.is_empty() => Err(Diagnostic::new(format!("the module names no target: pass -mtriple, or -march with one of {}", known()))),
+        None => Err(Diagnostic::new(format!("no target for the triple `{triple}`; this build has {}", known()))),
+    }
+}
+
+pub fn create(options: &Options, module_triple: &str) -> Result<Box<dyn TargetMachine>> {
+    let (target, triple) = describe(options, module_triple)?;
+    let cpu = &options.cpu;
+    if !cpu.is_empty() && !target.cpus.contains(&cpu.as_str()) {
+        let hint = suggestion(cpu, target.cpus.iter().copied());
+        return Err(Diagnostic::new(format!("`{cpu}` is not a processor of {}{hint}; -mcpu=help lists them", target.name)));
+    }
+    let feature = |word: &str| (word.trim_start_matches(['+', '-']).to_owned(), !word.starts_with('-'));
+    let features = options.features.split(',').filter(|word| !word.is_empty()).map(feature).collect();
+    (target.create)(&TargetSpec { triple, cpu: cpu.clone(), features })
+}
+
+/// ` (did you mean ...?)` with the nearest candidate, if one is near.
+pub fn suggestion<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> String {
+    let nearest = candidates.map(|each| (edit_distance(word, each), each)).min();
+    let near = nearest.filter(|&(distance, _)| distance <= 1 + word.len() / 4);
+    near.map_or_else(String::new, |(_, each)| format!(" (did you mean `{each}`?)"))
+}
+
+fn edit_distance(one: &str, other: &str) -> usize {
+    let mut row: Vec<usize> = (0..=other.len()).collect();
+    for (index, left) in one.bytes().enumerate() {
+        let mut diagonal = std::mem::replace(&mut row[0], index + 1);
+        for (at, right) in other.bytes().enumerate() {
+            let best = (diagonal + usize::from(left != right)).min(row[at] + 1).min(row[at + 1] + 1);
+            diagonal = std::mem::replace(&mut row[at + 1], best);
+        }
+    }
+    row[other.len()]
+}
