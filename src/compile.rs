@@ -43,12 +43,20 @@ pub struct Log {
     pub times: Vec<(&'static str, Duration)>,
 }
 
-pub fn compile_with_log(source: &[u8], options: &Options, log: &mut Log) -> std::result::Result<Output, Error> {
+pub fn compile_with_log(
+    source: &[u8],
+    options: &Options,
+    log: &mut Log,
+) -> std::result::Result<Output, Error> {
     guarded(source, options, || run(source, options, log)).map(|bytes| Output { bytes })
 }
 
 /// Turns a diagnostic, or a panic, into an error.
-pub fn guarded<T>(source: &[u8], options: &Options, work: impl FnOnce() -> Result<T>) -> std::result::Result<T, Error> {
+pub fn guarded<T>(
+    source: &[u8],
+    options: &Options,
+    work: impl FnOnce() -> Result<T>,
+) -> std::result::Result<T, Error> {
     let outcome = catch_unwind(AssertUnwindSafe(work));
     let outcome = outcome.unwrap_or_else(|panic| Err(xllc_backend::pipeline::internal_error("", &*panic)));
     outcome.map_err(|diagnostic| Error::new(&diagnostic, &options.file_name, source))
@@ -63,7 +71,8 @@ pub fn index(
     let chosen = RefCell::new(None);
     let layout = |triple: &str| {
         let target = choose(triple);
-        let layout = target.as_ref().ok().map(|target| target.data_layout()).filter(|layout| !layout.text.is_empty());
+        let layout =
+            target.as_ref().ok().map(|target| target.data_layout()).filter(|layout| !layout.text.is_empty());
         chosen.replace(Some(target));
         layout
     };
@@ -74,7 +83,9 @@ pub fn index(
 
 fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
     let controls = &options.controls;
-    let dumps = controls.stop_after.is_some() || !controls.print_before.is_empty() || !controls.print_after.is_empty();
+    let dumps = controls.stop_after.is_some()
+        || !controls.print_before.is_empty()
+        || !controls.print_after.is_empty();
     let start = Instant::now();
     let (module, index, target) = index(source, dumps, |triple| registry::create(options, triple))?;
     let indexing = start.elapsed();
@@ -105,13 +116,16 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
     let planning = start.elapsed();
 
     let count = if target.plans_with_bodies() { unit.bodies.len() } else { index.body_count() };
-    let waiting: Vec<Mutex<Option<Body>>> = unit.bodies.into_iter().map(|body| Mutex::new(Some(body))).collect();
+    let waiting: Vec<Mutex<Option<Body>>> =
+        unit.bodies.into_iter().map(|body| Mutex::new(Some(body))).collect();
     let reports = Mutex::new(Vec::new());
     let functions = parallel::map(count, threads, || {
         let mut reader = BodyReader::new(context.module, &index, source);
         let (context, driver, waiting, reports) = (&context, &driver, &waiting, &reports);
         move |number| {
-            let early = waiting.get(number).and_then(|body| body.lock().unwrap_or_else(PoisonError::into_inner).take());
+            let early = waiting
+                .get(number)
+                .and_then(|body| body.lock().unwrap_or_else(PoisonError::into_inner).take());
             let body = early.map_or_else(|| read(&mut reader, number), Ok)?;
             let mut report = Report::default();
             let compiled = compile_function(context, driver, body, &mut report);
@@ -143,7 +157,12 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
 }
 
 /// `None` for a body that is only there to be looked at.
-fn compile_function(context: &ModuleContext, driver: &Driver, body: Body, report: &mut Report) -> Result<Option<CompiledFunction>> {
+fn compile_function(
+    context: &ModuleContext,
+    driver: &Driver,
+    body: Body,
+    report: &mut Report,
+) -> Result<Option<CompiledFunction>> {
     let function = body.function;
     let global = &context.module.globals[function];
     if !global.is_defined() {

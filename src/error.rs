@@ -13,14 +13,10 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(diagnostic: &Diagnostic, file_name: &str, source: &[u8]) -> Self {
-        let position = diagnostic.offset.and_then(|offset| source.get(..offset as usize)).map(|before| {
-            let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or(before);
-            (before.iter().filter(|&&byte| byte == b'\n').count() + 1, line.len() + 1)
-        });
         Self {
             message: diagnostic.message.clone(),
             function: diagnostic.function.clone(),
-            position,
+            position: diagnostic.position(source),
             rendered: diagnostic.render(file_name, source).trim_end().to_owned(),
         }
     }

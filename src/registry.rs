@@ -23,14 +23,25 @@ pub fn describe(options: &Options, module_triple: &str) -> Result<(&'static Targ
     let names = || TARGETS.iter().map(|target| target.name);
     let known = || names().collect::<Vec<_>>().join(", ");
     if let Some(name) = &options.architecture {
-        let unknown = || format!("unknown architecture `{name}`{}; this build has {}", suggestion(name, names()), known());
-        let target = *TARGETS.iter().find(|target| target.name == name).ok_or_else(|| Diagnostic::new(unknown()))?;
-        return Ok((target, if serves(target) { triple.to_owned() } else { format!("{}{rest}", target.architectures[0]) }));
+        let unknown = || {
+            format!("unknown architecture `{name}`{}; this build has {}", suggestion(name, names()), known())
+        };
+        let target =
+            *TARGETS.iter().find(|target| target.name == name).ok_or_else(|| Diagnostic::new(unknown()))?;
+        return Ok((
+            target,
+            if serves(target) { triple.to_owned() } else { format!("{}{rest}", target.architectures[0]) },
+        ));
     }
     match TARGETS.iter().find(|target| serves(target)) {
         Some(target) => Ok((target, triple.to_owned())),
-        None if triple.is_empty() => Err(Diagnostic::new(format!("the module names no target: pass -mtriple, or -march with one of {}", known()))),
-        None => Err(Diagnostic::new(format!("no target for the triple `{triple}`; this build has {}", known()))),
+        None if triple.is_empty() => Err(Diagnostic::new(format!(
+            "the module names no target: pass -mtriple, or -march with one of {}",
+            known()
+        ))),
+        None => {
+            Err(Diagnostic::new(format!("no target for the triple `{triple}`; this build has {}", known())))
+        }
     }
 }
 
@@ -39,7 +50,10 @@ pub fn create(options: &Options, module_triple: &str) -> Result<Box<dyn TargetMa
     let cpu = &options.cpu;
     if !cpu.is_empty() && !target.cpus.contains(&cpu.as_str()) {
         let hint = suggestion(cpu, target.cpus.iter().copied());
-        return Err(Diagnostic::new(format!("`{cpu}` is not a processor of {}{hint}; -mcpu=help lists them", target.name)));
+        return Err(Diagnostic::new(format!(
+            "`{cpu}` is not a processor of {}{hint}; -mcpu=help lists them",
+            target.name
+        )));
     }
     let feature = |word: &str| (word.trim_start_matches(['+', '-']).to_owned(), !word.starts_with('-'));
     let features = options.features.split(',').filter(|word| !word.is_empty()).map(feature).collect();

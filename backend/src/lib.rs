@@ -8,6 +8,7 @@ pub mod machine;
 pub mod options;
 pub mod passes;
 pub mod pipeline;
+pub mod regalloc;
 pub mod target;
 pub mod transform;
 pub mod tti;

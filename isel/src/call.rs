@@ -6,7 +6,9 @@
 
 use smallvec::SmallVec;
 use xllc_backend::lowering::Part;
-use xllc_backend::machine::{Class, Constraint, Inst, Memory, Object, Opcode, Operand, Reg, Slot, SlotKind, Unit};
+use xllc_backend::machine::{
+    Class, Constraint, Inst, Memory, Object, Opcode, Operand, Reg, Slot, SlotKind, Unit,
+};
 use xllc_ir::{AttributeFlags, AttributeList, AttributeSet, Op, Result, TailKind, Type, Value};
 
 use crate::select::{Regs, Selector};
@@ -153,7 +155,10 @@ pub trait CallLowering<'a>: Selector<'a> {
                     let bytes = stack_size(self, &piece);
                     let slot = self.machine.frame.add_incoming(offset as i64, bytes);
                     let reg = self.load(Place::Slot(slot, 0), bytes, class);
-                    self.touches_memory(Memory { object: Object::Constant, ..Memory::spill(slot, 0, bytes as u32) });
+                    self.touches_memory(Memory {
+                        object: Object::Constant,
+                        ..Memory::spill(slot, 0, bytes as u32)
+                    });
                     reg
                 }
             });
@@ -192,7 +197,8 @@ pub trait CallLowering<'a>: Selector<'a> {
                 }
                 None => {
                     let piece = hidden_pointer(self);
-                    let (Location::Register(class, _) | Location::Stack(class, _)) = self.argument_assigner().assign(&piece);
+                    let (Location::Register(class, _) | Location::Stack(class, _)) =
+                        self.argument_assigner().assign(&piece);
                     let address = self.result_address.unwrap_or_else(|| self.machine.new_reg(class));
                     self.result_address = Some(address);
                     for (&part, (offset, bytes)) in parts.iter().zip(returned_layout(self, body.ty(value))) {
@@ -218,10 +224,16 @@ pub fn copy_inline<'a>(target: &mut impl CallLowering<'a>, to: Place, from: Reg,
     }
 }
 
-fn pieces<'a>(target: &impl CallLowering<'a>, whole: Type, set: &AttributeSet, is_variadic: bool) -> SmallVec<[Piece; 2]> {
+fn pieces<'a>(
+    target: &impl CallLowering<'a>,
+    whole: Type,
+    set: &AttributeSet,
+    is_variadic: bool,
+) -> SmallVec<[Piece; 2]> {
     let module = target.module;
     let pointee = set.has(AttributeFlags::BYVAL).then(|| set.ty("byval")).flatten();
-    let by_value = pointee.map(|ty| (module.size_of(ty), set.int("align").unwrap_or(module.align_of(ty).into())));
+    let by_value =
+        pointee.map(|ty| (module.size_of(ty), set.int("align").unwrap_or(module.align_of(ty).into())));
     let parts = target.context.lowering.parts(module, whole);
     let (count, attributes) = (parts.len(), set.flags());
     let piece = |(index, part)| Piece { part, whole, index, count, attributes, by_value, is_variadic };
@@ -251,7 +263,11 @@ fn returned_layout<'a>(target: &impl CallLowering<'a>, ty: Type) -> Vec<(u64, u6
 }
 
 /// `None` if the result goes through memory.
-fn assign_result<'a>(target: &impl CallLowering<'a>, ty: Type, attributes: &AttributeList) -> Option<SmallVec<[(Class, Unit); 2]>> {
+fn assign_result<'a>(
+    target: &impl CallLowering<'a>,
+    ty: Type,
+    attributes: &AttributeList,
+) -> Option<SmallVec<[(Class, Unit); 2]>> {
     let mut assigner = target.result_assigner();
     let in_register = |piece: &Piece| match assigner.assign(piece) {
         Location::Register(class, unit) => Some((class, unit)),
@@ -260,7 +276,12 @@ fn assign_result<'a>(target: &impl CallLowering<'a>, ty: Type, attributes: &Attr
     pieces(target, ty, target.module.attributes(attributes.result), false).iter().map(in_register).collect()
 }
 
-fn fixed_use<'a>(target: &mut impl CallLowering<'a>, value: Value, class: Class, unit: Unit) -> Option<Operand> {
+fn fixed_use<'a>(
+    target: &mut impl CallLowering<'a>,
+    value: Value,
+    class: Class,
+    unit: Unit,
+) -> Option<Operand> {
     (!target.body.is_undefined(value)).then(|| {
         let reg = target.reg(value);
         Operand::Use(target.in_class(reg, class), Constraint::Fixed(unit))
@@ -269,7 +290,11 @@ fn fixed_use<'a>(target: &mut impl CallLowering<'a>, value: Value, class: Class,
 
 type Arguments = SmallVec<[(Value, Piece, Location); 6]>;
 
-fn assign_arguments<'a, T: CallLowering<'a>>(target: &T, call: Value, assigner: &mut T::Assigner) -> Arguments {
+fn assign_arguments<'a, T: CallLowering<'a>>(
+    target: &T,
+    call: Value,
+    assigner: &mut T::Assigner,
+) -> Arguments {
     let (body, module, info) = (target.body, target.module, target.body.call(call));
     let declared = body.callee(call).and_then(|id| module.globals[id].as_function());
     let mut located = Arguments::new();
@@ -279,7 +304,9 @@ fn assign_arguments<'a, T: CallLowering<'a>>(target: &T, call: Value, assigner: 
             set = module.attributes(callee.attributes.param(index));
         }
         let is_variadic = info.fixed_arguments.is_some_and(|fixed| index >= fixed as usize);
-        for (piece, value) in pieces(target, body.ty(argument), set, is_variadic).into_iter().zip(target.parts_of(argument)) {
+        for (piece, value) in
+            pieces(target, body.ty(argument), set, is_variadic).into_iter().zip(target.parts_of(argument))
+        {
             located.push((value, piece, assigner.assign(&piece)));
         }
     }
@@ -294,7 +321,11 @@ fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value, is_tail: bool)
         let layout = returned_layout(target, body.ty(call));
         let size = layout.last().map_or(0, |(offset, bytes)| offset + bytes);
         let align = layout.iter().map(|(_, bytes)| bytes.next_power_of_two()).max().unwrap_or(1);
-        (target.machine.frame.add(SlotKind::Local, size, align), assigner.assign(&hidden_pointer(target)), layout)
+        (
+            target.machine.frame.add(SlotKind::Local, size, align),
+            assigner.assign(&hidden_pointer(target)),
+            layout,
+        )
     });
     let arguments = assign_arguments(target, call, &mut assigner);
     let frame = &mut target.machine.frame;
@@ -317,8 +348,12 @@ fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value, is_tail: bool)
     if let Some((slot, location, _)) = hidden {
         let address = target.address_of(Place::Slot(slot, 0));
         match location {
-            Location::Register(class, unit) => operands.push(Operand::Use(target.in_class(address, class), Constraint::Fixed(unit))),
-            Location::Stack(_, offset) => target.store(Place::Outgoing(offset as i64), 4 * u64::from(address.width()), address),
+            Location::Register(class, unit) => {
+                operands.push(Operand::Use(target.in_class(address, class), Constraint::Fixed(unit)))
+            }
+            Location::Stack(_, offset) => {
+                target.store(Place::Outgoing(offset as i64), 4 * u64::from(address.width()), address)
+            }
         }
     }
     for (value, piece, location) in arguments {
@@ -328,7 +363,8 @@ fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value, is_tail: bool)
                 let (reg, bytes) = (target.reg(value), stack_size(target, &piece));
                 let reg = target.in_class(reg, class);
                 target.store(Place::Outgoing(offset as i64), bytes, reg);
-                let area = target.outgoing.unwrap_or_else(|| target.machine.frame.add(SlotKind::Elsewhere, 0, 1));
+                let area =
+                    target.outgoing.unwrap_or_else(|| target.machine.frame.add(SlotKind::Elsewhere, 0, 1));
                 target.outgoing = Some(area);
                 target.touches_memory(Memory::spill(area, offset as i64, bytes as u32));
             }
@@ -350,22 +386,28 @@ fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value, is_tail: bool)
 fn tail_call_before<'a>(target: &impl CallLowering<'a>, ret: Value) -> Option<Value> {
     let (body, module) = (target.body, target.module);
     let mut earlier = std::iter::successors(body.previous(ret), |&each| body.previous(each));
-    let call = earlier.find(|&each| !matches!(body.op(each), Op::Part | Op::Pack)).filter(|&each| body.op(each) == Op::Call)?;
+    let call = earlier
+        .find(|&each| !matches!(body.op(each), Op::Part | Op::Pack))
+        .filter(|&each| body.op(each) == Op::Call)?;
     let (info, caller) = (body.call(call), module.function(body.function));
     let asked = info.tail == TailKind::MustTail
         || info.tail == TailKind::Tail
             && target.context.shared.options.optimize
             && target.context.attributes().string("disable-tail-calls") != Some("true");
-    let is_call = body.as_inline_asm(body.operand(call, 0)).is_none() && body.intrinsic_name(module, call).is_none();
+    let is_call =
+        body.as_inline_asm(body.operand(call, 0)).is_none() && body.intrinsic_name(module, call).is_none();
     if !asked || !is_call || target.machine.frame.returns_twice || !target.allows_tail_call(call) {
         return None;
     }
     if let Some(returned) = body.operands(ret).next() {
         let is_part = |(index, part): (usize, Value)| {
-            body.matches(part, Op::Part).is_some_and(|[whole, at]| whole == call && body.as_bits(at) == Some(index as u64))
+            body.matches(part, Op::Part)
+                .is_some_and(|[whole, at]| whole == call && body.as_bits(at) == Some(index as u64))
         };
         let repacked = body.op(returned) == Op::Pack && body.operands(returned).enumerate().all(is_part);
-        let extension = |list: &AttributeList| module.attributes(list.result).flags() & (AttributeFlags::ZEROEXT | AttributeFlags::SIGNEXT);
+        let extension = |list: &AttributeList| {
+            module.attributes(list.result).flags() & (AttributeFlags::ZEROEXT | AttributeFlags::SIGNEXT)
+        };
         let same = (returned == call || repacked && body.ty(returned) == body.ty(call))
             && extension(&info.attributes).contains(extension(&caller.attributes));
         if !same {

@@ -1,8 +1,10 @@
 //! Internal to xllc: legalisation, and call and switch lowering.
 
 mod atomics;
+pub mod call;
 mod intrinsics;
 pub mod legalize;
 pub mod passes;
 mod prepare;
+pub mod select;
 mod switch;

@@ -14,6 +14,7 @@ enum Row {
 const ROWS: &[Row] = &[
     Row::Target(Point::Start),
     Row::Shared(Pass::required("prepare", prepare::run)),
+    Row::Shared(crate::select::SINGLE_INDIRECT_BRANCH),
     Row::Target(Point::Prepared),
     Row::Shared(Pass::required("expand-intrinsics", intrinsics::run)),
     Row::Shared(Pass::required("expand-atomics", atomics::run)),

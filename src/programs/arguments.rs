@@ -33,7 +33,8 @@ pub fn parse<S>(words: Vec<OsString>, flags: &[Flag<S>], settings: &mut S) -> Re
             files.extend(words.by_ref().map(PathBuf::from));
             break;
         }
-        let Some(text) = text.strip_prefix("--").or(text.strip_prefix('-')).filter(|rest| !rest.is_empty()) else {
+        let Some(text) = text.strip_prefix("--").or(text.strip_prefix('-')).filter(|rest| !rest.is_empty())
+        else {
             files.push(word.into());
             continue;
         };
@@ -46,15 +47,23 @@ pub fn parse<S>(words: Vec<OsString>, flags: &[Flag<S>], settings: &mut S) -> Re
             let hint = suggestion(name, flags.iter().map(|flag| flag.name));
             return Err(failure(format!("unknown flag `-{name}`{hint}; -help lists the flags")));
         };
-        let mut value = || given.map(OsString::from).or_else(|| words.next()).ok_or(failure(format!("-{name} needs a value")));
+        let mut value = || {
+            given
+                .map(OsString::from)
+                .or_else(|| words.next())
+                .ok_or(failure(format!("-{name} needs a value")))
+        };
         match (&flag.action, given) {
             (Action::Switch(set), None | Some("true" | "1")) => set(settings, true),
             (Action::Switch(set), Some("false" | "0")) => set(settings, false),
-            (Action::Switch(_), Some(other)) => return Err(failure(format!("-{name} is `true` or `false`, not `{other}`"))),
+            (Action::Switch(_), Some(other)) => {
+                return Err(failure(format!("-{name} is `true` or `false`, not `{other}`")));
+            }
             (Action::Path(set), _) => set(settings, value()?.into()),
             (Action::Value(_, set), _) => {
                 let value = value()?.to_string_lossy().into_owned();
-                set(settings, &value).map_err(|expected| failure(format!("-{name} takes {expected}, not `{value}`")))?;
+                set(settings, &value)
+                    .map_err(|expected| failure(format!("-{name} takes {expected}, not `{value}`")))?;
             }
         }
     }
@@ -85,8 +94,10 @@ fn expand_response_files(mut pending: Vec<OsString>) -> Result<Vec<OsString>, Fa
         if files_read > MOST_RESPONSE_FILES {
             return Err(failure(format!("the response file {path} includes itself")));
         }
-        let text = std::fs::read_to_string(path).map_err(|error| failure(format!("cannot read {path}: {error}")))?;
-        pending.extend(split_words(text.trim_start_matches('\u{feff}')).into_iter().rev().map(OsString::from));
+        let text =
+            std::fs::read_to_string(path).map_err(|error| failure(format!("cannot read {path}: {error}")))?;
+        pending
+            .extend(split_words(text.trim_start_matches('\u{feff}')).into_iter().rev().map(OsString::from));
     }
     Ok(words)
 }

@@ -12,7 +12,11 @@ pub fn is_standard(path: &Path) -> bool {
 /// The one input that the command line names, or `-`.
 pub fn only_input(mut files: Vec<PathBuf>) -> Result<PathBuf, Failure> {
     if let [first, second, ..] = &files[..] {
-        return Err(failure(format!("only one input is allowed, and there are {} and {}", first.display(), second.display())));
+        return Err(failure(format!(
+            "only one input is allowed, and there are {} and {}",
+            first.display(),
+            second.display()
+        )));
     }
     Ok(files.pop().unwrap_or_else(|| "-".into()))
 }
@@ -23,7 +27,11 @@ pub fn display_name(path: &Path) -> String {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    let outcome = if is_standard(path) { std::io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { std::fs::read(path) };
+    let outcome = if is_standard(path) {
+        std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    } else {
+        std::fs::read(path)
+    };
     outcome.map_err(|error| failure(format!("cannot read {}: {error}", display_name(path))))
 }
 

@@ -35,7 +35,11 @@ fn number<T: FromStr>(text: &str) -> Result<T, String> {
 
 fn choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
     let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-    choices.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| format!("one of {}", names()))
+    choices
+        .iter()
+        .find(|(name, _)| *name == text)
+        .map(|&(_, value)| value)
+        .ok_or_else(|| format!("one of {}", names()))
 }
 
 fn extend(list: &mut Vec<String>, text: &str) -> Result<(), String> {

@@ -13,7 +13,9 @@ use crate::compile::{Log, compile_with_log};
 use crate::{Error, Options, registry};
 
 pub fn xllc(words: Vec<OsString>) -> Result<(), Failure> {
-    let Some((settings, input)) = start(words, "xllc [flags] [FILE]", &flags::of_llc())? else { return Ok(()) };
+    let Some((settings, input)) = start(words, "xllc [flags] [FILE]", &flags::of_llc())? else {
+        return Ok(());
+    };
     let source = files::read(&input)?;
     let mut log = Log::default();
     let compiled = compile_with_log(&source, &settings.options, &mut log);
@@ -34,7 +36,11 @@ pub fn stage_times(source: &[u8], options: &Options) -> Result<Vec<(&'static str
 }
 
 /// The settings and the input; `None` if the command line only asked a question, which is now answered.
-pub fn start(words: Vec<OsString>, usage: &str, flags: &[Flag<Settings>]) -> Result<Option<(Settings, PathBuf)>, Failure> {
+pub fn start(
+    words: Vec<OsString>,
+    usage: &str,
+    flags: &[Flag<Settings>],
+) -> Result<Option<(Settings, PathBuf)>, Failure> {
     let mut settings = Settings::default();
     let input = files::only_input(arguments::parse(words, flags, &mut settings)?)?;
     settings.options.file_name = files::display_name(&input);
@@ -54,9 +60,13 @@ pub fn start(words: Vec<OsString>, usage: &str, flags: &[Flag<Settings>]) -> Res
 
 /// Scripts look for the words that `llc` uses.
 fn version() -> String {
-    let targets = registry::TARGETS.iter().map(|target| format!("    {:<10} - {}\n", target.name, target.description));
+    let targets =
+        registry::TARGETS.iter().map(|target| format!("    {:<10} - {}\n", target.name, target.description));
     let version = env!("CARGO_PKG_VERSION");
-    format!("xllc {version}\n  Reads the IR of LLVM version 22.1\n\n  Registered Targets:\n{}", targets.collect::<String>())
+    format!(
+        "xllc {version}\n  Reads the IR of LLVM version 22.1\n\n  Registered Targets:\n{}",
+        targets.collect::<String>()
+    )
 }
 
 fn default_output(input: &Path, file_type: FileType) -> PathBuf {
@@ -75,7 +85,11 @@ pub fn show(log: &Log) {
     }
     let total: Duration = log.times.iter().map(|(_, time)| *time).sum();
     let line = |name: &str, time: Duration| {
-        format!("{:>12.3} ms {:>6.1}%  {name}\n", 1e3 * time.as_secs_f64(), 100.0 * time.div_duration_f64(total))
+        format!(
+            "{:>12.3} ms {:>6.1}%  {name}\n",
+            1e3 * time.as_secs_f64(),
+            100.0 * time.div_duration_f64(total)
+        )
     };
     let rows: String = log.times.iter().map(|&(name, time)| line(name, time)).collect();
     report(&format!("=== Pass execution timing report ===\n{rows}{}", line("Total", total)));

@@ -2,7 +2,9 @@
 
 use std::ffi::OsString;
 
-use xllc_backend::pipeline::{AnalysisPrinter, Driver, FunctionContext, ModuleContext, Pass, Pipeline, Report};
+use xllc_backend::pipeline::{
+    AnalysisPrinter, Driver, FunctionContext, ModuleContext, Pass, Pipeline, Report,
+};
 use xllc_backend::target::TargetMachine;
 use xllc_ir::text::BodyReader;
 use xllc_ir::{Diagnostic, Result, Unit};
@@ -26,25 +28,33 @@ pub fn xllc_opt(words: Vec<OsString>) -> std::result::Result<(), Failure> {
     let printed = compile::guarded(&source, &settings.options, || run(&source, &settings, &mut log));
     llc::show(&log);
     let printed = printed.map_err(|error| error.to_string())?;
-    if settings.discards_output { Ok(()) } else { files::write(&settings.output.unwrap_or("-".into()), &printed) }
+    if settings.discards_output {
+        Ok(())
+    } else {
+        files::write(&settings.output.unwrap_or("-".into()), &printed)
+    }
 }
 
 fn steps(target: &dyn TargetMachine, names: &[String]) -> Result<Vec<Step>> {
     let mut pipeline = Pipeline::new(target);
     xllc_isel::passes::add_ir_passes(&mut pipeline);
     pipeline.passes.extend(xllc_backend::passes::STANDALONE_IR_PASSES);
-    pipeline.passes.push(Pass::required("verify", |function| xllc_ir::verify::verify_body(function.module, &function.body)));
+    pipeline.passes.push(Pass::required("verify", |function| {
+        xllc_ir::verify::verify_body(function.module, &function.body)
+    }));
     let printers = [xllc_backend::analysis::PRINTERS, &target.analyses()].concat();
     let printer_name = |printer: &AnalysisPrinter| format!("print<{}>", printer.name);
     let step = |name: &String| {
         let pass = pipeline.passes.iter().find(|pass| pass.name == name).copied().map(Step::Transform);
-        pass.or(printers.iter().find(|printer| printer_name(printer) == *name).copied().map(Step::Print)).ok_or_else(|| {
-            let mut known: Vec<String> = pipeline.passes.iter().map(|pass| pass.name.to_owned()).collect();
-            known.extend(printers.iter().map(printer_name));
-            known.sort();
-            known.dedup();
-            Diagnostic::new(format!("no IR pass is named `{name}`; this target has {}", known.join(", ")))
-        })
+        pass.or(printers.iter().find(|printer| printer_name(printer) == *name).copied().map(Step::Print))
+            .ok_or_else(|| {
+                let mut known: Vec<String> =
+                    pipeline.passes.iter().map(|pass| pass.name.to_owned()).collect();
+                known.extend(printers.iter().map(printer_name));
+                known.sort();
+                known.dedup();
+                Diagnostic::new(format!("no IR pass is named `{name}`; this target has {}", known.join(", ")))
+            })
     };
     names.iter().map(step).collect()
 }
@@ -78,7 +88,8 @@ fn run(source: &[u8], settings: &Settings, log: &mut Log) -> Result<Vec<u8>> {
                 Step::Print(printer) => {
                     let name = context.module.globals[function.body.function].display_name();
                     let text = (printer.print)(&function);
-                    report.log += &format!("Printing analysis '{}' for function '{name}':\n{text}", printer.name);
+                    report.log +=
+                        &format!("Printing analysis '{}' for function '{name}':\n{text}", printer.name);
                 }
             }
         }

@@ -5,7 +5,8 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use xllc_ir::{AttributeFlags, Block, Body, IntPredicate, Module, Op};
+use xllc_ir::metadata::MetadataKind;
+use xllc_ir::{AttributeFlags, Block, Body, IntPredicate, Module, Op, Value};
 
 use super::{Loop, Loops};
 
@@ -128,6 +129,7 @@ fn weights(module: &Module, body: &Body, loops: &Loops, cold: &[bool], block: Bl
     weights
 }
 
-fn profile(_module: &Module, _body: &Body, _terminator: xllc_ir::Value) -> Option<SmallVec<[f32; 4]>> {
-    None
+fn profile(module: &Module, body: &Body, terminator: Value) -> Option<SmallVec<[f32; 4]>> {
+    let weights = module.metadata.branch_weights(body.attachment(terminator, MetadataKind::PROF)?)?;
+    Some(weights.iter().map(|&weight| weight.max(1) as f32).collect())
 }

@@ -22,12 +22,16 @@ fn each_block(function: &FunctionContext, fact: impl Fn(Block) -> String) -> Str
 
 fn dominators(function: &FunctionContext) -> String {
     let tree = function.analyses.dominators(&function.body);
-    each_block(function, |block| tree.immediate(block).map_or("none".to_owned(), |parent| name(function, parent)))
+    each_block(function, |block| {
+        tree.immediate(block).map_or("none".to_owned(), |parent| name(function, parent))
+    })
 }
 
 fn post_dominators(function: &FunctionContext) -> String {
     let tree = function.analyses.post_dominators(&function.body);
-    each_block(function, |block| tree.immediate(block).map_or("none".to_owned(), |parent| name(function, parent)))
+    each_block(function, |block| {
+        tree.immediate(block).map_or("none".to_owned(), |parent| name(function, parent))
+    })
 }
 
 fn loops(function: &FunctionContext) -> String {

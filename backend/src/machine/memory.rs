@@ -53,14 +53,16 @@ impl Memory {
     }
 
     /// Whether the two may overlap, in any trips of any loop.
-    pub fn may_ever_alias(&self, other: &Memory, _module: &Module) -> bool {
+    pub fn may_ever_alias(&self, other: &Memory, module: &Module) -> bool {
         use Object::*;
-        match (self.object, other.object) {
+        let objects_overlap = match (self.object, other.object) {
             (Constant, _) | (_, Constant) => false,
             (one, other) if one == other => true,
             (Spill(_), _) | (_, Spill(_)) => false,
             (Unknown, _) | (_, Unknown) | (Argument, Global(_)) | (Global(_), Argument) => true,
             _ => false,
-        }
+        };
+        objects_overlap
+            && self.tbaa.zip(other.tbaa).is_none_or(|(one, other)| module.metadata.tbaa_may_alias(one, other))
     }
 }

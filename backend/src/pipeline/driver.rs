@@ -1,6 +1,8 @@
 //! Runs passes on a function, and gives every one of them timing, printing, verification and bisection.
 
+use std::any::Any;
 use std::fmt::Write;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -17,6 +19,10 @@ pub struct PassSet {
 }
 
 impl PassSet {
+    pub fn is_empty(&self) -> bool {
+        !self.all && self.names.is_empty()
+    }
+
     fn contains(&self, name: &str) -> bool {
         self.all || self.names.iter().any(|each| each == name)
     }
@@ -87,17 +93,21 @@ impl<'a> Driver<'a> {
     }
 
     pub fn run(&self, function: &mut FunctionContext, report: &mut Report) -> Result<()> {
+        self.run_rows(0..self.passes.len(), function, report)
+    }
+
+    pub fn run_rows(
+        &self,
+        rows: Range<usize>,
+        function: &mut FunctionContext,
+        report: &mut Report,
+    ) -> Result<()> {
         let global = &function.module.globals[function.body.function];
         let mut current = "";
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.run_passes(function, report, &mut current)));
-        let outcome = outcome.unwrap_or_else(|panic| {
-            let said =
-                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(Diagnostic::new(format!(
-                "internal error in the pass `{current}`: {}",
-                said.unwrap_or("unknown")
-            )))
-        });
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| self.run_passes(rows, function, report, &mut current)));
+        let outcome = outcome
+            .unwrap_or_else(|panic| Err(internal_error(&format!(" in the pass `{current}`"), &*panic)));
         outcome.map_err(|mut error| {
             error.function = Some(global.display_name().into_owned());
             error.offset = error.offset.or(Diagnostic::at(global.offset, "").offset);
@@ -107,6 +117,7 @@ impl<'a> Driver<'a> {
 
     fn run_passes(
         &self,
+        rows: Range<usize>,
         function: &mut FunctionContext,
         report: &mut Report,
         current: &mut &'static str,
@@ -118,7 +129,7 @@ impl<'a> Driver<'a> {
         if controls.time {
             report.times.resize(self.passes.len(), Duration::ZERO);
         }
-        for (index, pass) in self.passes.iter().enumerate() {
+        for (index, pass) in rows.clone().zip(&self.passes[rows]) {
             if pass.required || optimize && self.admits(pass, function, &mut report.log) {
                 *current = pass.name;
                 print(&controls.print_before, "Before", pass, function, &mut report.log);
@@ -170,7 +181,8 @@ fn print(chosen: &PassSet, when: &str, pass: &Pass, function: &FunctionContext, 
 
 fn dump(function: &FunctionContext) -> String {
     if function.machine.form == Form::Empty {
-        return format!("{:?}", function.body);
+        return String::from_utf8_lossy(&xllc_ir::print::print_body(function.module, &function.body))
+            .into_owned();
     }
     let name = function.module.globals[function.body.function].display_name();
     format!("; machine code for @{name}\n{}\n", function.machine.dump(function.module))
@@ -178,7 +190,13 @@ fn dump(function: &FunctionContext) -> String {
 
 fn verify(function: &FunctionContext) -> Result<()> {
     match function.machine.form {
-        Form::Empty => Ok(()),
+        Form::Empty => xllc_ir::verify::verify_body(function.module, &function.body),
         _ => machine::verify(function.module, &function.machine),
     }
+}
+
+/// A caught panic as a diagnostic.
+pub fn internal_error(place: &str, panic: &(dyn Any + Send)) -> Box<Diagnostic> {
+    let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    Diagnostic::new(format!("internal error{place}: {}", said.unwrap_or("unknown")))
 }

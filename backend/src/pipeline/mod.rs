@@ -6,7 +6,7 @@ mod driver;
 use xllc_ir::Result;
 
 pub use context::{FunctionContext, ModuleContext};
-pub use driver::{Driver, PassControls, PassSet, Report};
+pub use driver::{Driver, PassControls, PassSet, Report, internal_error};
 
 use crate::target::TargetMachine;
 

@@ -12,11 +12,15 @@ fn run(context: &mut FunctionContext) -> Result<()> {
         return Ok(());
     }
     let body = &mut context.body;
-    let jumping: Vec<Block> = body.blocks().filter(|&block| body.op(body.terminator(block)) == Op::IndirectBr).collect();
+    let jumping: Vec<Block> =
+        body.blocks().filter(|&block| body.op(body.terminator(block)) == Op::IndirectBr).collect();
     for &block in jumping.iter().skip(1) {
         let address = body.operand(body.terminator(block), 0);
-        let phi_operands = |edge: &xllc_ir::Edge| body.phis(edge.block).map(|phi| (phi, body.operand(phi, edge.index as usize))).collect();
-        let targets: Vec<(Block, Vec<(Value, Value)>)> = body.outgoing(block).iter().map(|edge| (edge.block, phi_operands(edge))).collect();
+        let phi_operands = |edge: &xllc_ir::Edge| {
+            body.phis(edge.block).map(|phi| (phi, body.operand(phi, edge.index as usize))).collect()
+        };
+        let targets: Vec<(Block, Vec<(Value, Value)>)> =
+            body.outgoing(block).iter().map(|edge| (edge.block, phi_operands(edge))).collect();
         body.remove_terminator(block);
         let mut builder = Builder::new(context.module, body, Cursor::End(block));
         for (target, phis) in targets {

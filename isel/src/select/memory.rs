@@ -26,7 +26,9 @@ impl Selection<'_> {
         let (base, mut offset) = self.split_offset(pointer);
         let mut base = Some(base);
         let object = match self.object_of(pointer) {
-            _ if body.op(access) == Op::Load && body.attachment(access, MetadataKind::INVARIANT_LOAD).is_some() => {
+            _ if body.op(access) == Op::Load
+                && body.attachment(access, MetadataKind::INVARIANT_LOAD).is_some() =>
+            {
                 Object::Constant
             }
             object => object,
@@ -71,7 +73,8 @@ impl Selection<'_> {
                 }
                 Op::Alloca => return self.slot_of(pointer).map_or(Object::Unknown, Object::Local),
                 Op::Param => {
-                    let attributes = module.function(body.function).attributes.param(pointer.as_u32() as usize);
+                    let attributes =
+                        module.function(body.function).attributes.param(pointer.as_u32() as usize);
                     let noalias = module.attributes(attributes).has(AttributeFlags::NOALIAS);
                     return if noalias { Object::NoAlias(pointer) } else { Object::Argument };
                 }

@@ -111,7 +111,8 @@ pub trait Selector<'a>: DerefMut<Target = Selection<'a>> + Sized {
                 let skipped = matches!(op, Op::Phi | Op::Part | Op::Pack)
                     || op == Op::Alloca && self.slot_of(instruction).is_some()
                     || self.is_absorbed(instruction)
-                    || !self.is_requested(instruction) && !is_observable(op.effects(), || body.effects(module, instruction));
+                    || !self.is_requested(instruction)
+                        && !is_observable(op.effects(), || body.effects(module, instruction));
                 if !skipped {
                     select_one(&mut self, instruction)?;
                 }

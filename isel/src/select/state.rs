@@ -4,7 +4,8 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use xllc_backend::machine::{
-    Class, Constraint, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Reg, Renames, Slot, SlotKind, Symbol,
+    Class, Constraint, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Reg, Renames, Slot,
+    SlotKind, Symbol,
 };
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Block, Body, ConstantKind, Diagnostic, Edge, Module, Op, Value};
@@ -109,8 +110,13 @@ impl<'a> Selection<'a> {
                     }
                     Op::Alloca => match body.as_bits(body.operand(instruction, 0)) {
                         Some(count) if block == body.entry() => {
-                            let size = self.module.size_of(body.element_type(instruction)).saturating_mul(count);
-                            let slot = self.machine.frame.add(SlotKind::Local, size.max(1), body.alloca_align(instruction));
+                            let size =
+                                self.module.size_of(body.element_type(instruction)).saturating_mul(count);
+                            let slot = self.machine.frame.add(
+                                SlotKind::Local,
+                                size.max(1),
+                                body.alloca_align(instruction),
+                            );
                             self.slots.insert(instruction, slot);
                         }
                         _ => self.machine.frame.has_dynamic_allocas = true,
@@ -166,7 +172,8 @@ impl<'a> Selection<'a> {
     #[inline]
     pub fn is_requested(&self, value: Value) -> bool {
         let some_part = |users: &PartUsers| users.iter().any(|&(_, user)| self.requested(user).is_some());
-        self.requested(value).is_some() || !self.part_users.is_empty() && self.part_users.get(&value).is_some_and(some_part)
+        self.requested(value).is_some()
+            || !self.part_users.is_empty() && self.part_users.get(&value).is_some_and(some_part)
     }
 
     pub(super) fn users_of_parts(&self, value: Value) -> Option<PartUsers> {
@@ -175,13 +182,19 @@ impl<'a> Selection<'a> {
 
     /// The legal values that make up an argument or a returned value.
     pub fn parts_of(&self, value: Value) -> SmallVec<[Value; 4]> {
-        if self.body.op(value) == Op::Pack { self.body.operands(value).collect() } else { smallvec::smallvec![value] }
+        if self.body.op(value) == Op::Pack {
+            self.body.operands(value).collect()
+        } else {
+            smallvec::smallvec![value]
+        }
     }
 
     pub(super) fn rename(&mut self, wanted: Reg, reg: Reg) {
         // Most results are made by the instruction just emitted, which can simply define the wanted register.
-        let is_newest = reg.as_virtual().is_some_and(|register| register.index() + 1 == self.machine.registers.len());
-        if let Some(Operand::Def(def, _)) = self.code[self.committed..].last_mut().and_then(|inst| inst.operands.first_mut())
+        let is_newest =
+            reg.as_virtual().is_some_and(|register| register.index() + 1 == self.machine.registers.len());
+        if let Some(Operand::Def(def, _)) =
+            self.code[self.committed..].last_mut().and_then(|inst| inst.operands.first_mut())
             && *def == reg
             && is_newest
             && let (Some(old), Some(new)) = (wanted.as_virtual(), reg.as_virtual())
@@ -221,7 +234,9 @@ impl<'a> Selection<'a> {
         const WINDOW: usize = 16;
         let body = self.body;
         let is_harmless = |each: &Value| !body.effects(self.module, *each).is_observable();
-        let later = std::iter::successors(Some(load).filter(is_harmless), |&each| body.next(each).filter(is_harmless));
+        let later = std::iter::successors(Some(load).filter(is_harmless), |&each| {
+            body.next(each).filter(is_harmless)
+        });
         body.op(load) == Op::Load
             && self.is_foldable(load)
             && later.take(WINDOW).any(|each| body.next(each) == Some(self.current))
@@ -246,7 +261,9 @@ impl<'a> Selection<'a> {
         let mut inst = Inst::new(opcode, &[]);
         let kinds = &self.machine.isa.info(inst.opcode).operands;
         let defs = std::array::from_fn(|index| {
-            let OperandKind::Def(class, constraint) = kinds[index] else { panic!("operand {index} is no def") };
+            let OperandKind::Def(class, constraint) = kinds[index] else {
+                panic!("operand {index} is no def")
+            };
             let reg = self.machine.new_reg(class);
             inst.operands.push(Operand::Def(reg, constraint));
             reg
@@ -319,7 +336,11 @@ impl<'a> Selection<'a> {
 
     pub(super) fn distinct_edges(&self, block: Block) -> SmallVec<[(Edge, usize); 2]> {
         let first = self.edges.partition_point(|&(from, ..)| from < block);
-        self.edges[first..].iter().take_while(|each| each.0 == block).map(|&(_, edge, position)| (edge, position)).collect()
+        self.edges[first..]
+            .iter()
+            .take_while(|each| each.0 == block)
+            .map(|&(_, edge, position)| (edge, position))
+            .collect()
     }
 
     pub(super) fn set_phi_operand(&mut self, block: Block, phi: usize, predecessor: usize, reg: Reg) {

@@ -1,0 +1,238 @@
+//! Picks a register for a value, and makes room when there is none.
+
+use cranelift_entity::EntityRef;
+use xllc_ir::Result;
+
+use super::survey::Affinity;
+use super::walk::{NOWHERE, Walk};
+use crate::machine::{Reg, RegSet, Unit, Virtual};
+
+/// How many partners of partners are asked where they want to be.
+const CHAIN: usize = 5;
+/// A unit that was freed fewer instructions ago would tie the scheduler's hands.
+const RECENT: u32 = 8;
+
+/// What a value's partners say.
+pub struct Wish {
+    pub unit: Option<Unit>,
+    /// A wider partner without a register yet, and the value's offset in it.
+    tuple: Option<(Virtual, i16)>,
+    pub callee_saved: bool,
+}
+
+impl Walk<'_> {
+    pub fn starts(&self, value: Virtual) -> RegSet {
+        self.function.isa.class(self.function.registers[value].class).starts
+    }
+
+    /// Where the value could start, given the units that are on offer.
+    #[inline]
+    pub fn spots(&self, value: Virtual, units: RegSet) -> RegSet {
+        units.runs(self.facts(value).width) & self.starts(value)
+    }
+
+    #[inline]
+    pub fn free_units(&self, value: Virtual, avoid: RegSet) -> RegSet {
+        self.bank_units[self.facts(value).bank as usize] - self.occupied - avoid
+    }
+
+    pub fn wish(&self, value: Virtual) -> Wish {
+        let own = self.facts(value);
+        let mut wish = Wish { unit: None, tuple: None, callee_saved: own.crosses_calls() };
+        let (mut at, mut offset) = (value, 0i16);
+        for _ in 0..CHAIN {
+            let facts = self.facts(at);
+            wish.callee_saved |= facts.crosses_calls();
+            let unit = match facts.affinity {
+                _ if self.state(at).wanted != NOWHERE => self.state(at).wanted,
+                Affinity::Unit(unit) => unit,
+                Affinity::None => break,
+                Affinity::Partner(next, step) => {
+                    (at, offset) = (next, offset + step);
+                    if self.facts(at).width
+                        > wish.tuple.map_or(own.width, |(tuple, _)| self.facts(tuple).width)
+                    {
+                        wish.tuple = Some((at, offset));
+                    }
+                    continue;
+                }
+            };
+            wish.unit = unit.checked_add_signed(offset).filter(|&unit| usize::from(unit) < RegSet::CAPACITY);
+            wish.tuple = None;
+            break;
+        }
+        wish
+    }
+
+    /// Free units for a value, outside `avoid` and short of the last resort unless it is wished for.
+    pub fn choose(&mut self, value: Virtual, avoid: RegSet) -> Option<Unit> {
+        let free = self.free_units(value, avoid);
+        let spots = self.spots(value, free);
+        let wish = self.wish(value);
+        let saved = self.function.callee_saved;
+        if let Some(unit) = wish.unit.filter(|&unit| spots.contains(unit)) {
+            let misplaced =
+                !saved.contains(unit) && self.facts(value).crosses_calls() && !(spots & saved).is_empty();
+            if !misplaced {
+                return Some(unit);
+            }
+        }
+        let free = free - self.last_resort;
+        if let Some((tuple, offset)) = wish.tuple
+            && let unclaimed = free - self.current_claims()
+            && let Some(start) = self.pick(tuple, unclaimed, wish.callee_saved)
+            && let Some(unit) = start.checked_add_signed(offset).filter(|&unit| spots.contains(unit))
+        {
+            self.promise(tuple, start);
+            return Some(unit);
+        }
+        self.pick(value, free, wish.callee_saved)
+    }
+
+    fn current_claims(&mut self) -> RegSet {
+        let now = self.now;
+        if self.claims.iter().any(|&(_, until)| until < now) {
+            self.claims.retain(|&(_, until)| until >= now);
+            self.claimed = self.claims.iter().fold(RegSet::EMPTY, |all, (reg, _)| all.with(reg.units()));
+        }
+        while self.fixed_ahead.pop_if(|(position, _)| *position <= now).is_some() {}
+        self.fixed_ahead.last().map_or(self.claimed, |&(_, units)| self.claimed | units)
+    }
+
+    fn pick(&mut self, value: Virtual, free: RegSet, callee_saved: bool) -> Option<Unit> {
+        let (saved, claimed) = (self.function.callee_saved, self.current_claims());
+        let paid = free & saved & self.touched;
+        let offers = if callee_saved {
+            [paid - claimed, (free & saved) - claimed, free & saved, free - claimed, free]
+        } else {
+            [free - saved - claimed, paid - claimed, free - saved, paid, free]
+        };
+        let spots =
+            offers.into_iter().map(|units| self.spots(value, units)).find(|spots| !spots.is_empty())?;
+        let facts = self.facts(value);
+        if !self.function.isa.banks[facts.bank as usize].rotate || callee_saved {
+            return spots.first();
+        }
+        let settled = self.now.saturating_sub(RECENT).max(self.block_start);
+        let freed = |unit: &Unit| {
+            self.register_at(value, *unit).units().map(|each| self.freed_at[each as usize]).max()
+        };
+        spots.iter().find(|unit| freed(unit) <= Some(settled)).or_else(|| spots.iter().min_by_key(freed))
+    }
+
+    /// Asks others to leave `reg` alone until a position.
+    pub fn claim(&mut self, reg: Reg, until: u32) {
+        const MOST: usize = 64;
+        if self.claims.len() < MOST {
+            self.claims.push((reg, until));
+            self.claimed.insert(reg.units());
+        }
+    }
+
+    /// Picks the register that a value not yet defined will try to have.
+    fn promise(&mut self, value: Virtual, unit: Unit) {
+        self.values[value.index()].wanted = unit;
+        self.claim(self.register_at(value, unit), self.facts(value).born);
+    }
+
+    /// Gives a newly defined value its register, and tells its partner.
+    #[inline]
+    pub fn define(&mut self, value: Virtual, unit: Unit) {
+        self.occupy(value, unit);
+        let state = &mut self.values[value.index()];
+        (state.wanted, state.clean) = (unit, false);
+        if let Affinity::Partner(partner, offset) = self.facts(value).affinity
+            && self.state(partner).wanted == NOWHERE
+            && self.facts(partner).born > self.now
+            && let Some(start) = unit.checked_add_signed(-offset)
+            && usize::from(start) < RegSet::CAPACITY
+            && self.starts(partner).contains(start)
+            && self.function.allocatable.contains_all(self.register_at(partner, start).units())
+            && self.wish(partner).unit.is_none()
+        {
+            self.promise(partner, start);
+        }
+    }
+
+    /// Units for a value outside `avoid`, moving or evicting others if need be. Values in `locked` units stay,
+    /// and none is moved into `busy` ones.
+    #[inline]
+    pub fn find_room(&mut self, value: Virtual, avoid: RegSet, locked: RegSet, busy: RegSet) -> Result<Unit> {
+        match self.choose(value, avoid) {
+            Some(unit) => Ok(unit),
+            None => self.make_room(value, avoid, locked, busy),
+        }
+    }
+
+    fn make_room(&mut self, value: Virtual, avoid: RegSet, locked: RegSet, busy: RegSet) -> Result<Unit> {
+        let width = self.facts(value).width;
+        let usable = self.bank_units[self.facts(value).bank as usize] - avoid - locked;
+        let window = |this: &Self, start: Unit| this.register_at(value, start).units();
+        let holders = |this: &Self, start: Unit| {
+            window(this, start)
+                .filter(|&unit| this.occupied.contains(unit))
+                .map(|unit| this.owner(unit))
+                .collect::<smallvec::SmallVec<[_; 16]>>()
+        };
+
+        // With enough units free but scattered, the narrower values in the emptiest window move aside.
+        let scattered = (self.free_units(value, avoid | busy) - self.last_resort).len() >= width.into();
+        let emptiest =
+            self.spots(value, usable - self.last_resort).iter().filter(|_| scattered).filter_map(|start| {
+                let holders = holders(self, start);
+                holders.iter().all(|&each| self.facts(each).width < width).then_some((holders.len(), start))
+            });
+        let emptiest = emptiest.min().map(|(_, start)| start);
+        if emptiest.is_none()
+            && let Some(unit) = self.spots(value, self.free_units(value, avoid)).first()
+        {
+            let bank = &self.function.isa.banks[self.facts(value).bank as usize];
+            self.last_resort -= RegSet::of(bank.units.start..window(self, unit).end);
+            return Ok(unit);
+        }
+        let furthest = || {
+            let nearest_use = |start: &Unit| {
+                window(self, *start)
+                    .filter(|&unit| self.occupied.contains(unit))
+                    .map(|unit| self.idleness(self.owner(unit)))
+                    .min()
+            };
+            self.spots(value, usable).iter().max_by_key(nearest_use)
+        };
+        let start = emptiest.or_else(furthest).ok_or_else(|| self.out_of_registers(value))?;
+        let taken = RegSet::of(window(self, start));
+        let mut leaving = self.owners_in(taken);
+        leaving.sort_by_key(|&each| std::cmp::Reverse(self.facts(each).width));
+        for each in leaving {
+            self.displace(each, avoid | busy | taken);
+        }
+        Ok(start)
+    }
+
+    /// Moves a value to free units outside `avoid`, or else evicts it.
+    pub fn displace(&mut self, value: Virtual, avoid: RegSet) {
+        self.forget_transfer(value);
+        match self.choose(value, avoid).filter(|_| !self.facts(value).is_rematerializable()) {
+            Some(unit) => self.bring(value, unit),
+            None => self.evict(value),
+        }
+    }
+
+    /// Drops the transfer that was to bring a value to its present register, unless an operand reads it there.
+    pub fn forget_transfer(&mut self, value: Virtual) {
+        let Some(home) = self.register_of(value).filter(|home| !self.read.contains_any(home.units())) else {
+            return;
+        };
+        self.transfers.retain(|each| !(each.to == home.start() && each.from.as_virtual() == Some(value)));
+    }
+
+    /// The higher, the less an eviction of the value costs.
+    pub fn idleness(&self, value: Virtual) -> u64 {
+        let distance = u64::from(self.state(value).next_use.saturating_sub(self.now));
+        match () {
+            () if self.facts(value).is_rematerializable() => 4 * distance + 32,
+            () if self.state(value).clean => distance + distance / 2,
+            () => distance,
+        }
+    }
+}

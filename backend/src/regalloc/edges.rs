@@ -1,0 +1,181 @@
+//! Makes each edge into a join deliver what the join expects.
+
+use cranelift_entity::EntityRef;
+use xllc_ir::Block;
+
+use super::moves::sequentialize;
+use super::slots::Slots;
+use super::walk::{NOWHERE, Resident, Walk, inserted};
+use crate::machine::{Inst, Opcode, Operand, Reg, RegSet, Slot, SlotKind, Unit, Virtual};
+
+/// `value`, from `from`, becomes `result`, in `to`. Either place may be [`NOWHERE`]: a slot.
+#[derive(Clone, Copy)]
+pub struct EdgeMove {
+    pub block: Block,
+    pub value: Virtual,
+    pub from: Unit,
+    pub result: Virtual,
+    pub to: Unit,
+}
+
+impl Walk<'_> {
+    pub fn finish(&mut self, shared_slots: &[(Virtual, Virtual)]) {
+        let mut moves = Vec::new();
+        for &block in self.loops.order().blocks() {
+            if self.function[block].predecessors().len() > 1 {
+                self.collect_moves(block, &mut moves);
+            }
+        }
+        let slots = self.choose_slots(&moves, shared_slots);
+        self.place_stores(&slots);
+        for edge in moves.chunk_by(|one, other| one.block == other.block) {
+            let code = self.resolve(edge, &slots);
+            let insts = &mut self.function[edge[0].block].insts;
+            insts.splice(insts.len() - 1..insts.len() - 1, code);
+        }
+    }
+
+    /// Also adds the stores of values that the join expects in memory.
+    fn collect_moves(&mut self, join: Block, moves: &mut Vec<EdgeMove>) {
+        // With the walk over, `wanted` and `clean` describe a value at the join, and `unit` at the edge's source.
+        let entry = self.entries[join.index()].clone();
+        let phis: Vec<Inst> = self.function[join].insts[..self.function[join].phi_count()].to_vec();
+        for value in self
+            .liveness
+            .live_in(join)
+            .iter()
+            .map(|each| each.0)
+            .chain(phis.iter().flat_map(Inst::virtual_defs))
+        {
+            (self.values[value.index()].wanted, self.values[value.index()].clean) = (NOWHERE, true);
+        }
+        for index in entry.clone() {
+            let Resident { value, unit, clean } = self.residents[index];
+            (self.values[value.index()].wanted, self.values[value.index()].clean) = (unit, clean);
+        }
+        for edge in 0..self.function[join].predecessors().len() {
+            let block = self.function[join].predecessors()[edge];
+            let exit = self.exits[block.index()].clone().unwrap_or_default();
+            let mut dirty = RegSet::EMPTY;
+            for index in exit.clone() {
+                let Resident { value, unit, clean } = self.residents[index];
+                self.values[value.index()].unit = unit;
+                if !clean {
+                    dirty.insert(unit..unit + 1);
+                }
+            }
+            for &(value, _) in self.liveness.live_in(join) {
+                let state = *self.state(value);
+                if state.unit != NOWHERE
+                    && state.clean
+                    && dirty.contains(state.unit)
+                    && let Some(store) = self.store(value, state.unit, block)
+                {
+                    let insts = &mut self.function[block].insts;
+                    insts.insert(insts.len() - 1, store);
+                }
+                if state.wanted != NOWHERE && state.wanted != state.unit {
+                    moves.push(EdgeMove { block, value, from: state.unit, result: value, to: state.wanted });
+                }
+            }
+            for phi in &phis {
+                let (Some(result), Some(value)) =
+                    (phi.reg(0).as_virtual(), phi.operands[1 + edge].as_use().and_then(Reg::as_virtual))
+                else {
+                    continue;
+                };
+                let (from, to) = (self.state(value).unit, self.state(result).wanted);
+                if if to == NOWHERE { self.state(result).needs_slot } else { to != from } {
+                    moves.push(EdgeMove { block, value, from, result, to });
+                }
+            }
+            exit.for_each(|index| self.values[self.residents[index].value.index()].unit = NOWHERE);
+        }
+    }
+
+    fn resolve(&mut self, moves: &[EdgeMove], slots: &Slots) -> Vec<Inst> {
+        let mut code = Vec::new();
+        let mut busy = RegSet::EMPTY;
+        for resident in &self.residents[self.exits[moves[0].block.index()].clone().unwrap_or_default()] {
+            busy.insert(self.register_at(resident.value, resident.unit).units());
+        }
+        let source = |each: &EdgeMove| slots.of(each.value).filter(|_| each.from == NOWHERE);
+        let target = |each: &EdgeMove| slots.of(each.result).filter(|_| each.to == NOWHERE);
+        let mut moves: Vec<(EdgeMove, Option<Slot>, Option<Slot>)> =
+            moves.iter().map(|each| (*each, source(each), target(each))).collect();
+        moves.retain(|&(_, source, target)| target.is_none() || source != target);
+
+        // A slot that one move writes and another reads is first copied aside.
+        let mut overwritten: Vec<Slot> = moves.iter().filter_map(|each| each.2).collect();
+        overwritten.sort_unstable();
+        for (each, source, _) in &mut moves {
+            if let Some(slot) = source.filter(|slot| overwritten.binary_search(slot).is_ok()) {
+                let aside = self.new_slot(each.value);
+                self.fill_slot(each.value, Some(slot), aside, busy, &mut code);
+                *source = Some(aside);
+            }
+        }
+        for &(each, source, target) in &moves {
+            match target {
+                Some(slot) if each.from != NOWHERE => {
+                    code.push(spill(slot, self.register_at(each.value, each.from)))
+                }
+                Some(slot) => self.fill_slot(each.value, source, slot, busy, &mut code),
+                None => {}
+            }
+        }
+        let in_registers =
+            moves.iter().map(|each| each.0).filter(|each| each.from != NOWHERE && each.to != NOWHERE);
+        let pairs: Vec<(Reg, Reg)> = in_registers
+            .map(|each| (self.register_at(each.value, each.to), self.register_at(each.value, each.from)))
+            .collect();
+        sequentialize(self.function.isa, &pairs, &mut code);
+        for (each, source, _) in
+            moves.into_iter().filter(|(each, ..)| each.from == NOWHERE && each.to != NOWHERE)
+        {
+            code.push(self.load_from(each.value, source, each.to));
+        }
+        code
+    }
+
+    fn load_from(&self, value: Virtual, slot: Option<Slot>, unit: Unit) -> Inst {
+        match slot {
+            Some(slot) => reload(self.register_at(value, unit), slot),
+            None => self.load(self.function.whole(value), unit),
+        }
+    }
+
+    /// Puts a value that has no register in a slot, through a free register or a borrowed one.
+    fn fill_slot(
+        &mut self,
+        value: Virtual,
+        from: Option<Slot>,
+        to: Slot,
+        busy: RegSet,
+        code: &mut Vec<Inst>,
+    ) {
+        let units = self.bank_units[self.facts(value).bank as usize];
+        let free = self.spots(value, (units & self.touched) - busy).first();
+        let unit = free.or(self.spots(value, units).first()).expect("a register of the class");
+        let (register, borrowed) =
+            (self.register_at(value, unit), free.is_none().then(|| self.new_slot(value)));
+        code.extend(borrowed.map(|slot| spill(slot, register)));
+        code.extend([self.load_from(value, from, unit), spill(to, register)]);
+        code.extend(borrowed.map(|slot| reload(register, slot)));
+    }
+
+    pub fn new_slot(&mut self, value: Virtual) -> Slot {
+        let facts = self.facts(value);
+        let bytes =
+            u64::from(facts.width) * u64::from(self.function.isa.banks[facts.bank as usize].unit_bytes);
+        self.function.frame.add(SlotKind::Spill(facts.bank), bytes, (1 << bytes.trailing_zeros()).min(16))
+    }
+}
+
+pub fn spill(slot: Slot, register: Reg) -> Inst {
+    inserted(Opcode::SPILL, &[Operand::Slot(slot, 0), register.into()])
+}
+
+fn reload(register: Reg, slot: Slot) -> Inst {
+    inserted(Opcode::RELOAD, &[Operand::def(register), Operand::Slot(slot, 0)])
+}

@@ -1,0 +1,242 @@
+//! Decides which values are in which registers where a block starts.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use xllc_ir::Block;
+
+use super::liveness::{DEAD, LOOP_EXIT};
+use super::survey::Demand;
+use super::walk::{Birth, NOWHERE, Resident, Walk};
+use crate::analysis::Loop;
+use crate::machine::{Reg, RegSet, Unit, Virtual};
+
+impl Walk<'_> {
+    fn exit_of(&self, block: Block) -> Option<&[Resident]> {
+        self.exits[block.index()].clone().map(|range| &self.residents[range])
+    }
+
+    /// Starts from the exit of one predecessor; the edges from the others later make up the difference.
+    pub fn enter_block(&mut self) {
+        let (function, block) = (&*self.function, self.block);
+        let is_skip = |from: Block| {
+            function[from].predecessors().iter().any(|&branch| function[branch].skips_to == Some(from))
+                && function[from].insts.len() == 1
+        };
+        let walked = function[block]
+            .predecessors()
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, from)| self.exit_of(from).is_some());
+        let rank = |&(_, from): &(usize, Block)| (is_skip(from), function[from].frequency.to_bits());
+        let Some((edge, from)) = walked.max_by_key(rank) else { return };
+        let (frozen, is_join) = (is_skip(from), function[block].predecessors().len() > 1);
+
+        let exit = self.exits[from.index()].clone().unwrap_or_default();
+        for index in exit.clone() {
+            let Resident { value, unit, clean } = self.residents[index];
+            let state = &mut self.values[value.index()];
+            (state.unit, state.clean) = (unit, clean);
+        }
+        // Each live phi, with its operand and that operand's register.
+        let mut phis = SmallVec::<[(Virtual, Option<Virtual>, Unit); 8]>::new();
+        for phi in &self.function[block].insts[..self.function[block].phi_count()] {
+            let operand = phi.operands[1 + edge].as_use().and_then(Reg::as_virtual);
+            let unit = operand.map_or(NOWHERE, |operand| self.state(operand).unit);
+            phis.extend(
+                phi.virtual_defs()
+                    .filter(|&result| self.state(result).next_use != DEAD)
+                    .map(|result| (result, operand, unit)),
+            );
+        }
+        for index in exit {
+            let Resident { value, unit, .. } = self.residents[index];
+            self.values[value.index()].unit = NOWHERE;
+            if self.state(value).next_use != DEAD {
+                self.occupy(value, unit);
+            }
+        }
+        if !is_join {
+            return;
+        }
+        let header = self.loops.headed_by(block).filter(|_| !frozen);
+        if header.is_none() {
+            self.agree_with_other_edges(from, frozen);
+        }
+        for &(phi, _, unit) in &phis {
+            let fits = unit != NOWHERE && !self.occupied.contains_any(self.register_at(phi, unit).units());
+            if fits && self.starts(phi).contains(unit) {
+                self.define(phi, unit);
+            }
+        }
+        if let Some(each) = header {
+            self.plan_loop(each, &phis.iter().map(|phi| phi.0).collect::<SmallVec<[_; 8]>>());
+        }
+        for &(phi, operand, unit) in &phis {
+            let is_stored =
+                unit == NOWHERE && operand.is_some_and(|operand| !self.facts(operand).is_rematerializable());
+            let stays_stored =
+                is_stored && (frozen || self.state(phi).next_use > self.survey.block_ends[block.index()]);
+            if header.is_none() && self.state(phi).unit == NOWHERE && !stays_stored {
+                self.choose_anywhere(phi).into_iter().for_each(|unit| self.define(phi, unit));
+            }
+            match self.register_of(phi) {
+                Some(reg) => self.births.push(Birth { value: phi, block, index: 0, unit: reg.start() }),
+                None => (self.values[phi.index()].clean, self.values[phi.index()].needs_slot) = (true, true),
+            }
+        }
+        self.entries[block.index()] = self.record_residents();
+    }
+
+    fn choose_anywhere(&mut self, value: Virtual) -> Option<Unit> {
+        self.choose(value, RegSet::EMPTY)
+            .or_else(|| self.spots(value, self.free_units(value, RegSet::EMPTY)).first())
+    }
+
+    /// A value is clean only if it is on every edge, and stays out of registers if it often arrives in none.
+    fn agree_with_other_edges(&mut self, chosen: Block, frozen: bool) {
+        const MOST_EDGES: usize = 8;
+        let others = self.function[self.block].predecessors().iter().copied().filter(|&from| from != chosen);
+        let others: SmallVec<[Block; 4]> =
+            others.filter(|&from| self.exit_of(from).is_some()).take(MOST_EDGES).collect();
+        let mut present = [0.0f32; RegSet::CAPACITY];
+        let mut total = 0.0;
+        for &from in &others {
+            let frequency = self.function[from].frequency;
+            total += frequency;
+            for index in self.exits[from.index()].clone().unwrap_or_default() {
+                let Resident { value, clean, .. } = self.residents[index];
+                let state = &mut self.values[value.index()];
+                if state.unit != NOWHERE {
+                    present[state.unit as usize] += frequency;
+                    state.clean &= clean;
+                }
+            }
+        }
+        let (end, allowed) =
+            (self.survey.block_ends[self.block.index()], 0.3 * self.function[self.block].frequency);
+        for value in self.owners_in(self.occupied).into_iter().filter(|_| !frozen) {
+            let state = self.state(value);
+            if total - present[state.unit as usize] > allowed && state.next_use > end {
+                self.vacate(value);
+            }
+        }
+    }
+
+    /// Gives the registers to the values that a loop uses, so that moves and reloads stay outside it.
+    fn plan_loop(&mut self, each: Loop, phis: &[Virtual]) {
+        let demand: Demand = self.survey.loops[each.index()];
+        let (saved, exposed) =
+            (self.function.callee_saved, self.function.allocatable - self.function.callee_saved);
+        let frequency = self.function[self.block].frequency;
+        let calls_often = demand.call_weight >= 0.1 * frequency;
+        let mut excess = demand.pressure;
+        let mut excess_saved = demand.across_calls;
+        for bank in 0..self.function.isa.banks.len() {
+            excess[bank] -= self.bank_units[bank].len() as i32;
+            excess_saved[bank] -= (self.bank_units[bank] & saved).len() as i32;
+        }
+
+        let now = self.now;
+        let is_used = |this: &Self, value: Virtual| this.state(value).next_use - now < LOOP_EXIT;
+        let mut idle: Vec<Virtual> = self.liveness.live_in(self.block).iter().map(|entry| entry.0).collect();
+        let mut used: Vec<Virtual> =
+            idle.extract_if(.., |value| is_used(self, *value)).chain(phis.iter().copied()).collect();
+        idle.sort_by_key(|&value| {
+            (self.state(value).unit != NOWHERE, std::cmp::Reverse(self.idleness(value)))
+        });
+        let mut to_shelter = Vec::new();
+        for value in idle {
+            let (bank, width) = (self.facts(value).bank as usize, i32::from(self.facts(value).width));
+            let is_exposed = demand.call_weight > 0.0
+                && self.register_of(value).is_some_and(|reg| exposed.contains(reg.start()));
+            let crowded = excess[bank] > 0 || excess_saved[bank] > 0;
+            if is_exposed
+                && !crowded
+                && self.facts(value).crosses_calls()
+                && !self.facts(value).is_rematerializable()
+            {
+                to_shelter.push(value);
+            }
+            if crowded || is_exposed || self.state(value).unit == NOWHERE {
+                self.vacate(value);
+                excess[bank] -= width;
+                excess_saved[bank] -= width;
+            }
+        }
+
+        let benefit = |this: &Self, value: Virtual| {
+            let facts = this.facts(value);
+            facts.use_weight
+                * if phis.contains(&value) {
+                    2.0
+                } else if facts.is_rematerializable() {
+                    0.4
+                } else {
+                    1.0
+                }
+        };
+        used.sort_by(|&one, &other| benefit(self, other).total_cmp(&benefit(self, one)));
+        // The least used values wait in memory, for as long as the loop is short of registers.
+        while let Some(index) = used.iter().rposition(|&value| excess[self.facts(value).bank as usize] > 0) {
+            let value = used[index];
+            let facts = self.facts(value);
+            if benefit(self, value) >= 2.0 * frequency {
+                excess[facts.bank as usize] = 0;
+                continue;
+            }
+            excess[facts.bank as usize] -= i32::from(facts.width);
+            used.remove(index);
+            self.vacate(value);
+        }
+        let wants_shelter = |this: &Self, value: Virtual| {
+            calls_often
+                && this.facts(value).call_weight >= 0.1 * frequency
+                && !(this.bank_units[this.facts(value).bank as usize] & saved).is_empty()
+        };
+        for index in 0..used.len() {
+            let value = used[index];
+            let register = self.register_of(value);
+            let unit =
+                if wants_shelter(self, value) && !register.is_some_and(|reg| saved.contains(reg.start())) {
+                    let is_rival = |other: &Virtual| {
+                        let holds = self.register_of(*other).is_some_and(|reg| saved.contains(reg.start()));
+                        holds
+                            && self.facts(*other).bank == self.facts(value).bank
+                            && 1.5 * benefit(self, *other) < benefit(self, value)
+                    };
+                    if self.spots(value, self.free_units(value, exposed)).is_empty()
+                        && let Some(&rival) = used[index + 1..].iter().rfind(|other| is_rival(other))
+                    {
+                        self.vacate(rival);
+                    }
+                    self.vacate(value);
+                    // Without shelter it is reloaded after each call, which pays only if it is used more often.
+                    let pays = self.facts(value).use_weight > 1.5 * self.facts(value).call_weight;
+                    self.choose(value, exposed).or_else(|| self.choose_anywhere(value).filter(|_| pays))
+                } else if register.is_none() {
+                    self.choose_anywhere(value)
+                } else {
+                    continue;
+                };
+            if let Some(unit) = unit {
+                let clean = register.is_none() && !phis.contains(&value) && self.state(value).needs_slot;
+                self.define(value, unit);
+                self.values[value.index()].clean = clean;
+            }
+        }
+        for value in to_shelter {
+            self.choose(value, exposed).into_iter().for_each(|unit| self.define(value, unit));
+        }
+
+        let last = self.loops.blocks(each).last().map_or(now, |block| self.survey.block_ends[block.index()]);
+        for value in used {
+            if let Some(reg) = self.register_of(value) {
+                self.values[value.index()].wanted = reg.start();
+                if phis.contains(&value) {
+                    self.claim(reg, last);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,375 @@
+//! Gives one instruction its registers.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use xllc_ir::Result;
+
+use super::liveness::{DEAD, LOOP_EXIT};
+use super::walk::{Birth, NOWHERE, Transfer, Walk};
+use crate::machine::{Constraint, Inst, Opcode, Operand, Reg, RegSet, Unit, Virtual};
+
+/// An operand that names a virtual register.
+#[derive(Clone, Copy)]
+struct Named {
+    index: usize,
+    value: Virtual,
+    reg: Reg,
+    constraint: Constraint,
+}
+
+type NamedList = SmallVec<[Named; 8]>;
+
+impl Named {
+    fn fixed(&self) -> Option<Reg> {
+        if let Constraint::Fixed(unit) = self.constraint {
+            Some(Reg::physical(unit, self.reg.width()))
+        } else {
+            None
+        }
+    }
+}
+
+fn rewrite(inst: &mut Inst, index: usize, unit: Unit) {
+    if let Operand::Def(reg, _) | Operand::Use(reg, _) = &mut inst.operands[index] {
+        *reg = Reg::physical(unit, reg.width());
+    }
+}
+
+impl Walk<'_> {
+    pub fn allocate(&mut self, mut inst: Inst) -> Result<()> {
+        let (mut uses, mut defs) = (NamedList::new(), NamedList::new());
+        // What the instruction writes, and so no value may hold across it.
+        let mut written = RegSet::EMPTY;
+        let mut has_fixed_uses = false;
+        for (index, operand) in inst.operands.iter().enumerate() {
+            match *operand {
+                Operand::Def(reg, constraint) | Operand::Use(reg, constraint) => {
+                    let Some(value) = reg.as_virtual() else { continue };
+                    self.values[value.index()].next_use = self.next_uses.pop().expect("a next use");
+                    let named = Named { index, value, reg, constraint };
+                    match (operand.as_def().is_some(), named.fixed()) {
+                        (true, Some(fixed)) => written.insert(fixed.units()),
+                        (false, Some(_)) => has_fixed_uses = true,
+                        _ => {}
+                    }
+                    if operand.as_def().is_some() { defs.push(named) } else { uses.push(named) }
+                }
+                Operand::Clobbers(units) => written |= *units,
+                _ => {}
+            }
+        }
+        if is_transfer(self.function, &inst) {
+            return self.allocate_transfer(&inst, &uses, &defs);
+        }
+        self.function
+            .isa
+            .info(inst.opcode)
+            .implicit_defs
+            .iter()
+            .for_each(|&unit| written.insert(unit..unit + 1));
+
+        if has_fixed_uses {
+            self.place_fixed_uses(&mut inst, &mut uses, written);
+        }
+        if uses.iter().any(|each| self.state(each.value).unit == NOWHERE) {
+            self.load_uses(&uses, written)?;
+        }
+        for each in &uses {
+            let unit = self.state(each.value).unit + each.reg.start();
+            rewrite(&mut inst, each.index, unit);
+            self.read.insert(unit..unit + Unit::from(each.reg.width()));
+        }
+        for each in &uses {
+            if self.state(each.value).next_use == DEAD {
+                if self.transfers.is_empty()
+                    && defs.iter().all(|def| !matches!(def.constraint, Constraint::Tied(_)))
+                {
+                    self.vacate(each.value);
+                } else {
+                    self.release(each.value);
+                }
+            }
+        }
+        if !(written & self.occupied).is_empty() {
+            self.clear_written(written);
+        }
+        self.place_defs(&mut inst, &uses, &defs, written)?;
+        self.flush();
+        self.out.push(inst);
+        self.finish_defs(&defs);
+        Ok(())
+    }
+
+    fn finish_defs(&mut self, defs: &[Named]) {
+        for &Named { value, .. } in defs {
+            let unit = self.state(value).unit;
+            if self.state(value).next_use == DEAD {
+                self.vacate(value);
+            } else {
+                self.births.push(Birth { value, block: self.block, index: self.out.len() as u32, unit });
+            }
+        }
+    }
+
+    /// Copies values into their fixed registers, and takes those uses off the list.
+    fn place_fixed_uses(&mut self, inst: &mut Inst, uses: &mut NamedList, written: RegSet) {
+        let fixed: SmallVec<[(Named, Reg); 8]> =
+            uses.iter().filter_map(|each| Some((*each, each.fixed()?))).collect();
+        uses.retain(|each| each.fixed().is_none());
+        let is_read_freely = |value: Virtual| uses.iter().any(|each| each.value == value);
+        let mut overwritten = RegSet::EMPTY;
+        for &(each, reg) in &fixed {
+            rewrite(inst, each.index, reg.start());
+            self.read.insert(reg.units());
+            if self.origin(each.value).wrapping_add(each.reg.start()) != reg.start()
+                || self.origin(each.value) == NOWHERE
+            {
+                overwritten.insert(reg.units());
+                self.transfers.push(Transfer { from: each.reg, to: reg.start() });
+            }
+        }
+        for &(each, _) in &fixed {
+            if self.state(each.value).next_use == DEAD && !is_read_freely(each.value) {
+                self.release(each.value);
+            }
+        }
+        for value in self.owners_in(overwritten) {
+            if !is_read_freely(value) {
+                self.move_to_safety(value, self.read | written);
+            } else if let Some(unit) = self.choose(value, self.read) {
+                self.bring(value, unit);
+            } else {
+                self.evict(value);
+            }
+        }
+    }
+
+    fn load_uses(&mut self, uses: &[Named], written: RegSet) -> Result<()> {
+        let mut widest_first: NamedList = uses.into();
+        widest_first.sort_by_key(|each| std::cmp::Reverse(self.facts(each.value).width));
+        if self.try_loading(&widest_first, written).is_ok() {
+            return Ok(());
+        }
+        // The operands that were in registers left no room for a tuple: start over without them.
+        for each in uses {
+            self.forget_transfer(each.value);
+            self.evict(each.value);
+        }
+        self.try_loading(&widest_first, written)
+    }
+
+    fn try_loading(&mut self, uses: &[Named], written: RegSet) -> Result<()> {
+        let homes = uses.iter().filter_map(|each| self.register_of(each.value));
+        let mut locked = homes.fold(RegSet::EMPTY, |all, reg| all.with(reg.units()));
+        for &Named { value, .. } in uses {
+            if self.state(value).unit == NOWHERE {
+                let lasting = (self.state(value).next_use != DEAD)
+                    .then(|| self.choose(value, self.read | written))
+                    .flatten();
+                let unit =
+                    lasting.map_or_else(|| self.find_room(value, self.read, locked, RegSet::EMPTY), Ok)?;
+                self.bring(value, unit);
+                self.values[value.index()].clean = true;
+                locked.insert(self.register_at(value, unit).units());
+            }
+        }
+        Ok(())
+    }
+
+    /// Gets the values that live on out of the units that the instruction writes, the soonest needed first.
+    fn clear_written(&mut self, written: RegSet) {
+        let mut leaving = self.owners_in(written);
+        leaving.sort_by_key(|&value| self.state(value).next_use);
+        for value in leaving {
+            self.move_to_safety(value, self.read | written);
+        }
+    }
+
+    /// Like `displace`, but weighs the price of a callee-saved register against that of a spill.
+    fn move_to_safety(&mut self, value: Virtual, mut avoid: RegSet) {
+        self.forget_transfer(value);
+        let (facts, frequency) = (self.facts(value), self.function[self.block].frequency);
+        let is_next_after_loop =
+            |this: &Self, value| this.state(value).next_use.saturating_sub(this.now) >= LOOP_EXIT;
+        if facts.is_rematerializable() || self.origin(value) == NOWHERE {
+            return self.evict(value);
+        }
+        if frequency < 0.4 && facts.call_weight < 0.4 {
+            avoid |= self.function.callee_saved - self.touched;
+        }
+        if let Some(unit) = self.choose(value, avoid) {
+            return self.bring(value, unit);
+        }
+        let safe = self.bank_units[facts.bank as usize] - avoid;
+        let yields = |&holder: &Virtual| {
+            let other = self.facts(holder);
+            let is_idle = other.is_rematerializable()
+                || is_next_after_loop(self, holder) && !is_next_after_loop(self, value);
+            is_idle
+                && other.width == facts.width
+                && self.register_of(holder).is_some_and(|reg| safe.contains_all(reg.units()))
+        };
+        match self.owners_in(safe).into_iter().filter(yields).max_by_key(|&holder| self.idleness(holder)) {
+            Some(holder) if facts.crosses_calls() && self.starts(value).contains(self.state(holder).unit) => {
+                let unit = self.state(holder).unit;
+                self.forget_transfer(holder);
+                self.evict(holder);
+                self.bring(value, unit);
+            }
+            _ => self.evict(value),
+        }
+    }
+
+    fn place_defs(&mut self, inst: &mut Inst, uses: &[Named], defs: &[Named], written: RegSet) -> Result<()> {
+        let mut taken = RegSet::EMPTY;
+        let mut order: NamedList = defs.into();
+        if order.len() > 1 {
+            let rank = |each: &Named| match each.constraint {
+                Constraint::Fixed(_) => 0,
+                Constraint::Tied(_) => 1,
+                Constraint::Early => 2,
+                Constraint::Any => 3,
+            };
+            order.sort_by_key(|each| (rank(each), std::cmp::Reverse(each.reg.width())));
+        }
+        for Named { index, value, reg, constraint } in order {
+            let (late, early) = (written | taken, written | taken | self.read);
+            let unit = match constraint {
+                Constraint::Fixed(unit) => {
+                    if self.facts(value).crosses_calls() {
+                        self.unsettled.push(value);
+                    }
+                    unit
+                }
+                Constraint::Any => self.find_room(value, late, taken, self.read)?,
+                Constraint::Early => self.find_room(value, early, taken, self.read)?,
+                Constraint::Tied(tied) => {
+                    let read = inst.reg(tied as usize);
+                    let source = uses.iter().find(|each| each.index == tied as usize);
+                    let is_free = !(self.occupied | taken).contains_any(read.units())
+                        && self.starts(value).contains(read.start());
+                    match source.filter(|_| !is_free) {
+                        None => read.start(),
+                        Some(source) => {
+                            let unit = self.find_room(value, early, taken, self.read)?;
+                            self.transfers.push(Transfer { from: source.reg, to: unit });
+                            self.read.insert(unit..unit + Unit::from(reg.width()));
+                            rewrite(inst, tied as usize, unit);
+                            unit
+                        }
+                    }
+                }
+            };
+            self.define(value, unit);
+            taken.insert(unit..unit + Unit::from(reg.width()));
+            rewrite(inst, index, unit);
+        }
+        Ok(())
+    }
+
+    /// A copy, `collect` or `split` within a bank leaves only the moves that its parts need.
+    fn allocate_transfer(&mut self, inst: &Inst, uses: &[Named], defs: &[Named]) -> Result<()> {
+        // What is made again is made whole, so it needs a register of its own for a part to be taken.
+        let is_cut =
+            |each: &&Named| inst.is(Opcode::SPLIT) || each.reg.width() < self.facts(each.value).width;
+        let cut: NamedList = uses
+            .iter()
+            .filter(|each| self.facts(each.value).is_rematerializable())
+            .filter(is_cut)
+            .copied()
+            .collect();
+        if !cut.is_empty() {
+            self.load_uses(&cut, RegSet::EMPTY)?;
+            self.flush();
+        }
+        // Each part as (def, its offset there, where it comes from).
+        let mut parts = SmallVec::<[(Virtual, Unit, Reg); 8]>::new();
+        let mut offset = 0;
+        if inst.is(Opcode::SPLIT) {
+            for def in defs {
+                parts.push((def.value, 0, uses[0].reg.slice(offset, def.reg.width())));
+                offset += Unit::from(def.reg.width());
+            }
+        } else {
+            for operand in &inst.operands[1..] {
+                parts.extend(operand.as_use().map(|reg| (defs[0].value, offset, reg)));
+                offset += operand.reg().map_or(1, |reg| reg.width().into());
+            }
+        }
+        for each in uses {
+            if self.state(each.value).next_use == DEAD {
+                self.release(each.value);
+            }
+        }
+        let mut taken = RegSet::EMPTY;
+        let mut homeless = SmallVec::<[Virtual; 8]>::new();
+        for def in defs {
+            if self.state(def.value).next_use == DEAD {
+                continue;
+            }
+            match self.spot_in_place(def.value, &parts) {
+                Some(unit) => {
+                    self.define(def.value, unit);
+                    taken.insert(self.register_at(def.value, unit).units());
+                }
+                None => homeless.push(def.value),
+            }
+        }
+        for value in homeless {
+            let unit = self.find_room(value, taken, taken, RegSet::EMPTY)?;
+            self.define(value, unit);
+            taken.insert(self.register_at(value, unit).units());
+        }
+        for (value, offset, from) in parts {
+            let to = self.register_of(value).map(|reg| reg.start() + offset);
+            self.transfers.extend(to.map(|to| Transfer { from, to }));
+        }
+        self.flush();
+        self.finish_defs(defs);
+        Ok(())
+    }
+
+    /// The free spot at which the most of a value's parts already lie.
+    fn spot_in_place(&self, value: Virtual, parts: &[(Virtual, Unit, Reg)]) -> Option<Unit> {
+        let spots = self.spots(value, self.free_units(value, RegSet::EMPTY));
+        let implied = |&(def, offset, from): &(Virtual, Unit, Reg)| {
+            let origin = self.origin(from.as_virtual()?);
+            (def == value && origin != NOWHERE).then(|| (origin + from.start()).checked_sub(offset))?
+        };
+        let unit = parts.iter().filter_map(implied).filter(|&unit| spots.contains(unit));
+        let unit =
+            unit.max_by_key(|&unit| parts.iter().filter(|part| implied(part) == Some(unit)).count())?;
+        let saved = self.function.callee_saved;
+        let misplaced =
+            self.facts(value).crosses_calls() && !saved.contains(unit) && !(spots & saved).is_empty();
+        (!misplaced).then_some(unit)
+    }
+
+    /// Before a block ends, moves what arrived in fixed registers and will cross calls to where it can stay.
+    pub fn settle(&mut self) {
+        for value in std::mem::take(&mut self.unsettled) {
+            let exposed =
+                self.register_of(value).is_some_and(|reg| !self.function.callee_saved.contains(reg.start()));
+            if exposed
+                && let Some(unit) = self.choose(value, self.function.allocatable - self.function.callee_saved)
+            {
+                self.bring(value, unit);
+                self.values[value.index()].wanted = unit;
+            }
+        }
+        self.flush();
+    }
+}
+
+/// Whether the allocator dissolves the instruction into moves.
+pub fn is_transfer(function: &crate::machine::MachineFunction, inst: &Inst) -> bool {
+    match inst.opcode {
+        Opcode::COLLECT | Opcode::SPLIT => true,
+        Opcode::COPY => {
+            let is_plain = |operand: &Operand| matches!(operand, Operand::Def(reg, Constraint::Any) | Operand::Use(reg, Constraint::Any) if !reg.is_physical());
+            inst.operands.iter().all(is_plain)
+                && function.bank_of(inst.reg(0)) == function.bank_of(inst.reg(1))
+        }
+        _ => false,
+    }
+}

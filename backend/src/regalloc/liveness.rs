@@ -1,0 +1,163 @@
+//! Which virtual registers are live into each block, and how far away each one's next use is.
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+use xllc_ir::Block;
+
+use crate::analysis::Loops;
+use crate::machine::{MachineFunction, Opcode, Reg, Virtual};
+
+/// Added for leaving a loop, so that any use within the loop is nearer than any after it.
+pub const LOOP_EXIT: u32 = 1 << 20;
+pub const DEAD: u32 = u32::MAX;
+const FARTHEST: u32 = 1 << 30;
+
+pub struct Liveness {
+    /// For each block, its part of `entries`.
+    live_in: Vec<Range<u32>>,
+    entries: Vec<(Virtual, u32)>,
+    /// For a phi, the distance from the start of its block to its first use.
+    phi_distances: Vec<u32>,
+    /// For each block with one successor, its phi operand there; 0 if it has to be searched for.
+    phi_operands: Vec<u32>,
+}
+
+impl Liveness {
+    pub fn new(function: &MachineFunction, loops: &Loops) -> Self {
+        let (blocks, values) = (function.blocks.len(), function.registers.len());
+        let mut this = Self {
+            live_in: vec![0..0; blocks],
+            entries: Vec::with_capacity(4 * blocks),
+            phi_distances: vec![0; values],
+            phi_operands: vec![0; blocks],
+        };
+        // Each block's first uses, at `first_uses[block]`; its own phis count among them.
+        let mut first_uses = vec![0..0; blocks];
+        let mut uses: Vec<(Virtual, u32)> = Vec::new();
+        let mut homes = vec![u32::MAX; values];
+        let mut seen_in = vec![u32::MAX; values];
+        for &block in loops.order().blocks() {
+            let start = uses.len();
+            for (distance, inst) in (0..).zip(&function[block].insts) {
+                if !inst.is(Opcode::PHI) {
+                    for value in inst.virtual_uses() {
+                        if std::mem::replace(&mut seen_in[value.index()], block.as_u32()) != block.as_u32() {
+                            uses.push((value, distance));
+                        }
+                    }
+                    inst.virtual_defs().for_each(|value| seen_in[value.index()] = block.as_u32());
+                }
+                inst.virtual_defs().for_each(|value| homes[value.index()] = block.as_u32());
+            }
+            first_uses[block.index()] = start..uses.len();
+            for (operand, &from) in (1..).zip(function[block].predecessors()) {
+                this.phi_operands[from.index()] =
+                    if function[from].successors().len() == 1 { operand } else { 0 };
+            }
+        }
+
+        let mut distances = seen_in;
+        distances.fill(DEAD);
+        let mut live = Vec::new();
+        let mut stale = vec![true; blocks];
+        let mut again = true;
+        while std::mem::take(&mut again) {
+            for &block in loops.order().blocks().iter().rev() {
+                if !std::mem::take(&mut stale[block.index()]) {
+                    continue;
+                }
+                let mut note = |value: Virtual, distance: u32| {
+                    let known = &mut distances[value.index()];
+                    if *known == DEAD {
+                        live.push(value);
+                    }
+                    *known = distance.min(*known).min(FARTHEST);
+                };
+                let length = function[block].insts.len() as u32;
+                this.for_each_live_out(function, loops, block, |value, distance| {
+                    note(value, distance + length)
+                });
+                uses[first_uses[block.index()].clone()]
+                    .iter()
+                    .for_each(|&(value, distance)| note(value, distance));
+                for phi in function[block].insts.iter().take_while(|inst| inst.is(Opcode::PHI)) {
+                    phi.virtual_defs()
+                        .for_each(|value| this.phi_distances[value.index()] = distances[value.index()]);
+                }
+                let start = this.entries.len();
+                for value in live.drain(..) {
+                    let distance = std::mem::replace(&mut distances[value.index()], DEAD);
+                    if homes[value.index()] != block.as_u32() {
+                        this.entries.push((value, distance));
+                    }
+                }
+                let old = this.live_in[block.index()].clone();
+                if old.len() == this.entries.len() - start {
+                    this.entries.copy_within(start.., old.start as usize);
+                    this.entries.truncate(start);
+                    continue;
+                }
+                this.live_in[block.index()] = start as u32..this.entries.len() as u32;
+                for &from in function[block].predecessors() {
+                    stale[from.index()] = true;
+                    again |= loops.order().position(from) >= loops.order().position(block);
+                }
+            }
+        }
+        this
+    }
+
+    /// Without the block's phis.
+    #[inline]
+    pub fn live_in(&self, block: Block) -> &[(Virtual, u32)] {
+        let range = &self.live_in[block.index()];
+        &self.entries[range.start as usize..range.end as usize]
+    }
+
+    /// [`DEAD`] for an unused phi.
+    pub fn phi_distance(&self, phi: Virtual) -> u32 {
+        self.phi_distances[phi.index()]
+    }
+
+    /// The operand that the phis of `to` take from `from`.
+    pub fn phi_operand(&self, function: &MachineFunction, from: Block, to: Block) -> usize {
+        match self.phi_operands[from.index()] {
+            0 => function[to].phi_operand_index(from),
+            known => known as usize,
+        }
+    }
+
+    /// Calls `visit` with each value that is live at the end of a block, and its distance from there. A value
+    /// comes once for each way in which it is live.
+    #[inline]
+    pub fn for_each_live_out(
+        &self,
+        function: &MachineFunction,
+        loops: &Loops,
+        block: Block,
+        mut visit: impl FnMut(Virtual, u32),
+    ) {
+        for edge in function[block].successors() {
+            let penalty = match edge.probability {
+                _ if loops.of(block).is_some_and(|each| !loops.contains(each, edge.block)) => LOOP_EXIT,
+                ..0.02 => 2000,
+                ..0.3 => 60,
+                ..0.45 => 10,
+                _ => 0,
+            };
+            self.live_in(edge.block).iter().for_each(|&(value, distance)| visit(value, distance + penalty));
+            let mut phis =
+                function[edge.block].insts.iter().take_while(|inst| inst.is(Opcode::PHI)).peekable();
+            let operand =
+                if phis.peek().is_some() { self.phi_operand(function, block, edge.block) } else { 0 };
+            for phi in phis {
+                if let (Some(result), Some(value)) =
+                    (phi.reg(0).as_virtual(), phi.operands[operand].as_use().and_then(Reg::as_virtual))
+                {
+                    visit(value, self.phi_distance(result).min(FARTHEST) + penalty);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The SSA register allocator.
+//!
+//! One walk over the blocks spills and assigns together. A value is evicted when its next use is the
+//! furthest (Braun and Hack), and gets a register that its copies, phis and tuples want (Braun, Mallon and
+//! Hack). It may change registers on the way: at calls and fixed operands, or to make room for a tuple. What
+//! must move before an instruction or on an edge becomes one parallel copy. Spill slots are chosen last, when
+//! it is known whether storing at the definition or at each eviction costs less.
+//!
+//! Afterwards there are no phis, `collect`s or `split`s, and the target expands `copy` (whose registers never
+//! overlap), `swap`, `spill` and `reload`.
+
+mod checker;
+mod choose;
+mod edges;
+mod entry;
+mod instruction;
+mod liveness;
+pub mod moves;
+mod prepare;
+mod slots;
+mod survey;
+mod walk;
+
+use xllc_ir::Result;
+
+use crate::analysis::Analyses;
+use crate::machine::{Form, MachineFunction, RegSet};
+use crate::pipeline::{FunctionContext, Pass};
+
+pub use checker::check;
+pub use liveness::Liveness;
+
+pub const REGALLOC: Pass = Pass::required("regalloc", run);
+
+fn run(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    if let Some(limit) = context.shared.options.register_limit {
+        shrink(function, limit);
+    }
+    let original = allocate(function, &context.analyses, context.verifies)?;
+    original.map_or(Ok(()), |original| check(context.module, &original, function))
+}
+
+/// If asked, returns the SSA form that the result corresponds to, for [`check`].
+pub fn allocate(
+    function: &mut MachineFunction,
+    analyses: &Analyses,
+    keep_original: bool,
+) -> Result<Option<MachineFunction>> {
+    let shared_slots = prepare::prepare(function);
+    let original = keep_original.then(|| function.clone());
+    let loops = analyses.loops(function);
+    let liveness = Liveness::new(function, &loops);
+    let survey = survey::Survey::new(function, &loops, &liveness);
+    let mut walk = walk::Walk::new(function, &loops, &liveness, &survey);
+    walk.run()?;
+    walk.finish(&shared_slots);
+    function.form = Form::Allocated;
+    Ok(original)
+}
+
+/// Keeps the lowest `limit` units of each bank, and two callee-saved ones.
+fn shrink(function: &mut MachineFunction, limit: u16) {
+    let mut kept = RegSet::EMPTY;
+    for bank in function.isa.banks {
+        let units = function.allocatable & RegSet::of(bank.units.clone());
+        let saved = (units & function.callee_saved).iter().take(2);
+        units.iter().take(limit.into()).chain(saved).for_each(|unit| kept.insert(unit..unit + 1));
+    }
+    function.allocatable = kept;
+}

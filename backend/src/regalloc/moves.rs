@@ -1,0 +1,47 @@
+//! Turns a parallel copy into copies and swaps.
+
+use smallvec::SmallVec;
+
+use super::walk::inserted;
+use crate::machine::{Inst, Isa, Opcode, Operand, Reg, Unit};
+
+/// `moves` are (to, from), with no unit written twice.
+pub fn sequentialize(isa: &Isa, moves: &[(Reg, Reg)], out: &mut Vec<Inst>) {
+    let units =
+        moves.iter().filter(|(to, from)| to != from).flat_map(|(to, from)| to.units().zip(from.units()));
+    let mut pending: SmallVec<[(Unit, Unit); 16]> = units.collect();
+    pending.sort_unstable();
+    while !pending.is_empty() {
+        let is_read = |unit: Unit| pending.iter().any(|&(_, from)| from == unit);
+        let ready: SmallVec<[(Unit, Unit); 16]> =
+            pending.iter().copied().filter(|&(to, _)| !is_read(to)).collect();
+        if ready.is_empty() {
+            // Only cycles are left. A swap settles one unit, and sends the other's reader after it.
+            let (to, from) = pending.remove(0);
+            let [one, other] = [to, from].map(|unit| Reg::physical(unit, 1));
+            out.push(inserted(
+                Opcode::SWAP,
+                &[Operand::def(one), Operand::def(other), one.into(), other.into()],
+            ));
+            pending.iter_mut().filter(|each| each.1 == to).for_each(|each| each.1 = from);
+            pending.retain(|each| each.0 != each.1);
+            continue;
+        }
+        pending.retain(|each| ready.binary_search(each).is_err());
+        let mut rest = &ready[..];
+        while let [(to, from), ..] = *rest {
+            let pair = isa
+                .bank_of_unit(to)
+                .and_then(|bank| isa.class_for(bank, 2))
+                .map(|class| &isa.class(class).starts);
+            let is_pair = rest.get(1) == Some(&(to + 1, from + 1))
+                && pair.is_some_and(|starts| starts.contains(to) && starts.contains(from));
+            let width = 1 + u8::from(is_pair);
+            out.push(inserted(
+                Opcode::COPY,
+                &[Operand::def(Reg::physical(to, width)), Reg::physical(from, width).into()],
+            ));
+            rest = &rest[width as usize..];
+        }
+    }
+}

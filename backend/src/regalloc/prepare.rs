@@ -1,0 +1,70 @@
+//! Shapes the graph so that the code for an edge has one place: before the jump that ends its source.
+
+use crate::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Renames, Virtual};
+
+/// Returns pairs of a phi and an operand that must share a spill slot.
+pub fn prepare(function: &mut MachineFunction) -> Vec<(Virtual, Virtual)> {
+    function.remove_unreachable_blocks();
+    remove_trivial_phis(function);
+    let mut shared_slots = Vec::new();
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        if function[block].predecessors().len() < 2 {
+            continue;
+        }
+        for index in 0..function[block].predecessors().len() {
+            let from = function[block].predecessors()[index];
+            if function[from].skips_to == Some(block) {
+                isolate_lane_phis(function, block, index, &mut shared_slots);
+            }
+            let source = &function[from];
+            let only_jumps = source.successors().len() == 1
+                && source.insts[source.body_end(function.isa)].is(Opcode::JUMP);
+            if !only_jumps {
+                function.split_incoming_edge(block, index);
+            }
+        }
+    }
+    shared_slots
+}
+
+fn remove_trivial_phis(function: &mut MachineFunction) {
+    let mut renames = Renames::default();
+    for block in function.blocks.values_mut().filter(|block| block.predecessors().len() == 1) {
+        let mut undefined = Vec::new();
+        for phi in block.insts.drain(..block.phi_count()) {
+            match (phi.reg(0).as_virtual(), phi.operands[1].as_use()) {
+                (Some(result), Some(operand)) => renames.insert(result, operand),
+                _ => undefined.push(Inst::new(Opcode::UNDEF, &phi.operands[..1])),
+            }
+        }
+        let start = block.body_start(function.isa);
+        block.insts.splice(start..start, undefined);
+    }
+    renames.apply(function);
+}
+
+/// Idle lanes run nothing on a skip edge, so each per-lane phi takes a copy made before the branch, and later
+/// lives wherever that copy does.
+fn isolate_lane_phis(
+    function: &mut MachineFunction,
+    join: xllc_ir::Block,
+    edge: usize,
+    shared_slots: &mut Vec<(Virtual, Virtual)>,
+) {
+    let mut copies = Vec::new();
+    for index in 0..function[join].phi_count() {
+        let phi = &function[join].insts[index];
+        let (result, operand) = (phi.reg(0), phi.operands[1 + edge].as_use());
+        let per_lane =
+            |reg: &Reg| function.bank_of(*reg).is_some_and(|bank| function.isa.banks[bank as usize].per_lane);
+        let Some(operand) = operand.filter(per_lane) else { continue };
+        let copy = function.new_reg(function.class_of(result));
+        copies.push(Inst::copy(copy, operand));
+        function[join].insts[index].operands[1 + edge] = Operand::read(copy);
+        shared_slots.extend(result.as_virtual().zip(copy.as_virtual()));
+    }
+    let from = function[join].predecessors()[edge];
+    let end = function[from].body_end(function.isa);
+    function[from].insts.splice(end..end, copies);
+}

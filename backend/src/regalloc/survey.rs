@@ -1,0 +1,270 @@
+//! What the walk needs to know of the future: affinities, calls crossed, and pressure in loops.
+
+use cranelift_entity::EntityRef;
+use xllc_ir::Block;
+
+use super::liveness::Liveness;
+use crate::analysis::Loops;
+use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Traits, Unit, Virtual};
+
+pub const MOST_BANKS: usize = 4;
+pub type PerBank = [i32; MOST_BANKS];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Affinity {
+    None,
+    Unit(Unit),
+    /// This many units above a value that is made from it.
+    Partner(Virtual, i16),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ValueFacts {
+    pub bank: u8,
+    pub width: u8,
+    pub affinity: Affinity,
+    affinity_weight: f32,
+    /// The position of its definition, in the order of the walk.
+    pub born: u32,
+    pub frequency: f32,
+    /// The total frequency of its uses, and of the calls that it lives across.
+    pub use_weight: f32,
+    pub call_weight: f32,
+    /// An index into [`Survey::recipes`].
+    recipe: u32,
+}
+
+impl ValueFacts {
+    pub fn is_rematerializable(&self) -> bool {
+        self.recipe != u32::MAX
+    }
+
+    /// Whether it crosses calls often enough to want a callee-saved register.
+    pub fn crosses_calls(&self) -> bool {
+        self.call_weight > self.frequency * if self.is_rematerializable() { 2.5 } else { 0.2 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Demand {
+    /// The most units that are live at once, and the most that are live across a frequent call.
+    pub pressure: PerBank,
+    pub across_calls: PerBank,
+    pub call_weight: f32,
+}
+
+impl Demand {
+    fn include(&mut self, part: &Demand, frequent: bool) {
+        for bank in 0..MOST_BANKS {
+            self.pressure[bank] = self.pressure[bank].max(part.pressure[bank]);
+            self.across_calls[bank] =
+                self.across_calls[bank].max(if frequent { part.across_calls[bank] } else { 0 });
+        }
+        self.call_weight += part.call_weight;
+    }
+}
+
+/// A stretch in which a value is live. Instruction `i` reads at `2i` and writes at `2i + 1`.
+#[derive(Clone, Copy, Debug)]
+pub struct Segment {
+    pub value: Virtual,
+    pub start: u32,
+    pub end: u32,
+}
+
+pub struct Survey {
+    pub values: Vec<ValueFacts>,
+    /// The definitions that may be repeated.
+    recipes: Vec<Inst>,
+    /// The position after each block.
+    pub block_ends: Vec<u32>,
+    pub loops: Vec<Demand>,
+    pub whole: Demand,
+    /// Latest first.
+    pub segments: Vec<Segment>,
+}
+
+/// For a value that is live in the block being surveyed: where it ends, and how many calls come after that.
+#[derive(Clone, Copy, Default)]
+struct Open {
+    end: u32,
+    later_calls: u32,
+}
+
+impl Survey {
+    pub fn new(function: &MachineFunction, loops: &Loops, liveness: &Liveness) -> Self {
+        let facts = |info: &crate::machine::VirtualInfo| {
+            let class = function.isa.class(info.class);
+            ValueFacts {
+                bank: class.bank,
+                width: class.width,
+                affinity: info.hint.map_or(Affinity::None, Affinity::Unit),
+                affinity_weight: if info.hint.is_some() { f32::MAX } else { 0.0 },
+                born: 0,
+                frequency: 0.0,
+                use_weight: 0.0,
+                call_weight: 0.0,
+                recipe: u32::MAX,
+            }
+        };
+        let mut this = Self {
+            values: function.registers.values().map(facts).collect(),
+            recipes: Vec::new(),
+            block_ends: vec![0; function.blocks.len()],
+            loops: vec![Demand::default(); loops.all().len()],
+            whole: Demand::default(),
+            segments: Vec::with_capacity(2 * function.registers.len()),
+        };
+        let mut position = 0;
+        for &block in loops.order().blocks() {
+            position += function[block].insts.len() as u32;
+            this.block_ends[block.index()] = position;
+        }
+        let mut open = vec![Open::default(); function.registers.len()];
+        let is_frequent =
+            |block: Block, each| function[block].frequency >= 0.1 * function[loops.header(each)].frequency;
+        for &block in loops.order().blocks().iter().rev() {
+            let demand = this.survey_block(function, loops, liveness, block, &mut open);
+            this.whole.include(&demand, true);
+            if let Some(each) = loops.of(block) {
+                this.loops[each.index()].include(&demand, is_frequent(block, each));
+            }
+        }
+        for (inner, outer) in loops.all().filter_map(|each| Some((each, loops.parent(each)?))) {
+            let demand = this.loops[inner.index()];
+            this.loops[outer.index()].include(&demand, true);
+        }
+        this
+    }
+
+    pub fn recipe(&self, value: Virtual) -> Option<&Inst> {
+        self.recipes.get(self.values[value.index()].recipe as usize)
+    }
+
+    fn survey_block(
+        &mut self,
+        function: &MachineFunction,
+        loops: &Loops,
+        liveness: &Liveness,
+        block: Block,
+        open: &mut [Open],
+    ) -> Demand {
+        let (data, end) = (&function[block], self.block_ends[block.index()]);
+        let start = end - data.insts.len() as u32;
+        let (mut demand, mut live, mut calls) = (Demand::default(), PerBank::default(), 0);
+        liveness.for_each_live_out(function, loops, block, |value, _| {
+            if open[value.index()].end == 0 {
+                let facts = &self.values[value.index()];
+                open[value.index()] = Open { end: 2 * end, later_calls: 0 };
+                live[facts.bank as usize] += i32::from(facts.width);
+            }
+        });
+        demand.pressure = live;
+        for (position, inst) in (start..end).zip(&data.insts).rev() {
+            let is_phi = inst.is(Opcode::PHI);
+            for value in inst.virtual_defs() {
+                let facts = &mut self.values[value.index()];
+                (facts.born, facts.frequency) = (position, data.frequency);
+                if open[value.index()].end != 0 {
+                    live[facts.bank as usize] -= i32::from(facts.width);
+                    self.close(
+                        value,
+                        if is_phi { 2 * start } else { 2 * position + 1 },
+                        calls,
+                        data.frequency,
+                        open,
+                    );
+                }
+            }
+            if is_phi {
+                for (operand, &from) in inst.operands[1..].iter().zip(data.predecessors()) {
+                    self.attract(operand.as_use(), partner(inst.reg(0), 0), function[from].frequency);
+                }
+                continue;
+            }
+            let traits = function.isa.info(inst.opcode).traits;
+            if traits.contains(Traits::CALL) && !traits.contains(Traits::RETURN) {
+                calls += 1;
+                demand.across_calls = std::array::from_fn(|bank| demand.across_calls[bank].max(live[bank]));
+            }
+            for value in inst.virtual_uses() {
+                let facts = &mut self.values[value.index()];
+                facts.use_weight += data.frequency;
+                if open[value.index()].end == 0 {
+                    open[value.index()] = Open { end: 2 * position + 1, later_calls: calls };
+                    live[facts.bank as usize] += i32::from(facts.width);
+                }
+            }
+            demand.pressure = std::array::from_fn(|bank| demand.pressure[bank].max(live[bank]));
+            self.note_affinities(inst, data.frequency, |value| open[value.index()].end == 2 * position + 1);
+            if traits.contains(Traits::REMATERIALIZE)
+                && inst.virtual_uses().next().is_none()
+                && let Some(Operand::Def(reg, Constraint::Any)) = inst.operands.first()
+                && let Some(value) = reg.as_virtual()
+            {
+                self.values[value.index()].recipe = self.recipes.len() as u32;
+                self.recipes.push(inst.clone());
+            }
+        }
+        for &(value, _) in liveness.live_in(block) {
+            self.close(value, 2 * start, calls, data.frequency, open);
+        }
+        demand.call_weight = calls as f32 * data.frequency;
+        demand
+    }
+
+    #[inline]
+    fn close(&mut self, value: Virtual, start: u32, calls: u32, frequency: f32, open: &mut [Open]) {
+        let Open { end, later_calls } = std::mem::take(&mut open[value.index()]);
+        self.values[value.index()].call_weight += (calls - later_calls) as f32 * frequency;
+        self.segments.push(Segment { value, start, end });
+    }
+
+    /// Only a value that dies at an instruction can share its register with what the instruction makes.
+    fn note_affinities(&mut self, inst: &Inst, weight: f32, dies: impl Fn(Virtual) -> bool) {
+        let dying = |operand: &Operand| operand.as_use().filter(|reg| reg.as_virtual().is_some_and(&dies));
+        if matches!(inst.opcode, Opcode::COPY | Opcode::COLLECT) {
+            let (mut offset, whole) = (0, inst.reg(0));
+            let bank = |reg: Reg| reg.as_virtual().map(|value| self.values[value.index()].bank);
+            if inst.uses().next().and_then(bank) != bank(whole) {
+                return;
+            }
+            for operand in &inst.operands[1..] {
+                self.attract(dying(operand), partner(whole, offset), weight);
+                offset += operand.reg().map_or(1, |reg| i16::from(reg.width()));
+            }
+            return;
+        }
+        for operand in &inst.operands {
+            match *operand {
+                Operand::Use(_, Constraint::Fixed(unit)) => {
+                    self.attract(dying(operand), Affinity::Unit(unit), weight)
+                }
+                Operand::Def(reg, Constraint::Tied(index)) => {
+                    self.attract(dying(&inst.operands[index as usize]), partner(reg, 0), weight);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Records where `reg`, which may be a slice, would like to be.
+    fn attract(&mut self, reg: Option<Reg>, affinity: Affinity, weight: f32) {
+        let Some((reg, value)) = reg.and_then(|reg| Some((reg, reg.as_virtual()?))) else { return };
+        let affinity = match affinity {
+            Affinity::Unit(unit) if unit >= reg.start() => Affinity::Unit(unit - reg.start()),
+            Affinity::Partner(other, offset) if other != value => {
+                Affinity::Partner(other, offset - reg.start() as i16)
+            }
+            _ => return,
+        };
+        let facts = &mut self.values[value.index()];
+        if weight > facts.affinity_weight {
+            (facts.affinity, facts.affinity_weight) = (affinity, weight);
+        }
+    }
+}
+
+fn partner(reg: Reg, offset: i16) -> Affinity {
+    reg.as_virtual().map_or(Affinity::None, |value| Affinity::Partner(value, offset))
+}
