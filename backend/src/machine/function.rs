@@ -26,6 +26,8 @@ pub struct MachineBlock {
     pub frequency: f32,
     pub address: Option<BlockAddressId>,
     pub is_landing_pad: bool,
+    /// An instruction that is not a terminator names it, so it must stay.
+    pub is_named: bool,
     /// The successor that a divergent branch's idle lanes reach without running anything on the way. No
     /// per-lane code may go on that edge, and no two such edges may meet.
     pub skips_to: Option<Block>,

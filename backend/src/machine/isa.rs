@@ -76,6 +76,8 @@ pub struct Isa {
     instructions: Vec<InstInfo>,
     /// Negates a conditional branch in place; false if it cannot.
     pub invert_branch: fn(&mut Inst) -> bool,
+    /// How many instructions can start in one cycle.
+    pub issue_width: u8,
 }
 
 /// Before selection, a function has this one.
@@ -108,7 +110,13 @@ impl Isa {
         ];
         let shared =
             shared.map(|(name, traits)| InstInfo { name, traits, latency: 1, ..InstInfo::default() });
-        Self { banks, classes, instructions: shared.into_iter().chain(rows).collect(), invert_branch }
+        Self {
+            banks,
+            classes,
+            instructions: shared.into_iter().chain(rows).collect(),
+            invert_branch,
+            issue_width: 1,
+        }
     }
 
     #[inline]

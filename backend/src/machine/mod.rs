@@ -1,5 +1,6 @@
 //! Machine IR: one instruction form for all targets, in SSA until registers are allocated.
 
+mod dependence;
 mod dump;
 mod frame;
 mod function;
@@ -11,6 +12,7 @@ mod registers;
 mod ssa;
 mod verify;
 
+pub use dependence::{Dependence, DependenceGraph, Hazard};
 pub use frame::{Frame, FrameNote, Slot, SlotInfo, SlotKind};
 pub use function::{Form, MachineBlock, MachineFunction, PoolEntry, Successor, VirtualInfo};
 pub use instruction::{Constraint, Inst, Marks, Opcode, Operand, Symbol};

@@ -29,6 +29,7 @@ use crate::pipeline::{FunctionContext, Pass};
 
 pub use checker::check;
 pub use liveness::Liveness;
+pub use survey::{MOST_BANKS, PerBank};
 
 pub const REGALLOC: Pass = Pass::required("regalloc", run);
 
@@ -56,6 +57,7 @@ pub fn allocate(
     walk.run()?;
     walk.finish(&shared_slots);
     function.form = Form::Allocated;
+    function.layout = loops.order().blocks().to_vec();
     Ok(original)
 }
 

@@ -1,0 +1,155 @@
+//! Simplifies the graph after allocation, and turns jumps to the next block into falling through.
+
+use xllc_ir::{Block, Result};
+
+use crate::machine::{Form, Inst, MachineFunction, Opcode, Traits};
+use crate::pipeline::FunctionContext;
+
+/// Bypasses blocks that only jump, and joins a block to its only successor.
+pub fn fold(context: &mut FunctionContext) -> Result<()> {
+    fold_branches(&mut context.machine);
+    Ok(())
+}
+
+pub fn fold_branches(function: &mut MachineFunction) {
+    for block in function.layout.clone().into_iter().rev() {
+        bypass(function, block);
+    }
+    function.remove_unreachable_blocks();
+    for block in function.layout.clone() {
+        while let Some(next) = sole_jump(function, block).filter(|&next| {
+            function[next].predecessors().len() == 1 && is_anonymous(function, next) && next != block
+        }) {
+            function[block].insts.pop();
+            function.remove_edge(block, next);
+            let mut insts = std::mem::take(&mut function[next].insts);
+            function[block].insts.append(&mut insts);
+            function.move_successors(next, block);
+        }
+    }
+    function.remove_unreachable_blocks();
+}
+
+fn is_anonymous(function: &MachineFunction, block: Block) -> bool {
+    block != function.entry()
+        && function[block].address.is_none()
+        && !function[block].is_landing_pad
+        && !function[block].is_named
+}
+
+/// The target of a block whose only terminator is a jump.
+pub fn sole_jump(function: &MachineFunction, block: Block) -> Option<Block> {
+    let data = &function[block];
+    let first = data.insts.get(data.body_end(function.isa)).filter(|_| data.successors().len() == 1)?;
+    first.is(Opcode::JUMP).then(|| first.target())?
+}
+
+fn bypass(function: &mut MachineFunction, block: Block) {
+    let only_jumps =
+        function[block].insts.iter().all(|inst| matches!(inst.opcode, Opcode::JUMP | Opcode::UNDEF));
+    let Some(next) = sole_jump(function, block).filter(|&next| only_jumps && next != block) else { return };
+    if !is_anonymous(function, block) {
+        // An address can move on to a block that has none.
+        if function[block].address.is_none() || function[next].address.is_some() || block == function.entry()
+        {
+            return;
+        }
+        function[next].address = function[block].address.take();
+    }
+    while let Some(&from) = function[block].predecessors().last() {
+        let probability = function.remove_edge(from, block);
+        function.merge_edge(from, next, probability);
+        function.retarget_terminators(from, block, next);
+        if function[from].skips_to == Some(block) {
+            function[from].skips_to = Some(next);
+        }
+        drop_needless_branch(function, from);
+    }
+}
+
+/// A conditional branch to where the jump after it goes anyway.
+fn drop_needless_branch(function: &mut MachineFunction, block: Block) {
+    let isa = function.isa;
+    if let [.., branch, jump] = &function[block].insts[..]
+        && jump.is(Opcode::JUMP)
+        && isa.has(branch, Traits::CONDITIONAL)
+        && branch.target() == jump.target()
+        && isa.physical_defs(branch).is_empty()
+    {
+        let at = function[block].insts.len() - 2;
+        function[block].insts.remove(at);
+    }
+}
+
+/// Copies a short block into the predecessors that jump to it, where that saves a jump that runs often.
+pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
+    const MOST_BEFORE_INDIRECT_JUMP: usize = 12;
+    const MOST: usize = 4;
+    let for_size = context.optimizes_for_size();
+    let function = &mut context.machine;
+    let isa = function.isa;
+    for block in function.layout.clone().into_iter().rev().filter(|_| !for_size) {
+        let data = &function[block];
+        let dispatches = function.jumps_to_address(block);
+        let length =
+            data.insts.iter().filter(|inst| !inst.is(Opcode::JUMP) && !isa.has(inst, Traits::EMPTY)).count();
+        let is_unique = |inst: &Inst| {
+            isa.has(inst, Traits::UNIQUE | Traits::CONVERGENT | Traits::OPENS_BLOCK | Traits::CALL)
+                || isa.has(inst, Traits::INDIRECT) && !dispatches
+        };
+        let loops_on_itself = data.successors().iter().any(|edge| edge.block == block);
+        if length > if dispatches { MOST_BEFORE_INDIRECT_JUMP } else { MOST }
+            || data.insts.iter().any(is_unique)
+            || loops_on_itself
+            || data.successors().len() * data.predecessors().len() > 1 << 14
+        {
+            continue;
+        }
+        let least = if dispatches || length <= 1 { 0.0 } else { (0.25 * data.frequency).max(0.4) };
+        let mut jumping: Vec<Block> = data
+            .predecessors()
+            .iter()
+            .copied()
+            .filter(|&from| sole_jump(function, from) == Some(block))
+            .collect();
+        jumping.sort_by(|&one, &other| function[one].frequency.total_cmp(&function[other].frequency));
+        // The most frequent one will fall through.
+        jumping.pop();
+        for from in jumping {
+            if function[from].frequency < least {
+                continue;
+            }
+            let (insts, edges) = (function[block].insts.clone(), function[block].successors().to_vec());
+            function[from].insts.pop();
+            function[from].insts.extend(insts);
+            function.remove_edge(from, block);
+            edges.iter().for_each(|edge| function.add_edge(from, edge.block, edge.probability));
+            function[block].frequency = (function[block].frequency - function[from].frequency).max(0.0);
+        }
+    }
+    fold_branches(function);
+    Ok(())
+}
+
+/// Fixes the layout: a jump to the next block goes, after turning the branch before it round if that helps.
+pub fn fall_through(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    let isa = function.isa;
+    for position in 0..function.layout.len() {
+        let (block, next) = (function.layout[position], function.layout.get(position + 1).copied());
+        let insts = &mut function[block].insts;
+        if let [.., branch, jump] = &mut insts[..]
+            && jump.is(Opcode::JUMP)
+            && isa.has(branch, Traits::CONDITIONAL)
+            && let Some((taken, other)) = branch.target().zip(jump.target())
+            && Some(taken) == next
+            && (isa.invert_branch)(branch)
+        {
+            branch.retarget(taken, other);
+            jump.retarget(other, taken);
+        }
+        insts.pop_if(|last| last.is(Opcode::JUMP) && last.target() == next);
+    }
+    function.form = Form::LaidOut;
+    Ok(())
+}

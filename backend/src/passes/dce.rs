@@ -1,0 +1,56 @@
+//! Deletes machine SSA instructions that nothing observable needs, cycles of phis included.
+
+use cranelift_entity::EntityRef;
+use xllc_ir::Result;
+
+use crate::machine::{Inst, MachineFunction, Traits};
+use crate::pipeline::FunctionContext;
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    remove_dead_code(&mut context.machine);
+    Ok(())
+}
+
+pub fn remove_dead_code(function: &mut MachineFunction) {
+    let mut needed = vec![false; function.registers.len()];
+    let is_kept = |function: &MachineFunction, inst: &Inst, needed: &[bool]| {
+        inst.defs().any(|reg| reg.as_virtual().is_none_or(|value| needed[value.index()]))
+            || function.isa.is_observable(inst)
+            || function.isa.has(inst, Traits::LOAD) && function.is_ordered(inst)
+            // Whether anything reads a flag is not known here.
+            || inst.defs().next().is_none()
+    };
+    // One sweep from the end finds nearly all; a value that it has already passed over is revived afterwards.
+    let mut passed = vec![0u32; needed.len()];
+    let (mut dead, mut late) = (Vec::new(), Vec::new());
+    for &block in function.layout.iter().rev() {
+        for (index, inst) in function[block].insts.iter().enumerate().rev() {
+            if is_kept(function, inst, &needed) {
+                for value in inst.virtual_uses() {
+                    if !std::mem::replace(&mut needed[value.index()], true) && passed[value.index()] != 0 {
+                        late.push(passed[value.index()]);
+                    }
+                }
+            } else {
+                dead.push((block, index));
+                inst.virtual_defs().for_each(|value| passed[value.index()] = dead.len() as u32);
+            }
+        }
+    }
+    while let Some(number) = late.pop() {
+        let (block, index) = dead[number as usize - 1];
+        for value in function[block].insts[index].virtual_uses() {
+            if !std::mem::replace(&mut needed[value.index()], true) && passed[value.index()] != 0 {
+                late.push(passed[value.index()]);
+            }
+        }
+    }
+    dead.retain(|&(block, index)| !is_kept(function, &function[block].insts[index], &needed));
+    for sites in dead.chunk_by(|one, other| one.0 == other.0) {
+        let (mut doomed, mut index) = (sites.iter().rev().map(|site| site.1).peekable(), 0);
+        function[sites[0].0].insts.retain(|_| {
+            index += 1;
+            doomed.next_if_eq(&(index - 1)).is_none()
+        });
+    }
+}

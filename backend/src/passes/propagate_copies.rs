@@ -1,0 +1,91 @@
+//! After allocation: reads the source of a copy in place of its result, and deletes what is then dead.
+
+use smallvec::SmallVec;
+use xllc_ir::Result;
+
+use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, Traits};
+use crate::pipeline::FunctionContext;
+
+const MOST_COPIES: usize = 16;
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let mut insts = std::mem::take(&mut function[block].insts);
+        propagate(function, &mut insts);
+        function[block].insts = insts;
+    }
+    let order = context.analyses.order(function);
+    let liveness = PhysicalLiveness::new(function, &order);
+    for &block in order.blocks() {
+        let mut live = liveness.live_out(function, block);
+        let mut dead = SmallVec::<[usize; 8]>::new();
+        for (index, inst) in function[block].insts.iter().enumerate().rev() {
+            let is_unread =
+                |reg: Reg| function.allocatable.contains_all(reg.units()) && !live.contains_any(reg.units());
+            if inst.defs().next().is_some() && inst.defs().all(is_unread) && is_removable(function, inst) {
+                dead.push(index);
+            } else {
+                PhysicalLiveness::step_back(function.isa, inst, &mut live);
+            }
+        }
+        let mut index = 0;
+        function[block].insts.retain(|_| {
+            index += 1;
+            dead.last() != Some(&(index - 1)) || dead.pop().is_none()
+        });
+    }
+    Ok(())
+}
+
+fn is_removable(function: &MachineFunction, inst: &Inst) -> bool {
+    let isa = function.isa;
+    !isa.is_observable(inst)
+        && isa.info(inst.opcode).implicit_defs.is_empty()
+        && (inst.is(Opcode::RELOAD) || !function.is_ordered(inst))
+}
+
+fn propagate(function: &MachineFunction, insts: &mut Vec<Inst>) {
+    let isa = function.isa;
+    // Pairs (to, from) that hold the same value.
+    let mut copies = SmallVec::<[(Reg, Reg); MOST_COPIES]>::new();
+    insts.retain_mut(|inst| {
+        if !copies.is_empty() {
+            let has_own_rules = inst.is(Opcode::SWAP)
+                || inst.is(Opcode::INLINE_ASM)
+                || inst.operands.iter().any(|each| matches!(each, Operand::Def(_, Constraint::Early)));
+            for index in (0..inst.operands.len()).filter(|_| !has_own_rules) {
+                if let Operand::Use(reg, Constraint::Any) = inst.operands[index]
+                    && let Some(&(to, from)) =
+                        copies.iter().find(|(to, _)| *to == reg || reg.width() == 1 && to.covers(reg))
+                    && !inst.is_tied(index)
+                    && let source = from.slice(reg.start() - to.start(), reg.width())
+                    && !(inst.is(Opcode::COPY) && source != inst.reg(0) && source.overlaps(inst.reg(0)))
+                {
+                    inst.operands[index] = source.into();
+                }
+            }
+            if inst.is(Opcode::COPY)
+                && (inst.reg(0) == inst.reg(1) || copies.contains(&(inst.reg(0), inst.reg(1))))
+            {
+                return false;
+            }
+            let written = isa.physical_defs(inst);
+            // A change of the active lanes ends what a per-lane copy has established.
+            let is_barrier = isa.has(inst, Traits::OPENS_BLOCK | Traits::SCHEDULING_BARRIER);
+            copies.retain(|(to, from)| {
+                !is_barrier && !written.contains_any(to.units()) && !written.contains_any(from.units())
+            });
+        }
+        if inst.is(Opcode::COPY) && copies.len() < MOST_COPIES {
+            let (to, from) = (inst.reg(0), inst.reg(1));
+            if function.bank_of(to) == function.bank_of(from)
+                && [to, from].iter().all(|reg| function.allocatable.contains(reg.start()))
+            {
+                copies.push((to, from));
+            }
+        }
+        true
+    });
+}

@@ -1,0 +1,218 @@
+//! Orders each block before allocation: for latency while registers are plenty, for pressure when they are not.
+//!
+//! It is a list scheduler that works from the end of a stretch, where liveness is known. A new order is kept
+//! only if it needs no more registers than the limit, or than the old order did.
+
+use cranelift_entity::EntityRef;
+use xllc_ir::{Module, Result};
+
+use crate::machine::{
+    Constraint, DependenceGraph, Hazard, Inst, MachineFunction, Opcode, Operand, RegSet, Traits, Virtual,
+};
+use crate::pipeline::FunctionContext;
+use crate::regalloc::{Liveness, MOST_BANKS, PerBank};
+
+/// Longer stretches are cut, since each choice looks at all that is ready.
+const MOST_INSTRUCTIONS: usize = 160;
+/// Left for the allocator's copies and for alignment.
+const SLACK: i32 = 3;
+
+struct Scheduler<'a> {
+    module: &'a Module,
+    graph: DependenceGraph,
+    limits: PerBank,
+    /// Each value's bank and width.
+    shapes: Vec<(u8, u8)>,
+    live: Vec<bool>,
+    pressure: PerBank,
+    /// The values whose liveness has flipped since the stretch began.
+    flipped: Vec<Virtual>,
+}
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    let (isa, loops) = (function.isa, context.analyses.loops(function));
+    let liveness = Liveness::new(function, &loops);
+    let shape =
+        |info: &crate::machine::VirtualInfo| (isa.class(info.class).bank, isa.class(info.class).width);
+    let mut scheduler = Scheduler {
+        module: context.module,
+        graph: DependenceGraph::default(),
+        limits: [0; MOST_BANKS],
+        shapes: function.registers.values().map(shape).collect(),
+        live: vec![false; function.registers.len()],
+        pressure: PerBank::default(),
+        flipped: Vec::new(),
+    };
+    for (limit, bank) in scheduler.limits.iter_mut().zip(isa.banks) {
+        let units =
+            ((function.allocatable - function.last_resort) & RegSet::of(bank.units.clone())).len() as i32;
+        *limit = units - if units > 4 * SLACK { SLACK } else { 0 };
+    }
+    let stays = |inst: &Inst| {
+        let pinned = Traits::TERMINATOR | Traits::CALL | Traits::SCHEDULING_BARRIER | Traits::OPENS_BLOCK;
+        inst.is(Opcode::PHI)
+            || isa.has(inst, pinned)
+            || inst.operands.iter().any(|each| matches!(each, Operand::Def(_, Constraint::Fixed(_))))
+    };
+    for &block in loops.order().blocks() {
+        if function[block].insts.len() < 6 {
+            continue;
+        }
+        liveness.for_each_live_out(function, &loops, block, |value, _| scheduler.set_live(value, true));
+        let mut insts = std::mem::take(&mut function[block].insts);
+        let mut end = insts.len();
+        while end > 0 {
+            let length =
+                insts[..end].iter().rev().take(MOST_INSTRUCTIONS).take_while(|inst| !stays(inst)).count();
+            if length < 3 {
+                scheduler.step_back(&insts[end - 1]);
+                end -= 1;
+            } else {
+                scheduler.schedule(function, &mut insts[end - length..end]);
+                end -= length;
+            }
+        }
+        function[block].insts = insts;
+        liveness.live_in(block).iter().for_each(|&(value, _)| scheduler.set_live(value, false));
+    }
+    Ok(())
+}
+
+impl Scheduler<'_> {
+    #[inline]
+    fn set_live(&mut self, value: Virtual, live: bool) {
+        if std::mem::replace(&mut self.live[value.index()], live) != live {
+            let (bank, width) = self.shapes[value.index()];
+            self.pressure[bank as usize] += if live { i32::from(width) } else { -i32::from(width) };
+            self.flipped.push(value);
+        }
+    }
+
+    #[inline]
+    fn step_back(&mut self, inst: &Inst) {
+        inst.virtual_defs().for_each(|value| self.set_live(value, false));
+        if !inst.is(Opcode::PHI) {
+            inst.virtual_uses().for_each(|value| self.set_live(value, true));
+        }
+    }
+
+    /// Steps back over instructions in the given order, and returns the most that was live.
+    fn peak(&mut self, insts: &[Inst], order: impl Iterator<Item = usize>) -> PerBank {
+        order.fold(self.pressure, |peak, index| {
+            self.step_back(&insts[index]);
+            std::array::from_fn(|bank| peak[bank].max(self.pressure[bank]))
+        })
+    }
+
+    fn rewind(&mut self) {
+        for value in std::mem::take(&mut self.flipped).into_iter().rev() {
+            self.set_live(value, !self.live[value.index()]);
+        }
+        self.flipped.clear();
+    }
+
+    /// By how much placing an instruction next would raise the pressure in the banks that are full.
+    fn excess(&self, inst: &Inst) -> i32 {
+        let mut change = PerBank::default();
+        for (index, operand) in inst.operands.iter().enumerate() {
+            let Some(value) = operand.reg().and_then(|reg| reg.as_virtual()) else { continue };
+            let ((bank, width), live) = (self.shapes[value.index()], self.live[value.index()]);
+            match operand {
+                Operand::Def(..) if live => change[bank as usize] -= i32::from(width),
+                Operand::Use(..) if !live && !inst.operands[..index].contains(operand) => {
+                    change[bank as usize] += i32::from(width)
+                }
+                _ => {}
+            }
+        }
+        (0..MOST_BANKS).map(|bank| (self.pressure[bank] + change[bank] - self.limits[bank]).max(0)).sum()
+    }
+
+    fn schedule(&mut self, function: &MachineFunction, insts: &mut [Inst]) {
+        self.flipped.clear();
+        let before = self.peak(insts, (0..insts.len()).rev());
+        self.rewind();
+        let order = self.order(function, insts);
+        self.rewind();
+        let after = self.peak(insts, order.iter().map(|&index| index as usize));
+        if (0..MOST_BANKS).all(|bank| after[bank] <= before[bank].max(self.limits[bank])) {
+            permute(insts, order.iter().rev().copied().collect());
+        }
+    }
+
+    /// The instructions' indices, last first.
+    fn order(&mut self, function: &MachineFunction, insts: &[Inst]) -> Vec<u32> {
+        #[derive(Clone, Copy, Default)]
+        struct Node {
+            /// The longest path from the start of the stretch.
+            depth: u32,
+            waiting: u32,
+            /// In cycles from the end, the latest at which its results are in time.
+            due: u32,
+        }
+        self.graph.build(self.module, function, insts);
+        let isa = function.isa;
+        let latency = |on: u32, hazard: Hazard| match insts[on as usize].opcode {
+            Opcode::COPY | Opcode::COLLECT | Opcode::SPLIT | Opcode::UNDEF => 0,
+            opcode if hazard == Hazard::Data => u32::from(isa.info(opcode).latency),
+            _ => 0,
+        };
+        let mut nodes = vec![Node::default(); insts.len()];
+        for index in 0..insts.len() {
+            for each in self.graph.of(index) {
+                nodes[each.on as usize].waiting += 1;
+                nodes[index].depth =
+                    nodes[index].depth.max(nodes[each.on as usize].depth + latency(each.on, each.hazard));
+            }
+        }
+        let mut ready: Vec<u32> =
+            (0..insts.len() as u32).filter(|&index| nodes[index as usize].waiting == 0).collect();
+        let mut order = Vec::with_capacity(insts.len());
+        let mut issued = 0;
+        while !ready.is_empty() {
+            let cycle = issued / u32::from(isa.issue_width);
+            let is_tight = (0..isa.banks.len())
+                .any(|bank| self.pressure[bank] + 4 > self.limits[bank] && self.pressure[bank] > 1);
+            let rank = |&at: &usize| {
+                let (index, node) = (ready[at], &nodes[ready[at] as usize]);
+                let excess = if is_tight { self.excess(&insts[index as usize]) } else { 0 };
+                // Short of registers, the source's order is the best guess among equals.
+                if excess > 0 {
+                    (-excess, false, 0, index)
+                } else {
+                    (0, node.due <= cycle, node.depth, index)
+                }
+            };
+            let index = ready.swap_remove((0..ready.len()).max_by_key(rank).expect("not empty"));
+            let at = cycle.max(nodes[index as usize].due);
+            issued = issued.max(at * u32::from(isa.issue_width)) + 1;
+            self.step_back(&insts[index as usize]);
+            order.push(index);
+            for each in self.graph.of(index as usize) {
+                let node = &mut nodes[each.on as usize];
+                node.due = node.due.max(at + latency(each.on, each.hazard));
+                node.waiting -= 1;
+                if node.waiting == 0 {
+                    ready.push(each.on);
+                }
+            }
+        }
+        order
+    }
+}
+
+/// Puts `items[order[i]]` at `i`.
+pub fn permute<T>(items: &mut [T], mut order: Vec<u32>) {
+    for start in 0..items.len() {
+        let mut at = start;
+        loop {
+            let from = std::mem::replace(&mut order[at], at as u32) as usize;
+            if from == start {
+                break;
+            }
+            items.swap(at, from);
+            at = from;
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Runs the `RUN:` lines of every file under `tests/filecheck`, as LLVM's `lit` does.
+//!
+//! `%s` is the file and `%t` a scratch path. `xllc`, `xllc-opt`, `FileCheck`, `not` and the rest of LLVM 22
+//! are on the path, and a line that ends in `\` goes on in the next.
+
+mod support;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<PathBuf> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    entries.sort();
+    entries.into_iter().flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+fn check(file: &Path, name: &str) -> Result<(), Failed> {
+    let text = std::fs::read_to_string(file)?;
+    let lines: String =
+        text.lines().filter_map(|line| Some(format!("{}\n", line.split_once("RUN:")?.1))).collect();
+    if lines.is_empty() {
+        return Err("the file has no RUN line".into());
+    }
+    let scratch = support::scratch(name).join("t");
+    let programs = Path::new(support::XLLC).parent().unwrap().display();
+    let path = format!("{programs}:{}:{}", support::LLVM_BIN, std::env::var("PATH")?);
+    for line in lines.replace("\\\n", " ").lines() {
+        let line = line
+            .replace("%s", &format!("'{}'", file.display()))
+            .replace("%t", &format!("'{}'", scratch.display()));
+        let output =
+            Command::new("bash").args(["-o", "pipefail", "-c", &line]).env("PATH", &path).output()?;
+        if !output.status.success() {
+            return Err(format!("{line}\n{}", String::from_utf8_lossy(&output.stderr)).into());
+        }
+    }
+    Ok(())
+}
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/filecheck");
+    let trial = |file: PathBuf| {
+        let name = file.strip_prefix(&root).unwrap().display().to_string();
+        Trial::test(name.clone(), move || check(&file, &name))
+    };
+    libtest_mimic::run(&Arguments::from_args(), files(&root).into_iter().map(trial).collect()).exit();
+}
