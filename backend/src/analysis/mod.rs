@@ -1,12 +1,16 @@
 //! Facts about a function. Those about its graph serve the IR and the machine IR alike.
 
+pub mod alias;
+pub mod bits;
 mod cache;
 mod dominators;
 mod frequencies;
 mod graph;
+pub mod induction;
 mod loops;
 mod printers;
 
+pub use bits::KnownBits;
 pub use cache::Analyses;
 pub use dominators::{Dominators, PostDominators};
 pub use frequencies::Frequencies;

@@ -180,6 +180,10 @@ impl<'a> Legalizer<'a> {
     #[inline]
     fn visit(&mut self, instruction: Value) -> Result<bool> {
         let (op, ty) = (self.builder.op(instruction), self.builder.ty(instruction));
+        if expand::has_constant_divisor(&self.builder, instruction) {
+            self.begin(instruction)?;
+            return self.rewrite(instruction, |site| Ok(expand::by_constant(site))).map(|()| true);
+        }
         if !self.has_legal_types(instruction) || op == Op::CmpXchg {
             if self.is_final(instruction) || matches!(op, Op::Part | Op::Pack) {
                 return Ok(false);

@@ -11,6 +11,7 @@ use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{Action, TargetLowering};
 use xllc_ir::{Diagnostic, Flags, FloatPredicate, IntPredicate, Op, Result, Type, Value};
 
+pub(super) use division::{by_constant, has_constant_divisor};
 pub(crate) use helpers::call_helper;
 pub(super) use integer::is_promotable;
 

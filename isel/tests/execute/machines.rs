@@ -1,0 +1,207 @@
+//! Imaginary targets that between them take every path through the legaliser.
+
+use std::sync::Arc;
+
+use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, TargetLowering, default_action};
+use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::target::{CompiledFunction, TargetMachine};
+use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind, Tti};
+use xllc_ir::{DataLayout, Diagnostic, Op, Result, RmwOp, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Register pairs, many intrinsics, division by helpers, post-increment.
+    Dsp,
+    /// 32-bit integers, hardly any operation, and no library.
+    Bare,
+    /// Storage vectors, 64-bit integers by halves, and no library.
+    Gpu,
+    /// Every integer width, vector registers, and any alignment.
+    Desktop,
+}
+
+pub const KINDS: [Kind; 4] = [Kind::Dsp, Kind::Bare, Kind::Gpu, Kind::Desktop];
+
+const fn vector(element: Type, lanes: u32) -> Type {
+    Type::vector(element, lanes)
+}
+
+impl TargetLowering for Kind {
+    fn legal_types(&self) -> &[Type] {
+        use Type as T;
+        match self {
+            Kind::Dsp => &[T::I32, T::I64, T::F32, T::F64],
+            Kind::Bare => &[T::I32, T::F32, T::F64],
+            Kind::Gpu => const { &[T::I16, T::I32, T::I64, T::F32, T::F64, vector(T::I16, 2)] },
+            Kind::Desktop => {
+                const {
+                    &[
+                        T::I8,
+                        T::I16,
+                        T::I32,
+                        T::I64,
+                        T::F32,
+                        T::F64,
+                        vector(T::I32, 4),
+                        vector(T::F32, 4),
+                        vector(T::I64, 2),
+                    ]
+                }
+            }
+        }
+    }
+
+    fn storage_vectors(&self) -> &[Type] {
+        match self {
+            Kind::Gpu => {
+                const { &[vector(Type::I32, 2), vector(Type::I32, 3), vector(Type::I32, 4), vector(Type::F32, 4)] }
+            }
+            _ => &[],
+        }
+    }
+
+    fn action(&self, op: Op, ty: Type, from: Type) -> Action {
+        use Op::*;
+        let is_long = ty == Type::I64 || from == Type::I64;
+        match (self, op) {
+            (_, Add | Sub | And | Xor | FAdd | FMul) if ty.is_vector() => Action::Legal,
+            _ if ty.is_vector() || from.is_vector() || from == Type::I1 && op != Select => {
+                default_action(op, ty, from)
+            }
+            (_, Sqrt | Fma) => Action::Legal,
+            (Kind::Dsp | Kind::Bare | Kind::Gpu, UDiv | SDiv | URem | SRem) => Action::Expand,
+            (Kind::Dsp, Pair | SExtInReg | SMin | SMax | UMin | UMax | Abs | Ctlz | Ctpop | BitReverse) => {
+                Action::Legal
+            }
+            (Kind::Dsp, MulHiU | MulHiS | Fshl) if !is_long => Action::Legal,
+            (Kind::Dsp, Mul) if is_long => Action::Expand,
+            (Kind::Dsp, FDiv) => Action::Expand,
+            (Kind::Bare, FpToUi | UiToFp | FNeg | FSub) => Action::Expand,
+            (Kind::Bare, Select) if ty.is_float() => Action::Expand,
+            (Kind::Gpu, Pair) if is_long => Action::Legal,
+            (Kind::Gpu, Bitcast | PtrToInt | IntToPtr) => Action::Legal,
+            (Kind::Gpu, _) if is_long => Action::Expand,
+            (Kind::Gpu, MulHiU | Fshr | Ctlz | Cttz | Ctpop | MinNum | MaxNum | FTrunc)
+                if ty != Type::I16 =>
+            {
+                Action::Legal
+            }
+            (Kind::Gpu, SiToFp | UiToFp | FpToSi | FpToUi) if [ty, from].contains(&Type::I16) => {
+                Action::Promote(Type::I32)
+            }
+            (Kind::Desktop, URem | FpToUi | UiToFp) => Action::Expand,
+            (Kind::Desktop, Mul | SDiv | Ctlz | Cttz | Bswap | AShr | LShr | SAddSat | MulHiS)
+                if ty.bits() < 32 =>
+            {
+                Action::Promote(Type::I32)
+            }
+            _ => default_action(op, ty, from),
+        }
+    }
+
+    fn allows_access(&self, _: u32, bytes: u64, align: u64) -> bool {
+        match self {
+            Kind::Desktop => true,
+            Kind::Gpu => align >= bytes.min(4),
+            _ => align >= bytes,
+        }
+    }
+
+    fn has_narrow_access(&self, _: Type, _: u64) -> bool {
+        *self == Kind::Desktop
+    }
+
+    fn has_runtime_library(&self) -> bool {
+        matches!(self, Kind::Dsp | Kind::Desktop)
+    }
+
+    fn min_cmpxchg_bits(&self) -> u32 {
+        if *self == Kind::Desktop { 8 } else { 32 }
+    }
+
+    fn atomic_action(&self, op: AtomicOp, _: Type, _: u32) -> AtomicAction {
+        match op {
+            _ if *self == Kind::Bare => AtomicAction::NotAtomic,
+            AtomicOp::Rmw(RmwOp::Add) if *self != Kind::Gpu => AtomicAction::Legal,
+            AtomicOp::Rmw(_) => AtomicAction::CmpXchgLoop,
+            _ => AtomicAction::Legal,
+        }
+    }
+
+    fn orders_atomics_with_fences(&self) -> bool {
+        *self == Kind::Dsp
+    }
+}
+
+impl Layer for Kind {
+    fn name(&self) -> &'static str {
+        "imaginary"
+    }
+
+    fn is_legal_add_immediate(&self, _: Below, value: i64) -> bool {
+        value.unsigned_abs() < 1 << 15
+    }
+
+    fn is_legal_address(&self, _: Below, mode: AddressMode, _: Type, _: u32) -> bool {
+        match (self, mode.scale) {
+            (_, 0) => mode.offset.unsigned_abs() < 1024,
+            (Kind::Desktop, 1 | 2 | 4 | 8) => true,
+            (Kind::Dsp, 1 | 2 | 4 | 8) => mode.offset == 0,
+            _ => false,
+        }
+    }
+
+    fn has_post_increment(&self, _: Below, _: Type, _: u32, step: i64) -> bool {
+        *self == Kind::Dsp && step.abs() < 32
+    }
+
+    fn register_count(&self, _: Below, _: RegisterKind) -> u32 {
+        24
+    }
+
+    fn has_jump_tables(&self, _: Below) -> bool {
+        *self != Kind::Gpu
+    }
+
+    fn are_branches_cheap(&self, _: Below) -> bool {
+        matches!(self, Kind::Desktop | Kind::Bare)
+    }
+
+    fn sinks_compares(&self, _: Below) -> bool {
+        *self == Kind::Desktop
+    }
+}
+
+pub struct Machine {
+    pub kind: Kind,
+    tti: Tti,
+}
+
+impl Machine {
+    pub fn new(kind: Kind) -> Self {
+        Self { kind, tti: Tti::basic(Arc::new(kind)).with(kind) }
+    }
+}
+
+impl TargetMachine for Machine {
+    fn data_layout(&self) -> DataLayout {
+        let pointers = if matches!(self.kind, Kind::Dsp | Kind::Bare) { "p:32:32" } else { "p:64:64" };
+        DataLayout::parse(&format!("e-{pointers}-i64:64-i128:128")).unwrap()
+    }
+
+    fn lowering(&self) -> &dyn TargetLowering {
+        &self.kind
+    }
+
+    fn tti(&self) -> &Tti {
+        &self.tti
+    }
+
+    fn passes(&self, _: Point) -> Vec<Pass> {
+        Vec::new()
+    }
+
+    fn join(&self, _: &ModuleContext, _: Vec<CompiledFunction>) -> Result<Vec<u8>> {
+        Err(Diagnostic::new("an imaginary machine makes no file"))
+    }
+}
