@@ -2,6 +2,7 @@
 
 use xllc_backend::pipeline::{FunctionContext, Pass, Pipeline, Point};
 use xllc_backend::transform::graph::remove_unreachable_blocks;
+use xllc_backend::transform::{combine, cse, licm, loop_reduce, simplify_graph, sink, split_branches};
 use xllc_ir::Result;
 
 use crate::{atomics, intrinsics, legalize, prepare, switch};
@@ -21,7 +22,14 @@ const ROWS: &[Row] = &[
     Row::Shared(Pass::required("lower-switch", switch::run)),
     Row::Target(Point::BeforeLegalize),
     Row::Shared(Pass::required("legalize", run_legalizer)),
+    Row::Shared(Pass::optional("combine", combine::run)),
+    Row::Shared(Pass::optional("simplify-cfg", simplify_graph::run)),
+    Row::Shared(Pass::optional("cse", cse::run)),
     Row::Target(Point::Legalized),
+    Row::Shared(Pass::optional("loop-reduce", reduce_loops)),
+    Row::Shared(Pass::optional("licm", licm::run)),
+    Row::Shared(Pass::optional("split-branches", split_branches::run)),
+    Row::Shared(Pass::optional("sink", sink::run)),
     Row::Target(Point::BeforeSelect),
 ];
 
@@ -44,4 +52,13 @@ fn run_legalizer(function: &mut FunctionContext) -> Result<()> {
     remove_unreachable_blocks(&mut function.body, &function.analyses);
     let order = function.analyses.order(&function.body);
     legalize::legalize(function.module, &mut function.body, function.lowering, order.blocks())
+}
+
+fn reduce_loops(function: &mut FunctionContext) -> Result<()> {
+    let value_count = function.body.value_count();
+    if loop_reduce::run(function)? {
+        legalize::legalize_since(function.module, &mut function.body, function.lowering, value_count)?;
+        cse::remove_dead_code(function.module, &mut function.body);
+    }
+    Ok(())
 }

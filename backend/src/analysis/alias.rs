@@ -54,19 +54,26 @@ pub fn underlying_object(module: &Module, body: &Body, mut pointer: Value) -> Ob
         pointer = match body.op(pointer) {
             Op::Alloca => return Object::Stack(pointer),
             Op::Global => {
-                let variable = body.as_global(pointer).filter(|&(id, _)| matches!(module.globals[id].kind, GlobalKind::Variable(_)));
+                let variable = body
+                    .as_global(pointer)
+                    .filter(|&(id, _)| matches!(module.globals[id].kind, GlobalKind::Variable(_)));
                 // Declarations of no size, such as dynamic shared memory, may all name one place.
                 let sized = variable.filter(|&(id, _)| module.size_of(module.globals[id].value_type) > 0);
                 return sized.map_or(Object::Unknown, |(id, _)| Object::Global(id));
             }
             Op::Param => {
                 let set = module.function(body.function).attributes.param(pointer.as_u32() as usize);
-                let is_exclusive = module.attributes(set).has(AttributeFlags::NOALIAS | AttributeFlags::BYVAL);
+                let is_exclusive =
+                    module.attributes(set).has(AttributeFlags::NOALIAS | AttributeFlags::BYVAL);
                 return if is_exclusive { Object::Exclusive(pointer) } else { Object::Parameter };
             }
             // A pointer that a loop steps stays in the object where it started.
             Op::Phi if body.operand_count(pointer) == 2 => {
-                let steps = |next: Value| std::iter::successors(Some(next), |&each| derived_from(body, each)).take(REACH).any(|each| each == pointer);
+                let steps = |next: Value| {
+                    std::iter::successors(Some(next), |&each| derived_from(body, each))
+                        .take(REACH)
+                        .any(|each| each == pointer)
+                };
                 match body.args(pointer) {
                     [start, next] | [next, start] if steps(next) => start,
                     _ => break,
@@ -84,7 +91,8 @@ pub fn underlying_object(module: &Module, body: &Body, mut pointer: Value) -> Ob
 impl Location {
     pub fn of(module: &Module, body: &Body, access: Value) -> Self {
         let pointer = body.operand(access, 0);
-        let ((base, offset), object) = (split_constant_offset(body, pointer), underlying_object(module, body, pointer));
+        let ((base, offset), object) =
+            (split_constant_offset(body, pointer), underlying_object(module, body, pointer));
         let start = body.as_global(base).filter(|_| object != Object::Unknown).map(|(_, start)| start);
         let is_constant_global = matches!(object, Object::Global(id) if module.globals[id].as_variable().is_some_and(|each| each.constant));
         Self {
@@ -94,7 +102,8 @@ impl Location {
             size: module.store_size(body.accessed_type(access)),
             space: body.ty(pointer).address_space(),
             tbaa: body.attachment(access, MetadataKind::TBAA),
-            is_constant: is_constant_global || body.attachment(access, MetadataKind::INVARIANT_LOAD).is_some(),
+            is_constant: is_constant_global
+                || body.attachment(access, MetadataKind::INVARIANT_LOAD).is_some(),
         }
     }
 
@@ -102,12 +111,17 @@ impl Location {
     pub fn may_ever_overlap(&self, other: &Self, module: &Module, tti: &Tti) -> bool {
         use Object::*;
         let is_apart = match (self.object, other.object) {
-            (Unknown, _) | (_, Unknown) | (Parameter, Global(_) | Parameter) | (Global(_), Parameter) => false,
+            (Unknown, _) | (_, Unknown) | (Parameter, Global(_) | Parameter) | (Global(_), Parameter) => {
+                false
+            }
             (one, another) => one != another,
         };
         !is_apart
             && (self.space == other.space || tti.spaces_may_alias(self.space, other.space))
-            && self.tbaa.zip(other.tbaa).is_none_or(|(one, another)| module.metadata.tbaa_may_alias(one, another))
+            && self
+                .tbaa
+                .zip(other.tbaa)
+                .is_none_or(|(one, another)| module.metadata.tbaa_may_alias(one, another))
     }
 
     /// Whether the two may overlap when no instruction that computes their addresses runs between them.

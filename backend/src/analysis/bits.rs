@@ -31,9 +31,11 @@ impl KnownBits {
 
     pub fn to_depth(module: &Module, body: &Body, value: Value, depth: u32) -> Self {
         let is_wide_phi = body.op(value) == Op::Phi && body.operand_count(value) > 4;
-        Self::step(module, body, value, |operand| match depth > 0 && !is_wide_phi || body.is_constant(operand) {
-            true => Self::to_depth(module, body, operand, depth.saturating_sub(1)),
-            false => Self::default(),
+        Self::step(module, body, value, |operand| {
+            match depth > 0 && !is_wide_phi || body.is_constant(operand) {
+                true => Self::to_depth(module, body, operand, depth.saturating_sub(1)),
+                false => Self::default(),
+            }
         })
     }
 
@@ -77,11 +79,19 @@ impl KnownBits {
 
     /// What holds of both.
     fn either(self, other: Self) -> Self {
-        Self { zeros: self.zeros & other.zeros, ones: self.ones & other.ones, sign_copies: self.sign_copies.min(other.sign_copies) }
+        Self {
+            zeros: self.zeros & other.zeros,
+            ones: self.ones & other.ones,
+            sign_copies: self.sign_copies.min(other.sign_copies),
+        }
     }
 
     fn and_also(self, other: Self) -> Self {
-        Self { zeros: self.zeros | other.zeros, ones: self.ones | other.ones, sign_copies: self.sign_copies.max(other.sign_copies) }
+        Self {
+            zeros: self.zeros | other.zeros,
+            ones: self.ones | other.ones,
+            sign_copies: self.sign_copies.max(other.sign_copies),
+        }
     }
 
     #[inline]
@@ -102,7 +112,11 @@ impl KnownBits {
         let least = self.ones.wrapping_add(other.ones).wrapping_add(carry);
         let carries = !(greatest ^ self.zeros ^ other.zeros) | (least ^ self.ones ^ other.ones);
         let known = (self.zeros | self.ones) & (other.zeros | other.ones) & carries;
-        Self { zeros: !least & known, ones: least & known, sign_copies: self.sign_copies.min(other.sign_copies).saturating_sub(1) }
+        Self {
+            zeros: !least & known,
+            ones: least & known,
+            sign_copies: self.sign_copies.min(other.sign_copies).saturating_sub(1),
+        }
     }
 
     /// What is known of a value, given what is known of its operands.
@@ -115,7 +129,11 @@ impl KnownBits {
         }
         let mut operand = |index: usize| known(body.operand(value, index));
         let width = |index: usize| tracked_bits(module, body, body.operand(value, index));
-        let amount = || body.as_bits(body.operand(value, 1)).filter(|&amount| amount < bits.into()).map(|amount| amount as u32);
+        let amount = || {
+            body.as_bits(body.operand(value, 1))
+                .filter(|&amount| amount < bits.into())
+                .map(|amount| amount as u32)
+        };
         let result = match op {
             Op::Const => return Self::constant(body.as_bits(value).unwrap_or(0), bits),
             Op::Alloca => Self::multiple_of(body.variant(value).into()),
@@ -126,7 +144,7 @@ impl KnownBits {
             }
             Op::Mul => {
                 let (left, right) = (operand(0), operand(1));
-                let limit = left.greatest(bits).checked_mul(right.greatest(bits)).unwrap_or(u64::MAX);
+                let limit = left.greatest(bits).saturating_mul(right.greatest(bits));
                 let digits = 2 * bits - left.sign_copies - right.sign_copies;
                 let low = Self::multiple_of(left.trailing_zeros() + right.trailing_zeros());
                 Self::at_most(limit).and_also(low).and_also(Self::signed_in(digits, bits))
@@ -136,32 +154,47 @@ impl KnownBits {
                 let (zeros, ones) = match op {
                     Op::And => (left.zeros | right.zeros, left.ones & right.ones),
                     Op::Or => (left.zeros & right.zeros, left.ones | right.ones),
-                    _ => (left.zeros & right.zeros | left.ones & right.ones, left.zeros & right.ones | left.ones & right.zeros),
+                    _ => (
+                        left.zeros & right.zeros | left.ones & right.ones,
+                        left.zeros & right.ones | left.ones & right.zeros,
+                    ),
                 };
                 Self { zeros, ones, ..left.either(right) }
             }
             Op::Shl | Op::LShr | Op::AShr => operand(0).shifted(op, amount(), bits),
             Op::UDiv => Self::at_most(operand(0).greatest(bits)),
             Op::URem | Op::UMin => Self::at_most(operand(0).greatest(bits).min(operand(1).greatest(bits))),
-            Op::UMax | Op::SMin | Op::SMax => clamped(body, value, bits).and_also(operand(0).either(operand(1))),
+            Op::UMax | Op::SMin | Op::SMax => {
+                clamped(body, value, bits).and_also(operand(0).either(operand(1)))
+            }
             Op::Select => operand(1).either(operand(2)),
             Op::Phi => (0..body.operand_count(value)).map(operand).reduce(Self::either).unwrap_or_default(),
             Op::Ctpop | Op::Ctlz | Op::Cttz => Self::at_most(bits.into()),
             Op::SExtInReg => {
                 let source = operand(0);
-                source.sign_extended(amount().unwrap_or(bits), bits).and_also(Self::signed_in(bits - source.sign_copies, bits))
+                source
+                    .sign_extended(amount().unwrap_or(bits), bits)
+                    .and_also(Self::signed_in(bits - source.sign_copies, bits))
             }
             Op::Trunc | Op::ZExt | Op::SExt | Op::PtrToInt | Op::IntToPtr => match (width(0), operand(0)) {
                 (None, _) => Self::default(),
-                (Some(from), source) if from >= bits => Self { sign_copies: source.sign_copies.saturating_sub(from - bits), ..source },
+                (Some(from), source) if from >= bits => {
+                    Self { sign_copies: source.sign_copies.saturating_sub(from - bits), ..source }
+                }
                 (Some(from), source) if op == Op::SExt => {
                     Self { sign_copies: source.sign_copies + bits - from, ..source.sign_extended(from, bits) }
                 }
-                (Some(from), source) => Self { zeros: source.zeros | !mask(from), ones: source.ones, sign_copies: 0 },
+                (Some(from), source) => {
+                    Self { zeros: source.zeros | !mask(from), ones: source.ones, sign_copies: 0 }
+                }
             },
             Op::Pair => {
                 let (low, high) = (operand(0), operand(1));
-                Self { zeros: low.zeros | high.zeros << (bits / 2), ones: low.ones | high.ones << (bits / 2), ..high }
+                Self {
+                    zeros: low.zeros | high.zeros << (bits / 2),
+                    ones: low.ones | high.ones << (bits / 2),
+                    ..high
+                }
             }
             Op::Load => match (u32::from(body.access(value).narrow_bytes), body.access(value).signed) {
                 (0, _) => Self::default(),
@@ -169,7 +202,9 @@ impl KnownBits {
                 (bytes, false) => Self::at_most(mask(8 * bytes)),
             },
             Op::Call => {
-                let range = body.attachment(value, MetadataKind::RANGE).and_then(|id| module.metadata.unsigned_range(id));
+                let range = body
+                    .attachment(value, MetadataKind::RANGE)
+                    .and_then(|id| module.metadata.unsigned_range(id));
                 range.map_or_else(Self::default, |(_, greatest)| Self::at_most(greatest))
             }
             _ => Self::default(),
@@ -178,13 +213,22 @@ impl KnownBits {
     }
 
     fn shifted(self, op: Op, amount: Option<u32>, bits: u32) -> Self {
-        let Self { zeros, ones, sign_copies } = if op == Op::AShr { self.sign_extended(bits, bits) } else { self };
+        let Self { zeros, ones, sign_copies } =
+            if op == Op::AShr { self.sign_extended(bits, bits) } else { self };
         match (op, amount) {
-            (Op::Shl, Some(by)) => Self { zeros: zeros << by | mask(by), ones: ones << by, sign_copies: sign_copies.saturating_sub(by) },
-            (Op::LShr, Some(by)) => Self { zeros: zeros >> by | !mask(bits - by), ones: ones >> by, sign_copies: 0 },
-            (_, Some(by)) => {
-                Self { zeros: (zeros as i64 >> by) as u64, ones: (ones as i64 >> by) as u64, sign_copies: self.sign_copies + by }
+            (Op::Shl, Some(by)) => Self {
+                zeros: zeros << by | mask(by),
+                ones: ones << by,
+                sign_copies: sign_copies.saturating_sub(by),
+            },
+            (Op::LShr, Some(by)) => {
+                Self { zeros: zeros >> by | !mask(bits - by), ones: ones >> by, sign_copies: 0 }
             }
+            (_, Some(by)) => Self {
+                zeros: (zeros as i64 >> by) as u64,
+                ones: (ones as i64 >> by) as u64,
+                sign_copies: self.sign_copies + by,
+            },
             (Op::Shl, None) => Self::multiple_of(self.trailing_zeros()),
             (Op::LShr, None) => Self::at_most(self.greatest(bits)),
             (_, None) => Self { sign_copies: self.sign_copies, ..Self::at_most(self.greatest(bits)) },
@@ -195,10 +239,13 @@ impl KnownBits {
 /// The range of `smax(smin(x, high), low)`, or of the same the other way round.
 fn clamped(body: &Body, outer: Value, bits: u32) -> KnownBits {
     let [inner, limit] = body.args(outer);
-    let is_clamp = matches!((body.op(outer), body.op(inner)), (Op::SMin, Op::SMax) | (Op::SMax, Op::SMin)) && body.is_placed(inner);
+    let is_clamp = matches!((body.op(outer), body.op(inner)), (Op::SMin, Op::SMax) | (Op::SMax, Op::SMin))
+        && body.is_placed(inner);
     match is_clamp.then(|| body.as_signed(limit).zip(body.as_signed(body.operand(inner, 1)))).flatten() {
         Some((one, other)) if one >= 0 && other >= 0 => KnownBits::at_most(one.max(other) as u64),
-        Some((one, other)) => KnownBits::signed_in(65 - (one ^ one >> 63 | other ^ other >> 63).leading_zeros(), bits),
+        Some((one, other)) => {
+            KnownBits::signed_in(65 - (one ^ one >> 63 | other ^ other >> 63).leading_zeros(), bits)
+        }
         None => KnownBits::default(),
     }
 }
@@ -210,7 +257,9 @@ pub fn demanded_of_operand(body: &Body, user: Value, index: usize, demanded: u64
     let below_top = mask(64 - demanded.leading_zeros());
     let extended_from = |low: u32| demanded & mask(low) | u64::from(demanded >> (low - 1) != 0) << (low - 1);
     match (body.op(user), index) {
-        (Op::Store, 1) if body.access(user).narrow_bytes != 0 => mask(8 * u32::from(body.access(user).narrow_bytes)),
+        (Op::Store, 1) if body.access(user).narrow_bytes != 0 => {
+            mask(8 * u32::from(body.access(user).narrow_bytes))
+        }
         _ if !body.ty(user).is_int() || body.ty(user).bits() > 64 => u64::MAX,
         (Op::Add | Op::Sub | Op::Mul, _) => below_top,
         (Op::And, 0) => demanded & constant().unwrap_or(u64::MAX),

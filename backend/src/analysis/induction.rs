@@ -71,8 +71,10 @@ impl Sum {
                     base = Some(value);
                     continue;
                 }
-                let (value, factor) = (value.to_bits().resize(integer, atom.widening == Widening::Sign), factor.unsigned_abs());
-                let term = if factor.is_power_of_two() { value << factor.ilog2() } else { value * factor as i64 };
+                let (value, factor) =
+                    (value.to_bits().resize(integer, atom.widening == Widening::Sign), factor.unsigned_abs());
+                let term =
+                    if factor.is_power_of_two() { value << factor.ilog2() } else { value * factor as i64 };
                 total = if is_added { total + term } else { total - term };
             }
         }
@@ -104,7 +106,14 @@ pub struct Induction<'a> {
 impl<'a> Induction<'a> {
     pub fn new(module: &'a Module, body: &Body, loops: &'a Loops, each: Loop) -> Option<Self> {
         let (preheader, latch) = (loops.preheader(body, each)?, loops.latch(body, each)?);
-        (body.op(body.terminator(preheader)) == Op::Jump).then(|| Self { module, loops, each, preheader, header: loops.header(each), latch })
+        (body.op(body.terminator(preheader)) == Op::Jump).then(|| Self {
+            module,
+            loops,
+            each,
+            preheader,
+            header: loops.header(each),
+            latch,
+        })
     }
 
     pub fn is_invariant(&self, body: &Body, value: Value) -> bool {
@@ -126,7 +135,11 @@ impl<'a> Induction<'a> {
         *budget = budget.checked_sub(1)?;
         let (op, ty, flags) = (body.op(value), body.ty(value), body.flags(value));
         if let (Some(bits), true) = (body.as_bits(value), ty.is_int()) {
-            return Some(Sum::number(if widening == Widening::Zero { bits as i64 } else { sign_extend(bits, ty.bits()) }));
+            return Some(Sum::number(if widening == Widening::Zero {
+                bits as i64
+            } else {
+                sign_extend(bits, ty.bits())
+            }));
         }
         let is_invariant = self.is_invariant(body, value);
         let is_exact = match widening {
@@ -135,7 +148,9 @@ impl<'a> Induction<'a> {
             Widening::Zero => flags.contains(Flags::NUW),
             Widening::Sign => flags.contains(Flags::NSW),
         };
-        let mut part = |index: usize, widening: Widening| self.decompose(body, body.operand(value, index), widening, budget);
+        let mut part = |index: usize, widening: Widening| {
+            self.decompose(body, body.operand(value, index), widening, budget)
+        };
         let constant = || body.as_bits(body.operand(value, 1));
         // Outside the loop only constants are peeled off: the rest is computed already.
         let sum = match op {
@@ -145,15 +160,30 @@ impl<'a> Induction<'a> {
             _ if is_invariant => Sum::atom(value, widening),
             Op::Phi if body.block_of(value) == self.header => Sum::atom(value, widening),
             Op::Sub if is_exact => part(0, widening)?.plus(-1, &part(1, widening)?),
-            Op::Mul if is_exact && constant().is_some() => Sum::default().plus(part(1, widening)?.constant, &part(0, widening)?),
-            Op::Shl if is_exact => Sum::default().plus(1 << constant().filter(|&by| by < 63)?, &part(0, widening)?),
+            Op::Mul if is_exact && constant().is_some() => {
+                Sum::default().plus(part(1, widening)?.constant, &part(0, widening)?)
+            }
+            Op::Shl if is_exact => {
+                Sum::default().plus(1 << constant().filter(|&by| by < 63)?, &part(0, widening)?)
+            }
             Op::SExt if widening != Widening::Zero => part(0, Widening::Sign)?,
-            Op::ZExt if flags.contains(Flags::NNEG) => part(0, Widening::Zero).filter(|sum| self.affine_of(body, sum).is_some()).or_else(|| part(0, Widening::Sign))?,
+            Op::ZExt if flags.contains(Flags::NNEG) => part(0, Widening::Zero)
+                .filter(|sum| self.affine_of(body, sum).is_some())
+                .or_else(|| part(0, Widening::Sign))?,
             Op::ZExt => part(0, Widening::Zero)?,
             Op::Pair if widening == Widening::None => {
                 let [low, high] = body.args(value);
-                let is_sign = body.matches(high, Op::AShr).is_some_and(|[source, by]| source == low && body.as_bits(by) == Some((ty.bits() / 2 - 1).into()));
-                part(0, if is_sign { Widening::Sign } else { (constant() == Some(0)).then_some(Widening::Zero)? })?
+                let is_sign = body.matches(high, Op::AShr).is_some_and(|[source, by]| {
+                    source == low && body.as_bits(by) == Some((ty.bits() / 2 - 1).into())
+                });
+                part(
+                    0,
+                    if is_sign {
+                        Widening::Sign
+                    } else {
+                        (constant() == Some(0)).then_some(Widening::Zero)?
+                    },
+                )?
             }
             _ => return None,
         };
@@ -183,12 +213,15 @@ impl<'a> Induction<'a> {
         let (mut total, mut budget) = (Sum::default(), BUDGET);
         while next != phi.value {
             let (op, flags) = (body.op(next), body.flags(next));
-            let is_step = matches!(op, Op::Add | Op::Sub | Op::PtrAdd) && flags.contains(needed) || op == Op::Or && flags.contains(Flags::DISJOINT);
+            let is_step = matches!(op, Op::Add | Op::Sub | Op::PtrAdd) && flags.contains(needed)
+                || op == Op::Or && flags.contains(Flags::DISJOINT);
             let [mut inner, mut step] = is_step.then(|| body.args(next))?;
             if op != Op::Sub && op != Op::PtrAdd && self.is_invariant(body, inner) {
                 (inner, step) = (step, inner);
             }
-            let step = self.is_invariant(body, step).then(|| self.decompose(body, step, phi.widening, &mut budget))??;
+            let step = self
+                .is_invariant(body, step)
+                .then(|| self.decompose(body, step, phi.widening, &mut budget))??;
             (total, next) = (total.plus(if op == Op::Sub { -1 } else { 1 }, &step), inner);
         }
         Some(total)
@@ -214,13 +247,22 @@ impl<'a> Induction<'a> {
             (counter, bound, stays) = (bound, counter, stays.swapped());
         }
         let bits = super::bits::tracked_bits(self.module, body, counter).filter(|&bits| bits > 1)?;
-        let (linear, bound) = (self.linear(body, counter)?, self.is_invariant(body, bound).then(|| self.linear(body, bound))??);
+        let (linear, bound) =
+            (self.linear(body, counter)?, self.is_invariant(body, bound).then(|| self.linear(body, bound))??);
         let Affine { start: first, step } = self.affine_of(body, &linear)?;
-        let step = Some(sign_extend(step.as_number()? as u64, bits)).filter(|&step| step != 0 && step != i64::MIN)?;
+        let step = Some(sign_extend(step.as_number()? as u64, bits))
+            .filter(|&step| step != 0 && step != i64::MIN)?;
 
         // What the flags of the phi's own increment promise, where that or the phi is what is compared.
         let [(Atom { value: phi, widening: Widening::None }, 1)] = linear.terms[..] else {
-            return (stays == IntPredicate::Ne && step.abs() == 1).then(|| TripCount { ty: Type::int(bits), first, bound, step, stays, compare });
+            return (stays == IntPredicate::Ne && step.abs() == 1).then(|| TripCount {
+                ty: Type::int(bits),
+                first,
+                bound,
+                step,
+                stays,
+                compare,
+            });
         };
         let next = self.phi_operands(body, phi)[1];
         let is_direct = (counter == next || counter == phi) && body.operands(next).next() == Some(phi);
@@ -236,7 +278,14 @@ impl<'a> Induction<'a> {
         let count = TripCount { ty: Type::int(bits), first, bound, step, stays, compare };
         let is_unit = step.abs() == 1;
         let ends = match stays.unsigned() {
-            IntPredicate::Ne => is_unit || never_wraps || count.distance().as_number().is_some_and(|all| (all as u64 & mask(bits)).is_multiple_of(step.unsigned_abs())),
+            IntPredicate::Ne => {
+                is_unit
+                    || never_wraps
+                    || count
+                        .distance()
+                        .as_number()
+                        .is_some_and(|all| (all as u64 & mask(bits)).is_multiple_of(step.unsigned_abs()))
+            }
             IntPredicate::Ult => step > 0 && (is_unit || never_wraps),
             IntPredicate::Ugt => step < 0 && (is_unit || never_wraps),
             IntPredicate::Ule => step > 0 && never_wraps,
@@ -274,7 +323,9 @@ impl TripCount {
     /// The count as a sum, where the loop steps by one until it meets its bound.
     pub fn as_sum(&self) -> Option<Sum> {
         let is_linear = self.stays == IntPredicate::Ne && self.step.abs() == 1;
-        is_linear.then(|| self.distance().plus(1, &Sum::number(1))).or_else(|| Some(Sum::number(self.constant()? as i64)))
+        is_linear
+            .then(|| self.distance().plus(1, &Sum::number(1)))
+            .or_else(|| Some(Sum::number(self.constant()? as i64)))
     }
 
     pub fn constant(&self) -> Option<u64> {
@@ -283,7 +334,9 @@ impl TripCount {
         let number = |sum: &Sum| sum.as_number().map(|number| number as u64 & mask(bits));
         let count = match self.stays {
             IntPredicate::Ne => (distance / size).wrapping_add(1),
-            stays if stays.holds(number(&self.first)?, number(&self.bound)?, bits) => ((distance - self.strictness()) / size).wrapping_add(2),
+            stays if stays.holds(number(&self.first)?, number(&self.bound)?, bits) => {
+                ((distance - self.strictness()) / size).wrapping_add(2)
+            }
             _ => 1,
         };
         Some(count & mask(bits))
@@ -298,7 +351,8 @@ impl TripCount {
         if self.stays == IntPredicate::Ne {
             return self.distance().emit(emitter, self.ty).flagged(Op::UDiv, size, Flags::EXACT) + 1;
         }
-        let goes_on = self.first.emit(emitter, self.ty).compare(self.stays, self.bound.emit(emitter, self.ty));
+        let goes_on =
+            self.first.emit(emitter, self.ty).compare(self.stays, self.bound.emit(emitter, self.ty));
         let beyond = self.distance().plus(-1, &Sum::number(self.strictness() as i64)).emit(emitter, self.ty);
         goes_on.select(beyond / size + 2, 1)
     }

@@ -9,6 +9,8 @@ pub const PRINTERS: &[AnalysisPrinter] = &[
     AnalysisPrinter { name: "postdomtree", print: post_dominators },
     AnalysisPrinter { name: "loops", print: loops },
     AnalysisPrinter { name: "block-freq", print: frequencies },
+    AnalysisPrinter { name: "tti", print: layers },
+    AnalysisPrinter { name: "cost-model", print: costs },
 ];
 
 fn name(function: &FunctionContext, block: Block) -> String {
@@ -46,4 +48,18 @@ fn loops(function: &FunctionContext) -> String {
 fn frequencies(function: &FunctionContext) -> String {
     let frequencies = function.analyses.frequencies(function.module, &function.body);
     each_block(function, |block| format!("{:.3}", frequencies.of(block)))
+}
+
+fn layers(function: &FunctionContext) -> String {
+    function.tti.layer_names().map(|name| format!("  {name}\n")).collect()
+}
+
+fn costs(function: &FunctionContext) -> String {
+    let body = &function.body;
+    let line = |value| {
+        let cost = function.tti.instruction_cost(function.module, body, value);
+        let name = body.value_names.get(&value).map(|name| format!("%{} = ", String::from_utf8_lossy(name)));
+        format!("  cost {cost}: {}{} {}\n", name.unwrap_or_default(), body.op(value).name(), body.ty(value))
+    };
+    body.blocks().flat_map(|block| body.instructions(block)).map(line).collect()
 }

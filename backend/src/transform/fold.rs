@@ -97,7 +97,9 @@ pub fn cast(body: &mut Body, op: Op, operand: Value, ty: Type) -> Option<Value> 
         (Op::Trunc | Op::Bitcast | Op::IntToPtr | Op::PtrToInt, Op::Undef | Op::Poison) => {
             Some(body.undef(ty))
         }
-        (Op::Trunc, Op::ZExt | Op::SExt | Op::Pair) | (Op::Bitcast, Op::Bitcast) if body.is_placed(operand) => {
+        (Op::Trunc, Op::ZExt | Op::SExt | Op::Pair) | (Op::Bitcast, Op::Bitcast)
+            if body.is_placed(operand) =>
+        {
             Some(body.operand(operand, 0)).filter(|&source| body.ty(source) == ty)
         }
         _ => None,

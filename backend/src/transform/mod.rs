@@ -1,7 +1,14 @@
 //! Transformations of the IR that serve every target.
 
+pub mod combine;
+pub mod cse;
 pub mod fold;
 pub mod graph;
+pub mod licm;
+pub mod loop_reduce;
+pub mod simplify_graph;
+pub mod sink;
+pub mod split_branches;
 
 use cranelift_entity::EntityRef;
 use xllc_ir::{Body, Op, Value};

@@ -5,3 +5,4 @@ mod harness;
 mod interpreter;
 mod machines;
 mod operations;
+mod programs;

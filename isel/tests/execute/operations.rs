@@ -167,7 +167,7 @@ fn arithmetic_and_shifts() {
             }
         }
         // LLVM has no code for the wider ones.
-for op in ["fshl", "fshr"].into_iter().filter(|_| t.bits <= 128) {
+        for op in ["fshl", "fshr"].into_iter().filter(|_| t.bits <= 128) {
             table.call(t, t, op, 3, "");
             table.call(t, t, op, 2, &format!(", {t} {}", t.constant(t.bits.min(5))));
             table.add(t, t, &format!("%r = call {t} @llvm.{op}({t} %a, {t} %a, {t} %b)"));
@@ -349,10 +349,13 @@ fn lanes() {
             if t.float.is_some() { "fmaximum fminimum" } else { "add mul and or xor smin smax umin umax" };
         names.split(' ').for_each(|name| table.call(t, lane, &format!("vector.reduce.{name}"), 1, ""));
         let suffix = format!("v{count}{}{}", if t.float.is_some() { "f" } else { "i" }, t.bits);
-table.call(t, t, &format!("vector.reverse.{suffix}"), 1, "");
+        table.call(t, t, &format!("vector.reverse.{suffix}"), 1, "");
         if t.stored() == t && t.float.is_none() {
             let mask = format!("%k = icmp slt {t} %a, %b\n%spare = getelementptr i8, ptr %out, i32 64");
-            let store = format!("call void @llvm.masked.store.{suffix}.p0({t} %a, ptr align 8 %spare, {} %k)", t.of(1));
+            let store = format!(
+                "call void @llvm.masked.store.{suffix}.p0({t} %a, ptr align 8 %spare, {} %k)",
+                t.of(1)
+            );
             table.add(
                 t,
                 t,
@@ -448,7 +451,7 @@ fn switches() {
             );
             let gap = 1 + random.below(6);
             let numbers: Vec<i32> =
-                (0..spread as i32).filter(|_| random.below(gap) == 0).map(|number| number + start).collect();
+                (0..spread).filter(|_| random.below(gap) == 0).map(|number| number + start).collect();
             let chosen: Vec<u32> = numbers.iter().map(|_| random.below(targets)).collect();
             let label = |target: u32| if target == 0 { "%join".to_owned() } else { format!("%to{target}") };
             let wrapped = |number: i32| if t.bits == 5 { number & 31 } else { number };

@@ -69,9 +69,12 @@ pub(in crate::legalize) fn has_constant_divisor(body: &Body, instruction: Value)
 
 pub(in crate::legalize) fn by_constant(site: Site<'_>) -> Expr<'_> {
     let (dividend, divisor, bits) = (site.first, site.operand(1), site.ty.bits());
-    let (number, is_remainder) = (divisor.constant().expect("a constant"), matches!(site.op, Op::URem | Op::SRem));
+    let (number, is_remainder) =
+        (divisor.constant().expect("a constant"), matches!(site.op, Op::URem | Op::SRem));
     let spare = match site.target.is_legal(site.ty) {
-        true => KnownBits::of(site.emitter.module, &site.emitter.builder(), dividend.value).leading_zeros(bits),
+        true => {
+            KnownBits::of(site.emitter.module, &site.emitter.builder(), dividend.value).leading_zeros(bits)
+        }
         false => 0,
     };
     let is_negative = bits <= 64 && sign_extend(number, bits) < 0;
@@ -84,7 +87,8 @@ pub(in crate::legalize) fn by_constant(site: Site<'_>) -> Expr<'_> {
     let quotient = if is_exact || magnitude.is_power_of_two() && !signed {
         // Each Newton step doubles the correct bits of the inverse modulo 2^64.
         let odd = magnitude >> zeros;
-        let inverse = (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
+        let inverse =
+            (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
         dividend.flagged(if signed { Op::AShr } else { Op::LShr }, zeros, site.flags) * inverse as i64
     } else if magnitude == 1 {
         dividend
@@ -98,7 +102,8 @@ pub(in crate::legalize) fn by_constant(site: Site<'_>) -> Expr<'_> {
     } else if signed {
         let (multiplier, shift) = reciprocal(magnitude, bits, bits - 1);
         let high = dividend.binary(Op::MulHiS, multiplier as i64);
-        (if multiplier >> (bits - 1) == 0 { high } else { high + dividend }).ashr(shift) + (dividend >> (bits - 1))
+        (if multiplier >> (bits - 1) == 0 { high } else { high + dividend }).ashr(shift)
+            + (dividend >> (bits - 1))
     } else {
         unsigned_quotient(dividend, number, bits - spare)
     };
