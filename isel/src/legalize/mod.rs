@@ -35,7 +35,6 @@ mod repack;
 mod vector;
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{Action, Lowered, TargetLowering};
 use xllc_ir::{Block, Body, Builder, Cursor, Diagnostic, Module, Op, Result, Type, Value};
@@ -81,7 +80,8 @@ pub fn legalize_since(
 /// A phi of illegal type, and the phis of its pieces, which have no operands yet.
 struct OpenPhi {
     block: Block,
-    operands: SmallVec<[Value; 4]>,
+    /// In no block, but still a user of its operands.
+    phi: Value,
     pieces: Pieces,
 }
 
@@ -329,26 +329,27 @@ impl<'a> Legalizer<'a> {
         };
         let parts = self.target.parts(self.module, ty);
         let pieces: Pieces = parts.iter().map(|part| piece(&mut self.builder, part.ty)).collect();
-        let operands = self.builder.operands(phi).collect();
-        self.define(phi, &pieces);
-        self.open_phis.push(OpenPhi { block, operands, pieces });
+        self.record(phi, &pieces);
+        self.builder.unlink(phi);
+        self.open_phis.push(OpenPhi { block, phi, pieces });
     }
 
     fn finish_phis(&mut self) -> Result<()> {
         // The incoming edges keep their order through every lowering, though their sources may change.
-        while let Some(OpenPhi { block, operands, pieces }) = self.open_phis.pop() {
+        while let Some(OpenPhi { block, phi, pieces }) = self.open_phis.pop() {
             let extension = pieces.first().map_or(Extension::ANY, |first| first.extension);
-            for (edge, operand) in operands.into_iter().enumerate() {
+            for edge in 0..self.builder.operand_count(phi) {
                 let source = self.builder.incoming(block)[edge].block;
                 let end = self.builder.terminator(source);
                 let previous = self.builder.previous(end);
                 self.builder.seek(Cursor::Before(end));
-                let incoming = self.extended(self.builder.resolve(operand), extension);
+                let incoming = self.extended(self.builder.operand(phi, edge), extension);
                 for (phi, piece) in pieces.iter().zip(incoming) {
                     self.builder.push_operand(phi.value, piece.value);
                 }
                 self.walk(source, previous, Some(end))?;
             }
+            self.builder.remove(phi);
         }
         Ok(())
     }
