@@ -205,7 +205,10 @@ impl KnownBits {
                 let range = body
                     .attachment(value, MetadataKind::RANGE)
                     .and_then(|id| module.metadata.unsigned_range(id));
-                range.map_or_else(Self::default, |(_, greatest)| Self::at_most(greatest))
+                range
+                    .map(|(_, greatest)| greatest)
+                    .or_else(|| greatest_result(module, body, value))
+                    .map_or_else(Self::default, Self::at_most)
             }
             _ => Self::default(),
         };
@@ -234,6 +237,17 @@ impl KnownBits {
             (_, None) => Self { sign_copies: self.sign_copies, ..Self::at_most(self.greatest(bits)) },
         }
     }
+}
+
+/// What a `range` attribute of a call, or of its callee, allows at most.
+fn greatest_result(module: &Module, body: &Body, call: Value) -> Option<u64> {
+    let declared = body.callee(call).and_then(|id| module.globals[id].as_function());
+    let lists =
+        std::iter::once(&body.call(call).attributes).chain(declared.map(|function| &function.attributes));
+    let text = lists.filter_map(|list| module.attributes(list.result).text("range")).next()?;
+    let (start, end) = text.split_once(' ')?.1.split_once(',')?;
+    let [start, end] = [start, end].map(|number| number.trim().parse::<u64>().ok());
+    (start? < end?).then_some(end? - 1)
 }
 
 /// The range of `smax(smin(x, high), low)`, or of the same the other way round.

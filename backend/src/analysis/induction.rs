@@ -24,6 +24,8 @@ pub enum Widening {
 pub struct Atom {
     pub value: Value,
     pub widening: Widening,
+    /// An invariant by which it is multiplied, such as the length of a matrix's rows.
+    pub scale: Option<(Value, Widening)>,
 }
 
 /// `constant + Σ factor * atom`, modulo the width of the value that it describes. The terms are sorted.
@@ -39,7 +41,7 @@ impl Sum {
     }
 
     pub fn atom(value: Value, widening: Widening) -> Self {
-        Self { terms: smallvec![(Atom { value, widening }, 1)], constant: 0 }
+        Self { terms: smallvec![(Atom { value, widening, scale: None }, 1)], constant: 0 }
     }
 
     pub fn as_number(&self) -> Option<i64> {
@@ -60,6 +62,15 @@ impl Sum {
         self
     }
 
+    /// The sum times an invariant, unless a term has a scale already.
+    fn scaled(&self, scale: Option<(Value, Widening)>) -> Option<Self> {
+        let Some((value, widening)) = scale else { return Some(self.clone()) };
+        let term =
+            |&(atom, factor): &(Atom, i64)| atom.scale.is_none().then_some((Atom { scale, ..atom }, factor));
+        let products = Self { terms: self.terms.iter().map(term).collect::<Option<_>>()?, constant: 0 };
+        Some(products.plus(self.constant, &Self::atom(value, widening)))
+    }
+
     /// Computes the sum in the integer type `ty`, or as a pointer derived from its one pointer atom.
     pub fn emit<'e>(&self, emitter: &'e Emitter<'e>, ty: Type) -> Expr<'e> {
         let integer = if ty.is_ptr() { emitter.module.layout.index_type(ty) } else { ty };
@@ -71,8 +82,11 @@ impl Sum {
                     base = Some(value);
                     continue;
                 }
-                let (value, factor) =
-                    (value.to_bits().resize(integer, atom.widening == Widening::Sign), factor.unsigned_abs());
+                let widened = |value: Value, widening: Widening| {
+                    emitter.wrap(value).to_bits().resize(integer, widening == Widening::Sign)
+                };
+                let (value, factor) = (widened(atom.value, atom.widening), factor.unsigned_abs());
+                let value = atom.scale.map_or(value, |(scale, widening)| value * widened(scale, widening));
                 let term =
                     if factor.is_power_of_two() { value << factor.ilog2() } else { value * factor as i64 };
                 total = if is_added { total + term } else { total - term };
@@ -163,6 +177,12 @@ impl<'a> Induction<'a> {
             Op::Mul if is_exact && constant().is_some() => {
                 Sum::default().plus(part(1, widening)?.constant, &part(0, widening)?)
             }
+            Op::Mul if is_exact => {
+                let fixed = usize::from(!self.is_invariant(body, body.operand(value, 0)));
+                let scale =
+                    Some(body.operand(value, fixed)).filter(|&scale| self.is_invariant(body, scale))?;
+                part(1 - fixed, widening)?.scaled(Some((scale, widening)))?
+            }
             Op::Shl if is_exact => {
                 Sum::default().plus(1 << constant().filter(|&by| by < 63)?, &part(0, widening)?)
             }
@@ -194,15 +214,18 @@ impl<'a> Induction<'a> {
     pub fn affine_of(&self, body: &Body, sum: &Sum) -> Option<Affine> {
         let (mut start, mut step) = (Sum::number(sum.constant), Sum::default());
         for &(atom, factor) in &sum.terms {
-            let own = Sum::atom(atom.value, atom.widening);
+            let own = Sum { terms: smallvec![(atom, 1)], constant: 0 };
             if self.is_invariant(body, atom.value) {
                 start = start.plus(factor, &own);
                 continue;
             }
             let [first, next] = self.phi_operands(body, atom.value);
             let increment = self.increment(body, atom, next)?;
-            start = start.plus(factor, &self.decompose(body, first, atom.widening, &mut { BUDGET })?);
-            step = step.plus(factor, &increment);
+            start = start.plus(
+                factor,
+                &self.decompose(body, first, atom.widening, &mut { BUDGET })?.scaled(atom.scale)?,
+            );
+            step = step.plus(factor, &increment.scaled(atom.scale)?);
         }
         Some(Affine { start, step })
     }
@@ -254,7 +277,7 @@ impl<'a> Induction<'a> {
             .filter(|&step| step != 0 && step != i64::MIN)?;
 
         // What the flags of the phi's own increment promise, where that or the phi is what is compared.
-        let [(Atom { value: phi, widening: Widening::None }, 1)] = linear.terms[..] else {
+        let [(Atom { value: phi, widening: Widening::None, scale: None }, 1)] = linear.terms[..] else {
             return (stays == IntPredicate::Ne && step.abs() == 1).then(|| TripCount {
                 ty: Type::int(bits),
                 first,

@@ -2,7 +2,8 @@
 //!
 //! Accesses whose addresses differ by constants form a group, and a group that pays gets one pointer that
 //! steps from trip to trip. Where the target can post-increment, that pointer is the address of the group's
-//! last access and steps right after it. If a counter is then left with nothing to do but end the loop, the
+//! last access and steps right after it. The groups of an unrolled loop that lie a variable stride apart share
+//! one pointer, each adding that stride to the one before. If a counter is then left with nothing to do but end the loop, the
 //! exit tests a pointer instead.
 
 use rustc_hash::FxHashMap;
@@ -25,6 +26,27 @@ struct Group {
     accesses: SmallVec<[(Value, i64); 4]>,
     /// The pointer phi of which the addresses are constant offsets already.
     phi: Option<Value>,
+}
+
+impl Group {
+    fn gap_from(&self, other: &Group) -> Sum {
+        self.address.start.clone().plus(-1, &other.address.start)
+    }
+
+    fn address_from(&self, builder: &mut Builder, pointer: Pointer) {
+        for &(access, offset) in &self.accesses {
+            builder.seek(Cursor::Before(access));
+            let address = builder.ptr_offset(pointer.value, offset.wrapping_sub(pointer.anchor));
+            builder.set_operand(access, 0, address);
+        }
+    }
+}
+
+/// A group's new pointer: the address of an access whose constant is `anchor`.
+#[derive(Clone, Copy)]
+struct Pointer {
+    value: Value,
+    anchor: i64,
 }
 
 /// A pointer that steps by a constant, and is used for an access in every trip.
@@ -162,26 +184,34 @@ impl Reducer<'_> {
             return false;
         }
         let counter_may_die = count.is_some() || self.tti.has_hardware_loops();
-        let mut chosen: Vec<(f32, &Group)> = groups
-            .iter()
-            .filter(|group| group.phi.is_none())
-            .filter_map(|group| Some((self.gain(body, group, counter_may_die)?, group)))
-            .collect();
+        let leaders: Vec<Option<usize>> =
+            (0..groups.len()).map(|number| self.leader(body, &groups, number)).collect();
+        let is_free = |&number: &usize| groups[number].phi.is_none() && leaders[number].is_none();
+        let gain = |number: usize| Some((self.gain(body, &groups[number], counter_may_die)?, number));
+        let mut chosen: Vec<(f32, usize)> = (0..groups.len()).filter(is_free).filter_map(gain).collect();
         chosen.sort_by(|one, other| other.0.total_cmp(&one.0));
         chosen.truncate((self.tti.register_count(RegisterKind::Scalar) as usize * 2 / 5).min(16));
-        let mut strides: Vec<Stride> = Vec::new();
-        let mut has_changed = !chosen.is_empty();
         let old_addresses: Vec<Value> =
             groups.iter().flat_map(|group| &group.accesses).map(|each| body.operand(each.0, 0)).collect();
-        for group in &groups {
+        let (mut strides, mut pointers, mut gaps) =
+            (Vec::new(), Vec::<Option<Pointer>>::new(), FxHashMap::default());
+        for (number, group) in groups.iter().enumerate() {
             let is_misplaced = group.phi.is_some_and(|phi| self.steps_badly(body, group, phi));
-            has_changed |= is_misplaced;
-            if is_misplaced || chosen.iter().any(|each| std::ptr::eq(each.1, group)) {
-                strides.extend(self.rewrite(body, group));
-            } else {
-                strides.extend(self.existing_stride(body, group));
-            }
+            pointers.push(
+                match leaders[number].and_then(|leader| Some((&groups[leader], pointers[leader]?))) {
+                    Some((leader, pointer)) => Some(self.follow(body, group, leader, pointer, &mut gaps)),
+                    None if is_misplaced || chosen.iter().any(|each| each.1 == number) => {
+                        Some(self.rewrite(body, group))
+                    }
+                    None => None,
+                },
+            );
+            let phi = pointers[number].map(|pointer| pointer.value).or(group.phi);
+            strides.extend(
+                phi.filter(|&phi| body.op(phi) == Op::Phi).and_then(|phi| self.stride(body, group, phi)),
+            );
         }
+        let mut has_changed = pointers.iter().any(Option::is_some);
         old_addresses.into_iter().for_each(|each| body.remove_if_dead(self.induction.module, each));
         if let (Some(count), Some(stride)) = (count, strides.first()) {
             has_changed |= self.replace_exit_test(body, &count, stride);
@@ -203,17 +233,51 @@ impl Reducer<'_> {
         uses as usize == own_uses && self.post_incrementer(body, group).is_some_and(|(_, offset)| offset != 0)
     }
 
-    fn stride(&self, body: &Body, group: &Group, start: Value, next: Value) -> Option<Stride> {
+    fn stride(&self, body: &Body, group: &Group, phi: Value) -> Option<Stride> {
+        let [start, next] = self.induction.phi_operands(body, phi);
         let is_walked = group.accesses.iter().any(|&(access, _)| self.runs_every_trip(body, access));
         Some(Stride { start, next, step: group.address.step.as_number().filter(|_| is_walked)? })
     }
 
-    fn existing_stride(&self, body: &Body, group: &Group) -> Option<Stride> {
-        let [start, next] = self.induction.phi_operands(body, group.phi?);
-        self.stride(body, group, start, next)
+    /// A recent group whose pointer this one's can be derived from with one addition.
+    fn leader(&self, body: &Body, groups: &[Group], number: usize) -> Option<usize> {
+        let group = &groups[number];
+        let block = body.block_of(group.accesses[0].0);
+        let leads = |&other: &usize| {
+            let leader = &groups[other];
+            leader.address.step == group.address.step
+                && self.dominators.dominates(body.block_of(leader.accesses[0].0), block)
+                && matches!(group.gap_from(leader).terms[..], [(atom, _)] if group.address.step.terms[0].0 == atom)
+        };
+        let is_local = group.accesses.iter().all(|each| body.block_of(each.0) == block);
+        (number.saturating_sub(8)..number)
+            .rev()
+            .find(|other| is_local && group.address.step.terms.len() == 1 && leads(other))
     }
 
-    fn rewrite(&self, body: &mut Body, group: &Group) -> Option<Stride> {
+    /// `gaps` holds the distances that the preheader computes already.
+    fn follow(
+        &self,
+        body: &mut Body,
+        group: &Group,
+        leader: &Group,
+        pointer: Pointer,
+        gaps: &mut FxHashMap<(Sum, Type), Value>,
+    ) -> Pointer {
+        let (module, end, gap) =
+            (self.induction.module, body.terminator(self.induction.preheader), group.gap_from(leader));
+        let mut builder = Builder::before(module, body, end);
+        let anchor = pointer.anchor.wrapping_sub(gap.constant);
+        let key = (Sum { constant: 0, ..gap }, module.layout.index_type(group.ty));
+        let bytes =
+            *gaps.entry(key).or_insert_with_key(|(gap, ty)| gap.emit(&Emitter::new(&mut builder), *ty).value);
+        builder.seek(Cursor::Before(group.accesses[0].0));
+        let pointer = Pointer { value: builder.ptr_add(pointer.value, bytes), anchor };
+        group.address_from(&mut builder, pointer);
+        pointer
+    }
+
+    fn rewrite(&self, body: &mut Body, group: &Group) -> Pointer {
         let Induction { module, preheader, header, latch, .. } = self.induction;
         let stepper = self.post_incrementer(body, group);
         let least = group.accesses.iter().map(|each| each.1).min().expect("an access");
@@ -225,18 +289,13 @@ impl Reducer<'_> {
         let step = group.address.step.emit(&emitter, module.layout.index_type(group.ty)).value;
 
         let phi = builder.phi(header, group.ty, &[start, start]);
-        for &(access, offset) in &group.accesses {
-            builder.seek(Cursor::Before(access));
-            let address = builder.ptr_offset(phi, offset.wrapping_sub(anchor));
-            builder.set_operand(access, 0, address);
-        }
-        builder.cursor = stepper.map_or(Cursor::Before(builder.terminator(latch)), |(access, _)| {
-            builder.after_definition(access)
-        });
+        group.address_from(&mut builder, Pointer { value: phi, anchor });
+        let after = |(access, _)| builder.after_definition(access);
+        builder.cursor = stepper.map_or(Cursor::Before(builder.terminator(latch)), after);
         let next = builder.ptr_add(phi, step);
         let back_edge = usize::from(builder.incoming(header)[0].block == preheader);
         builder.set_operand(phi, back_edge, next);
-        self.stride(body, group, start, next)
+        Pointer { value: phi, anchor }
     }
 
     fn replace_exit_test(&self, body: &mut Body, count: &TripCount, stride: &Stride) -> bool {

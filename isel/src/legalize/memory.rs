@@ -141,7 +141,7 @@ impl Legalizer<'_> {
             let members: Vec<Value> =
                 members.map(|(at, ty)| self.emit_access(load, at, ty, None, access)).collect();
             let joined = self.builder.emit(Op::BuildVector, ty, &members);
-            self.replace(load, joined);
+            self.builder.replace(load, joined);
             return Ok(());
         }
         if let Some(chunk) = self.narrow_chunk(load, ty) {

@@ -49,6 +49,7 @@ pub fn legalize(
     target: &dyn TargetLowering,
     order: &[Block],
 ) -> Result<()> {
+    check_prepared(body)?;
     let mut legalizer = Legalizer::new(module, body, target);
     legalizer.count_extension_votes(order);
     legalizer.split_parameters();
@@ -56,6 +57,22 @@ pub fn legalize(
         legalizer.walk(block, None, None)?;
     }
     legalizer.finish_phis()
+}
+
+fn check_prepared(body: &Body) -> Result<()> {
+    let is_unprepared = |&value: &Value| match body.op(value) {
+        Op::Gep | Op::Switch => body.is_placed(value),
+        Op::Composite => {
+            body.use_count(value) > 0 && !body.as_composite(value).is_some_and(crate::prepare::is_plain)
+        }
+        _ => false,
+    };
+    match (0..body.value_count()).map(Value::new).find(is_unprepared) {
+        Some(value) => {
+            Err(body.error(value, "`legalize` needs the passes `prepare` and `lower-switch` to have run"))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Legalises the instructions, all of legal types, that were added to a legal function since it had
@@ -261,7 +278,7 @@ impl<'a> Legalizer<'a> {
 
     fn involves_vectors(&self, instruction: Value) -> bool {
         let body = &*self.builder.body;
-        body.ty(instruction).is_vector() || body.ty(body.operand(instruction, 0)).is_vector()
+        body.ty(instruction).is_vector() || body.operands(instruction).any(|each| body.ty(each).is_vector())
     }
 
     fn lower_illegal(&mut self, instruction: Value) -> Result<()> {
@@ -278,9 +295,6 @@ impl<'a> Legalizer<'a> {
                 self.lower_select(instruction)
             }
             Op::Alloca | Op::JumpTable => self.widen_count(instruction),
-            Op::Gep | Op::Switch => {
-                return Err(self.unsupported(instruction, "it was made after its lowering"));
-            }
             _ if op == Op::Custom || (Op::VaArg..=Op::Unreachable).contains(&op) => {
                 self.add_glue(instruction)
             }
@@ -306,12 +320,8 @@ impl<'a> Legalizer<'a> {
     ) -> Result<()> {
         let emitter = Emitter::new(&mut self.builder);
         let value = expansion(expand::Site::new(&emitter, self.target, instruction))?.value;
-        self.replace(instruction, value);
-        Ok(())
-    }
-
-    fn replace(&mut self, instruction: Value, value: Value) {
         self.builder.replace(instruction, value);
+        Ok(())
     }
 
     #[cold]
@@ -322,7 +332,7 @@ impl<'a> Legalizer<'a> {
 
     fn open_phi(&mut self, phi: Value) {
         let (block, ty) = (self.builder.block_of(phi), self.builder.ty(phi));
-        let extension = if ty.is_int() { self.voted_extension(phi) } else { Extension::ANY };
+        let extension = if ty.is_int() { self.phi_extension(phi) } else { Extension::ANY };
         let piece = |builder: &mut Builder, part: Type| {
             let value = builder.emit(Op::Phi, part, &[]);
             Piece { value, extension }

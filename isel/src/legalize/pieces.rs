@@ -108,6 +108,21 @@ impl Legalizer<'_> {
         if slot.has_votes { Extension::signed(slot.votes > 0) } else { Extension::ANY }
     }
 
+    /// Where all of a phi's operands are known, the extension that they share. A loop's phi takes the one that
+    /// its users want, and its operands are extended to match.
+    pub(super) fn phi_extension(&mut self, phi: Value) -> Extension {
+        let (voted, mut shared) = (self.voted_extension(phi), Extension::all());
+        for index in 0..self.builder.operand_count(phi) {
+            let operand = self.builder.operand(phi, index);
+            match self.pieces(operand).last() {
+                Some(&top) if !self.builder.is_undefined(top.value) => shared &= self.free_extensions(top),
+                Some(_) => {}
+                None => return voted,
+            }
+        }
+        if shared.is_all() { voted } else { shared }
+    }
+
     pub(super) fn record(&mut self, value: Value, pieces: &[Piece]) {
         let start = self.pool.len() as u32;
         self.pool.extend_from_slice(pieces);
@@ -225,6 +240,10 @@ impl Legalizer<'_> {
     pub(super) fn extend(&mut self, piece: Piece, bits: u32, wanted: Extension) -> Piece {
         if piece.extension.contains(wanted) || self.builder.ty(piece.value).bits() == bits {
             return Piece { extension: piece.extension | wanted, ..piece };
+        }
+        if self.builder.is_undefined(piece.value) {
+            let ty = self.builder.ty(piece.value);
+            return Piece { value: self.builder.bits(ty, 0), extension: Extension::all() };
         }
         let emitter = Emitter::new(&mut self.builder);
         let value = emitter.wrap(piece.value);

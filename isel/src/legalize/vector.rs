@@ -95,7 +95,7 @@ impl Legalizer<'_> {
             _ if (Op::ReduceAdd..=Op::ReduceFMinimum).contains(&op) => self.lower_reduction(instruction),
             _ => self.lower_lanewise(instruction),
         };
-        self.replace(instruction, result);
+        self.builder.replace(instruction, result);
         Ok(())
     }
 

@@ -13,7 +13,8 @@ pub(super) struct Lowering {
     lowered: FxHashMap<(Value, Option<Block>), Value>,
 }
 
-fn is_plain(constant: &Constant) -> bool {
+/// Whether a constant holds no expression.
+pub(crate) fn is_plain(constant: &Constant) -> bool {
     match &constant.kind {
         ConstantKind::Expr(_) | ConstantKind::DsoLocalEquivalent(_) | ConstantKind::NoCfi(_) => false,
         ConstantKind::Members(members) => members.iter().all(is_plain),
@@ -32,11 +33,14 @@ impl Lowering {
             let known = self.lowered.get(&(operand, None)).or_else(|| self.lowered.get(&(operand, source)));
             let value = match known {
                 Some(&known) => known,
-                None if is_plain(constant) || builder.op(user) == Op::LandingPad => continue,
+                None if is_plain(constant) => continue,
                 None => {
                     let constant = constant.clone();
                     builder.seek(Cursor::Before(source.map_or(user, |block| builder.terminator(block))));
                     let value = emit(builder, constant)?;
+                    if builder.op(user) == Op::LandingPad && !builder.is_constant(value) {
+                        return Err(builder.error(user, "a clause must be a global, or an array of globals"));
+                    }
                     if builder.is_constant(value) || source.is_some() {
                         self.lowered.insert((operand, source.filter(|_| !builder.is_constant(value))), value);
                     }

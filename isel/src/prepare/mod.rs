@@ -11,6 +11,8 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::graph::remove_unreachable_blocks;
 use xllc_ir::{Builder, Compound, Cursor, Op, Result, Type, Value};
 
+pub(crate) use constants::is_plain;
+
 pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
     remove_unreachable_blocks(&mut function.body, &function.analyses);
     let (order, entry) = (function.analyses.order(&function.body), function.body.entry());

@@ -348,6 +348,9 @@ fn lanes() {
         let names =
             if t.float.is_some() { "fmaximum fminimum" } else { "add mul and or xor smin smax umin umax" };
         names.split(' ').for_each(|name| table.call(t, lane, &format!("vector.reduce.{name}"), 1, ""));
+        for name in ["fadd", "fmul"].into_iter().filter(|_| t.float.is_some()) {
+            table.add(t, lane, &format!("%r = call {lane} @llvm.vector.reduce.{name}({lane} 2.0, {t} %a)"));
+        }
         let suffix = format!("v{count}{}{}", if t.float.is_some() { "f" } else { "i" }, t.bits);
         table.call(t, t, &format!("vector.reverse.{suffix}"), 1, "");
         if t.stored() == t && t.float.is_none() {

@@ -68,6 +68,15 @@ impl Writer {
     fn condition(&mut self) -> String {
         let (bits, kind) = (self.random.pick(&WIDTHS), self.random.below(8));
         let instruction = match kind {
+            2 => {
+                let (value, low) = (self.value(bits), self.constant(bits));
+                let difference = self.emit(format!("sub i{bits} {value}, {low}"));
+                format!(
+                    "icmp {} i{bits} {difference}, {}",
+                    self.random.pick(&["ult", "ugt"]),
+                    self.constant(bits)
+                )
+            }
             0 => format!("xor i1 {}, true", self.condition()),
             1 => {
                 format!("{} i1 {}, {}", self.random.pick(&["and", "or"]), self.condition(), self.condition())
@@ -90,6 +99,10 @@ impl Writer {
             index = match self.random.below(4) {
                 0 => self.emit(format!("sub nsw i32 {}, {counter}", offset + 9)),
                 1 if bits <= 16 => self.emit(format!("mul nuw nsw i32 {counter}, 3")),
+                3 if bits <= 16 && self.random.below(2) == 0 => {
+                    let row = self.emit(format!("add nuw nsw i32 {counter}, {}", offset % 3));
+                    self.emit(format!("mul nuw nsw i32 {row}, %stride"))
+                }
                 2 => {
                     pointer = self.emit(format!("getelementptr inbounds i{bits}, ptr {base}, i32 {counter}"));
                     index
@@ -227,6 +240,7 @@ fn random_programs() {
             counters: Vec::new(),
         };
         let first = writer.emit("load i64, ptr %in, align 8".to_owned());
+        writer.text += &format!("%low = trunc i64 {first} to i32\n%stride = and i32 %low, 3\n");
         writer.values.push((first, 64));
         (0..2).for_each(|_| writer.statements(0));
         let result = writer.value(64);

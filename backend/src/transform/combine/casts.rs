@@ -111,9 +111,6 @@ impl Combiner<'_> {
         let is_lane = |(lane, value): (usize, Value)| {
             self.with_constant(value, Op::ExtractElement) == Some((source, lane as u64))
         };
-        (body.ty(source) == ty
-            && body.operands(instruction).enumerate().all(is_lane)
-            && self.target.is_legal(ty))
-        .then_some(source)
+        (body.ty(source) == ty && body.operands(instruction).enumerate().all(is_lane)).then_some(source)
     }
 }

@@ -93,6 +93,9 @@ impl Combiner<'_> {
                     (same, _) => Some(self.builder.bool(same)),
                 }
             }
+            Op::And if matches!(predicate, IntPredicate::Ult | IntPredicate::Ugt) => {
+                self.range_check(predicate, left, constant)
+            }
             _ if !predicate.is_equality() || self.builder.use_count(left) > 1 => None,
             Op::Xor | Op::Sub if constant == 0 => {
                 let [first, second] = self.builder.args(left);
@@ -114,6 +117,20 @@ impl Combiner<'_> {
             }
             _ => None,
         }
+    }
+
+    /// A narrow `x - low < length` needs no mask: whether the difference wraps at the narrow width or at the
+    /// register's, it ends above the limit.
+    fn range_check(&mut self, predicate: IntPredicate, masked: Value, limit: u64) -> Outcome {
+        let (difference, field) = self.with_constant(masked, Op::And)?;
+        let (source, addend) = self.with_constant(difference, Op::Add)?;
+        let (bits, low) = (self.builder.ty(masked).bits(), addend.wrapping_neg() & field);
+        let fits = field == mask(field.count_ones()) && self.known(source).greatest(bits) <= field;
+        if !fits || limit > field - low || self.builder.use_count(masked) > 1 {
+            return None;
+        }
+        let wide = self.binary_bits(Op::Add, source, low.wrapping_neg(), Flags::empty())?;
+        self.compare_bits(predicate, wide, limit)
     }
 
     /// Compares two values before their extension.

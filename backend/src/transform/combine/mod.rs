@@ -25,8 +25,14 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
     let order = function.analyses.order(&function.body);
     let (known, entry) = (vec![None; function.body.value_count()], function.body.entry());
     let builder = Builder::new(function.module, &mut function.body, Cursor::End(entry));
-    let mut combiner =
-        Combiner { builder, module: function.module, target: function.lowering, tti: function.tti, known };
+    let mut combiner = Combiner {
+        builder,
+        module: function.module,
+        target: function.lowering,
+        legal_types: function.lowering.legal_types(),
+        tti: function.tti,
+        known,
+    };
     for &block in order.blocks() {
         let mut next = combiner.builder.first(block);
         while let Some(instruction) = next {
@@ -41,6 +47,7 @@ struct Combiner<'a> {
     builder: Builder<'a>,
     module: &'a Module,
     target: &'a dyn TargetLowering,
+    legal_types: &'a [Type],
     tti: &'a Tti,
     known: Vec<Option<KnownBits>>,
 }
@@ -109,7 +116,10 @@ impl Combiner<'_> {
     fn simplify(&mut self, instruction: Value) -> Outcome {
         use Op::*;
         let (op, ty) = (self.builder.op(instruction), self.builder.ty(instruction));
+        let is_legal = |each: Value| self.is_legal(self.builder.ty(each));
         match op {
+            Load | Call | Jump => None,
+            _ if !self.is_legal(ty) || !self.builder.operands(instruction).take(2).all(is_legal) => None,
             Phi => self.trivial_phi(instruction),
             Branch => self.branch(instruction),
             Store => self.store(instruction),
@@ -140,8 +150,13 @@ impl Combiner<'_> {
         others.all(|each| each == first).then_some(first)
     }
 
+    #[inline]
+    fn is_legal(&self, ty: Type) -> bool {
+        ty.is_ptr() || ty.is_void() || ty == Type::I1 || self.legal_types.contains(&ty)
+    }
+
     fn has(&self, op: Op, ty: Type, from: Type) -> bool {
-        self.target.action(op, ty, from) == Action::Legal
+        self.is_legal(ty) && self.is_legal(from) && self.target.action(op, ty, from) == Action::Legal
     }
 
     /// The operands of `value`, if it is an `op` with no other user.
