@@ -6,7 +6,7 @@ use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, TargetLowering, def
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::target::{CompiledFunction, TargetMachine};
 use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind, Tti};
-use xllc_ir::{DataLayout, Diagnostic, Op, Result, RmwOp, Type};
+use xllc_ir::{Access, Builder, DataLayout, Diagnostic, Op, Result, RmwOp, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -123,9 +123,20 @@ impl TargetLowering for Kind {
         match op {
             _ if *self == Kind::Bare => AtomicAction::NotAtomic,
             AtomicOp::Rmw(RmwOp::Add) if *self != Kind::Gpu => AtomicAction::Legal,
+            AtomicOp::Rmw(_) | AtomicOp::CmpXchg if *self == Kind::Dsp => AtomicAction::LoadLinkedLoop,
             AtomicOp::Rmw(_) => AtomicAction::CmpXchgLoop,
             _ => AtomicAction::Legal,
         }
+    }
+
+    fn load_linked(&self, builder: &mut Builder, ty: Type, pointer: Value) -> Option<Value> {
+        Some(builder.load(ty, pointer, Access { volatile: true, ..Access::aligned(ty.bits() as u64 / 8) }))
+    }
+
+    fn store_conditional(&self, builder: &mut Builder, pointer: Value, value: Value) -> Option<Value> {
+        let access = Access::aligned(builder.ty(value).bits() as u64 / 8);
+        builder.store(pointer, value, access);
+        Some(builder.bool(true))
     }
 
     fn orders_atomics_with_fences(&self) -> bool {

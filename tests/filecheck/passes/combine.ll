@@ -53,8 +53,7 @@ define i1 @range_check(i8 zeroext %c, ptr %p) {
 
 ; The weights follow the successors.
 ; CHECK-LABEL: @negated_branch(
-; CHECK-NEXT: br i1 %c, label %no, label %yes, !prof ![[WEIGHTS:[0-9]+]]
-; CHECK: ![[WEIGHTS]] = !{!"branch_weights", i32 9, i32 1}
+; CHECK-NEXT: br i1 %c, label %no, label %yes, !prof !{!"branch_weights", i32 9, i32 1}
 define i32 @negated_branch(i1 %c) {
   %not = xor i1 %c, true
   br i1 %not, label %yes, label %no, !prof !0
