@@ -9,8 +9,8 @@ use crate::Options;
 pub const TARGETS: &[&TargetDescription] = &[
     // #[cfg(feature = "amdgcn")]
     // &xllc_si::TARGET,
-    // #[cfg(feature = "hexagon")]
-    // &xllc_hexagon::TARGET,
+    #[cfg(feature = "hexagon")]
+    &xllc_hexagon::TARGET,
     // #[cfg(feature = "nvptx")]
     // &xllc_nvptx::TARGET,
 ];

@@ -110,22 +110,15 @@ pub trait CallLowering<'a>: Selector<'a> {
         false
     }
 
+    /// The assigner as the function's named parameters leave it.
+    fn assign_parameters(&self) -> Self::Assigner {
+        locate_parameters(self).1
+    }
+
     /// Defines the parameters. `extra` are more registers that hold something on entry. Returns those, and the
     /// assigner as the named parameters left it.
     fn lower_parameters(&mut self, extra: &[(Class, Unit)]) -> (Regs, Self::Assigner) {
-        let (body, module) = (self.body, self.module);
-        let attributes = &module.function(body.function).attributes;
-        let mut assigner = self.argument_assigner();
-        let mut located: Vec<(Option<Value>, Piece, Location)> = Vec::new();
-        if assign_result(self, module.signature(body.function).result, attributes).is_none() {
-            let piece = hidden_pointer(self);
-            located.push((None, piece, assigner.assign(&piece)));
-        }
-        for (index, param) in body.params().enumerate() {
-            for piece in pieces(self, body.ty(param), module.attributes(attributes.param(index)), false) {
-                located.push((Some(param), piece, assigner.assign(&piece)));
-            }
-        }
+        let (located, assigner) = locate_parameters(self);
         let mut entry = Inst::new(Opcode::ARGUMENTS, &[]);
         let mut arrive = |this: &mut Self, class: Class, unit: Unit| {
             let reg = this.machine.new_reg(class);
@@ -418,4 +411,23 @@ fn tail_call_before<'a>(target: &impl CallLowering<'a>, ret: Value) -> Option<Va
     assign_result(target, body.ty(call), &info.attributes)?;
     let arguments = assign_arguments(target, call, &mut assigner);
     arguments.iter().all(|each| matches!(each.2, Location::Register(..))).then_some(call)
+}
+
+/// Each piece of each parameter, after the hidden one if there is one.
+type Parameters = Vec<(Option<Value>, Piece, Location)>;
+
+fn locate_parameters<'a, T: CallLowering<'a>>(target: &T) -> (Parameters, T::Assigner) {
+    let (body, module) = (target.body, target.module);
+    let attributes = &module.function(body.function).attributes;
+    let (mut located, mut assigner) = (Parameters::new(), target.argument_assigner());
+    if assign_result(target, module.signature(body.function).result, attributes).is_none() {
+        let piece = hidden_pointer(target);
+        located.push((None, piece, assigner.assign(&piece)));
+    }
+    for (index, param) in body.params().enumerate() {
+        for piece in pieces(target, body.ty(param), module.attributes(attributes.param(index)), false) {
+            located.push((Some(param), piece, assigner.assign(&piece)));
+        }
+    }
+    (located, assigner)
 }

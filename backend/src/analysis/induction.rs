@@ -371,12 +371,15 @@ impl TripCount {
             return sum.emit(emitter, self.ty);
         }
         let size = self.step.abs();
+        let steps_in = |distance: Expr<'e>| {
+            if size.count_ones() == 1 { distance >> i64::from(size.ilog2()) } else { distance / size }
+        };
         if self.stays == IntPredicate::Ne {
-            return self.distance().emit(emitter, self.ty).flagged(Op::UDiv, size, Flags::EXACT) + 1;
+            return steps_in(self.distance().emit(emitter, self.ty)) + 1;
         }
         let goes_on =
             self.first.emit(emitter, self.ty).compare(self.stays, self.bound.emit(emitter, self.ty));
         let beyond = self.distance().plus(-1, &Sum::number(self.strictness() as i64)).emit(emitter, self.ty);
-        goes_on.select(beyond / size + 2, 1)
+        goes_on.select(steps_in(beyond) + 2, 1)
     }
 }

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Module;
 
-use super::{Inst, MachineFunction, Object, Operand, Reg, RegSet, Traits};
+use super::{Inst, MachineFunction, Object, Operand, Reg, RegSet, Traits, Virtual};
 
 /// An access is compared with this many earlier ones; beyond that, one of them is made to order the rest.
 const MEMORY_WINDOW: usize = 32;
@@ -41,6 +41,9 @@ pub struct DependenceGraph {
     unit_writers: Vec<u32>,
     unit_readers: Vec<SmallVec<[u32; 4]>>,
     accesses: Vec<u32>,
+    /// Before allocation: for a value that should take over another's register, such as a loop counter's next
+    /// value, that other one. Its readers then stay in front, as they would for a physical register.
+    pub overwrites: Vec<Option<Virtual>>,
 }
 
 impl DependenceGraph {
@@ -66,7 +69,10 @@ impl DependenceGraph {
             inst.uses().chain(implicit(info.implicit_uses)).for_each(|reg| self.read(reg, index));
             for operand in &inst.operands {
                 match operand {
-                    Operand::Def(reg, _) => self.write(*reg, index),
+                    Operand::Def(reg, _) => {
+                        self.write(*reg, index);
+                        self.follow_readers(*reg, &insts[..index as usize]);
+                    }
                     Operand::Clobbers(units) => {
                         units.iter().for_each(|unit| self.write(Reg::physical(unit, 1), index))
                     }
@@ -118,6 +124,21 @@ impl DependenceGraph {
             }
             self.unit_writers[unit] = self.base + index;
         }
+    }
+
+    #[inline]
+    fn follow_readers(&mut self, reg: Reg, earlier: &[Inst]) {
+        const WINDOW: usize = 64;
+        let Some(&Some(old)) = reg.as_virtual().and_then(|value| self.overwrites.get(value.index())) else {
+            return;
+        };
+        let readers = earlier
+            .iter()
+            .enumerate()
+            .rev()
+            .take(WINDOW)
+            .filter(|(_, inst)| inst.virtual_uses().any(|value| value == old));
+        self.dependences.extend(readers.map(|(on, _)| Dependence { on: on as u32, hazard: Hazard::Anti }));
     }
 
     fn access(

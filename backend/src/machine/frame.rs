@@ -47,6 +47,8 @@ pub struct Frame {
     pub outgoing_bytes: u64,
     pub has_calls: bool,
     pub has_dynamic_allocas: bool,
+    /// The program asks for its frame's address or its return address.
+    pub is_inspected: bool,
     /// It calls a function like `setjmp`, so values may be read after they seem to have died.
     pub returns_twice: bool,
     pub notes: Vec<FrameNote>,

@@ -44,6 +44,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         pressure: PerBank::default(),
         flipped: Vec::new(),
     };
+    scheduler.graph.overwrites = overwrites(function);
     for (limit, bank) in scheduler.limits.iter_mut().zip(isa.banks) {
         let units =
             ((function.allocatable - function.last_resort) & RegSet::of(bank.units.clone())).len() as i32;
@@ -77,6 +78,22 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         liveness.live_in(block).iter().for_each(|&(value, _)| scheduler.set_live(value, false));
     }
     Ok(())
+}
+
+/// For each value that is tied to another, or that a phi takes in its place, that other one.
+fn overwrites(function: &MachineFunction) -> Vec<Option<Virtual>> {
+    let mut table = vec![None; function.registers.len()];
+    for inst in function.instructions() {
+        for operand in &inst.operands {
+            let (new, old) = match *operand {
+                Operand::Use(reg, _) if inst.is(Opcode::PHI) => (reg, inst.reg(0)),
+                Operand::Def(reg, Constraint::Tied(index)) => (reg, inst.reg(index as usize)),
+                _ => continue,
+            };
+            new.as_virtual().into_iter().for_each(|value| table[value.index()] = old.as_virtual());
+        }
+    }
+    table
 }
 
 impl Scheduler<'_> {

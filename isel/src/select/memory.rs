@@ -16,6 +16,20 @@ impl Selection<'_> {
         self.touches_memory(memory);
     }
 
+    /// Says that the instruction just emitted loads from a table that never changes.
+    pub fn touches_constant(&mut self, size: u32) {
+        let access = xllc_ir::Access::aligned(size.into());
+        self.touches_memory(Memory {
+            object: Object::Constant,
+            base: None,
+            offset: 0,
+            size,
+            address_space: 0,
+            access,
+            tbaa: None,
+        });
+    }
+
     pub fn touches_memory(&mut self, memory: Memory) {
         self.last().memory = self.machine.memory.push(memory).into();
     }

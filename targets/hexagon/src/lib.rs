@@ -1,1 +1,15 @@
-//! Internal to xllc: the Hexagon target.
+//! Internal to xllc: the Hexagon target, for the scalar core of v60 to v73.
+
+mod abi;
+mod frame;
+pub mod instructions;
+mod legalize;
+mod machine;
+mod packet;
+mod passes;
+mod print;
+mod registers;
+mod select;
+mod tti;
+
+pub use machine::TARGET;

@@ -1,0 +1,533 @@
+//! Every instruction, once: name, syntax, kind, [more traits], and `=>` its predicated form.
+
+use xllc_backend::machine::Traits;
+
+use super::{Kind, Row};
+
+macro_rules! rows {
+    (@form) => { None };
+    (@form $predicated:ident) => { Some(Hex::$predicated) };
+    ($($name:ident $syntax:literal $kind:ident $([$($trait:ident),*])? $(=> $predicated:ident)?;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u16)]
+        pub enum Hex { $($name,)* }
+
+        impl Hex {
+            pub const ALL: &[Hex] = &[$(Hex::$name,)*];
+        }
+
+        pub(super) static ROWS: [Row; Hex::ALL.len()] = [$(Row {
+            name: stringify!($name),
+            syntax: $syntax,
+            kind: Kind::$kind,
+            traits: Traits::empty()$($(.union(Traits::$trait))*)?,
+            predicated: rows!(@form $($predicated)?),
+        },)*];
+    };
+}
+
+rows! {
+    // 32-bit arithmetic and moves, for any slot.
+    Nop "nop" Alu32 [SIDE_EFFECTS];
+    Move "Rd = Rs" Alu32 => IfMove;
+    MoveImm "Rd = #s16*" Alu32 [REMATERIALIZE] => IfMoveImm;
+    Add "Rd = add(Rs,Rt)" Alu32 => IfAdd;
+    AddImm "Rd = add(Rs,#s16*)" Alu32 => IfAddImm;
+    Sub "Rd = sub(Rt,Rs)" Alu32 => IfSub;
+    SubFromImm "Rd = sub(#s10*,Rs)" Alu32;
+    And "Rd = and(Rs,Rt)" Alu32 => IfAnd;
+    Or "Rd = or(Rs,Rt)" Alu32 => IfOr;
+    Xor "Rd = xor(Rs,Rt)" Alu32 => IfXor;
+    AndNot "Rd = and(Rt,~Rs)" Alu32;
+    OrNot "Rd = or(Rt,~Rs)" Alu32;
+    AndImm "Rd = and(Rs,#s10*)" Alu32;
+    OrImm "Rd = or(Rs,#s10*)" Alu32;
+    AddSat "Rd = add(Rs,Rt):sat" Alu32;
+    SubSat "Rd = sub(Rt,Rs):sat" Alu32;
+    Sxtb "Rd = sxtb(Rs)" Alu32 => IfSxtb;
+    Sxth "Rd = sxth(Rs)" Alu32 => IfSxth;
+    Zxtb "Rd = zxtb(Rs)" Alu32 => IfZxtb;
+    Zxth "Rd = zxth(Rs)" Alu32 => IfZxth;
+    Aslh "Rd = aslh(Rs)" Alu32 => IfAslh;
+    Asrh "Rd = asrh(Rs)" Alu32 => IfAsrh;
+    CombineLowHalves "Rd = combine(Rt.l,Rs.l)" Alu32;
+    CombineHighLow "Rd = combine(Rt.h,Rs.l)" Alu32;
+    Combine "Rdd = combine(Rs,Rt)" Alu32 => IfCombine;
+    CombineImmLow "Rdd = combine(Rs,#s8*)" Alu32;
+    CombineImmHigh "Rdd = combine(#s8*,Rs)" Alu32;
+    CombineWideHigh "Rdd = combine(#s8*,#S8)" Alu32;
+    CombineWideLow "Rdd = combine(#s8,#U6*)" Alu32;
+    Mux "Rd = mux(Pu,Rs,Rt)" Alu32;
+    MuxRegImm "Rd = mux(Pu,Rs,#s8*)" Alu32;
+    MuxImmReg "Rd = mux(Pu,#s8*,Rs)" Alu32;
+    MuxImmImm "Rd = mux(Pu,#s8*,#S8)" Alu32;
+    IsEqual "Rd = cmp.eq(Rs,Rt)" Alu32;
+    IsUnequal "Rd = !cmp.eq(Rs,Rt)" Alu32;
+    IsEqualImm "Rd = cmp.eq(Rs,#s8*)" Alu32;
+    IsUnequalImm "Rd = !cmp.eq(Rs,#s8*)" Alu32;
+    IfMove "if (Pv) Rd = Rs" Alu32;
+    IfMoveImm "if (Pv) Rd = #s12*" Alu32;
+    IfAdd "if (Pv) Rd = add(Rs,Rt)" Alu32;
+    IfAddImm "if (Pv) Rd = add(Rs,#s8*)" Alu32;
+    IfSub "if (Pv) Rd = sub(Rt,Rs)" Alu32;
+    IfAnd "if (Pv) Rd = and(Rs,Rt)" Alu32;
+    IfOr "if (Pv) Rd = or(Rs,Rt)" Alu32;
+    IfXor "if (Pv) Rd = xor(Rs,Rt)" Alu32;
+    IfSxtb "if (Pv) Rd = sxtb(Rs)" Alu32;
+    IfSxth "if (Pv) Rd = sxth(Rs)" Alu32;
+    IfZxtb "if (Pv) Rd = zxtb(Rs)" Alu32;
+    IfZxth "if (Pv) Rd = zxth(Rs)" Alu32;
+    IfAslh "if (Pv) Rd = aslh(Rs)" Alu32;
+    IfAsrh "if (Pv) Rd = asrh(Rs)" Alu32;
+    IfCombine "if (Pv) Rdd = combine(Rs,Rt)" Alu32;
+
+    // Compares. Each family has eq, gt and gtu in that order.
+    CmpEq "Pd = cmp.eq(Rs,Rt)" Alu32;
+    CmpGt "Pd = cmp.gt(Rs,Rt)" Alu32;
+    CmpGtu "Pd = cmp.gtu(Rs,Rt)" Alu32;
+    CmpEqImm "Pd = cmp.eq(Rs,#s10*)" Alu32;
+    CmpGtImm "Pd = cmp.gt(Rs,#s10*)" Alu32;
+    CmpGtuImm "Pd = cmp.gtu(Rs,#u9*)" Alu32;
+    CmpNotEq "Pd = !cmp.eq(Rs,Rt)" Alu32;
+    CmpNotGt "Pd = !cmp.gt(Rs,Rt)" Alu32;
+    CmpNotGtu "Pd = !cmp.gtu(Rs,Rt)" Alu32;
+    CmpNotEqImm "Pd = !cmp.eq(Rs,#s10*)" Alu32;
+    CmpNotGtImm "Pd = !cmp.gt(Rs,#s10*)" Alu32;
+    CmpNotGtuImm "Pd = !cmp.gtu(Rs,#u9*)" Alu32;
+    CmpEqPair "Pd = cmp.eq(Rss,Rtt)" Xtype;
+    CmpGtPair "Pd = cmp.gt(Rss,Rtt)" Xtype;
+    CmpGtuPair "Pd = cmp.gtu(Rss,Rtt)" Xtype;
+    CmpByteEq "Pd = cmpb.eq(Rs,Rt)" Xtype;
+    CmpByteGt "Pd = cmpb.gt(Rs,Rt)" Xtype;
+    CmpByteGtu "Pd = cmpb.gtu(Rs,Rt)" Xtype;
+    CmpByteEqImm "Pd = cmpb.eq(Rs,#u8)" Xtype;
+    CmpByteGtImm "Pd = cmpb.gt(Rs,#s8)" Xtype;
+    CmpByteGtuImm "Pd = cmpb.gtu(Rs,#u7*)" Xtype;
+    CmpHalfEq "Pd = cmph.eq(Rs,Rt)" Xtype;
+    CmpHalfGt "Pd = cmph.gt(Rs,Rt)" Xtype;
+    CmpHalfGtu "Pd = cmph.gtu(Rs,Rt)" Xtype;
+    CmpHalfEqImm "Pd = cmph.eq(Rs,#s8*)" Xtype;
+    CmpHalfGtImm "Pd = cmph.gt(Rs,#s8*)" Xtype;
+    CmpHalfGtuImm "Pd = cmph.gtu(Rs,#u7*)" Xtype;
+    TestBit "Pd = tstbit(Rs,Rt)" Xtype;
+    TestBitImm "Pd = tstbit(Rs,#u5)" Xtype;
+    BitsClear "Pd = bitsclr(Rs,Rt)" Xtype;
+    BitsClearImm "Pd = bitsclr(Rs,#u6)" Xtype;
+    TestNotBit "Pd = !tstbit(Rs,Rt)" Xtype;
+    TestNotBitImm "Pd = !tstbit(Rs,#u5)" Xtype;
+    BitsNotClear "Pd = !bitsclr(Rs,Rt)" Xtype;
+    BitsNotClearImm "Pd = !bitsclr(Rs,#u6)" Xtype;
+    ToPredicate "Pd = Rs" Xtype;
+    FromPredicate "Rd = Ps" Xtype;
+
+    // Logic on predicates.
+    PredicateAnd "Pd = and(Pt,Ps)" Logic;
+    PredicateOr "Pd = or(Pt,Ps)" Logic;
+    PredicateXor "Pd = xor(Ps,Pt)" Logic;
+    PredicateAndNot "Pd = and(Pt,!Ps)" Logic;
+    PredicateOrNot "Pd = or(Pt,!Ps)" Logic;
+    PredicateNot "Pd = not(Ps)" Logic;
+    PredicateTrue "Pd = or(Pd,!Pd)" Logic [REMATERIALIZE];
+    PredicateFalse "Pd = and(Pd,!Pd)" Logic [REMATERIALIZE];
+
+    // Shifts. Each family has asl, lsr and asr in that order; accumulations go +=, -=, &=, |=, ^=.
+    ShlImm "Rd = asl(Rs,#u5)" Xtype;
+    LsrImm "Rd = lsr(Rs,#u5)" Xtype;
+    AsrImm "Rd = asr(Rs,#u5)" Xtype;
+    Shl "Rd = asl(Rs,Rt)" Xtype;
+    Lsr "Rd = lsr(Rs,Rt)" Xtype;
+    Asr "Rd = asr(Rs,Rt)" Xtype;
+    ShlPairImm "Rdd = asl(Rss,#u6)" Xtype;
+    LsrPairImm "Rdd = lsr(Rss,#u6)" Xtype;
+    AsrPairImm "Rdd = asr(Rss,#u6)" Xtype;
+    ShlPair "Rdd = asl(Rss,Rt)" Xtype;
+    LsrPair "Rdd = lsr(Rss,Rt)" Xtype;
+    AsrPair "Rdd = asr(Rss,Rt)" Xtype;
+    AddShlImm "Rx += asl(Rs,#u5)" Xtype;
+    AddLsrImm "Rx += lsr(Rs,#u5)" Xtype;
+    AddAsrImm "Rx += asr(Rs,#u5)" Xtype;
+    SubShlImm "Rx -= asl(Rs,#u5)" Xtype;
+    SubLsrImm "Rx -= lsr(Rs,#u5)" Xtype;
+    SubAsrImm "Rx -= asr(Rs,#u5)" Xtype;
+    AndShlImm "Rx &= asl(Rs,#u5)" Xtype;
+    AndLsrImm "Rx &= lsr(Rs,#u5)" Xtype;
+    AndAsrImm "Rx &= asr(Rs,#u5)" Xtype;
+    OrShlImm "Rx |= asl(Rs,#u5)" Xtype;
+    OrLsrImm "Rx |= lsr(Rs,#u5)" Xtype;
+    OrAsrImm "Rx |= asr(Rs,#u5)" Xtype;
+    XorShlImm "Rx ^= asl(Rs,#u5)" Xtype;
+    XorLsrImm "Rx ^= lsr(Rs,#u5)" Xtype;
+    AddShl "Rx += asl(Rs,Rt)" Xtype;
+    AddLsr "Rx += lsr(Rs,Rt)" Xtype;
+    AddAsr "Rx += asr(Rs,Rt)" Xtype;
+    SubShl "Rx -= asl(Rs,Rt)" Xtype;
+    SubLsr "Rx -= lsr(Rs,Rt)" Xtype;
+    SubAsr "Rx -= asr(Rs,Rt)" Xtype;
+    AndShl "Rx &= asl(Rs,Rt)" Xtype;
+    AndLsr "Rx &= lsr(Rs,Rt)" Xtype;
+    AndAsr "Rx &= asr(Rs,Rt)" Xtype;
+    OrShl "Rx |= asl(Rs,Rt)" Xtype;
+    OrLsr "Rx |= lsr(Rs,Rt)" Xtype;
+    OrAsr "Rx |= asr(Rs,Rt)" Xtype;
+    AddShlPairImm "Rxx += asl(Rss,#u6)" Xtype;
+    AddLsrPairImm "Rxx += lsr(Rss,#u6)" Xtype;
+    AddAsrPairImm "Rxx += asr(Rss,#u6)" Xtype;
+    SubShlPairImm "Rxx -= asl(Rss,#u6)" Xtype;
+    SubLsrPairImm "Rxx -= lsr(Rss,#u6)" Xtype;
+    SubAsrPairImm "Rxx -= asr(Rss,#u6)" Xtype;
+    AndShlPairImm "Rxx &= asl(Rss,#u6)" Xtype;
+    AndLsrPairImm "Rxx &= lsr(Rss,#u6)" Xtype;
+    AndAsrPairImm "Rxx &= asr(Rss,#u6)" Xtype;
+    OrShlPairImm "Rxx |= asl(Rss,#u6)" Xtype;
+    OrLsrPairImm "Rxx |= lsr(Rss,#u6)" Xtype;
+    OrAsrPairImm "Rxx |= asr(Rss,#u6)" Xtype;
+    XorShlPairImm "Rxx ^= asl(Rss,#u6)" Xtype;
+    XorLsrPairImm "Rxx ^= lsr(Rss,#u6)" Xtype;
+    AddShlPair "Rxx += asl(Rss,Rt)" Xtype;
+    AddLsrPair "Rxx += lsr(Rss,Rt)" Xtype;
+    AddAsrPair "Rxx += asr(Rss,Rt)" Xtype;
+    SubShlPair "Rxx -= asl(Rss,Rt)" Xtype;
+    SubLsrPair "Rxx -= lsr(Rss,Rt)" Xtype;
+    SubAsrPair "Rxx -= asr(Rss,Rt)" Xtype;
+    AndShlPair "Rxx &= asl(Rss,Rt)" Xtype;
+    AndLsrPair "Rxx &= lsr(Rss,Rt)" Xtype;
+    AndAsrPair "Rxx &= asr(Rss,Rt)" Xtype;
+    OrShlPair "Rxx |= asl(Rss,Rt)" Xtype;
+    OrLsrPair "Rxx |= lsr(Rss,Rt)" Xtype;
+    OrAsrPair "Rxx |= asr(Rss,Rt)" Xtype;
+    XorShlPair "Rxx ^= asl(Rss,Rt)" Xtype;
+    XorLsrPair "Rxx ^= lsr(Rss,Rt)" Xtype;
+    XorAsrPair "Rxx ^= asr(Rss,Rt)" Xtype;
+    ImmAddShl "Rx = add(#u8*,asl(Rx,#U5))" Xtype;
+    ImmAddLsr "Rx = add(#u8*,lsr(Rx,#U5))" Xtype;
+    ImmSubShl "Rx = sub(#u8*,asl(Rx,#U5))" Xtype;
+    ImmSubLsr "Rx = sub(#u8*,lsr(Rx,#U5))" Xtype;
+    ImmAndShl "Rx = and(#u8*,asl(Rx,#U5))" Xtype;
+    ImmAndLsr "Rx = and(#u8*,lsr(Rx,#U5))" Xtype;
+    ImmOrShl "Rx = or(#u8*,asl(Rx,#U5))" Xtype;
+    ImmOrLsr "Rx = or(#u8*,lsr(Rx,#U5))" Xtype;
+    ShlOfImm "Rd = lsl(#s6,Rt)" Xtype;
+    AddShifted "Rd = addasl(Rt,Rs,#u3)" Xtype;
+    RotateImm "Rd = rol(Rs,#u5)" Xtype;
+    RotatePairImm "Rdd = rol(Rss,#u6)" Xtype;
+
+    // Compound arithmetic and logic.
+    AddAddImm "Rd = add(Rs,add(Ru,#s6*))" Xtype;
+    AddSubFromImm "Rd = add(Rs,sub(#s6*,Ru))" Xtype;
+    AccumulateAdd "Rx += add(Rs,Rt)" Xtype;
+    AccumulateSub "Rx += sub(Rt,Rs)" Xtype;
+    DeductAdd "Rx -= add(Rs,Rt)" Xtype;
+    DeductAddImm "Rx -= add(Rs,#s8*)" Xtype;
+    OrAndImm "Rx |= and(Rs,#s10*)" Xtype;
+    OrOrImm "Rx |= or(Rs,#s10*)" Xtype;
+    AndAnd "Rx &= and(Rs,Rt)" Xtype;
+    AndOr "Rx &= or(Rs,Rt)" Xtype;
+    AndXor "Rx &= xor(Rs,Rt)" Xtype;
+    OrAnd "Rx |= and(Rs,Rt)" Xtype;
+    OrOr "Rx |= or(Rs,Rt)" Xtype;
+    OrXor "Rx |= xor(Rs,Rt)" Xtype;
+    XorAnd "Rx ^= and(Rs,Rt)" Xtype;
+    XorOr "Rx ^= or(Rs,Rt)" Xtype;
+    XorXor "Rx ^= xor(Rs,Rt)" Xtype;
+
+    // Bits, extremes and saturation.
+    ExtractUnsigned "Rd = extractu(Rs,#u5,#U5)" Xtype;
+    ExtractSigned "Rd = extract(Rs,#u5,#U5)" Xtype;
+    ExtractUnsignedPair "Rdd = extractu(Rss,#u6,#U6)" Xtype;
+    ExtractSignedPair "Rdd = extract(Rss,#u6,#U6)" Xtype;
+    Insert "Rx = insert(Rs,#u5,#U5)" Xtype;
+    InsertPair "Rxx = insert(Rss,#u6,#U6)" Xtype;
+    SetBitImm "Rd = setbit(Rs,#u5)" Xtype;
+    ClearBitImm "Rd = clrbit(Rs,#u5)" Xtype;
+    ToggleBitImm "Rd = togglebit(Rs,#u5)" Xtype;
+    SetBit "Rd = setbit(Rs,Rt)" Xtype;
+    ClearBit "Rd = clrbit(Rs,Rt)" Xtype;
+    ToggleBit "Rd = togglebit(Rs,Rt)" Xtype;
+    LeadingZeros "Rd = cl0(Rs)" Xtype;
+    LeadingZerosPair "Rd = cl0(Rss)" Xtype;
+    TrailingZeros "Rd = ct0(Rs)" Xtype;
+    TrailingZerosPair "Rd = ct0(Rss)" Xtype;
+    CountOnesPair "Rd = popcount(Rss)" Xtype;
+    ReverseBits "Rd = brev(Rs)" Xtype;
+    ReverseBitsPair "Rdd = brev(Rss)" Xtype;
+    SwapBytes "Rd = swiz(Rs)" Xtype;
+    Abs "Rd = abs(Rs)" Xtype;
+    AbsPair "Rdd = abs(Rss)" Xtype;
+    Min "Rd = min(Rt,Rs)" Xtype;
+    Max "Rd = max(Rs,Rt)" Xtype;
+    MinUnsigned "Rd = minu(Rt,Rs)" Xtype;
+    MaxUnsigned "Rd = maxu(Rs,Rt)" Xtype;
+    MinPair "Rdd = min(Rtt,Rss)" Xtype;
+    MaxPair "Rdd = max(Rss,Rtt)" Xtype;
+    MinUnsignedPair "Rdd = minu(Rtt,Rss)" Xtype;
+    MaxUnsignedPair "Rdd = maxu(Rss,Rtt)" Xtype;
+    SaturateByte "Rd = satb(Rs)" Xtype;
+    SaturateUnsignedByte "Rd = satub(Rs)" Xtype;
+    SaturateHalf "Rd = sath(Rs)" Xtype;
+    SaturateUnsignedHalf "Rd = satuh(Rs)" Xtype;
+    SaturateWord "Rd = sat(Rss)" Xtype;
+    AddHalves "Rd = add(Rt.l,Rs.l)" Xtype;
+    SubHalves "Rd = sub(Rt.l,Rs.l)" Xtype;
+
+    // 64-bit arithmetic.
+    AddPair "Rdd = add(Rss,Rtt)" Xtype;
+    SubPair "Rdd = sub(Rtt,Rss)" Xtype;
+    AndPair "Rdd = and(Rss,Rtt)" Xtype;
+    OrPair "Rdd = or(Rss,Rtt)" Xtype;
+    XorPair "Rdd = xor(Rss,Rtt)" Xtype;
+    AndNotPair "Rdd = and(Rtt,~Rss)" Xtype;
+    XorXorPair "Rxx ^= xor(Rss,Rtt)" Xtype;
+    NotPair "Rdd = not(Rss)" Xtype;
+    NegatePair "Rdd = neg(Rss)" Xtype;
+    AddSatPair "Rdd = add(Rss,Rtt):sat" Xtype;
+    SignExtendWord "Rdd = sxtw(Rs)" Xtype;
+
+    // Multiplication.
+    Mul "Rd = mpyi(Rs,Rt)" Multiply;
+    MulImm "Rd = +mpyi(Rs,#u8*)" Multiply;
+    MulNegatedImm "Rd = -mpyi(Rs,#u8)" Multiply;
+    MulAdd "Rx += mpyi(Rs,Rt)" Multiply;
+    MulSub "Rx -= mpyi(Rs,Rt)" Multiply;
+    MulAddImm "Rx += mpyi(Rs,#u8*)" Multiply;
+    MulSubImm "Rx -= mpyi(Rs,#u8*)" Multiply;
+    AddMulImm "Rd = add(Ru,mpyi(Rs,#u6*))" Multiply;
+    AddMulScaledImm "Rd = add(Ru,mpyi(#u6:2,Rs))" Multiply;
+    ImmAddMul "Rd = add(#u6*,mpyi(Rs,Rt))" Multiply;
+    ImmAddMulImm "Rd = add(#u6*,mpyi(Rs,#U6))" Multiply;
+    MulHalves "Rd = mpy(Rs.l,Rt.l)" Multiply;
+    MulAddHalves "Rx += mpy(Rs.l,Rt.l)" Multiply;
+    MulSubHalves "Rx -= mpy(Rs.l,Rt.l)" Multiply;
+    MulAddHalvesWide "Rxx += mpy(Rs.l,Rt.l)" Multiply;
+    MulHigh "Rd = mpy(Rs,Rt)" Multiply;
+    MulHighUnsigned "Rd = mpyu(Rs,Rt)" Multiply;
+    MulWide "Rdd = mpy(Rs,Rt)" Multiply;
+    MulWideUnsigned "Rdd = mpyu(Rs,Rt)" Multiply;
+    MulAddWide "Rxx += mpy(Rs,Rt)" Multiply;
+    MulAddWideUnsigned "Rxx += mpyu(Rs,Rt)" Multiply;
+    MulSubWide "Rxx -= mpy(Rs,Rt)" Multiply;
+    MulSubWideUnsigned "Rxx -= mpyu(Rs,Rt)" Multiply;
+
+    // Floating point. Compares have eq, gt, ge and uo in that order.
+    FloatAdd "Rd = sfadd(Rs,Rt)" Float;
+    FloatSub "Rd = sfsub(Rs,Rt)" Float;
+    FloatMul "Rd = sfmpy(Rs,Rt)" Float;
+    FloatMin "Rd = sfmin(Rs,Rt)" Float;
+    FloatMax "Rd = sfmax(Rs,Rt)" Float;
+    FloatMulAdd "Rx += sfmpy(Rs,Rt)" Float;
+    FloatMulSub "Rx -= sfmpy(Rs,Rt)" Float;
+    FloatMulAddLib "Rx += sfmpy(Rs,Rt):lib" Float;
+    FloatMulSubLib "Rx -= sfmpy(Rs,Rt):lib" Float;
+    FloatMulAddScale "Rx += sfmpy(Rs,Rt,Pu):scale" Float;
+    FloatReciprocal "Rd,Pe = sfrecipa(Rs,Rt)" Float;
+    FloatFixNumerator "Rd = sffixupn(Rs,Rt)" Float;
+    FloatFixDenominator "Rd = sffixupd(Rs,Rt)" Float;
+    DoubleAdd "Rdd = dfadd(Rss,Rtt)" Float;
+    DoubleSub "Rdd = dfsub(Rss,Rtt)" Float;
+    DoubleMin "Rdd = dfmin(Rss,Rtt)" Float;
+    DoubleMax "Rdd = dfmax(Rss,Rtt)" Float;
+    DoubleMulFix "Rdd = dfmpyfix(Rss,Rtt)" Float;
+    DoubleMulLow "Rdd = dfmpyll(Rss,Rtt)" Float;
+    DoubleMulMiddle "Rxx += dfmpylh(Rss,Rtt)" Float;
+    DoubleMulHigh "Rxx += dfmpyhh(Rss,Rtt)" Float;
+    FloatToDouble "Rdd = convert_sf2df(Rs)" Float;
+    DoubleToFloat "Rd = convert_df2sf(Rss)" Float;
+    FloatCmpEq "Pd = sfcmp.eq(Rs,Rt)" Xtype;
+    FloatCmpGt "Pd = sfcmp.gt(Rs,Rt)" Xtype;
+    FloatCmpGe "Pd = sfcmp.ge(Rs,Rt)" Xtype;
+    FloatCmpUo "Pd = sfcmp.uo(Rs,Rt)" Xtype;
+    DoubleCmpEq "Pd = dfcmp.eq(Rss,Rtt)" Xtype;
+    DoubleCmpGt "Pd = dfcmp.gt(Rss,Rtt)" Xtype;
+    DoubleCmpGe "Pd = dfcmp.ge(Rss,Rtt)" Xtype;
+    DoubleCmpUo "Pd = dfcmp.uo(Rss,Rtt)" Xtype;
+    WordToFloat "Rd = convert_w2sf(Rs)" Float;
+    UnsignedWordToFloat "Rd = convert_uw2sf(Rs)" Float;
+    LongToFloat "Rd = convert_d2sf(Rss)" Float;
+    UnsignedLongToFloat "Rd = convert_ud2sf(Rss)" Float;
+    WordToDouble "Rdd = convert_w2df(Rs)" Float;
+    UnsignedWordToDouble "Rdd = convert_uw2df(Rs)" Float;
+    LongToDouble "Rdd = convert_d2df(Rss)" Float;
+    UnsignedLongToDouble "Rdd = convert_ud2df(Rss)" Float;
+    FloatToWord "Rd = convert_sf2w(Rs):chop" Float;
+    FloatToUnsignedWord "Rd = convert_sf2uw(Rs):chop" Float;
+    FloatToLong "Rdd = convert_sf2d(Rs):chop" Float;
+    FloatToUnsignedLong "Rdd = convert_sf2ud(Rs):chop" Float;
+    DoubleToWord "Rd = convert_df2w(Rss):chop" Float;
+    DoubleToUnsignedWord "Rd = convert_df2uw(Rss):chop" Float;
+    DoubleToLong "Rdd = convert_df2d(Rss):chop" Float;
+    DoubleToUnsignedLong "Rdd = convert_df2ud(Rss):chop" Float;
+
+    // Loads. Each family has b, ub, h, uh, w and d in that order.
+    LoadB "Rd = memb(Rs+#s11*)" Load => IfLoadB;
+    LoadUb "Rd = memub(Rs+#s11*)" Load => IfLoadUb;
+    LoadH "Rd = memh(Rs+#s11:1*)" Load => IfLoadH;
+    LoadUh "Rd = memuh(Rs+#s11:1*)" Load => IfLoadUh;
+    LoadW "Rd = memw(Rs+#s11:2*)" Load => IfLoadW;
+    LoadD "Rdd = memd(Rs+#s11:3*)" Load => IfLoadD;
+    LoadBIndexed "Rd = memb(Rs+Ru<<#u2)" Load => IfLoadBIndexed;
+    LoadUbIndexed "Rd = memub(Rs+Ru<<#u2)" Load => IfLoadUbIndexed;
+    LoadHIndexed "Rd = memh(Rs+Ru<<#u2)" Load => IfLoadHIndexed;
+    LoadUhIndexed "Rd = memuh(Rs+Ru<<#u2)" Load => IfLoadUhIndexed;
+    LoadWIndexed "Rd = memw(Rs+Ru<<#u2)" Load => IfLoadWIndexed;
+    LoadDIndexed "Rdd = memd(Rs+Ru<<#u2)" Load => IfLoadDIndexed;
+    LoadBAbsolute "Rd = memb(#u0*)" Load => IfLoadBAbsolute;
+    LoadUbAbsolute "Rd = memub(#u0*)" Load => IfLoadUbAbsolute;
+    LoadHAbsolute "Rd = memh(#u0*)" Load => IfLoadHAbsolute;
+    LoadUhAbsolute "Rd = memuh(#u0*)" Load => IfLoadUhAbsolute;
+    LoadWAbsolute "Rd = memw(#u0*)" Load => IfLoadWAbsolute;
+    LoadDAbsolute "Rdd = memd(#u0*)" Load => IfLoadDAbsolute;
+    LoadBTable "Rd = memb(Ru<<#u2+#U0*)" Load;
+    LoadUbTable "Rd = memub(Ru<<#u2+#U0*)" Load;
+    LoadHTable "Rd = memh(Ru<<#u2+#U0*)" Load;
+    LoadUhTable "Rd = memuh(Ru<<#u2+#U0*)" Load;
+    LoadWTable "Rd = memw(Ru<<#u2+#U0*)" Load;
+    LoadDTable "Rdd = memd(Ru<<#u2+#U0*)" Load;
+    LoadBStepping "Rd = memb(Rx++#s4)" Load => IfLoadBStepping;
+    LoadUbStepping "Rd = memub(Rx++#s4)" Load => IfLoadUbStepping;
+    LoadHStepping "Rd = memh(Rx++#s4:1)" Load => IfLoadHStepping;
+    LoadUhStepping "Rd = memuh(Rx++#s4:1)" Load => IfLoadUhStepping;
+    LoadWStepping "Rd = memw(Rx++#s4:2)" Load => IfLoadWStepping;
+    LoadDStepping "Rdd = memd(Rx++#s4:3)" Load => IfLoadDStepping;
+    IfLoadB "if (Pv) Rd = memb(Rs+#u6*)" Load;
+    IfLoadUb "if (Pv) Rd = memub(Rs+#u6*)" Load;
+    IfLoadH "if (Pv) Rd = memh(Rs+#u6:1*)" Load;
+    IfLoadUh "if (Pv) Rd = memuh(Rs+#u6:1*)" Load;
+    IfLoadW "if (Pv) Rd = memw(Rs+#u6:2*)" Load;
+    IfLoadD "if (Pv) Rdd = memd(Rs+#u6:3*)" Load;
+    IfLoadBIndexed "if (Pv) Rd = memb(Rs+Ru<<#u2)" Load;
+    IfLoadUbIndexed "if (Pv) Rd = memub(Rs+Ru<<#u2)" Load;
+    IfLoadHIndexed "if (Pv) Rd = memh(Rs+Ru<<#u2)" Load;
+    IfLoadUhIndexed "if (Pv) Rd = memuh(Rs+Ru<<#u2)" Load;
+    IfLoadWIndexed "if (Pv) Rd = memw(Rs+Ru<<#u2)" Load;
+    IfLoadDIndexed "if (Pv) Rdd = memd(Rs+Ru<<#u2)" Load;
+    IfLoadBAbsolute "if (Pv) Rd = memb(#u0*)" Load;
+    IfLoadUbAbsolute "if (Pv) Rd = memub(#u0*)" Load;
+    IfLoadHAbsolute "if (Pv) Rd = memh(#u0*)" Load;
+    IfLoadUhAbsolute "if (Pv) Rd = memuh(#u0*)" Load;
+    IfLoadWAbsolute "if (Pv) Rd = memw(#u0*)" Load;
+    IfLoadDAbsolute "if (Pv) Rdd = memd(#u0*)" Load;
+    IfLoadBStepping "if (Pv) Rd = memb(Rx++#s4)" Load;
+    IfLoadUbStepping "if (Pv) Rd = memub(Rx++#s4)" Load;
+    IfLoadHStepping "if (Pv) Rd = memh(Rx++#s4:1)" Load;
+    IfLoadUhStepping "if (Pv) Rd = memuh(Rx++#s4:1)" Load;
+    IfLoadWStepping "if (Pv) Rd = memw(Rx++#s4:2)" Load;
+    IfLoadDStepping "if (Pv) Rdd = memd(Rx++#s4:3)" Load;
+
+    // Stores. Each family has b, h, w and d in that order.
+    StoreB "memb(Rs+#s11*) = Rt" Store => IfStoreB;
+    StoreH "memh(Rs+#s11:1*) = Rt" Store => IfStoreH;
+    StoreW "memw(Rs+#s11:2*) = Rt" Store => IfStoreW;
+    StoreD "memd(Rs+#s11:3*) = Rtt" Store => IfStoreD;
+    StoreBIndexed "memb(Rs+Ru<<#u2) = Rt" Store => IfStoreBIndexed;
+    StoreHIndexed "memh(Rs+Ru<<#u2) = Rt" Store => IfStoreHIndexed;
+    StoreWIndexed "memw(Rs+Ru<<#u2) = Rt" Store => IfStoreWIndexed;
+    StoreDIndexed "memd(Rs+Ru<<#u2) = Rtt" Store => IfStoreDIndexed;
+    StoreBAbsolute "memb(#u0*) = Rt" Store => IfStoreBAbsolute;
+    StoreHAbsolute "memh(#u0*) = Rt" Store => IfStoreHAbsolute;
+    StoreWAbsolute "memw(#u0*) = Rt" Store => IfStoreWAbsolute;
+    StoreDAbsolute "memd(#u0*) = Rtt" Store => IfStoreDAbsolute;
+    StoreBTable "memb(Ru<<#u2+#U0*) = Rt" Store;
+    StoreHTable "memh(Ru<<#u2+#U0*) = Rt" Store;
+    StoreWTable "memw(Ru<<#u2+#U0*) = Rt" Store;
+    StoreDTable "memd(Ru<<#u2+#U0*) = Rtt" Store;
+    StoreBStepping "memb(Rx++#s4) = Rt" Store => IfStoreBStepping;
+    StoreHStepping "memh(Rx++#s4:1) = Rt" Store => IfStoreHStepping;
+    StoreWStepping "memw(Rx++#s4:2) = Rt" Store => IfStoreWStepping;
+    StoreDStepping "memd(Rx++#s4:3) = Rtt" Store => IfStoreDStepping;
+    IfStoreB "if (Pv) memb(Rs+#u6*) = Rt" Store;
+    IfStoreH "if (Pv) memh(Rs+#u6:1*) = Rt" Store;
+    IfStoreW "if (Pv) memw(Rs+#u6:2*) = Rt" Store;
+    IfStoreD "if (Pv) memd(Rs+#u6:3*) = Rtt" Store;
+    IfStoreBIndexed "if (Pv) memb(Rs+Ru<<#u2) = Rt" Store;
+    IfStoreHIndexed "if (Pv) memh(Rs+Ru<<#u2) = Rt" Store;
+    IfStoreWIndexed "if (Pv) memw(Rs+Ru<<#u2) = Rt" Store;
+    IfStoreDIndexed "if (Pv) memd(Rs+Ru<<#u2) = Rtt" Store;
+    IfStoreBAbsolute "if (Pv) memb(#u0*) = Rt" Store;
+    IfStoreHAbsolute "if (Pv) memh(#u0*) = Rt" Store;
+    IfStoreWAbsolute "if (Pv) memw(#u0*) = Rt" Store;
+    IfStoreDAbsolute "if (Pv) memd(#u0*) = Rtt" Store;
+    IfStoreBStepping "if (Pv) memb(Rx++#s4) = Rt" Store;
+    IfStoreHStepping "if (Pv) memh(Rx++#s4:1) = Rt" Store;
+    IfStoreWStepping "if (Pv) memw(Rx++#s4:2) = Rt" Store;
+    IfStoreDStepping "if (Pv) memd(Rx++#s4:3) = Rtt" Store;
+    StoreBImm "memb(Rs+#u6) = #S8*" Store => IfStoreBImm;
+    StoreHImm "memh(Rs+#u6:1) = #S8*" Store => IfStoreHImm;
+    StoreWImm "memw(Rs+#u6:2) = #S8*" Store => IfStoreWImm;
+    IfStoreBImm "if (Pv) memb(Rs+#u6) = #S6*" Store;
+    IfStoreHImm "if (Pv) memh(Rs+#u6:1) = #S6*" Store;
+    IfStoreWImm "if (Pv) memw(Rs+#u6:2) = #S6*" Store;
+
+    // Operations on memory. Each family has b, h and w in that order.
+    MemoryBAdd "memb(Rs+#u6*) += Rt" MemoryOp;
+    MemoryHAdd "memh(Rs+#u6:1*) += Rt" MemoryOp;
+    MemoryWAdd "memw(Rs+#u6:2*) += Rt" MemoryOp;
+    MemoryBSub "memb(Rs+#u6*) -= Rt" MemoryOp;
+    MemoryHSub "memh(Rs+#u6:1*) -= Rt" MemoryOp;
+    MemoryWSub "memw(Rs+#u6:2*) -= Rt" MemoryOp;
+    MemoryBAnd "memb(Rs+#u6*) &= Rt" MemoryOp;
+    MemoryHAnd "memh(Rs+#u6:1*) &= Rt" MemoryOp;
+    MemoryWAnd "memw(Rs+#u6:2*) &= Rt" MemoryOp;
+    MemoryBOr "memb(Rs+#u6*) |= Rt" MemoryOp;
+    MemoryHOr "memh(Rs+#u6:1*) |= Rt" MemoryOp;
+    MemoryWOr "memw(Rs+#u6:2*) |= Rt" MemoryOp;
+    MemoryBAddImm "memb(Rs+#u6*) += #U5" MemoryOp;
+    MemoryHAddImm "memh(Rs+#u6:1*) += #U5" MemoryOp;
+    MemoryWAddImm "memw(Rs+#u6:2*) += #U5" MemoryOp;
+    MemoryBSubImm "memb(Rs+#u6*) -= #U5" MemoryOp;
+    MemoryHSubImm "memh(Rs+#u6:1*) -= #U5" MemoryOp;
+    MemoryWSubImm "memw(Rs+#u6:2*) -= #U5" MemoryOp;
+    MemoryBClearBit "memb(Rs+#u6*) = clrbit(#U5)" MemoryOp;
+    MemoryHClearBit "memh(Rs+#u6:1*) = clrbit(#U5)" MemoryOp;
+    MemoryWClearBit "memw(Rs+#u6:2*) = clrbit(#U5)" MemoryOp;
+    MemoryBSetBit "memb(Rs+#u6*) = setbit(#U5)" MemoryOp;
+    MemoryHSetBit "memh(Rs+#u6:1*) = setbit(#U5)" MemoryOp;
+    MemoryWSetBit "memw(Rs+#u6:2*) = setbit(#U5)" MemoryOp;
+
+    // Frames, atomics and the system.
+    AllocFrame "allocframe(#u11:3)" AllocFrame;
+    DeallocFrame "deallocframe" Load;
+    DeallocReturn "dealloc_return" DeallocReturn => IfDeallocReturn;
+    IfDeallocReturn "if (Pv) dealloc_return:hint" DeallocReturn [CONDITIONAL];
+    LoadLocked "Rd = memw_locked(Rs)" Solo [LOAD];
+    LoadLockedPair "Rdd = memd_locked(Rs)" Solo [LOAD];
+    StoreLocked "memw_locked(Rs,Pd) = Rt" Solo [STORE];
+    StoreLockedPair "memd_locked(Rs,Pd) = Rtt" Solo [STORE];
+    Barrier "barrier" Solo;
+    Breakpoint "brkpt" Solo;
+    Prefetch "dcfetch(Rs+#u11:3)" MemoryOp;
+    AddPc "Rd = add(pc,#u6*)" Control [REMATERIALIZE];
+    ReadThreadPointer "Rd = ugp" Control;
+    ReadCycles "Rdd = upcycle" Control [SIDE_EFFECTS];
+
+    // Control flow. A loop set-up names its loop by number until the layout is final.
+    Jump "jump @22" Jump => IfJump;
+    IfJump "if (Pv) jump:hint @15" Jump [CONDITIONAL];
+    JumpRegister "jumpr Rs" JumpRegister [INDIRECT];
+    Return "jumpr Rs" JumpRegister [RETURN] => IfReturn;
+    IfReturn "if (Pv) jumpr:hint Rs" JumpRegister [RETURN, CONDITIONAL];
+    TailCall "jump @22" Jump [RETURN];
+    Call "call @22" Call;
+    CallRegister "callr Rs" CallRegister;
+    Loop0 "loop0(@7,Rs)" Control [UNIQUE];
+    Loop0Imm "loop0(@7,#U10)" Control [UNIQUE];
+    Loop1 "loop1(@7,Rs)" Control [UNIQUE];
+    Loop1Imm "loop1(@7,#U10)" Control [UNIQUE];
+    EndLoop0 ":endloop0" EndLoop;
+    EndLoop1 ":endloop1" EndLoop;
+    JumpNewEq "if (cmp.eq(Rs.new,Rt)) jump:hint @9" NewValueJump;
+    JumpNewGt "if (cmp.gt(Rs.new,Rt)) jump:hint @9" NewValueJump;
+    JumpNewGtu "if (cmp.gtu(Rs.new,Rt)) jump:hint @9" NewValueJump;
+    JumpNewEqImm "if (cmp.eq(Rs.new,#U5)) jump:hint @9" NewValueJump;
+    JumpNewGtImm "if (cmp.gt(Rs.new,#U5)) jump:hint @9" NewValueJump;
+    JumpNewGtuImm "if (cmp.gtu(Rs.new,#U5)) jump:hint @9" NewValueJump;
+    JumpNewEqMinusOne "if (cmp.eq(Rs.new,#-1)) jump:hint @9" NewValueJump;
+    JumpNewGtMinusOne "if (cmp.gt(Rs.new,#-1)) jump:hint @9" NewValueJump;
+    JumpGtNew "if (cmp.gt(Rt,Rs.new)) jump:hint @9" NewValueJump;
+    JumpGtuNew "if (cmp.gtu(Rt,Rs.new)) jump:hint @9" NewValueJump;
+    JumpNewLowBit "if (tstbit(Rs.new,#0)) jump:hint @9" NewValueJump;
+
+    // Pseudo-instructions.
+    PairConstant "Rdd = constant(#s32,#S32)" Pseudo [REMATERIALIZE];
+    SlotAddress "Rd = address(Rs,#s32)" Pseudo [REMATERIALIZE];
+    AddOutgoing "Rd = add(Rs,outgoing(#s2))" Pseudo;
+    SetStackPointer "Rd = Rs" Alu32 [SIDE_EFFECTS];
+}

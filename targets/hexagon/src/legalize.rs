@@ -1,0 +1,104 @@
+//! The types and operations that Hexagon has.
+
+use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, TargetLowering, default_action};
+use xllc_ir::{Builder, CustomOp, Effects, Op, Type, Value};
+
+use crate::machine::Subtarget;
+
+/// Hexagon's own IR operations, by [`CustomOp::id`].
+pub mod custom {
+    use super::{CustomOp, Effects};
+
+    pub const LOAD_LOCKED: u32 = 0;
+    pub const STORE_LOCKED: u32 = 1;
+    pub const LOOP_START: u32 = 2;
+    pub const LOOP_END: u32 = 3;
+    pub const INSERT: u32 = 4;
+    pub const EXTRACT: u32 = 5;
+    pub const EXTRACT_SIGNED: u32 = 6;
+
+    const LOOP: Effects = Effects::ORDERED.union(Effects::PINNED);
+
+    pub static OPS: [CustomOp; 7] = [
+        CustomOp { name: "hexagon.load.locked", id: LOAD_LOCKED, effects: Effects::UNKNOWN },
+        CustomOp { name: "hexagon.store.locked", id: STORE_LOCKED, effects: Effects::UNKNOWN },
+        // (count, level, loop number)
+        CustomOp { name: "hexagon.loop.start", id: LOOP_START, effects: LOOP },
+        // (level, loop number): whether the loop goes round again. Only its latch's branch uses it.
+        CustomOp { name: "hexagon.loop.end", id: LOOP_END, effects: LOOP },
+        // (into, field, width, offset)
+        CustomOp { name: "hexagon.insert", id: INSERT, effects: Effects::NONE },
+        // (from, width, offset)
+        CustomOp { name: "hexagon.extractu", id: EXTRACT, effects: Effects::NONE },
+        CustomOp { name: "hexagon.extract", id: EXTRACT_SIGNED, effects: Effects::NONE },
+    ];
+
+    pub fn op(id: u32) -> &'static CustomOp {
+        &OPS[id as usize]
+    }
+}
+
+impl TargetLowering for Subtarget {
+    fn legal_types(&self) -> &[Type] {
+        &[Type::I32, Type::I64, Type::F32, Type::F64]
+    }
+
+    fn action(&self, op: Op, ty: Type, from: Type) -> Action {
+        use Op::*;
+        let by_width = |narrow, wide| Action::Call(if ty == Type::I32 { narrow } else { wide });
+        let since =
+            |version, helper| if self.version >= version { Action::Legal } else { Action::Call(helper) };
+        let is_word = ty == Type::I32 || ty == Type::I64;
+        match op {
+            ZExt | SExt if from == Type::I1 => Action::Legal,
+            Trunc if ty == Type::I1 => Action::Legal,
+            SDiv if is_word => by_width("__hexagon_divsi3", "__hexagon_divdi3"),
+            UDiv if is_word => by_width("__hexagon_udivsi3", "__hexagon_udivdi3"),
+            SRem if is_word => by_width("__hexagon_modsi3", "__hexagon_moddi3"),
+            URem if is_word => by_width("__hexagon_umodsi3", "__hexagon_umoddi3"),
+            SMin | SMax | UMin | UMax | Abs | Ctpop | Ctlz | Cttz | Bswap | BitReverse | SExtInReg
+            | SAddSat
+                if is_word =>
+            {
+                Action::Legal
+            }
+            Fshl | Fshr if is_word => Action::Custom,
+            MulHiU | MulHiS | SSubSat if ty == Type::I32 => Action::Legal,
+            Pair | FAbs => Action::Legal,
+            Fma | FMulAdd | MinNum | MaxNum if ty == Type::F32 => Action::Legal,
+            MinNum | MaxNum if self.version >= 67 => Action::Legal,
+            FAdd if ty == Type::F64 => since(66, "__hexagon_adddf3"),
+            FSub if ty == Type::F64 => since(66, "__hexagon_subdf3"),
+            FMul if ty == Type::F64 => since(67, "__hexagon_muldf3"),
+            FDiv if ty == Type::F64 => Action::Call("__hexagon_divdf3"),
+            _ => default_action(op, ty, from),
+        }
+    }
+
+    fn lower_custom(
+        &self,
+        builder: &mut Builder,
+        instruction: Value,
+    ) -> xllc_ir::Result<xllc_backend::lowering::Lowered> {
+        use xllc_backend::lowering::Lowered;
+        let [high, low, amount] = builder.args(instruction);
+        let is_rotation = high == low && builder.as_bits(amount).is_some() && self.version >= 60;
+        Ok(if is_rotation || builder.ty(instruction) == Type::I32 { Lowered::Keep } else { Lowered::Expand })
+    }
+
+    fn atomic_action(&self, op: AtomicOp, _ty: Type, _space: u32) -> AtomicAction {
+        if matches!(op, AtomicOp::Load | AtomicOp::Store) {
+            AtomicAction::Legal
+        } else {
+            AtomicAction::LoadLinkedLoop
+        }
+    }
+
+    fn load_linked(&self, builder: &mut Builder, ty: Type, pointer: Value) -> Option<Value> {
+        Some(builder.custom(custom::op(custom::LOAD_LOCKED), ty, &[pointer]))
+    }
+
+    fn store_conditional(&self, builder: &mut Builder, pointer: Value, value: Value) -> Option<Value> {
+        Some(builder.custom(custom::op(custom::STORE_LOCKED), Type::I1, &[pointer, value]))
+    }
+}

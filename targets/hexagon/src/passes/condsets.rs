@@ -1,0 +1,85 @@
+//! Trades between `mux` and predicated instructions.
+
+use smallvec::SmallVec;
+use xllc_backend::machine::{Constraint, Definitions, Inst, MachineFunction, Operand, Reg, Site};
+use xllc_backend::passes::fold_copies;
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::Result;
+
+use crate::instructions::{Hex, Kind, is_extended, kind_of, predicate};
+
+/// In machine SSA, a `mux` whose arm is made just for it becomes that instruction, predicated, over the other
+/// arm. That is one step shorter, and it can use its predicate in the packet that makes it.
+pub fn expand(context: &mut FunctionContext) -> Result<()> {
+    let is_mux = |inst: &Inst| inst.is(Hex::Mux);
+    if !context.machine.instructions().any(is_mux) {
+        return Ok(());
+    }
+    fold_copies::run(context)?;
+    let function = &mut context.machine;
+    let definitions = Definitions::new(function);
+    for block in function.layout.clone() {
+        for site in (0..function[block].insts.len() as u32).map(|index| Site { block, index }) {
+            if is_mux(&function[site])
+                && let Some(better) = fold_arm(function, &definitions, site)
+            {
+                function[site] = better;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn fold_arm(function: &MachineFunction, definitions: &Definitions, site: Site) -> Option<Inst> {
+    let mux = &function[site];
+    let (result, condition, arms) = (mux.reg(0), mux.reg(1), [mux.reg(2), mux.reg(3)]);
+    let maker = |arm: Reg| {
+        definitions
+            .site(arm)
+            .map(|home| (home, &function[home]))
+            .filter(|(_, inst)| inst.operands[0].as_def() == Some(arm))
+    };
+    let constants = arms.map(|arm| {
+        maker(arm)
+            .filter(|(_, inst)| inst.is(Hex::MoveImm) && !is_extended(inst))
+            .map(|(_, inst)| inst.operands[1])
+    });
+    let is_small = |constant: &Operand| constant.imm().is_some_and(|number| Hex::MuxImmImm.fits(3, number));
+    let hex = match constants.map(|constant| constant.filter(is_small).is_some()) {
+        [true, true] => Some(Hex::MuxImmImm),
+        [true, false] => Some(Hex::MuxImmReg),
+        [false, true] => Some(Hex::MuxRegImm),
+        [false, false] => None,
+    };
+    if let Some(hex) = hex {
+        let [first, second] = [0, 1].map(|arm| constants[arm].filter(is_small).unwrap_or(arms[arm].into()));
+        return Some(hex.with(&[result], &[condition.into(), first, second]));
+    }
+    // The later arm is the one that the `mux` waits for.
+    let foldable = (0..2).filter_map(|arm| {
+        let (home, inst) = maker(arms[arm])
+            .filter(|(home, inst)| home.block == site.block && kind_of(inst) == Some(Kind::Alu32))?;
+        let folded =
+            predicate(inst, condition, arm == 1).filter(|folded| is_extended(folded) == is_extended(inst))?;
+        (definitions.has_one_use(arms[arm]) && function.isa.is_pure(inst))
+            .then_some((home.index, arm, folded))
+    });
+    let (_, arm, mut folded) = foldable.max_by_key(|&(index, ..)| index)?;
+    folded.operands[0] = Operand::Def(result, Constraint::Tied(folded.operands.len() as u8));
+    folded.operands.push(arms[1 - arm].into());
+    Some(folded)
+}
+
+/// The predicated moves that do a `mux`'s work, after allocation.
+pub fn split_mux(mux: &Inst) -> SmallVec<[Inst; 2]> {
+    let (result, condition) = (mux.reg(0), mux.reg(1));
+    let arms = mux.operands[2..4].iter().zip([false, true]).filter(|(arm, _)| arm.reg() != Some(result));
+    let moves = arms.filter_map(|(&arm, negated)| {
+        predicate(
+            &if arm.reg().is_some() { Hex::Move } else { Hex::MoveImm }.with(&[result], &[arm]),
+            condition,
+            negated,
+        )
+    });
+    moves.collect()
+}

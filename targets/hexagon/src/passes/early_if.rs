@@ -1,0 +1,155 @@
+//! Flattens small triangles and diamonds in machine SSA. Arithmetic runs either way, loads and stores are
+//! predicated, and phis become `mux`es.
+
+use smallvec::SmallVec;
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Traits};
+use xllc_backend::operands;
+use xllc_backend::passes::branches::sole_jump;
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::{Block, Result};
+
+use crate::instructions::{Hex, condition_of, is_extended, predicate};
+use crate::registers::{PAIR, PREDICATE, WORD};
+
+/// The most words that are worth running needlessly, on average, to save a branch.
+const MOST_WASTE: f32 = 3.6;
+const MOST_WORDS: usize = 10;
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    let order = context.analyses.order(function);
+    for &block in order.blocks().iter().rev() {
+        while flatten(function, block).is_some() {}
+    }
+    function.remove_unreachable_blocks();
+    Ok(())
+}
+
+fn flatten(function: &mut MachineFunction, head: Block) -> Option<()> {
+    let [.., branch, jump] = &function[head].insts[..] else { return None };
+    let (condition, negated) = condition_of(branch).filter(|_| branch.is(Hex::IfJump))?;
+    let (taken, other) = (branch.target()?, jump.target()?);
+    // The first arm runs when the predicate holds.
+    let arms = if negated { [other, taken] } else { [taken, other] };
+    let onward = arms.map(|arm| {
+        sole_jump(function, arm)
+            .filter(|_| function[arm].predecessors().len() == 1 && function[arm].address.is_none())
+    });
+    let join = match onward {
+        [Some(one), Some(other)] if one == other => one,
+        [Some(next), _] if next == arms[1] => next,
+        [_, Some(next)] if next == arms[0] => next,
+        _ => return None,
+    };
+    if join == head || taken == other {
+        return None;
+    }
+    let sources = arms.map(|arm| if arm == join { head } else { arm });
+    let (mut code, mut waste) = (Vec::new(), 0.0);
+    for (arm, is_else) in arms.into_iter().zip([false, true]).filter(|&(arm, _)| arm != join) {
+        let insts = &function[arm].insts[..function[arm].insts.len() - 1];
+        let skipped = 1.0 - function[head].successors().iter().find(|edge| edge.block == arm)?.probability;
+        if insts.len() > MOST_WORDS {
+            return None;
+        }
+        for inst in insts {
+            let is_access = function.isa.has(inst, Traits::LOAD | Traits::STORE)
+                && !inst
+                    .operands
+                    .iter()
+                    .any(|each| matches!(each, Operand::Slot(..)) && inst.defs().next().is_none());
+            let moved = if function.isa.is_pure(inst) {
+                inst.clone()
+            } else {
+                predicate(inst, condition, is_else).filter(|_| is_access)?
+            };
+            let words = if Hex::of(inst).is_some() { 1 + u8::from(is_extended(&moved)) } else { 0 };
+            waste += f32::from(words) * skipped * if skipped > 0.9 { 2.0 } else { 1.0 };
+            code.push(moved);
+        }
+    }
+    let indices = sources.map(|source| function[join].phi_operand_index(source));
+    let phis = &function[join].insts[..function[join].phi_count()];
+    let choices: SmallVec<[(Reg, [Operand; 2]); 4]> =
+        phis.iter().map(|phi| (phi.reg(0), indices.map(|index| phi.operands[index]))).collect();
+    for (result, _) in
+        choices.iter().filter(|(_, [one, other])| one != other && one.reg().and(other.reg()).is_some())
+    {
+        waste += if function.class_of(*result) == PREDICATE { 3.0 } else { 0.6 * f32::from(result.width()) };
+    }
+    if waste > MOST_WASTE || code.len() > MOST_WORDS {
+        return None;
+    }
+
+    let merged: SmallVec<[Operand; 4]> = choices
+        .into_iter()
+        .map(|(result, arms)| choose(function, result, condition, arms, &mut code))
+        .collect();
+    let length = function[head].insts.len();
+    function[head].insts.splice(length - 2.., code.into_iter().chain([Inst::jump(join)]));
+    for arm in arms {
+        function.remove_edge(head, arm);
+        if arm != join {
+            function.remove_edge(arm, join);
+            function[arm].insts.clear();
+        }
+    }
+    function.add_edge(head, join, 1.0);
+    function[join].insts.iter_mut().zip(merged).for_each(|(phi, operand)| phi.operands.push(operand));
+    if function[join].predecessors().len() == 1 && function[join].address.is_none() {
+        absorb(function, head, join);
+    }
+    Some(())
+}
+
+fn choose(
+    function: &mut MachineFunction,
+    like: Reg,
+    condition: Reg,
+    arms: [Operand; 2],
+    code: &mut Vec<Inst>,
+) -> Operand {
+    let (one, other) = match arms.map(Operand::reg) {
+        [Some(one), Some(other)] if one != other => (one, other),
+        [None, _] => return arms[1],
+        _ => return arms[0],
+    };
+    let class = function.class_of(like);
+    let mut emit = |hex: Hex, class, operands: &[Operand]| {
+        let reg = function.new_reg(class);
+        code.push(hex.with(&[reg], operands));
+        reg
+    };
+    let result = match class {
+        WORD => emit(Hex::Mux, WORD, &operands![condition, one, other]),
+        PREDICATE => {
+            let parts = [
+                emit(Hex::PredicateAnd, class, &operands![one, condition]),
+                emit(Hex::PredicateAndNot, class, &operands![other, condition]),
+            ];
+            emit(Hex::PredicateOr, class, &parts.map(Operand::read))
+        }
+        _ => {
+            let [low, high] = [Reg::low, Reg::high]
+                .map(|half| emit(Hex::Mux, WORD, &operands![condition, half(one), half(other)]));
+            let pair = function.new_reg(PAIR);
+            code.push(Inst::new(Opcode::COLLECT, &[Operand::def(pair), low.into(), high.into()]));
+            pair
+        }
+    };
+    result.into()
+}
+
+/// Appends a block to its only predecessor.
+fn absorb(function: &mut MachineFunction, head: Block, next: Block) {
+    let mut insts = std::mem::take(&mut function[next].insts);
+    for phi in insts.iter_mut().take_while(|inst| inst.is(Opcode::PHI)) {
+        *phi = phi.operands[1]
+            .reg()
+            .map_or_else(|| Inst::new(Opcode::UNDEF, &phi.operands[..1]), |reg| Inst::copy(phi.reg(0), reg));
+    }
+    function[head].insts.pop();
+    function[head].insts.append(&mut insts);
+    function.remove_edge(head, next);
+    function.move_successors(next, head);
+}

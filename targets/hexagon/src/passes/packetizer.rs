@@ -1,0 +1,284 @@
+//! Schedules each block into packets.
+//!
+//! A list scheduler fills one packet at a time, longest remaining chain first. A dependence need not end the
+//! packet: a predicate or a stored value can be taken `.new`, and a call reads its arguments after the packet.
+//! Among equals it prefers what will not stall on an earlier result.
+
+use smallvec::SmallVec;
+use xllc_backend::machine::{DependenceGraph, Hazard, Inst, MachineFunction, Marks, Traits};
+use xllc_backend::operands;
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::{Module, Result};
+
+use super::condsets::split_mux;
+use crate::instructions::{Hex, Modifiers, is_extended};
+use crate::packet::{Adjustment, Resources, WORDS, share_memory, share_registers};
+use crate::registers::{FP, SP};
+
+/// Longer stretches are cut, since each choice looks at all that is ready.
+const MOST_INSTRUCTIONS: usize = 256;
+const UNPLACED: u32 = u32::MAX;
+
+/// The greatest goes first: height in packets, how few slots suit it, not stalling, height in cycles, position.
+type Rank = (u32, u32, bool, u32, std::cmp::Reverse<u32>);
+
+#[derive(Clone, Copy)]
+struct Edge {
+    from: u32,
+    to: u32,
+    /// `None` if the two cannot share a packet.
+    sharing: Option<Adjustment>,
+    /// Cycles until the result is there without a stall.
+    latency: u8,
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    /// The fewest packets from here to the end, and the same in cycles.
+    height: (u32, u32),
+    waiting: u32,
+    /// The first packet that it can be in, and the first in which it would not stall.
+    earliest: u32,
+    smooth: u32,
+    packet: u32,
+    /// Its incoming edges, in `edges`, and the first of its outgoing ones, linked through `next_edge`.
+    incoming: std::ops::Range<usize>,
+    first_edge: u32,
+}
+
+#[derive(Default)]
+pub struct Packetizer {
+    graph: DependenceGraph,
+    edges: Vec<Edge>,
+    next_edge: Vec<u32>,
+    nodes: Vec<Node>,
+    ready: Vec<u32>,
+}
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    let mut packetizer = Packetizer::default();
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        if function[block].insts.len() > 1 {
+            let insts = std::mem::take(&mut function[block].insts);
+            function[block].insts = packetizer.pack(context.module, function, insts);
+        }
+    }
+    Ok(())
+}
+
+impl Packetizer {
+    pub fn pack(&mut self, module: &Module, function: &MachineFunction, mut insts: Vec<Inst>) -> Vec<Inst> {
+        let mut out = Vec::with_capacity(insts.len() + 1);
+        let mut rest = &mut insts[..];
+        while !rest.is_empty() {
+            let length =
+                rest.iter().take(MOST_INSTRUCTIONS).take_while(|inst| Hex::of(inst).is_some()).count();
+            let (stretch, after) = rest.split_at_mut(length.max(1));
+            if length > 1 {
+                self.connect(module, function, stretch);
+                self.schedule(function, stretch, &mut out);
+            } else {
+                out.push(take(&mut stretch[0]));
+            }
+            rest = after;
+        }
+        out
+    }
+
+    fn connect(&mut self, module: &Module, function: &MachineFunction, insts: &[Inst]) {
+        let isa = function.isa;
+        self.graph.build(module, function, insts);
+        self.edges.clear();
+        self.next_edge.clear();
+        self.nodes.clear();
+        for (to, inst) in (0..).zip(insts) {
+            let start = self.edges.len();
+            for dependence in self.graph.of(to as usize) {
+                let (from, earlier) = (dependence.on, &insts[dependence.on as usize]);
+                let index = self.edges[start..].iter().position(|edge| edge.from == from).map_or_else(
+                    || {
+                        self.next_edge.push(std::mem::replace(
+                            &mut self.nodes[from as usize].first_edge,
+                            self.edges.len() as u32,
+                        ));
+                        self.edges.push(Edge {
+                            from,
+                            to,
+                            sharing: share_registers(isa, earlier, inst),
+                            latency: 0,
+                        });
+                        self.edges.len() - 1
+                    },
+                    |known| start + known,
+                );
+                let edge = &mut self.edges[index];
+                match dependence.hazard {
+                    Hazard::Data => edge.latency = isa.info(earlier.opcode).latency,
+                    Hazard::Memory if !share_memory(function, earlier, inst) => edge.sharing = None,
+                    _ => {}
+                }
+            }
+            let incoming = start..self.edges.len();
+            self.nodes.push(Node {
+                waiting: incoming.len() as u32,
+                packet: UNPLACED,
+                incoming,
+                first_edge: UNPLACED,
+                ..Node::default()
+            });
+        }
+        for edge in self.edges.iter().rev() {
+            let (packets, cycles) = self.nodes[edge.to as usize].height;
+            let height = &mut self.nodes[edge.from as usize].height;
+            let step = u32::from(edge.sharing.is_none());
+            *height =
+                (height.0.max(packets + step), height.1.max(cycles + step * u32::from(edge.latency.max(1))));
+        }
+    }
+
+    fn schedule(&mut self, function: &MachineFunction, insts: &mut [Inst], out: &mut Vec<Inst>) {
+        let body =
+            insts.iter().position(|inst| function.isa.has(inst, Traits::TERMINATOR)).unwrap_or(insts.len());
+        self.ready.clear();
+        self.ready.extend((0..body as u32).filter(|&index| self.nodes[index as usize].waiting == 0));
+        let mut open = Open {
+            number: 0,
+            resources: Resources::default(),
+            start: out.len(),
+            new_predicates: SmallVec::new(),
+        };
+        let mut next_terminator = body;
+        while next_terminator < insts.len() || !self.ready.is_empty() {
+            let mut best: Option<(Rank, usize, (Adjustment, Resources))> = None;
+            for (at, &index) in self.ready.iter().enumerate() {
+                let (node, inst) = (&self.nodes[index as usize], &insts[index as usize]);
+                let slots = Hex::of(inst).map_or(0, |hex| hex.row().kind.slots().count_zeros());
+                let rank = (
+                    node.height.0,
+                    slots,
+                    node.smooth <= open.number,
+                    node.height.1,
+                    std::cmp::Reverse(index),
+                );
+                if node.earliest <= open.number
+                    && best.as_ref().is_none_or(|(best, ..)| rank > *best)
+                    && let Some(placing) = self.fit(&open, inst, index)
+                {
+                    best = Some((rank, at, placing));
+                }
+            }
+            let choice = match best {
+                Some((_, at, placing)) => Some((self.ready.swap_remove(at), placing)),
+                None if self.ready.is_empty() => {
+                    let placing = self.fit(&open, &insts[next_terminator], next_terminator as u32);
+                    next_terminator += usize::from(placing.is_some());
+                    placing.map(|placing| (next_terminator as u32 - 1, placing))
+                }
+                None => None,
+            };
+            let is_stuck = choice.is_none();
+            if let Some((index, (adjustment, resources))) = choice {
+                open.resources = resources;
+                if adjustment.modifiers & Modifiers::NEW_PREDICATE != 0 {
+                    open.new_predicates.push(index);
+                }
+                place(take(&mut insts[index as usize]), adjustment, open.start, out);
+                self.release(index, open.number, body as u32);
+            }
+            if is_stuck || open.resources.words == WORDS && !self.ready.is_empty() {
+                assert!(
+                    out.len() > open.start || open.resources.words == 0 && !is_stuck,
+                    "an instruction fits no packet"
+                );
+                // A call comes last in its packet, as a reader expects.
+                out[open.start..]
+                    .sort_by_key(|inst| function.isa.has(inst, Traits::CALL | Traits::TERMINATOR));
+                (0..)
+                    .zip(&mut out[open.start..])
+                    .for_each(|(index, inst)| inst.marks.set(Marks::BUNDLED, index > 0));
+                open = Open {
+                    number: open.number + 1,
+                    resources: Resources::default(),
+                    start: out.len(),
+                    new_predicates: SmallVec::new(),
+                };
+            }
+        }
+        (0..).zip(&mut out[open.start..]).for_each(|(index, inst)| inst.marks.set(Marks::BUNDLED, index > 0));
+    }
+
+    /// How an instruction whose predecessors are all placed can join the open packet.
+    fn fit(&self, open: &Open, inst: &Inst, index: u32) -> Option<(Adjustment, Resources)> {
+        let mut all = Adjustment::default();
+        let mut complement = None;
+        for edge in &self.edges[self.nodes[index as usize].incoming.clone()] {
+            if self.nodes[edge.from as usize].packet == open.number {
+                let one = edge.sharing?;
+                all.modifiers |= one.modifiers;
+                all.splits_mux |= one.splits_mux;
+                all.precedes_frame |= one.precedes_frame;
+                complement = complement.or(one.complements.then_some(edge.from));
+            }
+        }
+        // Opposite senses exclude each other only if both read the predicate at the same time.
+        if complement.is_some_and(|other| {
+            open.new_predicates.contains(&other) != (all.modifiers & Modifiers::NEW_PREDICATE != 0)
+        }) {
+            return None;
+        }
+        let resources = match all.splits_mux {
+            true => split_mux(inst).iter().try_fold(open.resources, Resources::with_inst),
+            false => open.resources.with(Hex::of(inst)?, is_extended(inst), all.modifiers),
+        };
+        resources.map(|resources| (all, resources))
+    }
+
+    fn release(&mut self, index: u32, packet: u32, body: u32) {
+        self.nodes[index as usize].packet = packet;
+        let mut next = self.nodes[index as usize].first_edge;
+        while let Some(edge) = self.edges.get(next as usize) {
+            let node = &mut self.nodes[edge.to as usize];
+            node.earliest = node.earliest.max(packet + u32::from(edge.sharing.is_none()));
+            node.smooth = node.smooth.max(packet + u32::from(edge.latency));
+            node.waiting -= 1;
+            if node.waiting == 0 && edge.to < body {
+                self.ready.push(edge.to);
+            }
+            next = self.next_edge[next as usize];
+        }
+    }
+}
+
+/// The packet being filled.
+struct Open {
+    number: u32,
+    resources: Resources,
+    start: usize,
+    new_predicates: SmallVec<[u32; 4]>,
+}
+
+fn take(inst: &mut Inst) -> Inst {
+    std::mem::replace(inst, Inst::new(Hex::Nop, &[]))
+}
+
+fn place(mut inst: Inst, adjustment: Adjustment, packet: usize, out: &mut Vec<Inst>) {
+    inst.modifiers |= adjustment.modifiers;
+    if adjustment.splits_mux {
+        out.extend(
+            split_mux(&inst)
+                .into_iter()
+                .map(|half| Inst { modifiers: half.modifiers | Modifiers::NEW_PREDICATE, ..half }),
+        );
+    } else if let Some(at) =
+        out[packet..].iter().position(|each| adjustment.precedes_frame && each.is(Hex::AllocFrame))
+    {
+        let size = if inst.reg(0) == FP { 0 } else { out[packet + at].operands[0].imm().unwrap_or(0) };
+        let offset = inst.operands[1].imm().unwrap_or(0) - size - 8;
+        inst.operands[..2].copy_from_slice(&operands![SP, offset]);
+        out.insert(packet + at, inst);
+    } else {
+        out.push(inst);
+    }
+}

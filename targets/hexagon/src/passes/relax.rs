@@ -1,0 +1,103 @@
+//! Settles where each branch and loop set-up points, and gives an extender to those that may not reach.
+//!
+//! It runs before packets are made, on sizes that the later passes cannot exceed, so no packet has to be
+//! split to make room for an extender.
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand};
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::{Block, Result};
+
+use crate::instructions::{Hex, Kind, Modifiers, is_extended, kind_of};
+
+/// Scheduling moves a loop set-up within its block, and a branch counts from the start of its packet.
+const MARGIN: i64 = 32;
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    let mut starts: FxHashMap<i64, Block> = FxHashMap::default();
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let edges: smallvec::SmallVec<[_; 2]> =
+            function[block].successors().iter().take(3).copied().collect();
+        for inst in function[block].insts.iter_mut().rev().take(3) {
+            let is_likely =
+                |target: Block| edges.iter().any(|edge| edge.block == target && edge.probability > 0.5);
+            match (kind_of(inst), inst.target()) {
+                (None, Some(_)) if inst.is(Opcode::JUMP) => inst.opcode = Hex::Jump.into(),
+                (Some(Kind::EndLoop), Some(target)) => {
+                    starts.extend(inst.operands[1].imm().map(|number| (number, target)))
+                }
+                (Some(Kind::Jump), Some(target)) if is_likely(target) => inst.modifiers |= Modifiers::LIKELY,
+                _ => {}
+            }
+        }
+    }
+    for block in function.blocks.values_mut() {
+        block.insts.retain_mut(|inst| {
+            let Some(number) = is_loop_setup(inst).then(|| inst.operands[0].imm()).flatten() else {
+                return true;
+            };
+            starts.get(&number).map(|&start| inst.operands[0] = start.into()).is_some()
+        });
+    }
+    while extend_far_branches(function) {}
+    Ok(())
+}
+
+pub fn is_loop_setup(inst: &Inst) -> bool {
+    Hex::of(inst).is_some_and(|hex| hex.index_from(Hex::Loop0, 4).is_some())
+}
+
+/// The most bytes that an instruction will take.
+pub fn size_bound(inst: &Inst) -> i64 {
+    match Hex::of(inst) {
+        // A short packet that ends a loop is padded.
+        Some(Hex::EndLoop0 | Hex::EndLoop1) => 12,
+        Some(hex) => {
+            4 * (1 + i64::from(is_extended(inst)) + i64::from(hex.index_from(Hex::Mux, 4).is_some()))
+        }
+        None if inst.is(Opcode::INLINE_ASM) => {
+            inst.operands.iter().rev().find_map(|operand| operand.imm()).unwrap_or(0).max(0)
+        }
+        None => 0,
+    }
+}
+
+/// For each block, where it starts and ends at the most.
+pub fn extents(function: &MachineFunction) -> Vec<(i64, i64)> {
+    let (mut extents, mut at) = (vec![(0, 0); function.blocks.len()], 0);
+    for &block in &function.layout {
+        let start = at + (1 << function[block].align_log2) - 1;
+        at = start + function[block].insts.iter().map(size_bound).sum::<i64>();
+        extents[block.index()] = (start, at);
+    }
+    extents
+}
+
+/// Whether the target field of `hex` reaches `target` from anywhere in `from`.
+pub fn reaches(hex: Hex, from: (i64, i64), target: i64) -> bool {
+    let field = hex.syntax().fields.iter().flatten().rfind(|field| field.shift == 2 && field.signed);
+    field.is_none_or(|field| (target - from.0).max(from.1 - target) + MARGIN <= field.range().1)
+}
+
+fn extend_far_branches(function: &mut MachineFunction) -> bool {
+    let (extents, mut changed) = (extents(function), false);
+    for (block, data) in function.blocks.iter_mut() {
+        let (start, end) = extents[block.index()];
+        for inst in data.insts.iter_mut().filter(|inst| inst.modifiers & Modifiers::FAR == 0) {
+            if let (Some(&Operand::Block(target)), Some(hex)) = (inst.operands.first(), Hex::of(inst))
+                && !reaches(
+                    hex,
+                    (if is_loop_setup(inst) { start } else { end }, end),
+                    extents[target.index()].0,
+                )
+            {
+                inst.modifiers |= Modifiers::FAR;
+                changed = true;
+            }
+        }
+    }
+    changed
+}

@@ -1,0 +1,41 @@
+//! The general registers, their pairs, and the predicates.
+
+use xllc_backend::machine::{Bank, Class, ClassInfo, Reg, RegSet, Unit};
+
+pub const GENERAL: u8 = 0;
+pub const PREDICATES: u8 = 1;
+pub const FIRST_PREDICATE: Unit = 32;
+/// The start address and count of each hardware loop.
+pub const LOOP0: Unit = 36;
+pub const LOOP1: Unit = 37;
+
+/// Never allocated: it carries predicates to and from memory, and helps with swaps.
+pub const SCRATCH: Reg = Reg::physical(28, 1);
+pub const SP: Reg = Reg::physical(29, 1);
+pub const FP: Reg = Reg::physical(30, 1);
+pub const LR: Reg = Reg::physical(31, 1);
+/// Points at the locals of a function that both realigns its stack and grows it.
+pub const BASE: Reg = Reg::physical(27, 1);
+
+pub const WORD: Class = Class(0);
+pub const PAIR: Class = Class(1);
+pub const PREDICATE: Class = Class(2);
+
+pub static BANKS: [Bank; 2] = [
+    Bank { name: "r", units: 0..32, unit_bytes: 4, per_lane: false, rotate: true },
+    Bank { name: "p", units: 32..36, unit_bytes: 4, per_lane: false, rotate: true },
+];
+
+pub static CLASSES: [ClassInfo; 3] = [
+    ClassInfo { name: "word", bank: GENERAL, width: 1, starts: RegSet::of(0..32) },
+    ClassInfo { name: "pair", bank: GENERAL, width: 2, starts: RegSet::EMPTY.with_every(0..32, 2) },
+    ClassInfo { name: "predicate", bank: PREDICATES, width: 1, starts: RegSet::of(32..36) },
+];
+
+pub const ALLOCATABLE: RegSet = RegSet::of(0..28).with(32..36);
+pub const CALLEE_SAVED: RegSet = RegSet::of(16..28);
+pub static CALL_CLOBBERS: RegSet = RegSet::of(0..16).with(28..29).with(31..38);
+
+pub fn is_predicate(reg: Reg) -> bool {
+    reg.is_physical() && reg.start() >= FIRST_PREDICATE
+}

@@ -1,0 +1,229 @@
+//! Compares, logic on predicates, and selects.
+
+use xllc_backend::machine::{Operand, Reg};
+use xllc_backend::operands;
+use xllc_ir::{FloatPredicate, IntPredicate, Op, Type, Value};
+use xllc_isel::select::Selector;
+
+use super::HexagonSelector;
+use crate::instructions::Hex;
+use crate::registers::PAIR;
+
+/// A predicate register, and whether it holds the opposite of the condition.
+pub(super) type Condition = (Reg, bool);
+
+/// The order of the table's families of compares.
+const EQ: usize = 0;
+const GT: usize = 1;
+const GTU: usize = 2;
+
+impl HexagonSelector<'_> {
+    /// A truth for a user that can test either sense.
+    pub(super) fn condition(&mut self, value: Value) -> Condition {
+        if let Some(inverse) = self.complemented(value) {
+            let (reg, negated) = if self.is_foldable(value) && self.complemented(inverse).is_none() {
+                self.condition(inverse)
+            } else {
+                (self.reg(inverse), false)
+            };
+            return (reg, !negated);
+        }
+        match self.body.op(value) {
+            Op::ICmp if self.is_foldable(value) => self.compare_integers(value),
+            Op::FCmp if self.is_foldable(value) => self.compare_floats(value),
+            _ => (self.reg(value), false),
+        }
+    }
+
+    pub(super) fn select_predicate(&mut self, value: Value) -> Option<Reg> {
+        let (body, op) = (self.body, self.body.op(value));
+        let (reg, negated) = match op {
+            Op::ICmp => self.compare_integers(value),
+            Op::FCmp => self.compare_floats(value),
+            Op::Trunc => {
+                let word = self.low_word(body.operand(value, 0));
+                (self.emit(Hex::TestBitImm, &operands![word, 0]), false)
+            }
+            Op::Xor if let Some(inverse) = self.complemented(value) => (self.reg(inverse), true),
+            Op::Xor => (self.on(Hex::PredicateXor, body.args::<2>(value)), false),
+            Op::And | Op::Or => {
+                let ([left, right], row) = (body.args(value), usize::from(op == Op::Or));
+                return Some(match (self.complemented(left), self.complemented(right)) {
+                    (_, Some(inverse)) => self.on(Hex::PredicateAndNot.plus(row), [left, inverse]),
+                    (Some(inverse), _) => self.on(Hex::PredicateAndNot.plus(row), [right, inverse]),
+                    _ => self.on(Hex::PredicateAnd.plus(row), [left, right]),
+                });
+            }
+            _ => return None,
+        };
+        if !negated {
+            return Some(reg);
+        }
+        // Most compares have a negated form, which the one just emitted can become.
+        let emitted = (op == Op::ICmp).then(|| Hex::of(self.last())).flatten();
+        let opposite = emitted.and_then(|hex| {
+            let word = hex.index_from(Hex::CmpEq, 6).map(|index| Hex::CmpNotEq.plus(index));
+            word.or(hex.index_from(Hex::TestBit, 4).map(|index| Hex::TestNotBit.plus(index)))
+        });
+        Some(match opposite {
+            Some(hex) => {
+                self.last().opcode = hex.into();
+                reg
+            }
+            None => self.emit(Hex::PredicateNot, &[reg.into()]),
+        })
+    }
+
+    fn compare_integers(&mut self, compare: Value) -> Condition {
+        use IntPredicate::*;
+        let ([mut left, mut right], mut predicate) =
+            (self.body.args(compare), self.body.int_predicate(compare));
+        if self.body.is_constant(left) {
+            (left, right, predicate) = (right, left, predicate.swapped());
+        }
+        let row = if predicate.is_equality() {
+            EQ
+        } else if predicate.is_signed() {
+            GT
+        } else {
+            GTU
+        };
+        if let Some(number) = self.imm(right) {
+            // `x < n` is the opposite of `x > n - 1`.
+            let (less, negated) = match predicate {
+                Eq | Sgt | Ugt => (0, false),
+                Ne | Sle | Ule => (0, true),
+                Sge | Uge => (1, false),
+                Slt | Ult => (1, true),
+            };
+            let number = if row == GTU { i64::from(number as u32) } else { number } - less;
+            if number >= if row == GTU { 0 } else { i32::MIN.into() } {
+                let (reg, opposite) = self.compare_with_constant(row, left, number);
+                return (reg, negated != opposite);
+            }
+        }
+        if matches!(predicate, Slt | Ult | Sge | Uge) {
+            (left, right) = (right, left);
+        }
+        let negated = matches!(predicate, Ne | Sle | Ule | Sge | Uge);
+        let reg = match (self.narrowed(row, left), self.narrowed(row, right)) {
+            _ if self.class_of(left) == PAIR => self.on(Hex::CmpEqPair.plus(row), [left, right]),
+            (Some((one, bits)), Some((other, same))) if bits == same => {
+                self.on(if bits == 8 { Hex::CmpByteEq } else { Hex::CmpHalfEq }.plus(row), [one, other])
+            }
+            _ if row == EQ
+                && let Some(address) = self.absolute(right, 0) =>
+            {
+                let left = self.reg(left);
+                self.emit(Hex::CmpEqImm, &operands![left, address])
+            }
+            _ => self.on(Hex::CmpEq.plus(row), [left, right]),
+        };
+        (reg, negated)
+    }
+
+    /// A value and a width, if `value` extends that byte or half-word in the way that the compare would.
+    fn narrowed(&self, row: usize, value: Value) -> Option<(Value, i64)> {
+        let extension = match row {
+            GT => self.fold_constant(value, Op::SExtInReg),
+            _ => self.fold_constant(value, Op::And).and_then(|(inner, mask)| {
+                [0xff, 0xffff].contains(&mask).then_some((inner, mask.count_ones().into()))
+            }),
+        };
+        extension.filter(|&(inner, bits)| matches!(bits, 8 | 16) && self.body.ty(inner) == Type::I32)
+    }
+
+    fn compare_with_constant(&mut self, row: usize, left: Value, number: i64) -> Condition {
+        if let Some([one, other]) = self.fold(left, Op::And).filter(|_| row == EQ && number == 0) {
+            match self.imm(other).map(|mask| mask as u32) {
+                Some(1)
+                    if let Some([source, position]) =
+                        self.fold(one, Op::LShr).filter(|&[_, position]| self.imm(position).is_none()) =>
+                {
+                    return (self.on(Hex::TestBit, [source, position]), true);
+                }
+                Some(bit) if bit.is_power_of_two() => {
+                    return (self.on_with(Hex::TestBitImm, [one], &[bit.ilog2().into()]), true);
+                }
+                Some(mask @ 0..64) => return (self.on_with(Hex::BitsClearImm, [one], &[mask.into()]), false),
+                Some(0xff | 0xffff) => {}
+                None if let Some(position) = self.single_bit(other) => {
+                    return (self.on(Hex::TestBit, [one, position]), true);
+                }
+                None if let Some(position) = self.single_bit(one) => {
+                    return (self.on(Hex::TestBit, [other, position]), true);
+                }
+                _ => return (self.on(Hex::BitsClear, [one, other]), false),
+            }
+        }
+        if let Some((inner, bits)) = self.narrowed(row, left) {
+            let hex = if bits == 8 { Hex::CmpByteEqImm } else { Hex::CmpHalfEqImm }.plus(row);
+            // `cmph.eq` extends the sign, so only small numbers mean the same to it.
+            if hex.fits(2, number) && (row == GT || number >= 0) || row == GTU {
+                return (self.on_with(hex, [inner], &[number]), false);
+            }
+        }
+        (self.on_with(Hex::CmpEqImm.plus(row), [left], &[number]), false)
+    }
+
+    fn compare_floats(&mut self, compare: Value) -> Condition {
+        use FloatPredicate::*;
+        let ([left, right], predicate) = (self.body.args(compare), self.body.float_predicate(compare));
+        let first = if self.class_of(left) == PAIR { Hex::DoubleCmpEq } else { Hex::FloatCmpEq };
+        let negated = matches!(predicate, Une | Ule | Ult | Uge | Ugt | Ord | Ueq | True);
+        let reg = match if negated { predicate.inverse() } else { predicate } {
+            Oeq => self.on(first, [left, right]),
+            Ogt => self.on(first.plus(1), [left, right]),
+            Oge => self.on(first.plus(2), [left, right]),
+            Olt => self.on(first.plus(1), [right, left]),
+            Ole => self.on(first.plus(2), [right, left]),
+            Uno => self.on(first.plus(3), [left, right]),
+            One => {
+                let (above, below) =
+                    (self.on(first.plus(1), [left, right]), self.on(first.plus(1), [right, left]));
+                self.emit(Hex::PredicateOr, &operands![above, below])
+            }
+            _ => self.emit(Hex::PredicateFalse, &[]),
+        };
+        (reg, negated)
+    }
+
+    pub(super) fn select_choice(&mut self, select: Value) -> Reg {
+        let [truth, mut first, mut second] = self.body.args(select);
+        let (condition, negated) = self.condition(truth);
+        if negated {
+            (first, second) = (second, first);
+        }
+        if self.class_of(select) != PAIR {
+            let arms = [first, second].map(|arm| {
+                self.imm(arm)
+                    .map(Operand::Imm)
+                    .or_else(|| self.absolute(arm, 0).filter(|_| arm == first))
+                    .unwrap_or_else(|| self.reg(arm).into())
+            });
+            return self.mux(condition, arms);
+        }
+        let arms = [first, second].map(|arm| match self.body.as_bits(arm) {
+            Some(bits) => [bits as i32, (bits >> 32) as i32].map(|half| Operand::Imm(half.into())),
+            None => {
+                let pair = self.reg(arm);
+                operands![pair.low(), pair.high()]
+            }
+        });
+        let halves = [0, 1].map(|half| self.mux(condition, [arms[0][half], arms[1][half]]));
+        self.collect(PAIR, &halves)
+    }
+
+    fn mux(&mut self, condition: Reg, [first, mut second]: [Operand; 2]) -> Reg {
+        let hex = match (first.reg(), second.imm()) {
+            (Some(_), None) => Hex::Mux,
+            (Some(_), Some(_)) => Hex::MuxRegImm,
+            (None, Some(-128..128)) => Hex::MuxImmImm,
+            (None, number) => {
+                second = number.map_or(second, |number| self.word(number).into());
+                Hex::MuxImmReg
+            }
+        };
+        self.emit(hex, &operands![condition, first, second])
+    }
+}

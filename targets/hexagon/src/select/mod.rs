@@ -1,0 +1,177 @@
+//! Instruction selection. A packet ends wherever one instruction needs another's result, so the patterns
+//! favour whatever shortens a chain: accumulating forms, compound operations and rich addresses.
+
+mod compare;
+mod control;
+mod float;
+mod integer;
+mod logic;
+mod memory;
+mod symbols;
+mod wide;
+
+use std::ops::{Deref, DerefMut};
+
+use xllc_backend::machine::{Class, Opcode, Operand, Reg, Slot, SlotKind};
+use xllc_backend::operands;
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::{Op, Result, Type, Value};
+use xllc_isel::call::CallLowering;
+use xllc_isel::select::{Selection, Selector};
+
+use crate::instructions::{Hex, ISA};
+use crate::machine::Subtarget;
+use crate::registers::{ALLOCATABLE, BASE, CALLEE_SAVED, PAIR, PREDICATE, PREDICATES, WORD};
+
+pub struct HexagonSelector<'a> {
+    selection: Selection<'a>,
+    pub subtarget: Subtarget,
+    /// Where the unnamed register arguments are saved, once `va_start` has asked.
+    pub register_area: Option<Slot>,
+}
+
+impl<'a> Deref for HexagonSelector<'a> {
+    type Target = Selection<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Selection<'a> {
+        &self.selection
+    }
+}
+
+impl DerefMut for HexagonSelector<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.selection
+    }
+}
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let selection = Selection::new(context, &ISA);
+    let mut function =
+        HexagonSelector { selection, subtarget: *context.shared.plan(), register_area: None }.run()?;
+    (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
+    let realigns = function.frame.slots.values().any(|slot| slot.kind == SlotKind::Local && slot.align > 8);
+    if realigns && function.frame.has_dynamic_allocas {
+        function.allocatable.remove(BASE.units());
+    }
+    context.machine = function;
+    Ok(())
+}
+
+pub fn class_of_type(ty: Type) -> Class {
+    match ty {
+        Type::I1 => PREDICATE,
+        Type::I64 | Type::F64 => PAIR,
+        _ => WORD,
+    }
+}
+
+impl<'a> Selector<'a> for HexagonSelector<'a> {
+    #[inline]
+    fn class_of(&self, value: Value) -> Class {
+        class_of_type(self.body.ty(value))
+    }
+
+    fn materialize(&mut self, value: Value) -> Reg {
+        if let Some(slot) = self.slot_of(value) {
+            return self.emit(Hex::SlotAddress, &[Operand::Slot(slot, 0), 0.into()]);
+        }
+        if let Some((symbol, offset)) = self.symbol_of(value) {
+            return self.symbol_address(symbol, offset);
+        }
+        let bits = self.body.as_bits(value).unwrap_or(0);
+        match self.class_of(value) {
+            PREDICATE => self.emit(if bits == 0 { Hex::PredicateFalse } else { Hex::PredicateTrue }, &[]),
+            PAIR => self.emit(Hex::PairConstant, &operands![bits as i64 >> 32, i64::from(bits as i32)]),
+            _ => self.word(bits as i64),
+        }
+    }
+
+    /// Predicates hold all ones or all zeros; a word holds a truth in its low bit.
+    fn convert(&mut self, reg: Reg, class: Class) -> Reg {
+        match (self.machine.bank_of(reg) == Some(PREDICATES), class == PREDICATE) {
+            (true, false) => self.emit(Hex::MuxImmImm, &operands![reg, 1, 0]),
+            (false, true) => self.emit(Hex::TestBitImm, &operands![reg, 0]),
+            _ => self.emit_def(Opcode::COPY, class, &[reg.into()]),
+        }
+    }
+
+    fn select_parameters(&mut self) -> Result<()> {
+        self.start_function();
+        Ok(())
+    }
+
+    fn select(&mut self, value: Value) -> Result<Option<Reg>> {
+        let (op, ty) = (self.body.op(value), self.body.ty(value));
+        let reg = match op {
+            Op::Load => Some(self.select_load(value)),
+            Op::Store => return Ok(self.select_store(value)),
+            Op::Ret => return self.lower_return(value).map(|()| None),
+            Op::Call | Op::Invoke | Op::Custom | Op::Alloca | Op::Fence | Op::LandingPad => {
+                return self.select_special(value);
+            }
+            _ if op.is_terminator() => return self.select_terminator(value).map(|()| None),
+            Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::AddrSpaceCast => {
+                Some(self.reg(self.body.operand(value, 0)))
+            }
+            Op::Select => Some(self.select_choice(value)),
+            Op::FpToSi | Op::FpToUi => self.select_float(value),
+            _ if ty == Type::I1 => self.select_predicate(value),
+            _ if ty == Type::I64 => self.select_wide(value),
+            _ if ty.is_float() => self.select_float(value),
+            _ => self.select_word(value),
+        };
+        reg.map(Some).ok_or_else(|| self.unsupported())
+    }
+}
+
+impl HexagonSelector<'_> {
+    pub fn word(&mut self, value: i64) -> Reg {
+        self.emit(Hex::MoveImm, &operands![i64::from(value as i32)])
+    }
+
+    /// A constant of up to 32 bits, sign-extended.
+    #[inline]
+    fn imm(&self, value: Value) -> Option<i64> {
+        self.body.as_bits(value).filter(|_| self.class_of(value) == WORD).map(|bits| i64::from(bits as i32))
+    }
+
+    /// Emits a row on the registers of some values.
+    #[inline]
+    fn on<const N: usize>(&mut self, hex: Hex, values: [Value; N]) -> Reg {
+        let operands = values.map(|value| Operand::read(self.reg(value)));
+        self.emit(hex, &operands)
+    }
+
+    /// Emits a row on the registers of some values, and then some numbers.
+    #[inline]
+    fn on_with<const N: usize>(&mut self, hex: Hex, values: [Value; N], numbers: &[i64]) -> Reg {
+        let operands = values.map(|value| Operand::read(self.reg(value)));
+        let reg = self.emit(hex, &operands);
+        self.last().operands.extend(numbers.iter().map(|&number| Operand::Imm(number)));
+        reg
+    }
+
+    /// The operand and the constant of `value`, if it is `op` with a constant on the right.
+    #[inline]
+    fn with_constant(&self, value: Value, op: Op) -> Option<(Value, i64)> {
+        let [left, right] = self.body.matches(value, op)?;
+        Some((left, self.body.as_signed(right)?))
+    }
+
+    /// The same, if it is also worth folding.
+    #[inline]
+    fn fold_constant(&self, value: Value, op: Op) -> Option<(Value, i64)> {
+        self.with_constant(value, op).filter(|_| self.is_foldable(value))
+    }
+
+    /// Whether an accumulating instruction can overwrite `value` without a copy being made first.
+    fn is_spent(&self, value: Value) -> bool {
+        let body = self.body;
+        let home = body.defining_block(value).unwrap_or(body.entry());
+        !body.is_constant(value)
+            && body.use_count(value) == 1
+            && (home == self.block || self.machine[home].frequency >= self.machine[self.block].frequency)
+    }
+}
