@@ -247,7 +247,7 @@ fn greatest_result(module: &Module, body: &Body, call: Value) -> Option<u64> {
     let text = lists.filter_map(|list| module.attributes(list.result).text("range")).next()?;
     let (start, end) = text.split_once(' ')?.1.split_once(',')?;
     let [start, end] = [start, end].map(|number| number.trim().parse::<u64>().ok());
-    (start? < end?).then_some(end? - 1)
+    end?.checked_sub(1).filter(|&greatest| start.is_some_and(|start| start <= greatest))
 }
 
 /// The range of `smax(smin(x, high), low)`, or of the same the other way round.

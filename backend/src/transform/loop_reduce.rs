@@ -325,7 +325,7 @@ impl Reducer<'_> {
         let is_cheap = count.as_sum().is_some() || count.step.unsigned_abs().is_power_of_two();
         let fits = count.ty == index_type
             || count.ty.bits() < index_type.bits() && count.constant().is_some_and(|trips| trips > 0);
-        if !is_idle || !is_cheap || !fits || stride.step.abs() > 1 && may_stop_early() {
+        if !is_idle || !is_cheap || !fits || stride.step.unsigned_abs() > 1 && may_stop_early() {
             return false;
         }
         let (end, branch) = (body.terminator(preheader), body.terminator(latch));

@@ -167,7 +167,7 @@ impl Legalizer<'_> {
                 });
             }
         }
-        let pieces = self.pieces_from(&mut spans, ty);
+        let pieces = self.pieces_from(&mut spans, load);
         self.define(load, &pieces);
         Ok(())
     }

@@ -35,6 +35,7 @@ mod repack;
 mod vector;
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{Action, Lowered, TargetLowering};
 use xllc_ir::{Block, Body, Builder, Cursor, Diagnostic, Module, Op, Result, Type, Value};
@@ -110,6 +111,8 @@ struct Legalizer<'a> {
     slots: Vec<Slot>,
     pool: Vec<Piece>,
     open_phis: Vec<OpenPhi>,
+    /// The words from which a vector's lanes were cut, so that storing it again needs no reassembly.
+    uncut: FxHashMap<Value, repack::Spans>,
     /// A function that grows past this has met lowerings that undo each other.
     value_limit: usize,
 }
@@ -125,6 +128,7 @@ impl<'a> Legalizer<'a> {
             slots: Vec::new(),
             pool: Vec::new(),
             open_phis: Vec::new(),
+            uncut: FxHashMap::default(),
             value_limit,
         }
     }

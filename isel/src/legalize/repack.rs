@@ -20,6 +20,9 @@ pub(super) type Spans = SmallVec<[Span; 4]>;
 impl Legalizer<'_> {
     /// The bits of a scalar or a vector.
     pub(super) fn spans(&mut self, value: Value) -> Spans {
+        if let Some(spans) = self.uncut.get(&value) {
+            return spans.clone();
+        }
         let (parts, mut end) = (self.target.parts(self.module, self.builder.ty(value)), 0);
         let span = |(piece, part): (Piece, xllc_backend::lowering::Part)| {
             end += part.bits;
@@ -28,8 +31,12 @@ impl Legalizer<'_> {
         self.pieces(value).into_iter().zip(parts).map(span).collect()
     }
 
-    /// The pieces of the value of type `ty` that has these bits.
-    pub(super) fn pieces_from(&mut self, spans: &mut Spans, ty: Type) -> Pieces {
+    /// The pieces of an instruction whose result has these bits.
+    pub(super) fn pieces_from(&mut self, spans: &mut Spans, instruction: Value) -> Pieces {
+        let ty = self.builder.ty(instruction);
+        if ty.is_vector() && spans.len() < ty.lanes() as usize {
+            self.uncut.insert(instruction, spans.clone());
+        }
         let (parts, mut end) = (self.target.parts(self.module, ty), 0);
         let take = |part: &xllc_backend::lowering::Part| {
             end += part.bits;
@@ -40,7 +47,7 @@ impl Legalizer<'_> {
 
     pub(super) fn lower_bitcast(&mut self, instruction: Value) -> Pieces {
         let mut spans = self.spans(self.builder.operand(instruction, 0));
-        self.pieces_from(&mut spans, self.builder.ty(instruction))
+        self.pieces_from(&mut spans, instruction)
     }
 
     /// A piece of the legal type `ty` whose low `bits` bits are those from `start`. Spans that it has to cut

@@ -481,3 +481,18 @@ fn switches() {
         }
     });
 }
+
+#[test]
+fn brain_floats() {
+    let brain = Ty { float: Some(("bfloat", 7)), bits: 16, lanes: 0 };
+    check([brain], |table, t| {
+        for op in ["fadd", "fmul", "fdiv"] {
+            table.add(t, t, &format!("%r = {op} {t} %a, %b"));
+        }
+        for other in [FLOAT, DOUBLE] {
+            table.add(t, other, &format!("%r = fpext {t} %a to {other}"));
+            table.add(other, t, &format!("%r = fptrunc {other} %a to {t}"));
+        }
+        table.add(int(16, 0), t, &format!("%r = sitofp i16 %a to {t}"));
+    });
+}

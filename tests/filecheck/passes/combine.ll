@@ -51,6 +51,19 @@ define i1 @range_check(i8 zeroext %c, ptr %p) {
   ret i1 %is
 }
 
+; A range that ends at zero wraps around, and bounds nothing.
+; CHECK-LABEL: @ranges(
+; CHECK: and i32 %wrapping, 1023
+; CHECK-NEXT: add i32 %small,
+define i32 @ranges(ptr %f) {
+  %small = call range(i32 0, 1024) i32 %f()
+  %wrapping = call range(i32 1, 0) i32 %f()
+  %a = and i32 %small, 1023
+  %b = and i32 %wrapping, 1023
+  %sum = add i32 %a, %b
+  ret i32 %sum
+}
+
 ; The weights follow the successors.
 ; CHECK-LABEL: @negated_branch(
 ; CHECK-NEXT: br i1 %c, label %no, label %yes, !prof !{!"branch_weights", i32 9, i32 1}

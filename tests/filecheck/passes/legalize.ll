@@ -58,6 +58,15 @@ loop:
   br label %loop
 }
 
+; Lanes that only pass through are not put together again.
+; CHECK-LABEL: @passing_lanes(
+; CHECK: store i32 %word,
+define void @passing_lanes(i32 %word, ptr %p) {
+  %bits = bitcast i32 %word to <32 x i1>
+  store <32 x i1> %bits, ptr %p
+  ret void
+}
+
 ; CHECK-LABEL: @quad(
 ; CHECK: call fp128 @__addtf3(
 ; CHECK: call i32 @__lttf2(

@@ -61,7 +61,7 @@ impl Combiner<'_> {
                 Op::SExt if is_upper_half => {
                     return self.binary_bits(Op::AShr, half(self, 0)?, amount - 1, Flags::empty());
                 }
-                Op::Load if self.builder.use_count(source) == 1 => {
+                Op::Load if self.builder.use_count(source) == 1 && amount < 64 => {
                     return self.shrink_load(whole, amount as u32, ty);
                 }
                 _ => return None,

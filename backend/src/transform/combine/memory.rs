@@ -78,7 +78,7 @@ impl Combiner<'_> {
             _ if offset == 0 => pointer,
             Some((id, start)) => {
                 let ty = self.builder.ty(pointer);
-                self.builder.global(ty, id, start + i64::from(offset))
+                self.builder.global(ty, id, start.wrapping_add(offset.into()))
             }
             None => self.builder.ptr_offset(base, start.wrapping_add(offset.into())),
         };
@@ -98,7 +98,9 @@ impl Combiner<'_> {
         let shifted =
             self.sole(value, Op::LShr).and_then(|[source, by]| Some((source, self.builder.as_bits(by)?)));
         let (load, skipped) = shifted.unwrap_or((value, 0));
-        let size = self.sole_load(load).filter(|_| matches!(bits, 8 | 16 | 32) && skipped % 8 == 0)?;
+        let size = self
+            .sole_load(load)
+            .filter(|_| matches!(bits, 8 | 16 | 32) && skipped % 8 == 0 && skipped < 64)?;
         let is_inside = skipped + u64::from(bits) <= 8 * u64::from(size) && self.may_shrink(size, bits / 8);
         is_inside.then(|| self.reload(load, skipped as u32 / 8, bits / 8, self.builder.ty(load), signed))?
     }
