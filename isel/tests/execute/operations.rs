@@ -1,6 +1,7 @@
 //! Every operation on odd, wide and vector types, on values from the edges of their ranges.
 
-use crate::harness::{Random, Suite};
+use crate::harness::{self, Random, Suite};
+use crate::machines::{KINDS, Machine};
 
 const TRIALS: usize = 24;
 
@@ -482,17 +483,32 @@ fn switches() {
     });
 }
 
+/// `lli` has no helper that rounds to `bfloat`, so the reference here rounds by scaling.
 #[test]
-fn brain_floats() {
-    let brain = Ty { float: Some(("bfloat", 7)), bits: 16, lanes: 0 };
-    check([brain], |table, t| {
-        for op in ["fadd", "fmul", "fdiv"] {
-            table.add(t, t, &format!("%r = {op} {t} %a, %b"));
+fn rounding_to_bfloat() {
+    for (kind, from) in KINDS.into_iter().flat_map(|kind| [(kind, FLOAT), (kind, DOUBLE)]) {
+        let body = format!(
+            "%a = load {from}, ptr %in\n%b = fptrunc {from} %a to bfloat\n%r = fpext bfloat %b to double"
+        );
+        let source =
+            format!("define void @f(ptr %in, ptr %out) {{\n{body}\nstore double %r, ptr %out\nret void\n}}");
+        let (mut unit, mut random) = (harness::read(kind, &source), Random(7));
+        let body =
+            harness::transform(&Machine::new(kind), &unit.module, unit.bodies.remove(0), true).unwrap();
+        for _ in 0..500 {
+            let bits = from.edge_value(&mut random).iter().rfold(0u64, |all, &bit| all << 1 | u64::from(bit));
+            let value = if from == FLOAT { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+            let unit_in_last_place =
+                2f64.powi(((value.to_bits() >> 52 & 2047) as i32 - 1023).clamp(-126, 127) - 7);
+            let expected =
+                f64::from(((value / unit_in_last_place).round_ties_even() * unit_in_last_place) as f32);
+            let input = bits.to_le_bytes().repeat(harness::INPUT_BYTES / 8);
+            let output = crate::interpreter::run(&unit.module, &body, kind, &input).unwrap();
+            let found = f64::from_le_bytes(output[..8].try_into().unwrap());
+            assert!(
+                found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan(),
+                "{kind:?}: {value:e} gave {found:e}"
+            );
         }
-        for other in [FLOAT, DOUBLE] {
-            table.add(t, other, &format!("%r = fpext {t} %a to {other}"));
-            table.add(other, t, &format!("%r = fptrunc {other} %a to {t}"));
-        }
-        table.add(int(16, 0), t, &format!("%r = sitofp i16 %a to {t}"));
-    });
+    }
 }
