@@ -3,7 +3,7 @@
 //! The syntax is the manual's. `Rd`, `Re`, `Rdd`, `Pd` and `Pe` are results; `Rx` and `Rxx` are read and
 //! written; other `R` and `P` names are read. `#s11:2` is a signed 11-bit field scaled by four, a `*` after it
 //! says that an extender can make it any 32 bits, and `@15` is a branch target with a field of 15 bits.
-//! Operands come in this order: the results, then the others as they appear, and last the `Pv` of a
+//! Operands come in this order: the results, then the others as they first appear, and last the `Pv` of a
 //! leading `if (Pv)`. Negation, `.new` and hints are [`Modifiers`].
 
 mod syntax;

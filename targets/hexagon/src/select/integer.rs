@@ -183,7 +183,7 @@ impl HexagonSelector<'_> {
             .fold_constant(shifted, op)
             .filter(|&(source, shift)| self.is_spent(source) && (0..32).contains(&shift))?;
         let source = self.reg(source);
-        Some(self.emit(Hex::ImmAddShl.plus(2 * how as usize + kind), &operands![constant, source, shift]))
+        Some(self.emit(Hex::ImmAddShl.plus(2 * how as usize + kind), &operands![source, constant, shift]))
     }
 
     /// `sum op= term`, where `term` is a shift of either width.
