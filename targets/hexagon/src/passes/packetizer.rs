@@ -181,7 +181,7 @@ impl Packetizer {
             let is_stuck = choice.is_none();
             if let Some((index, (adjustment, resources))) = choice {
                 open.resources = resources;
-                if adjustment.modifiers & Modifiers::NEW_PREDICATE != 0 {
+                if adjustment.modifiers & Modifiers::NEW_PREDICATE != 0 || adjustment.splits_mux {
                     open.new_predicates.push(index);
                 }
                 place(take(&mut insts[index as usize]), adjustment, open.start, out);
@@ -216,6 +216,8 @@ impl Packetizer {
         for edge in &self.edges[self.nodes[index as usize].incoming.clone()] {
             if self.nodes[edge.from as usize].packet == open.number {
                 let one = edge.sharing?;
+// A `mux` that was split is predicated, and so has no new value to give.
+if one.modifiers & Modifiers::NEW_VALUE != 0 && open.new_predicates.contains(&edge.from) { return None; }
                 all.modifiers |= one.modifiers;
                 all.splits_mux |= one.splits_mux;
                 all.precedes_frame |= one.precedes_frame;

@@ -96,7 +96,7 @@ impl HexagonSelector<'_> {
             return self.on(Hex::SaturateWord, [source]);
         }
         let op = self.body.op(wide);
-        match self.with_constant(wide, op).filter(|_| matches!(op, Op::LShr | Op::AShr)) {
+        match matches!(op, Op::LShr | Op::AShr).then(|| self.with_constant(wide, op)).flatten() {
             Some((product, 32))
                 if let Some(([one, other], unsigned)) =
                     self.fold(product, Op::Mul).and_then(|factors| self.narrow_factors(factors)) =>
