@@ -11,6 +11,8 @@ use crate::tti::RegisterKind;
 
 /// A loop of more blocks than this probably has no registers to spare.
 const LARGE_LOOP: usize = 24;
+/// How many loops an instruction may leave, which keeps the pass linear in a deep nest.
+const MAX_LEVELS: usize = 8;
 
 fn is_invariant(body: &Body, loops: &Loops, each: Loop, value: Value) -> bool {
     body.defining_block(value).is_none_or(|block| !loops.contains(each, block))
@@ -52,7 +54,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
                     gather_invariants(&mut Builder::before(module, body, value), &loops, innermost, value);
             }
             let mut best = None;
-            for each in std::iter::successors(Some(innermost), |&each| loops.parent(each)) {
+            for each in std::iter::successors(Some(innermost), |&each| loops.parent(each)).take(MAX_LEVELS) {
                 if !body
                     .operands(value)
                     .all(|operand| body.op(operand) != Op::Pack && is_invariant(body, &loops, each, operand))
