@@ -18,6 +18,7 @@ const ROWS: &[Row] = &[
     Row::Shared(crate::select::SINGLE_INDIRECT_BRANCH),
     Row::Target(Point::Prepared),
     Row::Shared(Pass::required("expand-intrinsics", intrinsics::run)),
+    Row::Shared(xllc_backend::transform::address_spaces::INFER_ADDRESS_SPACES),
     Row::Shared(Pass::required("expand-atomics", atomics::run)),
     Row::Shared(Pass::required("lower-switch", switch::run)),
     Row::Target(Point::BeforeLegalize),

@@ -8,6 +8,7 @@ mod frequencies;
 mod graph;
 pub mod induction;
 mod loops;
+pub mod pointer_flow;
 mod printers;
 
 pub use bits::KnownBits;

@@ -4,6 +4,7 @@ pub mod branches;
 mod cse;
 pub mod dce;
 pub mod fold_copies;
+pub mod leave_ssa;
 mod licm;
 mod placement;
 pub mod propagate_copies;

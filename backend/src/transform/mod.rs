@@ -1,5 +1,6 @@
 //! Transformations of the IR that serve every target.
 
+pub mod address_spaces;
 pub mod combine;
 pub mod cse;
 pub mod fold;

@@ -150,6 +150,8 @@ questions! {
     fn is_always_uniform(module: &Module, body: &Body, value: Value) -> bool { false }
     /// The address space that overlaps the others, on a target that has several.
     fn flat_address_space() -> Option<u32> { None }
+    /// The address space in which a flat pointer lies by its nature, such as a kernel's argument.
+    fn assumed_address_space(module: &Module, body: &Body, pointer: Value) -> Option<u32> { None }
     /// Whether pointers of two different address spaces can reach the same memory.
     fn spaces_may_alias(first: u32, second: u32) -> bool { true }
     /// Of a unary or binary instruction, a `select`, or a lane's insertion or extraction.
