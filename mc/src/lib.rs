@@ -1,9 +1,14 @@
-//! Internal to xllc: sections, symbols and assembly text.
+//! Internal to xllc: sections, symbols, assembly text and ELF objects.
 
+mod elf;
+mod frames;
+mod layout;
 mod section;
 mod stream;
 mod text;
 
+pub use elf::ElfTarget;
+pub use frames::{Cfi, FrameRules, push_signed, push_unsigned};
 pub use section::{Section, SectionKind};
 pub use stream::{Binding, Expr, Stream, SymbolKind, Visibility};
 pub use text::Text;

@@ -19,6 +19,8 @@ pub enum SectionKind {
     Note,
     /// Not loaded.
     Metadata,
+    /// Not loaded, and of a processor's own ELF type. Only for objects: in assembly, directives make it.
+    Special(u32),
 }
 
 impl SectionKind {
@@ -36,7 +38,7 @@ impl SectionKind {
             Self::InitArray => ".init_array",
             Self::FiniArray => ".fini_array",
             Self::Note => ".note",
-            Self::Metadata => ".comment",
+            Self::Metadata | Self::Special(_) => ".comment",
         }
         .to_owned()
     }
@@ -64,8 +66,12 @@ impl SectionKind {
             Self::InitArray => ("aw", "init_array"),
             Self::FiniArray => ("aw", "fini_array"),
             Self::Note => ("a", "note"),
-            Self::Metadata => ("", "progbits"),
+            Self::Metadata | Self::Special(_) => ("", "progbits"),
         }
+    }
+
+    pub fn holds_only_zeros(self) -> bool {
+        matches!(self, Self::Zeros | Self::ThreadZeros)
     }
 
     pub fn entry_size(self) -> Option<u8> {

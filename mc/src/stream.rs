@@ -1,16 +1,21 @@
 //! A stretch of output: sections, symbols and data. Each function fills its own, and they are then joined.
+//!
+//! A stream prints assembly as it goes, or records the same calls to be laid out as an object at the end.
 
-use crate::{Section, Text};
+use crate::frames::INDIRECT_RELATIVE;
+use crate::{Cfi, ElfTarget, Section, Text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Binding {
+    #[default]
     Local,
     Global,
     Weak,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
+    #[default]
     Default,
     Hidden,
     Protected,
@@ -21,6 +26,10 @@ pub enum SymbolKind {
     Function,
     Object,
     IndirectFunction,
+    /// For one that is not defined; assemblers infer it.
+    ThreadLocal,
+    /// A processor's own ELF symbol type, which its own directive sets in assembly.
+    Special(u8),
 }
 
 /// `plus - minus + offset`, where either symbol may be absent.
@@ -35,24 +44,96 @@ impl<'a> Expr<'a> {
     pub fn symbol(name: &'a [u8]) -> Self {
         Self { plus: Some(name), minus: None, offset: 0 }
     }
+
+    pub fn difference(plus: &'a [u8], minus: &'a [u8]) -> Self {
+        Self { plus: Some(plus), minus: Some(minus), offset: 0 }
+    }
 }
 
-/// Symbols go by name; one that starts with `.L` stays out of the symbol table.
+pub(crate) type Name = Box<[u8]>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Sum {
+    pub plus: Option<Name>,
+    pub minus: Option<Name>,
+    pub offset: i64,
+}
+
+impl From<Expr<'_>> for Sum {
+    fn from(expr: Expr) -> Self {
+        Self { plus: expr.plus.map(Name::from), minus: expr.minus.map(Name::from), offset: expr.offset }
+    }
+}
+
+/// One recorded call.
+#[derive(Clone, Debug)]
+pub(crate) enum Item {
+    File(Name),
+    Section(Section),
+    Align(u64),
+    Label(Name),
+    Marker(&'static str),
+    Bind(Name, Binding, Visibility),
+    Kind(Name, SymbolKind),
+    Size(Name, Sum),
+    Assign(Name, Sum),
+    Common(Name, u64, u64),
+    Zeros(u64),
+    Bytes(Vec<u8>),
+    Value(u64, Sum),
+    /// How far into the next bytes, the type, the symbol and the addend.
+    Relocation(u32, u32, Name, i64),
+    FrameStart(Option<(Name, Name)>),
+    Frame(Cfi),
+    FrameEnd,
+    Verbatim,
+}
+
+/// Symbols go by name; one that starts with `.L` stays out of the symbol table unless a relocation needs it.
 #[derive(Clone, Debug, Default)]
 pub struct Stream {
-    /// Targets print their instructions here.
+    /// In assembly, targets print their instructions here.
     pub text: Text,
+    /// `Some` for an object.
+    items: Option<Vec<Item>>,
     section: Option<Section>,
 }
 
+/// Records an item and returns, if the stream is an object's.
+macro_rules! record {
+    ($stream:ident, $item:expr) => {
+        if let Some(items) = &mut $stream.items {
+            return items.push($item);
+        }
+    };
+}
+
 impl Stream {
+    pub fn new(is_object: bool) -> Self {
+        Self { items: is_object.then(Vec::new), ..Self::default() }
+    }
+
+    pub fn is_object(&self) -> bool {
+        self.items.is_some()
+    }
+
     pub fn append(&mut self, other: Stream) {
         self.text.raw(&other.text.bytes);
+        self.items.iter_mut().zip(other.items).for_each(|(items, more)| items.extend(more));
         self.section = other.section;
     }
 
+    /// The assembly text.
     pub fn finish(self) -> Vec<u8> {
         self.text.bytes
+    }
+
+    /// The assembly text or the object, or why there can be none.
+    pub fn finish_for(self, target: &ElfTarget) -> Result<Vec<u8>, String> {
+        match self.items {
+            Some(items) => crate::elf::write(target, &crate::layout::lay_out(target, &items)?),
+            None => Ok(self.text.bytes),
+        }
     }
 
     fn directive(&mut self, name: &str) -> &mut Text {
@@ -60,11 +141,13 @@ impl Stream {
     }
 
     pub fn source_file(&mut self, name: &[u8]) {
+        record!(self, Item::File(name.into()));
         self.directive(".file").quoted(name).byte(b'\n');
     }
 
-    /// Text for the assembler, which may leave it in any section.
+    /// Text for the assembler, which may leave it in any section. An object cannot hold it.
     pub fn verbatim(&mut self, text: &[u8]) {
+        record!(self, Item::Verbatim);
         self.text.raw(text).byte(b'\n');
         self.section = None;
     }
@@ -74,6 +157,7 @@ impl Stream {
             return;
         }
         self.section = Some(section.clone());
+        record!(self, Item::Section(section.clone()));
         if section.name == b".text" && section.group.is_none() {
             self.text.str("\t.text\n");
             return;
@@ -93,15 +177,23 @@ impl Stream {
 
     pub fn align(&mut self, bytes: u64) {
         if bytes > 1 {
+            record!(self, Item::Align(bytes));
             self.directive(".p2align").uint(bytes.ilog2()).byte(b'\n');
         }
     }
 
     pub fn label(&mut self, name: &[u8]) {
+        record!(self, Item::Label(name.into()));
         self.text.name(name).str(":\n");
     }
 
+    /// A local symbol that may repeat, such as ARM's `$a`. Assemblers make their own.
+    pub fn marker(&mut self, name: &'static str) {
+        self.items.iter_mut().for_each(|items| items.push(Item::Marker(name)));
+    }
+
     pub fn bind(&mut self, name: &[u8], binding: Binding, visibility: Visibility) {
+        record!(self, Item::Bind(name.into(), binding, visibility));
         let binding = match binding {
             Binding::Local => None,
             Binding::Global => Some(".globl"),
@@ -118,48 +210,99 @@ impl Stream {
     }
 
     pub fn set_kind(&mut self, name: &[u8], kind: SymbolKind) {
-        self.directive(".type").name(name).str(match kind {
+        record!(self, Item::Kind(name.into(), kind));
+        let word = match kind {
             SymbolKind::Function => ",%function\n",
             SymbolKind::Object => ",%object\n",
             SymbolKind::IndirectFunction => ",%gnu_indirect_function\n",
-        });
+            SymbolKind::ThreadLocal | SymbolKind::Special(_) => return,
+        };
+        self.directive(".type").name(name).str(word);
     }
 
     pub fn set_size(&mut self, name: &[u8], size: Expr) {
+        record!(self, Item::Size(name.into(), size.into()));
         self.directive(".size").name(name).str(", ");
         self.expression(size);
     }
 
-    /// Defines a symbol as another, plus an offset.
+    /// Defines a symbol as another plus an offset, or as a number.
     pub fn assign(&mut self, name: &[u8], value: Expr) {
+        record!(self, Item::Assign(name.into(), value.into()));
         self.directive(".set").name(name).str(", ");
         self.expression(value);
     }
 
     pub fn common(&mut self, name: &[u8], size: u64, align: u64) {
+        record!(self, Item::Common(name.into(), size, align));
         self.directive(".comm").name(name).byte(b',').uint(size).byte(b',').uint(align).byte(b'\n');
     }
 
     pub fn zeros(&mut self, count: u64) {
         if count > 0 {
+            record!(self, Item::Zeros(count));
             self.directive(".zero").uint(count).byte(b'\n');
         }
     }
 
+    /// Data, or encoded instructions.
     pub fn bytes(&mut self, bytes: &[u8]) {
+        if let Some(Item::Bytes(last)) = self.items.as_mut().and_then(|items| items.last_mut()) {
+            return last.extend_from_slice(bytes);
+        }
+        record!(self, Item::Bytes(bytes.to_vec()));
         for line in bytes.chunks(4096) {
             self.directive(".ascii").quoted(line).byte(b'\n');
         }
     }
 
+    /// In an object: a relocation of the target's type `kind`, for the place `ahead` bytes from here.
+    pub fn relocation(&mut self, ahead: u32, kind: u32, symbol: &[u8], addend: i64) {
+        self.items
+            .iter_mut()
+            .for_each(|items| items.push(Item::Relocation(ahead, kind, symbol.into(), addend)));
+    }
+
     /// A little-endian field of 1, 2, 4 or 8 bytes.
     pub fn value(&mut self, size: u64, value: Expr) {
+        if self.is_object() && value.plus.or(value.minus).is_none() {
+            return self.bytes(&value.offset.to_le_bytes()[..size as usize]);
+        }
+        record!(self, Item::Value(size, value.into()));
         self.directive([".byte", ".short", ".long", ".quad"][size.ilog2() as usize]);
         self.expression(value);
     }
 
     pub fn int(&mut self, size: u64, value: u64) {
         self.value(size, Expr { offset: value as i64, ..Expr::default() });
+    }
+
+    /// Starts a function's entry in `.eh_frame`. `handler` names the word that holds the address of its
+    /// personality routine, and its exception table.
+    pub fn start_frame(&mut self, handler: Option<(&[u8], &[u8])>) {
+        record!(
+            self,
+            Item::FrameStart(handler.map(|(personality, table)| (personality.into(), table.into())))
+        );
+        self.text.str("\t.cfi_startproc\n");
+        if let Some((personality, table)) = handler {
+            self.directive(".cfi_personality")
+                .uint(INDIRECT_RELATIVE)
+                .str(", ")
+                .name(personality)
+                .byte(b'\n');
+            self.directive(".cfi_lsda").uint(crate::frames::RELATIVE).str(", ").name(table).byte(b'\n');
+        }
+    }
+
+    pub fn frame_step(&mut self, step: Cfi) {
+        record!(self, Item::Frame(step));
+        step.print(&mut self.text);
+    }
+
+    pub fn end_frame(&mut self) {
+        record!(self, Item::FrameEnd);
+        self.text.str("\t.cfi_endproc\n");
     }
 
     fn expression(&mut self, value: Expr) {

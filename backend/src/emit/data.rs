@@ -50,6 +50,9 @@ fn emit_global(context: &ModuleContext, out: &mut Stream, id: GlobalId) -> Resul
         }
         _ if global.is_reserved() => {}
         _ if !global.is_defined() => {
+            if global.thread_local.is_some() {
+                out.set_kind(name, SymbolKind::ThreadLocal);
+            }
             if global.linkage == Linkage::ExternWeak || global.visibility != Visibility::Default {
                 bind(context, out, id);
             }
@@ -156,7 +159,7 @@ fn emit_variable(context: &ModuleContext, out: &mut Stream, id: GlobalId, variab
     out.switch_to(&section);
     out.align(align);
     out.label(name);
-    if !matches!(section.kind, SectionKind::Zeros | SectionKind::ThreadZeros) {
+    if !section.kind.holds_only_zeros() {
         emit_image(context, out, &image);
     } else if initializer.is_zero_or_undefined() {
         // A byte keeps the addresses of empty objects apart.

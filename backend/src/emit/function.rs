@@ -80,8 +80,10 @@ impl FunctionEmitter<'_> {
         if let Some(address) = data.address {
             out.label(self.context.names.block_address(address));
         }
-        if !data.predecessors().is_empty() {
-            self.print_block(&mut out.text, block).str(":\n");
+        match data.predecessors() {
+            [] => {}
+            _ if out.is_object() => out.label(&self.block_name(block)),
+            _ => _ = self.print_block(&mut out.text, block).str(":\n"),
         }
     }
 

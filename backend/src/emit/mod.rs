@@ -1,11 +1,13 @@
 //! What ELF targets emit alike: symbols, data, and all of a function but its instructions.
 
 mod data;
+mod exceptions;
 mod function;
 mod image;
 mod symbols;
 
 pub use data::{emit_globals, emit_header};
+pub use exceptions::{TypeInfo, emit_personalities, type_id, type_info};
 pub use function::FunctionEmitter;
 pub use image::{Address, Image, Piece, evaluate};
 pub use symbols::{SymbolNames, bind, is_preemptible};

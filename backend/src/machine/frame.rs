@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::Unit;
+use xllc_mc::Cfi;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot(u32);
@@ -28,18 +28,6 @@ pub struct SlotInfo {
     pub offset: i64,
 }
 
-/// A step of call-frame information. Registers go by their unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FrameNote {
-    /// The caller's frame lies at this register plus an offset.
-    DefineCfa(Unit, i64),
-    /// The register is saved at an offset from the caller's frame.
-    Saved(Unit, i64),
-    Restored(Unit),
-    RememberState,
-    RestoreState,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     pub slots: PrimaryMap<Slot, SlotInfo>,
@@ -51,7 +39,7 @@ pub struct Frame {
     pub is_inspected: bool,
     /// It calls a function like `setjmp`, so values may be read after they seem to have died.
     pub returns_twice: bool,
-    pub notes: Vec<FrameNote>,
+    pub notes: Vec<Cfi>,
 }
 
 impl Frame {

@@ -13,7 +13,7 @@ mod ssa;
 mod verify;
 
 pub use dependence::{Dependence, DependenceGraph, Hazard};
-pub use frame::{Frame, FrameNote, Slot, SlotInfo, SlotKind};
+pub use frame::{Frame, Slot, SlotInfo, SlotKind};
 pub use function::{Form, MachineBlock, MachineFunction, PoolEntry, Successor, VirtualInfo};
 pub use instruction::{Constraint, Inst, Marks, Opcode, Operand, Symbol};
 pub use isa::{InstInfo, Isa, OperandKind, Traits};

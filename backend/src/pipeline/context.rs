@@ -9,7 +9,7 @@ use crate::analysis::Analyses;
 use crate::emit::SymbolNames;
 use crate::lowering::TargetLowering;
 use crate::machine::MachineFunction;
-use crate::options::CodeOptions;
+use crate::options::{CodeOptions, FileType};
 use crate::target::{Plan, TargetMachine};
 use crate::tti::Tti;
 
@@ -30,6 +30,11 @@ impl<'a> ModuleContext<'a> {
         plan: Plan,
     ) -> Self {
         Self { module, target, options, names: SymbolNames::new(module), plan }
+    }
+
+    /// An empty stream, for assembly or for an object as the options say.
+    pub fn new_stream(&self) -> Stream {
+        Stream::new(self.options.file_type == FileType::Object)
     }
 
     /// What [`TargetMachine::plan`] returned. Targets keep their subtarget there too.
@@ -65,7 +70,7 @@ impl<'a> FunctionContext<'a> {
             body,
             machine: MachineFunction::default(),
             analyses: Analyses::default(),
-            code: Stream::default(),
+            code: shared.new_stream(),
             summary: None,
             verifies: false,
             state: Vec::new(),
@@ -78,6 +83,13 @@ impl<'a> FunctionContext<'a> {
 
     pub fn optimizes_for_size(&self) -> bool {
         self.attributes().has(AttributeFlags::OPTSIZE | AttributeFlags::MINSIZE)
+    }
+
+    pub fn needs_unwind_table(&self) -> bool {
+        let attributes = self.attributes();
+        !attributes.has(AttributeFlags::NOUNWIND)
+            || attributes.has_word("uwtable")
+            || self.module.function(self.body.function).personality.is_some()
     }
 
     pub fn keeps_frame_pointer(&self) -> bool {

@@ -123,6 +123,9 @@ impl<'a> Selection<'a> {
                     },
                     Op::Call | Op::Invoke => {
                         let flags = body.call_flags(self.module, instruction);
+                        self.machine.frame.has_dynamic_allocas |= body
+                            .intrinsic_name(self.module, instruction)
+                            .is_some_and(|name| name.starts_with("llvm.stackrestore"));
                         self.machine.frame.returns_twice |= flags.contains(AttributeFlags::RETURNS_TWICE);
                     }
                     Op::LandingPad => self.machine[block].is_landing_pad = true,
@@ -253,6 +256,11 @@ impl<'a> Selection<'a> {
     #[inline]
     pub fn last(&mut self) -> &mut Inst {
         self.code.last_mut().expect("an instruction")
+    }
+
+    /// All that has been emitted for the current instruction.
+    pub fn emitted(&mut self) -> &mut [Inst] {
+        &mut self.code[self.committed..]
     }
 
     /// Emits a row whose leading operands are defs, which get new registers; `operands` are the others.

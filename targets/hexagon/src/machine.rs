@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use xllc_backend::emit::{emit_globals, emit_header};
+use xllc_backend::emit::{emit_globals, emit_header, emit_personalities};
 use xllc_backend::lowering::TargetLowering;
 use xllc_backend::options::{CodeOptions, FileType, TargetSpec};
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
@@ -102,6 +102,7 @@ impl TargetMachine for Hexagon {
         emit_header(context, &mut out);
         functions.into_iter().for_each(|function| out.append(function.code));
         emit_globals(context, &mut out, |_| true)?;
+        emit_personalities(context, &mut out);
         out.switch_to(&Section::named(b".note.GNU-stack", SectionKind::Metadata));
         Ok(out.finish())
     }

@@ -1,72 +1,92 @@
 //! Prints a function's packets as assembly text.
 
 use xllc_backend::emit::FunctionEmitter;
-use xllc_backend::machine::{FrameNote, Inst, Opcode, Operand, Reg};
+use xllc_backend::machine::{Inst, Opcode, Operand, Reg};
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{Diagnostic, Result};
+use xllc_ir::{Body, Diagnostic, Result};
+use xllc_isel::exceptions::KnownTypes;
+use xllc_isel::inline_asm::{AsmOperand, write_inline_asm};
 use xllc_mc::{Stream, Text};
 
 use crate::instructions::{Hex, Kind, Modifiers, Piece, Relocation, is_extended, kind_of};
 use crate::packet::{Resources, packets, stored_operand};
-use crate::passes::cfi::needs_unwind_table;
+
 use crate::registers::{FIRST_PREDICATE, is_predicate};
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let unwinds = needs_unwind_table(context);
+    let (unwinds, types) =
+        (context.needs_unwind_table(), std::mem::take(&mut context.state::<KnownTypes>().0));
     let emitter =
         FunctionEmitter { context: context.shared, id: context.body.function, machine: &context.machine };
-    let out = &mut context.code;
-    out.text.bytes.reserve(32 * emitter.machine.instructions().count());
+    let (function, out) = (emitter.machine, &mut context.code);
     emitter.begin(out, if context.shared.options.optimize { 16 } else { 4 })?;
-    out.text.str(if unwinds { "\t.cfi_startproc\n" } else { "" });
-    for &block in &emitter.machine.layout {
+    if unwinds {
+        emitter.start_frame(out);
+    }
+    out.text.bytes.reserve(32 * function.instructions().count());
+    for &block in &function.layout {
         emitter.begin_block(out, block);
-        for packet in packets(&emitter.machine[block].insts) {
-            if context.verifies && Hex::of(&packet[0]).is_some() && Resources::of(packet).is_none() {
-                let first = emitter.machine.dump_inst(context.module, &packet[0]);
-                return Err(Diagnostic::new(format!(
-                    "internal error: the packet of `{first}` does not fit its slots"
-                )));
+        for packet in packets(&function[block].insts) {
+            match (packet[0].opcode, packet[0].operands.first()) {
+                (Opcode::UNREACHABLE, _) => {}
+                (Opcode::FRAME_NOTE, Some(&Operand::Imm(note))) => {
+                    out.frame_step(function.frame.notes[note as usize])
+                }
+                (Opcode::LABEL, Some(&Operand::Symbol { symbol, .. })) => {
+                    out.label(&emitter.symbol_name(symbol))
+                }
+                (Opcode::INLINE_ASM, _) => print_inline_asm(emitter, &context.body, out, &packet[0])?,
+                _ if context.verifies && Resources::of(packet).is_none() => {
+                    let first = function.dump_inst(context.module, &packet[0]);
+                    return Err(Diagnostic::new(format!(
+                        "internal error: the packet of `{first}` does not fit its slots"
+                    )));
+                }
+                _ => print_packet(emitter, &mut out.text, packet),
             }
-            print_packet(emitter, out, packet);
         }
     }
-    out.text.str(if unwinds { "\t.cfi_endproc\n" } else { "" });
+    if unwinds {
+        out.end_frame();
+    }
     emitter.end(out, 4, context.shared.options.position_independent);
+    emitter.emit_exception_table(out, &context.body, types);
     Ok(())
 }
 
-fn print_packet(emitter: FunctionEmitter, out: &mut Stream, packet: &[Inst]) {
-    let text = &mut out.text;
+fn print_inline_asm(emitter: FunctionEmitter, body: &Body, out: &mut Stream, inst: &Inst) -> Result<()> {
+    let unique = u64::from(emitter.id.as_u32()) << 32 | out.text.bytes.len() as u64;
+    write_inline_asm(
+        out.text.byte(b'\t'),
+        body,
+        inst,
+        unique,
+        |text, AsmOperand { operand, is_memory, modifier }| {
+            match (operand.reg(), modifier) {
+                (Some(reg), "") if is_memory => print_register(text, reg).str("+#0"),
+                (Some(reg), "") => print_register(text, reg),
+                (Some(reg), "L") if reg.width() == 2 => print_register(text, reg.low()),
+                (Some(reg), "H") if reg.width() == 2 => print_register(text, reg.high()),
+                (reg, "I") => text.str(if reg.is_some() { "" } else { "i" }),
+                (None, "") => print_value(emitter, text, operand, true),
+                _ => return false,
+            };
+            true
+        },
+    )?;
+    out.text.byte(b'\n');
+    Ok(())
+}
+
+fn print_packet(emitter: FunctionEmitter, text: &mut Text, packet: &[Inst]) {
     let (body, end) =
         packet.split_at(packet.len() - usize::from(packet.last().and_then(kind_of) == Some(Kind::EndLoop)));
-    match (packet[0].opcode, packet[0].operands.first()) {
-        (Opcode::UNREACHABLE, _) => return,
-        (Opcode::FRAME_NOTE, Some(&Operand::Imm(note))) => {
-            return print_note(text, emitter.machine.frame.notes[note as usize]);
-        }
-        (Opcode::LABEL, Some(&Operand::Symbol { symbol, .. })) => {
-            return out.label(&emitter.symbol_name(symbol));
-        }
-        _ => {}
-    }
     let mut lead = "\t{ ";
     for inst in body {
         print_inst(emitter, text.str(std::mem::replace(&mut lead, "\n\t  ")), inst);
     }
     text.str(if body.is_empty() { "\t{ nop }" } else { " }" });
     text.str(end.first().and_then(Hex::of).map_or("", |hex| hex.row().syntax)).byte(b'\n');
-}
-
-fn print_note(text: &mut Text, note: FrameNote) {
-    match note {
-        FrameNote::DefineCfa(unit, offset) => text.str("\t.cfi_def_cfa r").uint(unit).str(", ").int(offset),
-        FrameNote::Saved(unit, offset) => text.str("\t.cfi_offset r").uint(unit).str(", ").int(offset),
-        FrameNote::Restored(unit) => text.str("\t.cfi_restore r").uint(unit),
-        FrameNote::RememberState => text.str("\t.cfi_remember_state"),
-        FrameNote::RestoreState => text.str("\t.cfi_restore_state"),
-    }
-    .byte(b'\n');
 }
 
 pub fn print_register(text: &mut Text, reg: Reg) -> &mut Text {

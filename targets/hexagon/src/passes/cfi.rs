@@ -1,10 +1,11 @@
 //! Adds call-frame information once packets exist, since a packet's effects all happen at its end.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{FrameNote, Inst, MachineFunction, Marks, Opcode, Reg};
+use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Reg};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{AttributeFlags, Result};
+use xllc_ir::Result;
+use xllc_mc::Cfi;
 
 use crate::frame::SavedRegisters;
 use crate::instructions::Hex;
@@ -17,13 +18,8 @@ const CFA_OFFSET: i64 = 8;
 /// Bit 0: the frame exists. Bit `n + 1`: saved pair `n` is in it.
 type State = u8;
 
-pub fn needs_unwind_table(context: &FunctionContext) -> bool {
-    let attributes = context.attributes();
-    !attributes.has(AttributeFlags::NOUNWIND) || attributes.has_word("uwtable")
-}
-
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    if !needs_unwind_table(context) {
+    if !context.needs_unwind_table() {
         return Ok(());
     }
     let saves = std::mem::take(&mut context.state::<SavedRegisters>().0);
@@ -71,13 +67,10 @@ fn describe(
         [link].iter().chain(saves).enumerate().filter(|(bit, _)| (old ^ new) >> bit & 1 != 0)
     {
         let is_saved = new >> bit & 1 != 0;
-        let cfa = if is_saved {
-            FrameNote::DefineCfa(FP.start(), CFA_OFFSET)
-        } else {
-            FrameNote::DefineCfa(SP.start(), 0)
-        };
+        let cfa =
+            if is_saved { Cfi::DefineCfa(FP.start(), CFA_OFFSET) } else { Cfi::DefineCfa(SP.start(), 0) };
         let half = |(unit, offset)| {
-            if is_saved { FrameNote::Saved(unit, offset - CFA_OFFSET) } else { FrameNote::Restored(unit) }
+            if is_saved { Cfi::Saved(unit, offset - CFA_OFFSET) } else { Cfi::Restored(unit) }
         };
         for note in
             (bit == 0).then_some(cfa).into_iter().chain(pair.units().zip([offset, offset + 4]).map(half))

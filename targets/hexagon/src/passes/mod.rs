@@ -21,7 +21,10 @@ pub const REPLACED: &[&str] = &["machine-copy-propagation"];
 
 pub fn at(point: Point) -> Vec<Pass> {
     match point {
-        Point::Prepared => vec![Pass::required("hexagon-expand-variadic", abi::expand_variadic)],
+        Point::Prepared => vec![
+            Pass::required("hexagon-expand-variadic", abi::expand_variadic),
+            xllc_isel::exceptions::PREPARE_EXCEPTIONS,
+        ],
         Point::Legalized => vec![Pass::optional("hexagon-hwloops", hardware_loops::run)],
         Point::Select => vec![Pass::required("hexagon-isel", select::run)],
         Point::MachineSsa => vec![

@@ -216,8 +216,10 @@ impl Packetizer {
         for edge in &self.edges[self.nodes[index as usize].incoming.clone()] {
             if self.nodes[edge.from as usize].packet == open.number {
                 let one = edge.sharing?;
-// A `mux` that was split is predicated, and so has no new value to give.
-if one.modifiers & Modifiers::NEW_VALUE != 0 && open.new_predicates.contains(&edge.from) { return None; }
+                // A `mux` that was split is predicated, and so has no new value to give.
+                if one.modifiers & Modifiers::NEW_VALUE != 0 && open.new_predicates.contains(&edge.from) {
+                    return None;
+                }
                 all.modifiers |= one.modifiers;
                 all.splits_mux |= one.splits_mux;
                 all.precedes_frame |= one.precedes_frame;

@@ -59,7 +59,7 @@ pub fn size_bound(inst: &Inst) -> i64 {
             4 * (1 + i64::from(is_extended(inst)) + i64::from(hex.index_from(Hex::Mux, 4).is_some()))
         }
         None if inst.is(Opcode::INLINE_ASM) => {
-            inst.operands.iter().rev().find_map(|operand| operand.imm()).unwrap_or(0).max(0)
+            inst.operands.last().and_then(|operand| operand.imm()).unwrap_or(0)
         }
         None => 0,
     }

@@ -4,6 +4,7 @@ use xllc_backend::machine::{Inst, Operand, Reg};
 use xllc_backend::operands;
 use xllc_ir::{Op, Result, Type, Value};
 use xllc_isel::call::CallLowering;
+use xllc_isel::exceptions::{lower_invoke, lower_landing_pad};
 use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
@@ -60,7 +61,12 @@ impl HexagonSelector<'_> {
             Op::Call if let Some(name) = body.intrinsic_name(self.module, value) => {
                 return self.select_intrinsic(value, name);
             }
-            Op::Call if body.as_inline_asm(body.operand(value, 0)).is_none() => self.lower_call(value)?,
+            Op::Call if body.as_inline_asm(body.operand(value, 0)).is_some() => {
+                self.select_assembly(value)?
+            }
+            Op::Call => self.lower_call(value)?,
+            Op::Invoke => lower_invoke(self, value)?,
+            Op::LandingPad => lower_landing_pad(self, value, [(WORD, 0), (WORD, 1)])?,
             _ => return Err(self.unsupported()),
         }
         Ok(None)
@@ -83,7 +89,6 @@ impl HexagonSelector<'_> {
     }
 
     fn set_stack_pointer(&mut self, reg: Reg) {
-        self.machine.frame.has_dynamic_allocas = true;
         self.push(Hex::SetStackPointer.with(&[SP], &[reg.into()]));
     }
 

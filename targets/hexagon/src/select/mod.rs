@@ -1,6 +1,7 @@
 //! Instruction selection. A packet ends wherever one instruction needs another's result, so the patterns
 //! favour whatever shortens a chain: accumulating forms, compound operations and rich addresses.
 
+mod assembly;
 mod compare;
 mod control;
 mod float;
@@ -47,15 +48,15 @@ impl DerefMut for HexagonSelector<'_> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let selection = Selection::new(context, &ISA);
-    let mut function =
-        HexagonSelector { selection, subtarget: *context.shared.plan(), register_area: None }.run()?;
+    let mut selection = Selection::new(context, &ISA);
+    let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
     let realigns = function.frame.slots.values().any(|slot| slot.kind == SlotKind::Local && slot.align > 8);
     if realigns && function.frame.has_dynamic_allocas {
         function.allocatable.remove(BASE.units());
     }
-    context.machine = function;
+    context.machine =
+        HexagonSelector { selection, subtarget: *context.shared.plan(), register_area: None }.run()?;
     Ok(())
 }
 

@@ -1,0 +1,373 @@
+//! Lays a recorded stream out as sections, symbols and relocations.
+
+use rustc_hash::FxHashMap;
+
+use crate::frames::{advance, common_entry};
+use crate::stream::{Item, Sum};
+use crate::{Binding, ElfTarget, Section, SectionKind, SymbolKind, Visibility};
+
+/// An object is built in memory, so no section may hold more.
+const MOST_BYTES: u64 = 1 << 30;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Home {
+    #[default]
+    Undefined,
+    Section(usize),
+    Absolute,
+    Common,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Symbol<'a> {
+    pub name: &'a [u8],
+    pub home: Home,
+    pub value: u64,
+    pub size: u64,
+    pub binding: Binding,
+    pub visibility: Visibility,
+    pub kind: Option<SymbolKind>,
+    pub is_referenced: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Referent {
+    Symbol(usize),
+    Section(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation {
+    pub offset: u64,
+    pub kind: u32,
+    pub to: Referent,
+    pub addend: i64,
+}
+
+pub struct Contents {
+    pub section: Section,
+    /// Empty in a section of zeros.
+    pub data: Vec<u8>,
+    pub size: u64,
+    pub align: u64,
+    pub relocations: Vec<Relocation>,
+    /// The symbol that names its group.
+    pub signature: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Object<'a> {
+    pub file: Option<&'a [u8]>,
+    pub sections: Vec<Contents>,
+    pub symbols: Vec<Symbol<'a>>,
+    by_name: FxHashMap<&'a [u8], usize>,
+    by_section: FxHashMap<(Vec<u8>, Option<Vec<u8>>), usize>,
+    current: usize,
+}
+
+/// A field whose value waits for all labels: `plus - minus + addend`, where `minus` may be the field itself.
+struct Fixup {
+    section: usize,
+    offset: u64,
+    size: u64,
+    plus: Option<usize>,
+    minus: Option<(Home, u64)>,
+    addend: i64,
+}
+
+struct Frame<'a> {
+    start: usize,
+    handler: Option<(&'a [u8], &'a [u8])>,
+    steps: Vec<u8>,
+    /// Where the last step took effect; at the end, where the function ends.
+    reached: u64,
+}
+
+pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, String> {
+    let mut object = Object::default();
+    object.switch_to(&Section::usual(SectionKind::Code));
+    let (mut values, mut deferred, mut frames) = (Vec::new(), Vec::new(), Vec::<Frame>::new());
+    for item in items {
+        let (section, here) = (object.current, object.sections[object.current].size);
+        match item {
+            Item::File(name) => object.file = Some(name),
+            Item::Section(section) => {
+                object.switch_to(section);
+                object.sections[object.current].signature =
+                    section.group.as_deref().map(|name| object.symbol(name));
+            }
+            Item::Align(bytes) => object.align(target, *bytes)?,
+            Item::Label(name) => {
+                let symbol = object.named(name);
+                if symbol.home != Home::Undefined {
+                    return Err(format!("the symbol `{}` is defined twice", name.escape_ascii()));
+                }
+                (symbol.home, symbol.value) = (Home::Section(section), here);
+            }
+            Item::Marker(name) => _ = object.anonymous(name.as_bytes()),
+            Item::Bind(name, binding, visibility) => {
+                let symbol = object.named(name);
+                (symbol.binding, symbol.visibility) = (*binding, *visibility);
+            }
+            Item::Kind(name, kind) => object.named(name).kind = Some(*kind),
+            Item::Common(name, size, align) => {
+                let symbol = object.named(name);
+                (symbol.home, symbol.value, symbol.size) = (Home::Common, *align, *size);
+            }
+            Item::Size(..) | Item::Assign(..) => deferred.push(item),
+            Item::Zeros(count) => object.fill(*count, &[0])?,
+            Item::Bytes(bytes) => object.push(bytes),
+            Item::Value(size, sum) => {
+                values.push((section, here, *size, sum));
+                object.fill(*size, &[0])?;
+            }
+            Item::Relocation(ahead, kind, name, addend) => {
+                let to = object.reference(name);
+                object.sections[section].relocations.push(Relocation {
+                    offset: here + u64::from(*ahead),
+                    kind: *kind,
+                    to,
+                    addend: *addend,
+                });
+            }
+            Item::FrameStart(handler) => {
+                let handler = handler.as_ref().map(|(personality, table)| (&**personality, &**table));
+                frames.push(Frame {
+                    start: object.anonymous(b".Lframe"),
+                    handler,
+                    steps: Vec::new(),
+                    reached: here,
+                });
+            }
+            Item::Frame(step) => frames.last_mut().into_iter().for_each(|frame| {
+                advance(&mut frame.steps, here - std::mem::replace(&mut frame.reached, here));
+                step.encode(&target.frames, &mut frame.steps);
+            }),
+            Item::FrameEnd => frames.last_mut().into_iter().for_each(|frame| frame.reached = here),
+            Item::Verbatim => {
+                return Err("assembly text cannot go into an object: use -filetype=asm".to_owned());
+            }
+        }
+    }
+    object.settle_symbols(&deferred)?;
+    let mut fixups = object.add_frames(target, &frames);
+    for (section, offset, size, sum) in values {
+        let minus = sum.minus.as_deref().map(|name| object.place(name));
+        fixups.push(Fixup {
+            section,
+            offset,
+            size,
+            plus: sum.plus.as_deref().map(|name| object.symbol(name)),
+            minus,
+            addend: sum.offset,
+        });
+    }
+    fixups.into_iter().try_for_each(|fixup| object.apply(target, fixup))?;
+    for contents in &mut object.sections {
+        contents.relocations.sort_by_key(|relocation| relocation.offset);
+        if let Some(store_addend) = target.store_addend {
+            contents.relocations.iter().for_each(|each| {
+                store_addend(each.kind, &mut contents.data[each.offset as usize..], each.addend)
+            });
+        }
+    }
+    Ok(object)
+}
+
+impl<'a> Object<'a> {
+    fn switch_to(&mut self, section: &Section) {
+        self.current =
+            *self.by_section.entry((section.name.clone(), section.group.clone())).or_insert_with(|| {
+                self.sections.push(Contents {
+                    section: section.clone(),
+                    data: Vec::new(),
+                    size: 0,
+                    align: 1,
+                    relocations: Vec::new(),
+                    signature: None,
+                });
+                self.sections.len() - 1
+            });
+    }
+
+    fn symbol(&mut self, name: &'a [u8]) -> usize {
+        *self.by_name.entry(name).or_insert_with(|| {
+            self.symbols.push(Symbol { name, ..Symbol::default() });
+            self.symbols.len() - 1
+        })
+    }
+
+    fn named(&mut self, name: &'a [u8]) -> &mut Symbol<'a> {
+        let index = self.symbol(name);
+        &mut self.symbols[index]
+    }
+
+    fn place(&mut self, name: &'a [u8]) -> (Home, u64) {
+        let symbol = self.named(name);
+        (symbol.home, symbol.value)
+    }
+
+    fn reference(&mut self, name: &'a [u8]) -> Referent {
+        self.named(name).is_referenced = true;
+        Referent::Symbol(self.symbol(name))
+    }
+
+    /// A local symbol here, which no name finds.
+    fn anonymous(&mut self, name: &'a [u8]) -> usize {
+        self.symbols.push(Symbol {
+            name,
+            home: Home::Section(self.current),
+            value: self.sections[self.current].size,
+            ..Symbol::default()
+        });
+        self.symbols.len() - 1
+    }
+
+    fn push(&mut self, bytes: &[u8]) {
+        let contents = &mut self.sections[self.current];
+        contents.data.extend_from_slice(bytes);
+        contents.size += bytes.len() as u64;
+    }
+
+    fn fill(&mut self, count: u64, pattern: &[u8]) -> Result<(), String> {
+        let contents = &mut self.sections[self.current];
+        contents.size = contents.size.saturating_add(count);
+        if contents.section.kind.holds_only_zeros() {
+            return Ok(());
+        }
+        if contents.size > MOST_BYTES {
+            return Err(format!(
+                "the section `{}` is larger than 1 GiB: use -filetype=asm",
+                contents.section.name.escape_ascii()
+            ));
+        }
+        let at = contents.data.len();
+        contents.data.extend((at..at + count as usize).map(|offset| pattern[offset % pattern.len()]));
+        Ok(())
+    }
+
+    fn align(&mut self, target: &ElfTarget, bytes: u64) -> Result<(), String> {
+        let contents = &mut self.sections[self.current];
+        contents.align = contents.align.max(bytes);
+        let pattern = if contents.section.kind == SectionKind::Code { target.nop } else { &[0] };
+        let count = contents.size.wrapping_neg() % bytes;
+        self.fill(count, pattern)
+    }
+
+    fn evaluate(&mut self, sum: &'a Sum) -> Option<(Home, u64)> {
+        let [plus, minus] = [&sum.plus, &sum.minus]
+            .map(|name| name.as_deref().map_or((Home::Absolute, 0), |name| self.place(name)));
+        let home = if plus.0 == minus.0 {
+            Some(Home::Absolute)
+        } else {
+            (minus.0 == Home::Absolute).then_some(plus.0)
+        };
+        home.filter(|_| plus.0 != Home::Undefined)
+            .map(|home| (home, plus.1.wrapping_sub(minus.1).wrapping_add_signed(sum.offset)))
+    }
+
+    /// An alias may name a later one, so those that cannot be settled yet get another turn.
+    fn settle_symbols(&mut self, items: &[&'a Item]) -> Result<(), String> {
+        let mut waiting = items.to_vec();
+        while let Some(&(Item::Size(first, _) | Item::Assign(first, _))) = waiting.first() {
+            let before = waiting.len();
+            waiting.retain(|item| {
+                let (Item::Size(name, sum) | Item::Assign(name, sum)) = item else { return false };
+                let Some((home, value)) = self.evaluate(sum) else { return true };
+                match (item, self.named(name)) {
+                    (Item::Size(..), symbol) => symbol.size = value,
+                    (_, symbol) => (symbol.home, symbol.value) = (home, value),
+                }
+                false
+            });
+            waiting.reverse();
+            if waiting.len() == before {
+                return Err(format!("`{}` depends on a symbol that is not defined", first.escape_ascii()));
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, target: &ElfTarget, fixup: Fixup) -> Result<(), String> {
+        let Fixup { section, offset, size, plus, minus, mut addend } = fixup;
+        let impossible = || "no relocation of this target can compute an initialiser's value".to_owned();
+        let plus = plus.ok_or_else(impossible)?;
+        let Symbol { name, home, value, binding, .. } = self.symbols[plus];
+        let kind = match minus {
+            Some((other, start)) if other == home && home != Home::Undefined && binding != Binding::Weak => {
+                let distance = value.wrapping_sub(start).wrapping_add_signed(addend).to_le_bytes();
+                self.sections[section].data[offset as usize..][..size as usize]
+                    .copy_from_slice(&distance[..size as usize]);
+                return Ok(());
+            }
+            Some((other, start)) if other == Home::Section(section) => {
+                addend = addend.wrapping_add(offset.wrapping_sub(start) as i64);
+                target.relative[size.ilog2() as usize]
+            }
+            Some(_) => None,
+            None => target.absolute[size.ilog2() as usize],
+        };
+        let to = match home {
+            Home::Section(index)
+                if name.starts_with(b".L") && self.sections[index].section.kind.entry_size().is_none() =>
+            {
+                addend = addend.wrapping_add(value as i64);
+                Referent::Section(index)
+            }
+            _ => self.reference(name),
+        };
+        self.sections[section].relocations.push(Relocation {
+            offset,
+            kind: kind.ok_or_else(impossible)?,
+            to,
+            addend,
+        });
+        Ok(())
+    }
+
+    /// Appends an entry of `.eh_frame`, with its length and padding, and returns where its body starts.
+    fn push_frame_entry(&mut self, mut body: Vec<u8>) -> u64 {
+        body.resize(body.len().next_multiple_of(4), 0);
+        self.push(&(body.len() as u32).to_le_bytes());
+        let start = self.sections[self.current].size;
+        self.push(&body);
+        start
+    }
+
+    fn add_frames(&mut self, target: &ElfTarget, frames: &[Frame<'a>]) -> Vec<Fixup> {
+        let mut pointers = Vec::new();
+        let mut common_entries = FxHashMap::default();
+        for frame in frames {
+            self.switch_to(&Section::named(b".eh_frame", SectionKind::ReadOnly));
+            self.sections[self.current].align = 4;
+            let personality = frame.handler.map(|handler| handler.0);
+            let common = *common_entries.entry(personality).or_insert_with(|| {
+                let (body, pointer) = common_entry(&target.frames, personality.is_some());
+                let start = self.push_frame_entry(body);
+                pointers.extend(personality.map(|name| (start + pointer as u64, self.symbol(name))));
+                start - 4
+            });
+            let (back, length) = (
+                self.sections[self.current].size + 4 - common,
+                frame.reached - self.symbols[frame.start].value,
+            );
+            let mut body: Vec<u8> =
+                [back as u32, 0, length as u32].iter().flat_map(|word| word.to_le_bytes()).collect();
+            body.extend(if personality.is_some() { &[4, 0, 0, 0, 0][..] } else { &[0] });
+            body.extend(&frame.steps);
+            let start = self.push_frame_entry(body);
+            pointers.push((start + 4, frame.start));
+            pointers.extend(frame.handler.map(|(_, table)| (start + 13, self.symbol(table))));
+        }
+        let section = self.current;
+        let fixup = |(offset, symbol)| Fixup {
+            section,
+            offset,
+            size: 4,
+            plus: Some(symbol),
+            minus: Some((Home::Section(section), offset)),
+            addend: 0,
+        };
+        pointers.into_iter().map(fixup).collect()
+    }
+}

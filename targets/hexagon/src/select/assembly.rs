@@ -1,0 +1,63 @@
+//! Hexagon's part of inline assembly: its constraints and register names.
+
+use xllc_backend::machine::{Opcode, Operand, Reg};
+use xllc_ir::{Result, Type, Value};
+use xllc_isel::inline_asm::{AsmRegister, AsmSelector};
+
+use super::HexagonSelector;
+use crate::registers::{FIRST_PREDICATE, FP, LR, PAIR, PREDICATE, SP, WORD, is_predicate};
+
+/// `r3`, `r1:0`, `p2`, `sp`, `fp` or `lr`.
+pub fn register_named(name: &str) -> Option<Reg> {
+    let number = |digits: &str, count: u16| digits.parse::<u16>().ok().filter(|&number| number < count);
+    match (name, name.split_at_checked(1)?) {
+        ("sp", _) => Some(SP),
+        ("fp", _) => Some(FP),
+        ("lr", _) => Some(LR),
+        (_, ("p", digits)) => Some(Reg::physical(FIRST_PREDICATE + number(digits, 4)?, 1)),
+        (_, ("d", digits)) => Some(Reg::physical(2 * number(digits, 16)?, 2)),
+        (_, ("r", digits)) => match digits.split_once(':') {
+            Some((_, low)) => Some(Reg::physical(number(low, 31).filter(|low| low % 2 == 0)?, 2)),
+            None => Some(Reg::physical(number(digits, 32)?, 1)),
+        },
+        _ => None,
+    }
+}
+
+impl<'a> AsmSelector<'a> for HexagonSelector<'a> {
+    fn asm_register(&self, code: &str, ty: Type) -> Option<AsmRegister> {
+        let size = Some(self.module.store_size(ty)).filter(|&size| size <= 8)?;
+        let class = if size > 4 { PAIR } else { WORD };
+        if code == "r" {
+            return Some(AsmRegister { class, fixed: None });
+        }
+        let reg = register_named(&code.strip_prefix('{')?.strip_suffix('}')?.to_ascii_lowercase())?;
+        let class = if is_predicate(reg) { PREDICATE } else { class };
+        self.machine
+            .isa
+            .class(class)
+            .starts
+            .contains(reg.start())
+            .then_some(AsmRegister { class, fixed: Some(reg.start()) })
+    }
+
+    fn asm_clobber(&self, name: &str) -> Option<Reg> {
+        register_named(&name.to_ascii_lowercase())
+    }
+}
+
+impl HexagonSelector<'_> {
+    /// The instruction's last operand is the most bytes that its text can make, for branch relaxation.
+    pub(super) fn select_assembly(&mut self, call: Value) -> Result<()> {
+        self.select_inline_asm(call)?;
+        let text = self.body.as_inline_asm(self.body.operand(call, 0)).map_or(&[][..], |asm| &asm.text);
+        let statements =
+            text.split(|byte| matches!(byte, b'\n' | b';')).filter(|line| !line.trim_ascii().is_empty());
+        let bytes = 8 * statements.count() as i64;
+        self.emitted()
+            .iter_mut()
+            .filter(|inst| inst.is(Opcode::INLINE_ASM))
+            .for_each(|inst| inst.operands.push(Operand::Imm(bytes)));
+        Ok(())
+    }
+}
