@@ -201,6 +201,8 @@ impl KnownBits {
                 (bytes, true) => Self::signed_in(8 * bytes, bits),
                 (bytes, false) => Self::at_most(mask(8 * bytes)),
             },
+            // A target may state in the variant how many low bits its operation sets.
+            Op::Custom if body.variant(value) != 0 => Self::at_most(mask(body.variant(value).into())),
             Op::Call => {
                 let range = body
                     .attachment(value, MetadataKind::RANGE)

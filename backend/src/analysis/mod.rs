@@ -10,6 +10,7 @@ pub mod induction;
 mod loops;
 pub mod pointer_flow;
 mod printers;
+mod uniformity;
 
 pub use bits::KnownBits;
 pub use cache::Analyses;
@@ -18,3 +19,4 @@ pub use frequencies::Frequencies;
 pub use graph::{Graph, Order};
 pub use loops::{Loop, Loops};
 pub use printers::PRINTERS;
+pub use uniformity::{Uniformity, UserTable};

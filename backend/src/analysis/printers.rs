@@ -9,6 +9,7 @@ pub const PRINTERS: &[AnalysisPrinter] = &[
     AnalysisPrinter { name: "postdomtree", print: post_dominators },
     AnalysisPrinter { name: "loops", print: loops },
     AnalysisPrinter { name: "block-freq", print: frequencies },
+    AnalysisPrinter { name: "uniformity", print: uniformity },
     AnalysisPrinter { name: "tti", print: layers },
     AnalysisPrinter { name: "cost-model", print: costs },
 ];
@@ -62,4 +63,24 @@ fn costs(function: &FunctionContext) -> String {
         format!("  cost {cost}: {}{} {}\n", name.unwrap_or_default(), body.op(value).name(), body.ty(value))
     };
     body.blocks().flat_map(|block| body.instructions(block)).map(line).collect()
+}
+
+/// Each block's divergent values, and whether its branch is divergent.
+fn uniformity(function: &FunctionContext) -> String {
+    let body = &function.body;
+    let known = super::Uniformity::new(function.module, body, function.tti, &function.analyses, &[]);
+    each_block(function, |block| {
+        let named = |value| match body.value_names.get(&value) {
+            _ if body.op(value).is_terminator() => "branch".to_owned(),
+            Some(name) => format!("%{}", String::from_utf8_lossy(name)),
+            None => value.to_string(),
+        };
+        let params = body.params().filter(|_| block == body.entry());
+        let matters = |&each: &_| {
+            !body.ty(each).is_void() || body.op(each).is_terminator() && body.outgoing(block).len() > 1
+        };
+        let divergent =
+            params.chain(body.instructions(block)).filter(matters).filter(|&each| known.is_divergent(each));
+        format!("divergent [{}]", divergent.map(named).collect::<Vec<_>>().join(" "))
+    })
 }

@@ -10,4 +10,4 @@ pub use data::{emit_globals, emit_header};
 pub use exceptions::{TypeInfo, emit_personalities, type_id, type_info};
 pub use function::FunctionEmitter;
 pub use image::{Address, Image, Piece, evaluate};
-pub use symbols::{SymbolNames, bind, is_preemptible};
+pub use symbols::{SymbolNames, bind, binding_of, is_preemptible};

@@ -47,7 +47,11 @@ pub fn is_preemptible(module: &Module, id: GlobalId) -> bool {
 
 /// States a global's binding and visibility.
 pub fn bind(context: &ModuleContext, out: &mut Stream, id: GlobalId) {
-    let global = &context.module.globals[id];
+    let (binding, visibility) = binding_of(&context.module.globals[id]);
+    out.bind(context.names.global(id), binding, visibility);
+}
+
+pub fn binding_of(global: &xllc_ir::Global) -> (Binding, xllc_mc::Visibility) {
     let binding = match global.linkage {
         Linkage::Private | Linkage::Internal => Binding::Local,
         Linkage::Common => Binding::Global,
@@ -59,5 +63,5 @@ pub fn bind(context: &ModuleContext, out: &mut Stream, id: GlobalId) {
         Visibility::Hidden => xllc_mc::Visibility::Hidden,
         Visibility::Protected => xllc_mc::Visibility::Protected,
     };
-    out.bind(context.names.global(id), binding, visibility);
+    (binding, visibility)
 }

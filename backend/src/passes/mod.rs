@@ -14,7 +14,7 @@ pub mod shrink_wrap;
 use crate::pipeline::{Pass, Pipeline, Point};
 
 /// IR passes that `xllc-opt` offers on every target, whether or not its pipeline has them.
-pub const STANDALONE_IR_PASSES: &[Pass] = &[];
+pub const STANDALONE_IR_PASSES: &[Pass] = &[crate::transform::structurize::STRUCTURIZE];
 
 /// Adds everything from selection to emission.
 pub fn add_machine_passes(pipeline: &mut Pipeline) {

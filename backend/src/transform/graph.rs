@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use xllc_ir::metadata::MetadataKind;
-use xllc_ir::{Block, Body, Cursor, Edge, Module, Op, Origin, Type, Value};
+use xllc_ir::{Block, Body, Builder, Cursor, Edge, Module, Op, Origin, Type, Value};
 
 use crate::analysis::Analyses;
 
@@ -85,4 +85,21 @@ fn merge_entries(body: &mut Body, header: Block, entries: &[Edge]) {
     body.insert(jump, Cursor::End(preheader));
     body.add_edge(preheader, header);
     push_edge_values(body, header, &merged);
+}
+
+/// Exchanges the successors of a block's branch, and negates its condition.
+pub fn invert_branch(builder: &mut Builder, block: Block) {
+    let branch = builder.terminator(block);
+    let condition = builder.operand(branch, 0);
+    builder.swap_successors(block);
+    let inverse = match builder.op(condition) {
+        Op::ICmp if builder.use_count(condition) == 1 => builder.int_predicate(condition).inverse() as u8,
+        Op::FCmp if builder.use_count(condition) == 1 => builder.float_predicate(condition).inverse() as u8,
+        _ => {
+            builder.seek(Cursor::Before(branch));
+            let inverse = builder.binary_int(Op::Xor, condition, 1);
+            return builder.set_operand(branch, 0, inverse);
+        }
+    };
+    builder.set_variant(condition, inverse);
 }

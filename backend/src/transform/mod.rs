@@ -10,6 +10,7 @@ pub mod loop_reduce;
 pub mod simplify_graph;
 pub mod sink;
 pub mod split_branches;
+pub mod structurize;
 
 use cranelift_entity::EntityRef;
 use xllc_ir::{Body, Op, Value};

@@ -1,0 +1,138 @@
+//! `structurizecfg`: gives divergent control flow the shapes that a machine with a lane mask can run.
+//!
+//! Afterwards each divergent branch is one of these, and uniform ones are as they were wherever that is possible:
+//!
+//! - An *if*: its false edge skips to a join, where all paths from its true edge end and nothing else arrives.
+//! - An *else*: such a join that is an if itself, on a phi that is true just for the skip edge.
+//! - A *latch*: the source of a loop's only back edge and only exit.
+//!
+//! No block is copied. Edges that must share a way are gathered in a [hub](hub), where an integer remembers
+//! where each thread was going, as in Bahmann, Reissmann, Jahre and Meyer's restructuring. Unlike theirs, the
+//! branches are visited bottom-up, and the integer is tested only where a target is placed.
+
+mod branches;
+mod cycles;
+mod hub;
+mod repair;
+
+use xllc_ir::{Block, Builder, Cursor, IntPredicate, Op, Result, Value};
+
+use super::graph::{edge_values, push_edge_values, remove_unreachable_blocks};
+use crate::analysis::Uniformity;
+use crate::pipeline::{FunctionContext, Pass};
+use hub::Router;
+
+pub use repair::remove_trivial_phis;
+
+pub const STRUCTURIZE: Pass = Pass::required("structurizecfg", run);
+
+/// The branches that were left alone. Their conditions may now pass through phis that hide their uniformity.
+#[derive(Default)]
+pub struct UniformBranches(pub Vec<Value>);
+
+fn run(context: &mut FunctionContext) -> Result<()> {
+    let (module, analyses) = (context.module, &context.analyses);
+    remove_unreachable_blocks(&mut context.body, analyses);
+    let entry = context.body.entry();
+    let mut router = Router::new(Builder::new(module, &mut context.body, Cursor::End(entry)));
+    simplify_terminators(&mut router.builder)?;
+    remove_trivial_phis(&mut router.builder);
+    let first_new = router.builder.block_count();
+    if !analyses.loops(&*router.builder).is_reducible() {
+        cycles::make_reducible(&mut router);
+    }
+    let body = &*router.builder;
+    let branches: Vec<Value> = body
+        .blocks()
+        .map(|block| body.terminator(block))
+        .filter(|&each| body.op(each) == Op::Branch)
+        .collect();
+    if branches.is_empty() {
+        return Ok(());
+    }
+    let uniformity =
+        context.tti.has_divergence().then(|| Uniformity::new(module, body, context.tti, analyses, &[]));
+    let is_divergent = |branch: Value| uniformity.as_ref().is_none_or(|known| known.is_divergent(branch));
+    let uniform: Vec<Value> = branches.iter().copied().filter(|&each| !is_divergent(each)).collect();
+    if uniform.len() < branches.len() {
+        let loops = analyses.loops(body);
+        cycles::unify_latches(&mut router, &loops, is_divergent);
+        unify_exits(&mut router.builder);
+        branches::nest(&mut router, analyses, is_divergent);
+    }
+    if router.builder.block_count() > first_new {
+        repair::repair(&mut router.builder, analyses, first_new);
+    }
+    context.state::<UniformBranches>().0 = uniform;
+    Ok(())
+}
+
+/// Leaves only jumps, two-way branches, returns and `unreachable`.
+fn simplify_terminators(builder: &mut Builder) -> Result<()> {
+    for block in builder.blocks().collect::<Vec<_>>() {
+        let terminator = builder.terminator(block);
+        match builder.op(terminator) {
+            Op::Jump | Op::Ret | Op::Unreachable => {}
+            Op::Branch if builder.successor(block, 0) != builder.successor(block, 1) => {}
+            Op::Branch => {
+                builder.remove_edge(block, 1);
+                builder.rewrite(terminator, Op::Jump, &[]);
+            }
+            Op::Switch => lower_switch(builder, block),
+            op => return Err(builder.error(terminator, format!("`{}` cannot be structurized", op.name()))),
+        }
+    }
+    Ok(())
+}
+
+/// One test for each target but the default.
+fn lower_switch(builder: &mut Builder, block: Block) {
+    let switch = builder.terminator(block);
+    let (tested, default) = (builder.operand(switch, 0), builder.successor(block, 0));
+    let default_values = edge_values(builder, block, 0);
+    let mut cases: Vec<(Block, usize)> =
+        builder.successors(block).zip(0..).filter(|case| case.0 != default).collect();
+    cases.sort_unstable();
+    builder.seek(Cursor::Before(switch));
+    let mut tests = Vec::new();
+    for group in cases.chunk_by(|one, other| one.0 == other.0) {
+        let mut matches = None;
+        for &(_, index) in group {
+            let equals = builder.icmp(IntPredicate::Eq, tested, builder.operand(switch, index));
+            matches = Some(matches.map_or(equals, |earlier| builder.binary(Op::Or, earlier, equals)));
+        }
+        tests.extend(matches.map(|matches| (matches, group[0].0, edge_values(builder, block, group[0].1))));
+    }
+    builder.remove_terminator(block);
+    builder.seek(Cursor::End(block));
+    for (matches, target, values) in tests {
+        let rest = builder.add_block();
+        builder.branch(matches, target, rest);
+        push_edge_values(builder, target, &values);
+        builder.seek(Cursor::End(rest));
+    }
+    builder.jump(default);
+    push_edge_values(builder, default, &default_values);
+}
+
+/// Leaves one block without successors, so that the paths from every branch meet again.
+fn unify_exits(builder: &mut Builder) {
+    let exits: Vec<Block> = builder.blocks().filter(|&block| builder.outgoing(block).is_empty()).collect();
+    if exits.len() < 2 {
+        return;
+    }
+    let (ty, end) = (builder.module.signature(builder.function).result, builder.add_block());
+    let mut results = Vec::new();
+    for block in exits {
+        let returned = builder.operands(builder.terminator(block)).next();
+        if !ty.is_void() {
+            results.push(returned.unwrap_or_else(|| builder.poison(ty)));
+        }
+        builder.remove_terminator(block);
+        builder.seek(Cursor::End(block));
+        builder.jump(end);
+    }
+    let result = (!ty.is_void()).then(|| builder.phi(end, ty, &results));
+    builder.seek(Cursor::End(end));
+    builder.ret(result);
+}
