@@ -7,8 +7,8 @@ use xllc_ir::{Diagnostic, Result};
 use crate::Options;
 
 pub const TARGETS: &[&TargetDescription] = &[
-    // #[cfg(feature = "amdgcn")]
-    // &xllc_si::TARGET,
+    #[cfg(feature = "amdgcn")]
+    &xllc_si::TARGET,
     #[cfg(feature = "hexagon")]
     &xllc_hexagon::TARGET,
     // #[cfg(feature = "nvptx")]

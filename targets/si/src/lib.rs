@@ -1,1 +1,20 @@
-//! Internal to xllc: the AMD GCN target.
+//! Internal to xllc: the AMD GCN target, for Southern Islands (SI) and gfx9.
+
+mod abi;
+mod encode;
+mod frame;
+mod inline_asm;
+mod instructions;
+mod intrinsics;
+mod kernel;
+mod legalize;
+mod machine;
+mod passes;
+mod plan;
+mod print;
+mod registers;
+mod select;
+mod subtarget;
+mod tti;
+
+pub use machine::TARGET;

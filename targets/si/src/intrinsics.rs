@@ -1,0 +1,115 @@
+//! The target's own IR operations: those that one row of the instruction table does, and the special ones.
+
+use std::sync::LazyLock;
+
+use xllc_ir::{Body, CustomOp, Effects, Value};
+
+use crate::abi::Input;
+use crate::instructions::{I, ROWS, Row, RowFlags};
+
+const LANES: Effects = Effects::CONVERGENT;
+const CONTROL: Effects = Effects::ORDERED.union(Effects::CONVERGENT);
+const FENCE: Effects = Effects::UNKNOWN.union(Effects::CONVERGENT);
+const PURE: Effects = Effects::NONE;
+
+macro_rules! specials {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $effects:ident;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Special { $($(#[$doc])* $variant,)* }
+
+        static SPECIALS: &[(Special, CustomOp)] = &[$(
+            (Special::$variant, CustomOp { name: $name, id: FIRST_SPECIAL + Special::$variant as u32, effects: $effects }),
+        )*];
+    };
+}
+
+const FIRST_SPECIAL: u32 = 0x1000;
+const FIRST_INPUT: u32 = 0x2000;
+
+specials! {
+    /// (condition) -> (condition, the lanes to restore)
+    If "llvm.SI.if" CONTROL;
+    /// (the lanes that an `if` skipped) -> (condition, the lanes to restore)
+    Else "llvm.SI.else" CONTROL;
+    /// (condition, finished lanes) -> finished lanes
+    IfBreak "llvm.SI.if.break" LANES;
+    /// (finished lanes) -> those and all active lanes
+    Break "llvm.SI.break" LANES;
+    /// (saved lanes, finished lanes) -> both
+    ElseBreak "llvm.SI.else.break" LANES;
+    /// (finished lanes) -> whether no lane is left
+    Loop "llvm.SI.loop" CONTROL;
+    EndCf "llvm.SI.end.cf" CONTROL;
+    /// (old, new): an `i1` that is `new` in the active lanes and `old` in the others.
+    MergeLanes "xllc.si.merge.lanes" LANES;
+    /// A value in a VGPR, where each lane keeps its own when it leaves a loop.
+    PerLane "xllc.si.per.lane" LANES;
+    ReadFirstLane "xllc.si.readfirstlane" LANES;
+    ReadLane "xllc.si.readlane" LANES;
+    WriteLane "xllc.si.writelane" LANES;
+    Ballot "xllc.si.ballot" LANES;
+    InverseBallot "xllc.si.inverse.ballot" LANES;
+    /// (old, value, the upper 24 bits of the DPP word)
+    UpdateDpp "xllc.si.update.dpp" LANES;
+    Barrier "xllc.si.barrier" FENCE;
+    CompilerFence "xllc.si.compiler.fence" FENCE;
+    Trap "xllc.si.trap" FENCE;
+    /// The upper half of the flat addresses of LDS, and of private memory.
+    SharedAperture "xllc.si.shared.aperture" PURE;
+    PrivateAperture "xllc.si.private.aperture" PURE;
+    StackSave "xllc.si.stacksave" FENCE;
+    StackRestore "xllc.si.stackrestore" FENCE;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    /// The operands are the row's sources, and the results its results.
+    Row(I),
+    Special(Special),
+    Input(Input),
+}
+
+static ROW_OPS: LazyLock<Vec<CustomOp>> = LazyLock::new(|| {
+    let effects = |row: &Row| match () {
+        () if row.has(RowFlags::EFFECT) => Effects::UNKNOWN,
+        () if row.has(RowFlags::CONVERGENT) => LANES,
+        () => PURE,
+    };
+    ROWS.iter().map(|row| CustomOp { name: row.name, id: row.id as u32, effects: effects(row) }).collect()
+});
+
+static INPUT_OPS: LazyLock<Vec<CustomOp>> = LazyLock::new(|| {
+    let op =
+        |input: Input| CustomOp { name: input.intrinsic(), id: FIRST_INPUT + input as u32, effects: PURE };
+    Input::ALL.into_iter().map(op).collect()
+});
+
+impl Intrinsic {
+    #[inline]
+    pub fn of(body: &Body, value: Value) -> Option<Self> {
+        Some(match body.as_custom(value)?.id {
+            id @ FIRST_INPUT.. => Self::Input(Input::ALL[(id - FIRST_INPUT) as usize]),
+            id @ FIRST_SPECIAL.. => Self::Special(SPECIALS[(id - FIRST_SPECIAL) as usize].0),
+            id => Self::Row(ROWS[id as usize].id),
+        })
+    }
+
+    pub fn op(self) -> &'static CustomOp {
+        match self {
+            Self::Row(id) => &ROW_OPS[id as usize],
+            Self::Special(special) => special.op(),
+            Self::Input(input) => &INPUT_OPS[input as usize],
+        }
+    }
+}
+
+impl Special {
+    pub fn op(self) -> &'static CustomOp {
+        &SPECIALS[self as usize].1
+    }
+
+    #[inline]
+    pub fn is(self, body: &Body, value: Value) -> bool {
+        body.as_custom(value).is_some_and(|op| op.id == FIRST_SPECIAL + self as u32)
+    }
+}

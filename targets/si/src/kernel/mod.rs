@@ -1,0 +1,90 @@
+//! The output file: each function's code, and what a runtime needs to know to launch a kernel.
+
+mod header;
+mod metadata;
+mod object;
+mod resources;
+
+use std::fmt::Write;
+
+use xllc_backend::emit::{FunctionEmitter, emit_globals, emit_header};
+use xllc_backend::machine::MachineFunction;
+use xllc_backend::pipeline::{FunctionContext, ModuleContext};
+use xllc_backend::target::CompiledFunction;
+use xllc_ir::{Diagnostic, Result};
+
+use crate::frame::StackUse;
+use crate::inline_asm;
+use crate::instructions::row_of;
+use crate::plan::{Plan, is_in_lds};
+use crate::print::Printer;
+use crate::subtarget::Runtime;
+use resources::{Resources, Usage};
+
+/// `si-emit`: a function's instructions. Its label and its header wait for the join, which knows its callees.
+pub fn emit(context: &mut FunctionContext) -> Result<()> {
+    let stack = *context.state::<StackUse>();
+    let (chip, function) = (&context.shared.plan::<Plan>().chip, &context.machine);
+    let names = FunctionEmitter { context: context.shared, id: context.body.function, machine: function };
+    context.summary = Some(Box::new(Usage::of(function, stack)));
+    let out = &mut context.code;
+    if out.is_object() {
+        object::encode_function(out, chip, names, &context.body);
+        return Ok(());
+    }
+    out.text.bytes.reserve(32 * function.instructions().count());
+    for &block in &function.layout {
+        names.begin_block(out, block);
+        for inst in &function[block].insts {
+            match row_of(inst) {
+                Some(row) => Printer { chip, names: Some(names), text: &mut out.text }.instruction(inst, row),
+                None => {
+                    inline_asm::print(out.text.byte(b'\t'), chip, names, &context.body, inst)?;
+                    out.text.byte(b'\n');
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
+    let (plan, mut out) = (context.plan::<Plan>(), context.new_stream());
+    let (chip, totals) = (&plan.chip, resources::Totals::new(plan, &functions));
+    let version = metadata::code_object_version(context.module);
+    if chip.runtime == Runtime::Hsa {
+        let _ = write!(
+            out.text,
+            "\t.amdgcn_target \"amdgcn-amd-amdhsa--{}\"\n\t.amdhsa_code_object_version {version}\n",
+            chip.name()
+        );
+    }
+    emit_header(context, &mut out);
+    let (mut kernels, no_code): (Vec<Resources>, _) = (Vec::new(), MachineFunction::default());
+    for function in functions {
+        let names = FunctionEmitter { context, id: function.function, machine: &no_code };
+        let kernel =
+            plan.functions[names.id].is_kernel.then(|| totals.of_kernel(context, names.id)).transpose()?;
+        if let Some(kernel) = kernel.as_ref().filter(|_| chip.runtime != Runtime::Hsa) {
+            header::register_settings(&mut out, kernel);
+        }
+        names.begin(&mut out, if kernel.is_some() { 256 } else { 4 })?;
+        if let Some(kernel) = kernel.as_ref().filter(|_| chip.runtime == Runtime::Mesa) {
+            header::kernel_code(&mut out, context, kernel);
+        }
+        out.append(function.code);
+        names.end(&mut out, 8, false);
+        if let Some(kernel) = kernel {
+            header::comment(&mut out, context, &kernel);
+            if chip.runtime == Runtime::Hsa {
+                header::descriptor(&mut out, context, &kernel, version);
+            }
+            kernels.push(kernel);
+        }
+    }
+    emit_globals(context, &mut out, |global| !is_in_lds(global))?;
+    if chip.runtime == Runtime::Hsa {
+        metadata::emit(&mut out, context, &kernels, version);
+    }
+    out.finish_for(&object::elf_target(chip, version)).map_err(Diagnostic::new)
+}

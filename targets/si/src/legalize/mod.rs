@@ -1,0 +1,176 @@
+//! What GCN has, and how the rest is made of it.
+//!
+//! No vector, and no type under 32 bits, is legal. The instructions for `half` are reached through the target's
+//! own operations, whose operands the legaliser hands over in the low half of an `i32`.
+
+mod calls;
+mod float;
+mod integer;
+
+use xllc_backend::expr::{Emitter, Expr};
+use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, Lowered, TargetLowering, default_action};
+use xllc_ir::{Builder, Op, Result, RmwOp, Type, Value};
+
+use crate::instructions::I;
+use crate::intrinsics::{Intrinsic, Special};
+use crate::subtarget::{Subtarget, space};
+
+pub use calls::lower_intrinsics;
+
+pub struct Lowering {
+    chip: Subtarget,
+    storage: Vec<Type>,
+}
+
+impl Lowering {
+    pub fn new(chip: Subtarget) -> Self {
+        let words = [2, 3, 4, 8, 16]
+            .into_iter()
+            .flat_map(|lanes| [Type::I32, Type::F32].map(|ty| Type::vector(ty, lanes)));
+        let pairs =
+            [2, 4, 8].into_iter().flat_map(|lanes| [Type::I64, Type::F64].map(|ty| Type::vector(ty, lanes)));
+        Self { chip, storage: words.chain(pairs).collect() }
+    }
+
+    fn float_action(&self, op: Op, ty: Type) -> Action {
+        use Op::*;
+        match op {
+            FAdd | FSub | FMul | FNeg | FAbs | CopySign | Fma | FMulAdd | MinNum | MaxNum | Select => {
+                Action::Legal
+            }
+            Floor | Ceil | FTrunc | Rint if ty == Type::F32 || !self.chip.is_si() => Action::Legal,
+            FDiv | Sqrt | Ldexp | MinimumNum | MaximumNum => Action::Custom,
+            Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Pow if ty == Type::F32 => Action::Custom,
+            _ => Action::Expand,
+        }
+    }
+}
+
+/// An operation that one instruction does.
+fn instruction<'e>(id: I, ty: Type, operands: &[Expr<'e>]) -> Expr<'e> {
+    custom(operands[0].emitter, Intrinsic::Row(id), ty, operands)
+}
+
+fn custom<'e>(emitter: &'e Emitter<'e>, intrinsic: Intrinsic, ty: Type, operands: &[Expr<'e>]) -> Expr<'e> {
+    let operands: smallvec::SmallVec<[Value; 4]> = operands.iter().map(|each| each.value).collect();
+    emitter.with(|builder| builder.custom(intrinsic.op(), ty, &operands))
+}
+
+fn pair<'e>(low: Expr<'e>, high: Expr<'e>) -> Expr<'e> {
+    low.emitter.op(Op::Pair, Type::I64, &[low, high])
+}
+
+fn halves(value: Expr<'_>) -> [Expr<'_>; 2] {
+    [value.to(Type::I32), (value >> 32).to(Type::I32)]
+}
+
+fn aperture<'e>(emitter: &'e Emitter<'e>, address_space: u32) -> Expr<'e> {
+    let special =
+        if address_space == space::LOCAL { Special::SharedAperture } else { Special::PrivateAperture };
+    custom(emitter, Intrinsic::Special(special), Type::I32, &[])
+}
+
+/// The null pointer of LDS and of private memory is -1.
+fn cast_pointer(pointer: Expr<'_>, ty: Type) -> Option<Expr<'_>> {
+    let (emitter, bits) = (pointer.emitter, pointer.to_bits());
+    let cast = match (pointer.ty.address_space(), ty.address_space()) {
+        (space::FLAT, space::LOCAL | space::PRIVATE) => bits.differs(0).select(bits.to(Type::I32), -1),
+        (from @ (space::LOCAL | space::PRIVATE), space::FLAT) => {
+            let is_object = matches!(emitter.builder().op(pointer.value), Op::Alloca | Op::Global);
+            let is_set = if is_object { emitter.int(Type::I1, 1) } else { bits.differs(-1) };
+            pair(is_set.select(bits, 0), is_set.select(aperture(emitter, from), 0))
+        }
+        _ => return None,
+    };
+    Some(cast.bits_as(ty))
+}
+
+impl TargetLowering for Lowering {
+    fn legal_types(&self) -> &[Type] {
+        &[Type::I32, Type::I64, Type::F32, Type::F64]
+    }
+
+    fn storage_vectors(&self) -> &[Type] {
+        &self.storage
+    }
+
+    fn action(&self, op: Op, ty: Type, from: Type) -> Action {
+        use Op::*;
+        match op {
+            _ if ty.is_vector() || from.is_vector() => default_action(op, ty, from),
+            AddrSpaceCast => Action::Custom,
+            ZExt | SExt | IsFpClass | Pair => Action::Legal,
+            SiToFp | UiToFp if from != Type::I32 => Action::Expand,
+            FpToSi | FpToUi if ty != Type::I32 => Action::Expand,
+            _ if op.is_cast() || ty == Type::I1 || ty.is_ptr() => default_action(op, ty, from),
+            _ if ty.is_float() => self.float_action(op, ty),
+            UDiv | URem | SDiv | SRem => Action::Custom,
+            Ctpop | Ctlz | Cttz | SExtInReg => Action::Legal,
+            SMin | SMax | UMin | UMax | Abs | MulHiU | MulHiS | Fshl | Fshr | Bswap | BitReverse
+                if ty == Type::I32 =>
+            {
+                Action::Legal
+            }
+            Fshl | Fshr | Bswap | BitReverse | MulHiU => Action::Custom,
+            _ => default_action(op, ty, from),
+        }
+    }
+
+    fn action_on_illegal(&self, op: Op, ty: Type, from: Type) -> Action {
+        if float::half_instruction(&self.chip, op, ty, from).is_some() {
+            Action::Custom
+        } else {
+            Action::Expand
+        }
+    }
+
+    fn lower_custom(&self, builder: &mut Builder, value: Value) -> Result<Lowered> {
+        let (op, ty) = (builder.op(value), builder.ty(value));
+        let emitter = Emitter::new(builder);
+        let first = emitter.operand(value, 0);
+        if let Some(id) = float::half_instruction(&self.chip, op, ty, first.ty) {
+            let operands: smallvec::SmallVec<[Value; 3]> = emitter.builder().operands(value).collect();
+            return Ok(Lowered::Replaced(emitter.builder().custom(Intrinsic::Row(id).op(), ty, &operands)));
+        }
+        let lowered = match op {
+            Op::AddrSpaceCast => cast_pointer(first, ty),
+            _ if ty.is_float() => return Ok(float::lower(&self.chip, &emitter, value)),
+            _ => integer::lower(&emitter, value),
+        };
+        Ok(lowered.map_or(Lowered::Expand, |result| Lowered::Replaced(result.value)))
+    }
+
+    fn allows_access(&self, address_space: u32, bytes: u64, align: u64) -> bool {
+        let is_whole = bytes.is_power_of_two() || bytes == 12 && !self.chip.is_si();
+        let is_aligned = align >= bytes.min(4);
+        match address_space {
+            space::PRIVATE => is_whole && bytes <= 4 && is_aligned,
+            space::LOCAL | space::REGION if bytes == 12 => is_whole && align >= 16,
+            // Two accesses in one instruction move twice the alignment.
+            space::LOCAL | space::REGION => is_whole && bytes <= 16 && is_aligned && 2 * align >= bytes,
+            space::CONSTANT | space::CONSTANT_32 if bytes > 16 => is_whole && bytes <= 64 && is_aligned,
+            space::FLAT => is_whole && bytes <= 16 && is_aligned,
+            _ => is_whole && bytes <= 16 && (is_aligned || !self.chip.is_si()),
+        }
+    }
+
+    fn has_runtime_library(&self) -> bool {
+        false
+    }
+
+    fn atomic_action(&self, op: AtomicOp, ty: Type, address_space: u32) -> AtomicAction {
+        use RmwOp::*;
+        match op {
+            _ if address_space == space::PRIVATE => AtomicAction::NotAtomic,
+            AtomicOp::Rmw(_) if ty.is_vector() || !ty.is_ptr() && ty.bits() < 32 => AtomicAction::CmpXchgLoop,
+            AtomicOp::Rmw(FAdd) if ty == Type::F32 && address_space == space::LOCAL && !self.chip.is_si() => {
+                AtomicAction::Legal
+            }
+            AtomicOp::Rmw(
+                Xchg | Add | Sub | And | Or | Xor | Max | Min | UMax | UMin | UIncWrap | UDecWrap,
+            ) => AtomicAction::Legal,
+            AtomicOp::Rmw(_) => AtomicAction::CmpXchgLoop,
+            _ => AtomicAction::Legal,
+        }
+    }
+}

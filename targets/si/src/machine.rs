@@ -1,0 +1,96 @@
+//! The target machine, and its passes.
+
+use std::sync::Arc;
+
+use xllc_backend::lowering::TargetLowering;
+use xllc_backend::options::{CodeOptions, TargetSpec};
+use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::target::{self, CompiledFunction, TargetDescription, TargetMachine};
+use xllc_backend::transform::structurize::STRUCTURIZE;
+use xllc_backend::tti::Tti;
+use xllc_ir::{DataLayout, Result, Unit};
+
+use crate::legalize::{Lowering, lower_intrinsics};
+use crate::passes::{annotate, expand, layout, relax, shrink, tuples, uniform_operands, waits};
+use crate::plan::Plan;
+use crate::subtarget::{CPUS, Subtarget};
+use crate::tti::GcnLayer;
+use crate::{frame, inline_asm, kernel, select};
+
+pub static TARGET: TargetDescription = TargetDescription {
+    name: "amdgcn",
+    description: "AMD GCN: SI and gfx9",
+    architectures: &["amdgcn"],
+    cpus: CPUS,
+    create,
+};
+
+const DATA_LAYOUT: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-\
+    p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
+    v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9";
+
+struct GcnMachine {
+    chip: Subtarget,
+    lowering: Arc<Lowering>,
+    tti: Tti,
+}
+
+fn create(spec: &TargetSpec) -> Result<Box<dyn TargetMachine>> {
+    let chip = Subtarget::new(spec)?;
+    let lowering = Arc::new(Lowering::new(chip));
+    Ok(Box::new(GcnMachine { chip, tti: Tti::basic(lowering.clone()).with(GcnLayer(chip)), lowering }))
+}
+
+impl TargetMachine for GcnMachine {
+    fn data_layout(&self) -> DataLayout {
+        DataLayout::parse(DATA_LAYOUT).expect("a well-formed layout")
+    }
+
+    fn lowering(&self) -> &dyn TargetLowering {
+        &*self.lowering
+    }
+
+    fn tti(&self) -> &Tti {
+        &self.tti
+    }
+
+    fn passes(&self, point: Point) -> Vec<Pass> {
+        match point {
+            Point::Start => vec![Pass::required("si-lower-intrinsics", lower_intrinsics)],
+            Point::BeforeLegalize => vec![Pass::required("si-uniform-operands", uniform_operands::run)],
+            Point::BeforeSelect => {
+                vec![STRUCTURIZE, Pass::required("si-annotate-control-flow", annotate::run)]
+            }
+            Point::Select => vec![Pass::required("si-select", select::run)],
+            Point::MachineSsa => vec![Pass::optional("si-split-tuples", tuples::run)],
+            Point::AfterAllocate => vec![Pass::required("si-frame", frame::run)],
+            Point::BeforeLayout => vec![Pass::required("si-layout", layout::run)],
+            Point::AfterLayout => vec![
+                Pass::optional("si-merge-joins", shrink::merge_joins),
+                Pass::required("si-expand-pseudos", expand::run),
+                Pass::optional("si-peephole", shrink::run),
+                Pass::required("si-insert-waits", waits::run),
+                Pass::required("si-assemble-inline", inline_asm::assemble),
+                Pass::required("si-relax-branches", relax::run),
+            ],
+            Point::Emit => vec![Pass::required("si-emit", kernel::emit)],
+            _ => Vec::new(),
+        }
+    }
+
+    fn omits(&self, pass: &str) -> bool {
+        matches!(pass, "split-branches" | "tail-duplication" | "block-placement")
+    }
+
+    fn plans_with_bodies(&self) -> bool {
+        true
+    }
+
+    fn plan(&self, unit: &mut Unit, _: &CodeOptions) -> Result<target::Plan> {
+        Ok(Box::new(Plan::new(self.chip, unit)?))
+    }
+
+    fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
+        kernel::join(context, functions)
+    }
+}

@@ -1,0 +1,156 @@
+//! `si-peephole`: drops instructions that change nothing, and gives the others their shortest encodings.
+
+use smallvec::SmallVec;
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg};
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::{Block, Result};
+
+use crate::instructions::{
+    Field, Format, I, RowFlags, condition, condition_of, is_literal, modifier, row_of,
+};
+use crate::plan::Plan;
+use crate::registers::{EXEC, V0};
+use crate::subtarget::Subtarget;
+
+/// A region of at most this many plain instructions costs no more to run without lanes than to branch around.
+const SHORT_REGION: usize = 4;
+const MOST_KNOWN: usize = 24;
+
+/// `si-merge-joins`: lanes need no restoring just before more of them are restored, or before the wave ends.
+pub fn merge_joins(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    let mut is_subsumed = false;
+    for position in (0..function.layout.len()).rev() {
+        let block = function.layout[position];
+        let insts = &mut function[block].insts;
+        let mut index = insts.len();
+        while index > 0 {
+            index -= 1;
+            let inst = &insts[index];
+            if inst.is(I::end_lanes) && is_subsumed {
+                insts.remove(index);
+            } else if !inst.is(Opcode::UNDEF) {
+                is_subsumed =
+                    inst.is(I::s_endpgm) || inst.is(I::end_lanes) && inst.modifiers & modifier::HAS_ELSE == 0;
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let (chip, function) = (&context.shared.plan::<Plan>().chip, &mut context.machine);
+    // Registers that hold a constant, or the same as another.
+    let mut known: SmallVec<[(Reg, Operand); MOST_KNOWN]> = SmallVec::new();
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        if position == 0 || function[block].predecessors() != [function.layout[position - 1]] {
+            known.clear();
+        }
+        let mut tested: Option<Inst> = None;
+        function[block].insts.retain_mut(|inst| {
+            if is_repeated(inst, &mut known, &mut tested) {
+                return false;
+            }
+            shorten(chip, inst);
+            true
+        });
+    }
+    for position in 2..function.layout.len() {
+        let [branch, region, join] = [2, 1, 0].map(|back| function.layout[position - back]);
+        drop_skip(function, branch, region, join);
+    }
+    Ok(())
+}
+
+/// Whether an instruction moves what is there already, or sets SCC as it is.
+fn is_repeated(
+    inst: &Inst,
+    known: &mut SmallVec<[(Reg, Operand); MOST_KNOWN]>,
+    tested: &mut Option<Inst>,
+) -> bool {
+    let Some(row) = row_of(inst).filter(|row| !row.has(RowFlags::CALL)) else {
+        known.clear();
+        *tested = None;
+        return false;
+    };
+    let is_move = matches!(row.id, I::s_mov_b32 | I::s_mov_b64 | I::v_mov_b32) && inst.modifiers == 0;
+    if is_move && known.contains(&(inst.reg(0), inst.operands[1]))
+        || row.id == I::s_cmp && tested.as_ref() == Some(inst)
+    {
+        return true;
+    }
+    if matches!(row.format, Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk)
+        && !row.has(RowFlags::KEEPS_SCC)
+    {
+        *tested = (row.id == I::s_cmp).then(|| inst.clone());
+    }
+    let changes_lanes = row.has(RowFlags::EFFECT) && row.format == Format::Sop1;
+    for written in inst.defs().chain(changes_lanes.then_some(EXEC)) {
+        let is_spoiled = |reg: Reg| reg.overlaps(written) || written == EXEC && reg.start() >= V0;
+        known.retain(|&mut (reg, source)| !is_spoiled(reg) && !source.reg().is_some_and(is_spoiled));
+        tested.take_if(|test| test.uses().any(is_spoiled));
+    }
+    if is_move && inst.reg(0) != EXEC {
+        if known.len() == MOST_KNOWN {
+            known.remove(0);
+        }
+        known.push((inst.reg(0), inst.operands[1]));
+    }
+    false
+}
+
+fn shorten(chip: &Subtarget, inst: &mut Inst) {
+    let Some(row) = row_of(inst) else { return };
+    let literal =
+        |index: usize| inst.operands[index].imm().filter(|&bits| is_literal(chip, bits.into(), Field::B32));
+    let is_short = |bits: &i64| i16::try_from(*bits).is_ok();
+    let (id, index, bits) = match row.id {
+        I::s_mov_b32 | I::v_mov_b32 if let Some(bits) = literal(1) => {
+            let (reversed, is_scalar) = (i64::from((bits as i32).reverse_bits()), row.id == I::s_mov_b32);
+            match () {
+                () if is_scalar && is_short(&bits) => (I::s_movk_i32, 1, bits),
+                () if (-16..=64).contains(&reversed) => {
+                    (if is_scalar { I::s_brev_b32 } else { I::v_bfrev_b32 }, 1, reversed)
+                }
+                () if !is_scalar && (-16..=64).contains(&!bits) => (I::v_not_b32, 1, !bits),
+                () => return,
+            }
+        }
+        I::s_add_i32 | I::s_mul_i32
+            if let Some(bits) = literal(2).filter(is_short)
+                && inst.operands[1].reg() == Some(inst.reg(0)) =>
+        {
+            inst.operands.swap(1, 2);
+            (if row.id == I::s_add_i32 { I::s_addk_i32 } else { I::s_mulk_i32 }, 1, bits)
+        }
+        I::s_cmp
+            if let Some(bits) = literal(1)
+                && inst.operands[0].reg().is_some() =>
+        {
+            let test = condition_of(inst);
+            let fits = if test < condition::UNSIGNED { is_short(&bits) } else { u16::try_from(bits).is_ok() };
+            if !fits || test >= condition::BIT_CLEAR {
+                return;
+            }
+            (I::s_cmpk, 1, bits)
+        }
+        _ => return,
+    };
+    (inst.opcode, inst.operands[index]) = (id.into(), bits.into());
+}
+
+fn drop_skip(function: &mut MachineFunction, branch: Block, region: Block, join: Block) {
+    let is_harmless = |inst: &Inst| {
+        row_of(inst).is_some_and(|row| {
+            matches!(row.format, Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Vop)
+                && !row.has(RowFlags::EFFECT | RowFlags::CONVERGENT | RowFlags::CALL | RowFlags::RETURN)
+                && inst.defs().all(|reg| reg != EXEC)
+        })
+    };
+    let insts = &function[region].insts;
+    if insts.len() <= SHORT_REGION && insts.iter().all(is_harmless) && function[branch].skips_to == Some(join)
+    {
+        function[branch].insts.pop_if(|last| last.is(I::s_cbranch_execz) && last.target() == Some(join));
+    }
+}

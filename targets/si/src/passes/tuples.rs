@@ -1,0 +1,77 @@
+//! `si-split-tuples`: takes apart the tuples that are only used piece by piece, so that each piece frees its
+//! registers when it dies.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Traits};
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::Result;
+
+use crate::registers::{VECTOR_BANK, try_class};
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    // Bit `n` says that some use takes units `n` and `n + 1` together.
+    let mut bonds = vec![0u32; function.registers.len()];
+    for reg in function.instructions().flat_map(Inst::uses).filter(|reg| reg.width() > 1) {
+        if let Some(value) = reg.as_virtual() {
+            bonds[value.index()] |= (u32::MAX >> (33 - reg.width())) << reg.start();
+        }
+    }
+    // For each tuple, an index into `pieces`, from 1.
+    let mut split = vec![0u32; function.registers.len()];
+    let mut pieces: Vec<SmallVec<[Reg; 4]>> = Vec::new();
+    for &block in context.analyses.order(function).blocks() {
+        let old = std::mem::take(&mut function[block].insts);
+        let mut insts = Vec::with_capacity(old.len() + 4);
+        for mut inst in old {
+            for operand in inst.operands.iter_mut().filter(|_| !pieces.is_empty()) {
+                if let Operand::Use(reg, _) = operand
+                    && let Some(parts) = reg
+                        .as_virtual()
+                        .and_then(|value| pieces.get(split[value.index()].wrapping_sub(1) as usize))
+                {
+                    *reg = piece_at(parts, *reg);
+                }
+            }
+            let is_ordinary = inst.opcode.0 >= Opcode::FIRST_TARGET
+                && !function.isa.has(&inst, Traits::TERMINATOR | Traits::OPENS_BLOCK | Traits::REMATERIALIZE);
+            let tuple = inst
+                .operands
+                .first()
+                .and_then(|first| first.as_def())
+                .filter(|reg| is_ordinary && reg.width() > 1);
+            insts.push(inst);
+            let Some((tuple, value)) = tuple.and_then(|reg| Some((reg, reg.as_virtual()?))) else { continue };
+            let (is_vector, mut widths, mut start) =
+                (function.bank_of(tuple) == Some(VECTOR_BANK), SmallVec::<[u8; 8]>::new(), 0);
+            while start < tuple.width() {
+                widths.push(1 + (bonds[value.index()] >> start).trailing_ones() as u8);
+                start += widths[widths.len() - 1];
+            }
+            let classes: Option<SmallVec<[_; 8]>> =
+                widths.iter().map(|&width| try_class(is_vector, width)).collect();
+            let Some(classes) = classes.filter(|classes| classes.len() > 1) else { continue };
+            let parts: SmallVec<[Reg; 4]> =
+                classes.into_iter().map(|class| function.new_reg(class)).collect();
+            let mut inst = Inst::new(Opcode::SPLIT, &[]);
+            inst.operands.extend(parts.iter().map(|&part| Operand::def(part)).chain([tuple.into()]));
+            insts.push(inst);
+            pieces.push(parts);
+            split[value.index()] = pieces.len() as u32;
+        }
+        function[block].insts = insts;
+    }
+    Ok(())
+}
+
+fn piece_at(parts: &[Reg], slice: Reg) -> Reg {
+    let mut start = slice.start();
+    for part in parts {
+        match start.checked_sub(part.width().into()) {
+            Some(rest) => start = rest,
+            None => return part.slice(start, slice.width()),
+        }
+    }
+    unreachable!("a slice lies within its tuple")
+}

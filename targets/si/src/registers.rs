@@ -1,0 +1,116 @@
+//! The register files. A scalar unit has the number that instructions encode it by.
+
+use xllc_backend::machine::{Bank, Class, ClassInfo, Operand, Reg, RegSet, Unit};
+
+/// The numbered SGPRs that both generations have.
+pub const SGPR_COUNT: Unit = 102;
+pub const V0: Unit = 128;
+
+pub const FLAT_SCRATCH: Reg = Reg::physical(102, 2);
+pub const VCC: Reg = Reg::physical(106, 2);
+/// Stands for the mode register, to keep instructions between the `s_setreg`s that they need.
+pub const MODE: Reg = Reg::physical(108, 1);
+pub const SHARED_BASE: Reg = Reg::physical(110, 2);
+pub const PRIVATE_BASE: Reg = Reg::physical(112, 2);
+pub const M0: Reg = Reg::physical(124, 1);
+pub const EXEC: Reg = Reg::physical(126, 2);
+
+pub const SCRATCH_DESCRIPTOR: Reg = Reg::physical(0, 4);
+pub const RETURN_ADDRESS: Reg = Reg::physical(30, 2);
+/// The next two count the bytes of a whole wave: 64 times a lane's.
+pub const STACK_POINTER: Reg = Reg::physical(32, 1);
+pub const FRAME_POINTER: Reg = Reg::physical(33, 1);
+/// Never allocated, so that code made after allocation has somewhere to work. Calls do not keep them.
+pub const SPARE_PAIR: Reg = Reg::physical(40, 2);
+pub const SPARE: Reg = Reg::physical(42, 1);
+
+pub const SCALAR_BANK: u8 = 0;
+pub const VECTOR_BANK: u8 = 1;
+pub const VGPRS: RegSet = RegSet::of(V0..V0 + 256);
+
+pub static BANKS: [Bank; 2] = [
+    Bank { name: "s", units: 0..108, unit_bytes: 4, per_lane: false, rotate: false },
+    Bank { name: "v", units: V0..V0 + 256, unit_bytes: 4, per_lane: true, rotate: false },
+];
+
+const WIDTHS: [u8; 10] = [1, 2, 3, 4, 5, 6, 7, 8, 16, 32];
+
+const fn class_info(index: usize) -> ClassInfo {
+    const NAMES: [&str; 20] = [
+        "s32", "s64", "s96", "s128", "s160", "s192", "s224", "s256", "s512", "s1024", "v32", "v64", "v96",
+        "v128", "v160", "v192", "v224", "v256", "v512", "v1024",
+    ];
+    let (bank, width) = ((index / WIDTHS.len()) as u8, WIDTHS[index % WIDTHS.len()]);
+    let last = 1 + if bank == SCALAR_BANK { SGPR_COUNT } else { V0 + 256 } - width as Unit;
+    let starts = match (bank, width) {
+        (VECTOR_BANK, _) => RegSet::of(V0..last),
+        (_, 1) => RegSet::of(0..last),
+        (_, 2) => RegSet::of(VCC.start()..VCC.start() + 1).with_every(0..last, 2),
+        _ => RegSet::EMPTY.with_every(0..last, 4),
+    };
+    ClassInfo { name: NAMES[index], bank, width, starts }
+}
+
+pub static CLASSES: [ClassInfo; 20] = {
+    let mut classes = [const { class_info(0) }; 20];
+    let mut index = 1;
+    while index < classes.len() {
+        classes[index] = class_info(index);
+        index += 1;
+    }
+    classes
+};
+
+pub const S32: Class = Class(0);
+pub const S64: Class = Class(1);
+pub const V32: Class = Class(10);
+
+/// `None` for a width that no instruction takes.
+pub fn try_class(is_vector: bool, width: u8) -> Option<Class> {
+    let index = WIDTHS.iter().position(|&each| each == width)?;
+    Some(Class((index + usize::from(is_vector) * WIDTHS.len()) as u8))
+}
+
+#[inline]
+pub fn class(is_vector: bool, width: u8) -> Class {
+    try_class(is_vector, width).expect("a width of a class")
+}
+
+/// LLVM's convention: stripes of eight, so that a small budget has both kinds.
+pub const CALLEE_SAVED: RegSet = {
+    let mut set = RegSet::of(30..40).with(48..56).with(64..72).with(80..88).with(96..SGPR_COUNT);
+    let mut start = V0 + 40;
+    while start < V0 + 256 {
+        set = set.with(start..start + 8);
+        start += 16;
+    }
+    set
+};
+
+pub static CALL_CLOBBERS: std::sync::LazyLock<RegSet> = std::sync::LazyLock::new(|| {
+    (RegSet::of(4..SGPR_COUNT).with(VCC.units()).with(M0.units()) | VGPRS) - CALLEE_SAVED
+});
+
+/// Whether an operand is an allocated VGPR.
+#[inline]
+pub fn is_vgpr(operand: Operand) -> bool {
+    operand.reg().is_some_and(|reg| reg.start() >= V0)
+}
+
+/// The register that inline assembly names as `v3`, `s[4:7]` or `vcc`.
+pub fn named(name: &str) -> Option<Reg> {
+    let special = [("vcc", VCC), ("vcc_lo", VCC.low()), ("vcc_hi", VCC.high()), ("m0", M0), ("exec", EXEC)];
+    if let Some(&(_, reg)) = special.iter().find(|each| each.0 == name) {
+        return Some(reg);
+    }
+    let (base, count) = match name.as_bytes().first()? {
+        b's' => (0, SGPR_COUNT),
+        b'v' => (V0, 256),
+        _ => return None,
+    };
+    let range = name[1..].strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(&name[1..]);
+    let (first, last) = range.split_once(':').unwrap_or((range, range));
+    let (first, last): (Unit, Unit) = (first.parse().ok()?, last.parse().ok()?);
+    (first <= last && last < count && last - first < 32)
+        .then(|| Reg::physical(base + first, (last - first + 1) as u8))
+}

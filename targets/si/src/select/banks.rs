@@ -1,0 +1,172 @@
+//! Gives each value its register file before selection. A value is scalar if it is uniform, the scalar unit can
+//! compute it, and its operands are scalar too. An `i1` is always a lane mask, whichever unit computes it.
+
+use cranelift_entity::EntityRef;
+use xllc_backend::analysis::alias::{Object, split_constant_offset, underlying_object};
+use xllc_backend::analysis::{KnownBits, Loops, UserTable};
+use xllc_ir::metadata::MetadataKind;
+use xllc_ir::{AttributeFlags, Body, Effects, Module, Op, Type, Value};
+
+use crate::abi::is_kernel;
+use crate::instructions::Field;
+use crate::intrinsics::{Intrinsic, Special};
+use crate::subtarget::{Subtarget, space};
+
+pub struct Banks<'a> {
+    chip: &'a Subtarget,
+    module: &'a Module,
+    body: &'a Body,
+    /// Of an `i1`, whether a vector comparison makes it.
+    vector: Vec<bool>,
+    known: Vec<KnownBits>,
+}
+
+/// A set of places in global memory: one bit for each of the first `noalias` parameters, and one for the rest.
+type Places = u64;
+
+impl<'a> Banks<'a> {
+    pub fn new(
+        chip: &'a Subtarget,
+        module: &'a Module,
+        body: &'a Body,
+        loops: &Loops,
+        divergent: Vec<bool>,
+    ) -> Self {
+        let mut this = Self {
+            chip,
+            module,
+            body,
+            vector: divergent,
+            known: vec![KnownBits::default(); body.value_count()],
+        };
+        this.vector.resize(body.value_count(), false);
+        // The scalar cache does not see stores, so it serves only what no earlier store may have changed.
+        let mut written: Places = if is_kernel(module, body.function) { 0 } else { !0 };
+        let mut phis = Vec::new();
+        for &block in loops.order().blocks() {
+            if let Some(outermost) = loops.headed_by(block).filter(|&each| loops.depth(each) == 1) {
+                let inside = loops.blocks(outermost).iter().flat_map(|&block| body.instructions(block));
+                written = inside.fold(written, |all, each| all | this.places_written(each));
+            }
+            for value in body.instructions(block) {
+                this.known[value.index()] =
+                    KnownBits::step(module, body, value, |operand| this.known(operand));
+                this.vector[value.index()] = this.vector[value.index()] || this.needs_vector(value, written);
+                if written != !0 {
+                    written |= this.places_written(value);
+                }
+                if body.op(value) == Op::Phi && !this.vector[value.index()] {
+                    phis.push(value);
+                }
+            }
+        }
+        phis.retain(|&phi| this.inherits_vector(phi));
+        if !phis.is_empty() {
+            let users = UserTable::new(body);
+            while let Some(value) = phis.pop() {
+                if !this.vector[value.index()] && this.needs_vector(value, !0) {
+                    this.vector[value.index()] = true;
+                    phis.extend(users.of(value).iter().filter(|_| body.ty(value) != Type::I1));
+                }
+            }
+        }
+        this
+    }
+
+    #[inline]
+    pub fn is_vector(&self, value: Value) -> bool {
+        self.vector[value.index()]
+    }
+
+    #[inline]
+    pub fn known(&self, value: Value) -> KnownBits {
+        match self.body.op(value) {
+            Op::Const => KnownBits::to_depth(self.module, self.body, value, 0),
+            _ => self.known[value.index()],
+        }
+    }
+
+    #[inline]
+    pub fn inherits_vector(&self, value: Value) -> bool {
+        self.body.operands(value).any(|each| self.vector[each.index()] && self.body.ty(each) != Type::I1)
+    }
+
+    fn needs_vector(&self, value: Value, written: Places) -> bool {
+        use Op::*;
+        let body = self.body;
+        match body.op(value) {
+            Load => self.inherits_vector(value) || !self.is_scalar_load(value, written),
+            // An integer that only the vector unit can compute is read back, so that its users stay scalar.
+            FpToSi | FpToUi | Alloca => false,
+            FCmp | IsFpClass | Bswap | AtomicRmw | CmpXchg => true,
+            ICmp if self.module.layout.scalar_bits(body.ty(body.operand(value, 0))) > 32 => {
+                self.chip.is_si() || !body.int_predicate(value).is_equality() || self.inherits_vector(value)
+            }
+            Custom => match Intrinsic::of(body, value) {
+                Some(Intrinsic::Row(id)) => {
+                    matches!(id.row().fields.first(), None | Some(Field::V1 | Field::V2 | Field::Mask))
+                }
+                Some(Intrinsic::Special(special)) => {
+                    matches!(special, Special::PerLane | Special::WriteLane | Special::UpdateDpp)
+                }
+                _ => false,
+            },
+            Call => false,
+            Phi | Select | Bitcast | FNeg | FAbs | Part | ExtractElement => self.inherits_vector(value),
+            _ => body.ty(value).is_float() || self.inherits_vector(value),
+        }
+    }
+
+    fn is_scalar_load(&self, load: Value, written: Places) -> bool {
+        let (body, access) = (self.body, self.body.access(load));
+        let pointer = body.operand(load, 0);
+        let is_whole_words = access.narrow_bytes == 0 && access.align() >= 4;
+        access.is_plain()
+            && match body.ty(pointer).address_space() {
+                space::CONSTANT | space::CONSTANT_32 => is_whole_words || self.byte_in_word(load).is_some(),
+                space::GLOBAL => {
+                    is_whole_words
+                        && (self.places(pointer) & written == 0
+                            || body.attachment(load, MetadataKind::INVARIANT_LOAD).is_some())
+                }
+                _ => false,
+            }
+    }
+
+    /// Where a narrow load starts in its aligned word, if that is known.
+    pub fn byte_in_word(&self, load: Value) -> Option<i64> {
+        let (access, (base, offset)) =
+            (self.body.access(load), split_constant_offset(self.body, self.body.operand(load, 0)));
+        let is_aligned = matches!(Intrinsic::of(self.body, base), Some(Intrinsic::Input(_)));
+        let start = if access.align() >= 4 { Some(0) } else { is_aligned.then_some(offset & 3) };
+        start.filter(|start| access.narrow_bytes > 0 && start + i64::from(access.narrow_bytes) <= 4)
+    }
+
+    /// None at all for a parameter that nothing may write through or around.
+    fn places(&self, pointer: Value) -> Places {
+        match underlying_object(self.module, self.body, pointer) {
+            Object::Exclusive(param) => {
+                let attributes = self.module.function(self.body.function).attributes.param(param.index());
+                let is_constant = self.module.attributes(attributes).has(AttributeFlags::NO_WRITE)
+                    && is_kernel(self.module, self.body.function);
+                if is_constant { 0 } else { 1 << param.index().min(63) }
+            }
+            Object::Unknown => !0,
+            _ => 1 << 63,
+        }
+    }
+
+    fn places_written(&self, value: Value) -> Places {
+        let body = self.body;
+        match body.op(value) {
+            Op::Store | Op::AtomicRmw | Op::CmpXchg => {
+                match body.ty(body.operand(value, 0)).address_space() {
+                    space::LOCAL | space::PRIVATE => 0,
+                    _ => self.places(body.operand(value, 0)),
+                }
+            }
+            Op::Call if body.effects(self.module, value).contains(Effects::WRITES) => !0,
+            _ => 0,
+        }
+    }
+}

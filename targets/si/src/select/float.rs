@@ -1,0 +1,239 @@
+//! Floating point. Negations and absolute values become modifiers of the sources that they feed.
+
+use smallvec::SmallVec;
+use xllc_backend::machine::{Operand, Reg};
+use xllc_ir::{Flags, Op, Type, Value};
+
+use super::Gcn;
+use super::operands::word;
+use crate::instructions::modifier::{ABSOLUTE, NEGATE};
+use crate::instructions::{Field, I};
+use crate::registers::MODE;
+
+/// `hwreg(HW_REG_MODE, 4, 2)`: whether `float` denormals pass.
+const SINGLE_DENORMALS: i64 = 1 | 4 << 6 | 1 << 11;
+
+/// A value, and whether to negate it.
+type Term = (Value, bool);
+
+impl Gcn<'_> {
+    /// A source and its modifiers, as the first source would have them.
+    fn float_source(&mut self, (mut value, mut negates): Term) -> (Operand, u32) {
+        let mut modifiers = 0;
+        while matches!(self.body.op(value), Op::FNeg | Op::FAbs) {
+            negates ^= self.body.op(value) == Op::FNeg && modifiers == 0;
+            modifiers |= if self.body.op(value) == Op::FAbs { ABSOLUTE } else { 0 };
+            value = self.body.operand(value, 0);
+        }
+        match (self.source(value), self.body.ty(value)) {
+            (Operand::Imm(bits), Type::F32) if negates && modifiers == 0 => (word(bits ^ 1 << 31), 0),
+            (Operand::Imm(bits), Type::F64) if negates && modifiers == 0 => ((bits ^ i64::MIN).into(), 0),
+            (source, _) => (source, modifiers | if negates { NEGATE } else { 0 }),
+        }
+    }
+
+    fn float_sources(&mut self, id: I, terms: &[Term]) -> (SmallVec<[Operand; 4]>, u32) {
+        let (mut sources, mut modifiers) = (SmallVec::new(), 0);
+        for (index, (&term, &field)) in
+            terms.iter().zip(&id.row().fields[id.row().result_count()..]).enumerate()
+        {
+            let (source, own) = match field {
+                Field::F32 | Field::F64 if id.row().result_count() == 1 => self.float_source(term),
+                Field::F16 => (
+                    self.constant(term.0)
+                        .map_or_else(|| self.source(term.0), |bits| i64::from(bits as i16).into()),
+                    0,
+                ),
+                _ => (self.source(term.0), 0),
+            };
+            sources.push(source);
+            modifiers |= own << index;
+        }
+        (sources, modifiers)
+    }
+
+    pub fn float_op(&mut self, id: I, terms: &[Term], modifiers: u32) -> [Reg; 2] {
+        let (sources, own) = self.float_sources(id, terms);
+        self.valu_with(id, &sources, modifiers | own)
+    }
+
+    pub fn select_float(&mut self, value: Value) -> Option<Reg> {
+        let (body, op, ty) = (self.body, self.body.op(value), self.body.ty(value));
+        let first = body.operand(value, 0);
+        let is_double = usize::from(if ty.is_float() { ty } else { body.ty(first) } == Type::F64);
+        let single = match op {
+            Op::FNeg | Op::FAbs | Op::CopySign => return Some(self.select_sign(value)),
+            Op::FAdd | Op::FSub => return Some(self.select_sum(value)),
+            Op::FDiv => return Some(self.select_division(value)),
+            Op::FMulAdd => {
+                return Some(self.multiply_add_floats(
+                    ty,
+                    body.args::<3>(value).map(|each| (each, false)),
+                    true,
+                ));
+            }
+            Op::MinNum | Op::MaxNum if let Some(fused) = self.fuse_extreme(value) => return Some(fused),
+            Op::UiToFp | Op::SiToFp if ty == Type::F32 && self.unsigned_bits(first) <= 8 => {
+                return Some(self.convert_byte(first));
+            }
+            Op::FMul => I::v_mul_f32,
+            Op::Fma => I::v_fma_f32,
+            Op::MinNum => I::v_min_f32,
+            Op::MaxNum => I::v_max_f32,
+            Op::FTrunc => I::v_trunc_f32,
+            Op::Ceil => I::v_ceil_f32,
+            Op::Rint => I::v_rndne_f32,
+            Op::Floor => I::v_floor_f32,
+            Op::Ldexp => I::v_ldexp_f32,
+            Op::FpExt | Op::FpTrunc => I::v_cvt_f32_f64,
+            Op::SiToFp => I::v_cvt_f32_i32.next(is_double),
+            Op::UiToFp => I::v_cvt_f32_u32.next(is_double),
+            Op::FpToSi => I::v_cvt_i32_f32.next(is_double),
+            Op::FpToUi => I::v_cvt_u32_f32.next(is_double),
+            _ => return None,
+        };
+        let terms: SmallVec<[Term; 3]> = body.operands(value).map(|each| (each, false)).collect();
+        Some(self.float_op(single.next(is_double), &terms, 0)[0])
+    }
+
+    fn convert_byte(&mut self, byte: Value) -> Reg {
+        let masked = self.body.matches(byte, Op::And).filter(|&[_, mask]| self.constant(mask) == Some(255));
+        let inner = masked.map_or(byte, |[inner, _]| inner);
+        let (inner, start) = self.shifted_right(inner).filter(|each| each.1 % 8 == 0).unwrap_or((inner, 0));
+        let source = self.source(inner);
+        self.valu(I::v_cvt_f32_ubyte0.next(start as usize / 8), &[source])
+    }
+
+    /// These change only the sign bit, even of a NaN.
+    fn select_sign(&mut self, value: Value) -> Reg {
+        let (op, first, is_vector) =
+            (self.body.op(value), self.body.operand(value, 0), self.runs_on_vector(value));
+        let top_of = |this: &mut Self, each: Value| {
+            if this.width_of(each) == 2 { this.half(each, 1) } else { this.source(each) }
+        };
+        let top = top_of(self, first);
+        let top = match op {
+            Op::FNeg => self.word_op(Op::Xor, is_vector, top, word(1 << 31)),
+            Op::FAbs => self.word_op(Op::And, is_vector, top, word(0x7fff_ffff)),
+            _ => {
+                let sign = top_of(self, self.body.operand(value, 1));
+                self.valu(I::v_bfi_b32, &[word(0x7fff_ffff), top, sign])
+            }
+        };
+        if self.width_of(value) == 1 {
+            return top;
+        }
+        let low = self.half(first, 0);
+        self.tuple(&[low, top.into()], is_vector)
+    }
+
+    /// `v_mad_f32` rounds as a product and a sum do, but flushes denormals.
+    fn has_mad(&self, ty: Type) -> bool {
+        ty == Type::F32 && self.mode.flushes_singles()
+    }
+
+    fn select_sum(&mut self, value: Value) -> Reg {
+        let (body, ty) = (self.body, self.body.ty(value));
+        let ([left, right], subtracts) = (body.args(value), body.op(value) == Op::FSub);
+        let terms = [(left, false), (right, subtracts)];
+        for (product, addend) in [(terms[0], terms[1]), (terms[1], terms[0])] {
+            let Some([a, b]) = self.fold(product.0, Op::FMul) else { continue };
+            let may_fuse = (body.flags(value) & body.flags(product.0)).contains(Flags::CONTRACT);
+            if self.has_mad(ty) || may_fuse && (ty == Type::F64 || self.chip.has_fast_fma()) {
+                return self.multiply_add_floats(ty, [(a, product.1), (b, false), addend], may_fuse);
+            }
+        }
+        match ty {
+            Type::F64 => self.float_op(I::v_add_f64, &terms, 0)[0],
+            _ => self.float_op(
+                if subtracts { I::v_sub_f32 } else { I::v_add_f32 },
+                &[(left, false), (right, false)],
+                0,
+            )[0],
+        }
+    }
+
+    fn multiply_add_floats(&mut self, ty: Type, terms: [Term; 3], may_fuse: bool) -> Reg {
+        if self.has_mad(ty) {
+            let (mut sources, modifiers) = self.float_sources(I::v_mad_f32, &terms);
+            if !self.is_vector(sources[1]) {
+                sources.swap(0, usize::from(modifiers == 0));
+            }
+            let accumulates = modifiers == 0
+                && self.body.use_count(terms[2].0) == 1
+                && sources[1..].iter().all(|&each| self.is_vector(each));
+            return if accumulates {
+                self.emit_tied(I::v_mac_f32, &sources, 2)
+            } else {
+                self.valu_with(I::v_mad_f32, &sources, modifiers)[0]
+            };
+        }
+        if may_fuse && (ty == Type::F64 || self.chip.has_fast_fma()) {
+            return self.float_op(I::v_fma_f32.next((ty == Type::F64).into()), &terms, 0)[0];
+        }
+        let product = self.float_op(I::v_mul_f32, &terms[..2], 0)[0];
+        let (addend, modifiers) = self.float_source(terms[2]);
+        self.valu_with(I::v_add_f32, &[addend, product.into()], modifiers)[0]
+    }
+
+    fn fuse_extreme(&mut self, value: Value) -> Option<Reg> {
+        let (op, [left, right]) = (self.body.op(value), self.body.args(value));
+        let is_plain = |&(inner, _): &(Value, Value)| self.body.ty(inner) == Type::F32 && left != right;
+        let folded = |(inner, other): (Value, Value)| {
+            Some((self.fold::<2>(inner, op).filter(|[a, b]| a != b)?, other))
+        };
+        let ([a, b], other) = [(left, right), (right, left)].into_iter().filter(is_plain).find_map(folded)?;
+        let id = if op == Op::MinNum { I::v_min3_f32 } else { I::v_max3_f32 };
+        Some(self.float_op(id, &[a, b, other].map(|each| (each, false)), 0)[0])
+    }
+
+    /// The correctly rounded quotient: scale, refine a reciprocal and the quotient, unscale, and mend the special cases.
+    fn select_division(&mut self, value: Value) -> Reg {
+        let (is_double, width) = (self.body.ty(value) == Type::F64, self.width_of(value));
+        let row = |single: I| single.next(is_double.into());
+        let [dividend, divisor] = self.body.args(value).map(|each| Operand::from(self.vector_reg(each)));
+        let one = if is_double { 1f64.to_bits() as i64 } else { 1f32.to_bits().into() }.into();
+        let below = self.valu(row(I::v_div_scale_f32), &[divisor, divisor, dividend]).into();
+        let [above, mut is_scaled] =
+            self.valu_with(row(I::v_div_scale_f32), &[dividend, divisor, dividend], 0);
+        let mut inverse: Operand = self.valu(row(I::v_rcp_f32), &[below]).into();
+        // The residuals may be denormal.
+        let changes_mode = !is_double && self.mode.single_field() != 3;
+        self.set_single_denormals(changes_mode.then_some(3));
+        let fma = |this: &mut Self, sources: [Operand; 3], modifiers: u32| {
+            let result = this.valu_with(row(I::v_fma_f32), &sources, modifiers)[0];
+            this.last().operands.extend(changes_mode.then_some(MODE.into()));
+            Operand::from(result)
+        };
+        for _ in 0..width {
+            let error = fma(self, [below, inverse, one], NEGATE);
+            inverse = fma(self, [error, inverse, inverse], 0);
+        }
+        let mut quotient = self.valu(row(I::v_mul_f32), &[above.into(), inverse]).into();
+        self.last().operands.extend(changes_mode.then_some(MODE.into()));
+        let mut residual = fma(self, [below, quotient, above.into()], NEGATE);
+        if !is_double {
+            quotient = fma(self, [residual, inverse, quotient], 0);
+            residual = fma(self, [below, quotient, above.into()], NEGATE);
+        }
+        self.set_single_denormals(changes_mode.then_some(self.mode.single_field()));
+        if is_double && self.chip.is_si() {
+            // SI's flag cannot be trusted for doubles. It is set where just one of the two was scaled.
+            let pairs = [[dividend, above.into()], [divisor, below]]
+                .map(|pair| pair.map(|each| each.reg().map_or(each, |reg| reg.high().into())));
+            let kept = pairs.map(|pair| self.compare_words(xllc_ir::IntPredicate::Eq, pair).into());
+            is_scaled = self.salu(I::s_xor_b64, &kept);
+        }
+        let quotient = self.valu(row(I::v_div_fmas_f32), &[residual, inverse, quotient, is_scaled.into()]);
+        self.valu(row(I::v_div_fixup_f32), &[quotient.into(), divisor, dividend])
+    }
+
+    fn set_single_denormals(&mut self, field: Option<u32>) {
+        if let Some(field) = field {
+            self.emit_void(
+                I::s_setreg_imm32_b32,
+                &[SINGLE_DENORMALS.into(), i64::from(field).into(), Operand::def(MODE)],
+            );
+        }
+    }
+}

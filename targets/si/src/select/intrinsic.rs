@@ -1,0 +1,199 @@
+//! The target's own operations.
+
+use smallvec::SmallVec;
+use xllc_backend::machine::{Operand, Reg};
+use xllc_ir::{Op, Result, Value};
+use xllc_isel::select::Selector;
+
+use super::Gcn;
+use super::operands::{ZERO, word};
+use crate::abi::Input;
+use crate::frame::STACK_ALIGN;
+use crate::instructions::{Field, Format, I, Wait, modifier};
+use crate::intrinsics::{Intrinsic, Special};
+use crate::registers::{EXEC, M0, PRIVATE_BASE, S32, SHARED_BASE, STACK_POINTER, V32, class};
+use crate::subtarget::Runtime;
+
+impl Gcn<'_> {
+    /// The register in which an input arrives. In a function, the work-item ids share that of the first.
+    pub fn input(&mut self, input: Input) -> Reg {
+        let is_item = input.item_dimension().is_some();
+        let index = if is_item && !self.facts.is_kernel { Input::ItemX } else { input } as usize;
+        let reg = self.inputs[index].unwrap_or_else(|| self.machine.new_reg(class(is_item, input.width())));
+        *self.inputs[index].insert(reg)
+    }
+
+    pub fn input_value(&mut self, input: Input) -> Reg {
+        match input.item_dimension() {
+            Some(dimension) if !self.facts.is_kernel => {
+                let packed = self.input(input).into();
+                self.bit_field(true, false, packed, 10 * dimension as i64, 10)
+            }
+            _ if input == Input::ImplicitArguments && self.facts.is_kernel => {
+                let arguments = self.input(Input::Arguments);
+                self.offset_pointer(arguments, self.facts.arguments.implicit as i64)
+            }
+            _ => self.input(input),
+        }
+    }
+
+    pub fn select_intrinsic(&mut self, value: Value) -> Result<Option<Reg>> {
+        Ok(match Intrinsic::of(self.body, value).ok_or_else(|| self.unsupported())? {
+            Intrinsic::Input(input) => Some(self.input_value(input)),
+            Intrinsic::Special(special) => self.select_special(special, value),
+            Intrinsic::Row(id) => {
+                let results = self.select_row(id, value);
+                self.define_parts(value, &results);
+                None
+            }
+        })
+    }
+
+    fn select_row(&mut self, id: I, value: Value) -> SmallVec<[Reg; 2]> {
+        let operands: SmallVec<[Value; 4]> =
+            self.body.operands(value).flat_map(|each| self.parts_of(each)).collect();
+        let row = id.row();
+        match row.format {
+            Format::Vop => {
+                let terms: SmallVec<[(Value, bool); 4]> =
+                    operands.iter().map(|&each| (each, false)).collect();
+                self.float_op(id, &terms, 0)[..].into()
+            }
+            Format::Ds => {
+                let address = self.vector_reg(operands[0]).into();
+                let (data, offset) = match id {
+                    I::ds_swizzle_b32 => (Operand::Undef, self.constant(operands[1]).unwrap_or(0) & 0xffff),
+                    _ => (self.vector_reg(operands[1]).into(), 0),
+                };
+                smallvec::smallvec![self.emit_def(id, V32, &[address, data, Operand::Undef, offset.into()])]
+            }
+            _ => {
+                let source = |(&each, field): (&Value, &Field)| match (self.source(each), field) {
+                    (Operand::Imm(bits), Field::K16) => (bits & 0xffff).into(),
+                    (source, _) => self.in_scalar(source, 1).into(),
+                };
+                let sources: SmallVec<[Operand; 2]> =
+                    operands.iter().zip(&row.fields[row.result_count()..]).map(source).collect();
+                if row.result_count() == 1 {
+                    return smallvec::smallvec![self.emit(id, &sources)];
+                }
+                self.emit_void(id, &sources);
+                SmallVec::new()
+            }
+        }
+    }
+
+    /// A lane's number, as a source that needs no literal.
+    fn lane(&mut self, value: Value) -> Operand {
+        self.constant(value).map_or_else(|| self.scalar_word(value), |lane| (lane & 63).into())
+    }
+
+    fn scalar_word(&mut self, value: Value) -> Operand {
+        let source = self.source(value);
+        self.in_scalar(source, 1).into()
+    }
+
+    fn select_special(&mut self, special: Special, value: Value) -> Option<Reg> {
+        let body = self.body;
+        let operand = |index: usize| body.operand(value, index);
+        Some(match special {
+            // These belong to the branch that uses them, or to the start of their block.
+            Special::If | Special::Else | Special::Loop | Special::EndCf => return None,
+            Special::IfBreak => {
+                let sources = [self.active_lanes(operand(0)), self.source(operand(1))];
+                self.emit(I::s_or_b64, &sources)
+            }
+            Special::Break => {
+                let finished = self.source(operand(0));
+                self.emit(I::s_or_b64, &[EXEC.into(), finished])
+            }
+            Special::ElseBreak => {
+                let sources = self.sources([operand(0), operand(1)]);
+                self.emit(I::s_or_b64, &sources)
+            }
+            Special::MergeLanes => self.merge_lanes(operand(0), operand(1)),
+            Special::PerLane => {
+                let source = self.source(operand(0));
+                self.in_vector(source, self.width_of(value))
+            }
+            Special::ReadFirstLane => self.scalar_word(operand(0)).reg()?,
+            Special::ReadLane => {
+                let sources = [self.vector_reg(operand(0)).into(), self.lane(operand(1))];
+                self.emit(I::v_readlane_b32, &sources)
+            }
+            Special::WriteLane => {
+                let (new, old, mut lane) =
+                    (self.scalar_word(operand(0)), self.vector_reg(operand(1)), self.lane(operand(2)));
+                if lane.reg().is_some() {
+                    // Two SGPRs would overload the constant bus, but `m0` does not count.
+                    self.emit_void(I::s_mov_b32, &[Operand::def(M0), lane]);
+                    lane = M0.into();
+                }
+                let result = self.emit_tied(I::v_writelane_b32, &[new, lane, old.into()], 2);
+                if lane.reg().is_some() && self.chip.is_si() {
+                    self.emit_void(I::s_mov_b32, &[Operand::def(M0), (-1).into()]);
+                }
+                result
+            }
+            Special::UpdateDpp => {
+                let [old, moved] = [0, 1].map(|index| self.vector_reg(operand(index)).into());
+                let control = self.source(operand(2));
+                let result = self.emit_tied(I::v_mov_b32, &[moved, old, EXEC.into(), control], 1);
+                self.last().modifiers = modifier::DPP;
+                result
+            }
+            Special::Ballot => {
+                let lanes = self.active_lanes(operand(0));
+                self.in_scalar(lanes, 2)
+            }
+            Special::InverseBallot => {
+                let mask = self.source(operand(0));
+                self.in_scalar(mask, 2)
+            }
+            // SI has no flat memory, so any two places beyond its 48-bit addresses will do.
+            Special::SharedAperture if self.chip.is_si() => self.in_scalar((1 << 16).into(), 1),
+            Special::PrivateAperture if self.chip.is_si() => self.in_scalar((2 << 16).into(), 1),
+            Special::SharedAperture => self.emit(I::s_mov_b64, &[SHARED_BASE.into()]).high(),
+            Special::PrivateAperture => self.emit(I::s_mov_b64, &[PRIVATE_BASE.into()]).high(),
+            Special::StackSave if !self.machine.frame.has_dynamic_allocas => self.in_scalar(ZERO, 1),
+            Special::StackSave => self.emit(I::s_lshr_b32, &[STACK_POINTER.into(), 6.into()]),
+            Special::StackRestore => {
+                if self.machine.frame.has_dynamic_allocas {
+                    let saved = self.scalar_word(operand(0));
+                    self.emit_void(I::s_lshl_b32, &[Operand::def(STACK_POINTER), saved, 6.into()]);
+                }
+                return None;
+            }
+            Special::Barrier | Special::CompilerFence | Special::Trap => {
+                if special == Special::Barrier {
+                    self.wait(&[Wait::VM, Wait::EXP, Wait::LGKM]);
+                }
+                match special {
+                    Special::Barrier => self.emit_void(I::s_barrier, &[]),
+                    Special::Trap if self.chip.runtime == Runtime::Hsa => {
+                        self.emit_void(I::s_trap, &[2.into()])
+                    }
+                    Special::Trap => self.emit_void(I::s_trap, &[ZERO]),
+                    _ => self.emit_void(I::compiler_fence, &[]),
+                }
+                return None;
+            }
+        })
+    }
+
+    /// The count is uniform by now.
+    pub fn select_dynamic_alloca(&mut self, alloca: Value) -> Reg {
+        let size = self.module.size_of(self.body.element_type(alloca)) as i64;
+        let count = self.scalar_word(self.body.operand(alloca, 0));
+        let round_up = |this: &mut Self, source: Operand, align: u64| {
+            let raised = this.word_op(Op::Add, false, source, word(64 * align as i64 - 1));
+            this.word_op(Op::And, false, raised.into(), word(-64 * align as i64))
+        };
+        let bytes = self.word_op(Op::Mul, false, count, word(size.wrapping_mul(64)));
+        let bytes = round_up(self, bytes.into(), STACK_ALIGN);
+        let top = self.in_class(STACK_POINTER, S32);
+        let start = round_up(self, top.into(), self.body.alloca_align(alloca));
+        self.emit_void(I::s_add_i32, &[Operand::def(STACK_POINTER), start.into(), bytes.into()]);
+        self.word_op(Op::LShr, false, start.into(), 6.into())
+    }
+}

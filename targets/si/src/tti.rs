@@ -1,0 +1,139 @@
+//! What IR passes are told about GCN.
+
+use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind};
+use xllc_ir::{AttributeFlags, Body, Module, Op, Type, Value};
+
+use crate::abi::is_kernel;
+use crate::instructions::{Format, I};
+use crate::intrinsics::{Intrinsic, Special};
+use crate::subtarget::{Subtarget, space};
+
+pub struct GcnLayer(pub Subtarget);
+
+/// The constants that an access adds to its address for free.
+pub fn offset_range(chip: &Subtarget, address_space: u32) -> std::ops::Range<i64> {
+    match address_space {
+        space::LOCAL => 0..1 << 16,
+        space::GLOBAL | space::CONSTANT if !chip.is_si() => -4096..4096,
+        _ => 0..4096,
+    }
+}
+
+impl Layer for GcnLayer {
+    fn name(&self) -> &'static str {
+        "amdgcn"
+    }
+
+    fn is_legal_add_immediate(&self, _: Below, value: i64) -> bool {
+        i32::try_from(value).is_ok()
+    }
+
+    fn is_legal_compare_immediate(&self, _: Below, value: i64) -> bool {
+        i32::try_from(value).is_ok()
+    }
+
+    fn is_legal_address(&self, _: Below, mode: AddressMode, _: Type, address_space: u32) -> bool {
+        let terms = u32::from(mode.has_base) + u32::from(mode.scale != 0);
+        let is_global = matches!(address_space, space::GLOBAL | space::CONSTANT);
+        offset_range(&self.0, address_space).contains(&mode.offset)
+            && matches!(mode.scale, 0 | 1)
+            && (!mode.has_global || address_space == space::LOCAL)
+            && terms <= 1 + u32::from(is_global && self.0.is_si())
+    }
+
+    fn is_truncate_free(&self, _: Below, from: Type, to: Type) -> bool {
+        from == Type::I64 && to == Type::I32
+    }
+
+    fn register_count(&self, _: Below, kind: RegisterKind) -> u32 {
+        // What a kernel can hold at full occupancy.
+        if kind == RegisterKind::Scalar { 24 } else { 0 }
+    }
+
+    fn has_popcount(&self, _: Below, _: u32) -> bool {
+        true
+    }
+
+    fn max_inline_stores(&self, _: Below, _: bool) -> u32 {
+        64
+    }
+
+    fn has_divergence(&self, _: Below) -> bool {
+        true
+    }
+
+    fn is_source_of_divergence(&self, _: Below, module: &Module, body: &Body, value: Value) -> bool {
+        match body.op(value) {
+            Op::Param => {
+                let attributes = module.function(body.function).attributes.param(value.as_u32() as usize);
+                !is_kernel(module, body.function) && !module.attributes(attributes).has(AttributeFlags::INREG)
+            }
+            Op::Load => {
+                matches!(body.ty(body.operand(value, 0)).address_space(), space::PRIVATE | space::FLAT)
+            }
+            Op::Custom => match Intrinsic::of(body, value) {
+                Some(Intrinsic::Input(input)) => input.item_dimension().is_some(),
+                Some(Intrinsic::Row(id)) => {
+                    matches!(id, I::v_mbcnt_lo_u32_b32 | I::v_mbcnt_hi_u32_b32)
+                        || id.row().format == Format::Ds
+                }
+                Some(Intrinsic::Special(special)) => {
+                    use Special::*;
+                    matches!(
+                        special,
+                        WriteLane | InverseBallot | UpdateDpp | PerLane | MergeLanes | If | Else | Loop
+                    )
+                }
+                None => true,
+            },
+            Op::Call => match body.intrinsic_name(module, value) {
+                Some(name) => is_divergent_intrinsic(name),
+                None => true,
+            },
+            Op::Alloca => false,
+            op => !op.is_terminator() || op.is_call(),
+        }
+    }
+
+    fn is_always_uniform(&self, _: Below, module: &Module, body: &Body, value: Value) -> bool {
+        if let Some(asm) = body.as_inline_asm(body.operands(value).next().unwrap_or(value)) {
+            let mut outputs = asm.constraints.split(',').filter_map(|each| each.strip_prefix('='));
+            return outputs.all(|codes| codes.trim_start_matches(['&', '{']).starts_with('s'));
+        }
+        let name = body.intrinsic_name(module, value).and_then(|name| name.strip_prefix("llvm.amdgcn."));
+        name.is_some_and(|name| {
+            ["readfirstlane", "readlane", "ballot", "icmp", "fcmp"].iter().any(|each| name.starts_with(each))
+        }) || [Special::ReadFirstLane, Special::ReadLane, Special::Ballot]
+            .iter()
+            .any(|each| each.is(body, value))
+    }
+
+    fn flat_address_space(&self, _: Below) -> Option<u32> {
+        Some(space::FLAT)
+    }
+
+    fn spaces_may_alias(&self, _: Below, first: u32, second: u32) -> bool {
+        let is_own_memory = |each: u32| matches!(each, space::LOCAL | space::PRIVATE | space::REGION);
+        first == second
+            || first == space::FLAT
+            || second == space::FLAT
+            || !is_own_memory(first) && !is_own_memory(second)
+    }
+
+    fn assumed_address_space(&self, _: Below, module: &Module, body: &Body, pointer: Value) -> Option<u32> {
+        // The host has no other memory to point at.
+        let is_from_host = match body.op(pointer) {
+            Op::Param => is_kernel(module, body.function),
+            Op::Load => body.ty(body.operand(pointer, 0)).address_space() == space::CONSTANT,
+            _ => false,
+        };
+        is_from_host.then_some(space::GLOBAL)
+    }
+}
+
+/// For `xllc-opt`, which may ask before the calls have become the target's own operations.
+fn is_divergent_intrinsic(name: &str) -> bool {
+    const UNIFORM: [&str; 7] =
+        ["workgroup.id", "dispatch.", "queue.ptr", "implicitarg.ptr", "kernarg.", "s.", "wave"];
+    name.strip_prefix("llvm.amdgcn.").is_some_and(|name| !UNIFORM.iter().any(|each| name.starts_with(each)))
+}
