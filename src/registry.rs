@@ -11,8 +11,8 @@ pub const TARGETS: &[&TargetDescription] = &[
     &xllc_si::TARGET,
     #[cfg(feature = "hexagon")]
     &xllc_hexagon::TARGET,
-    // #[cfg(feature = "nvptx")]
-    // &xllc_nvptx::TARGET,
+    #[cfg(feature = "nvptx")]
+    &xllc_nvptx::TARGET,
 ];
 
 /// The target and the triple: `-march` first, then `-mtriple`, then the module's triple.

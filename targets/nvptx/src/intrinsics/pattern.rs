@@ -1,0 +1,57 @@
+//! Patterns for families of names. `{a,b=c}` matches `a` or `b`, and captures `a` or `c`; `<n>` in another text
+//! stands for capture `n`, from 0.
+
+use smallvec::SmallVec;
+
+pub type Captures = SmallVec<[&'static str; 8]>;
+
+/// The captures, if `name` is of the pattern, with or without the suffixes that name overloaded types.
+pub fn matches(pattern: &'static str, name: &str) -> Option<Captures> {
+    let mut captures = Captures::new();
+    match_from(pattern, name, &mut captures).then_some(captures)
+}
+
+fn match_from(pattern: &'static str, name: &str, captures: &mut Captures) -> bool {
+    let shared =
+        pattern.bytes().zip(name.bytes()).take_while(|(one, other)| one == other && *one != b'{').count();
+    let (pattern, name) = (&pattern[shared..], &name[shared..]);
+    let Some((choices, rest)) = pattern.strip_prefix('{').and_then(|group| group.split_once('}')) else {
+        return pattern.is_empty()
+            && (name.is_empty() || name.strip_prefix('.').is_some_and(|all| all.split('.').all(is_type)));
+    };
+    choices.split(',').any(|choice| {
+        let (spelling, capture) = choice.split_once('=').unwrap_or((choice, choice));
+        captures.push(capture);
+        let found = name.strip_prefix(spelling).is_some_and(|name| match_from(rest, name, captures));
+        captures.truncate(captures.len() - usize::from(!found));
+        found
+    })
+}
+
+/// Such as `i32`, `p3`, `v2f16` or the older `p1i8`.
+fn is_type(suffix: &str) -> bool {
+    matches!(suffix.as_bytes(), [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..] | b"bf16")
+}
+
+pub fn fill(text: &str, captures: &[&str]) -> String {
+    let mut pieces = text.split('<');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        filled += captures[usize::from(piece.as_bytes()[0] - b'0')];
+        filled += &piece[2..];
+    }
+    filled
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{fill, matches};
+
+    #[test]
+    fn a_choice_is_undone_when_the_rest_does_not_match() {
+        let pattern = "add.{rn,rz}{,.ftz}.{f=f32,d=f64}";
+        assert_eq!(fill("add.<0><1>.<2>", &matches(pattern, "add.rz.ftz.f").unwrap()), "add.rz.ftz.f32");
+        assert_eq!(matches(pattern, "add.rn.d.p1i8").unwrap()[..], ["rn", "", "f64"]);
+        assert!(matches(pattern, "add.rn.fast").is_none() && matches(pattern, "add.rn.f.relu").is_none());
+    }
+}

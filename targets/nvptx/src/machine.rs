@@ -1,0 +1,100 @@
+//! The target as the shared code sees it.
+
+use std::sync::Arc;
+
+use xllc_backend::lowering::TargetLowering;
+use xllc_backend::options::{CodeOptions, FileType, TargetSpec};
+use xllc_backend::passes::leave_ssa::LEAVE_SSA;
+use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
+use xllc_backend::tti::Tti;
+use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
+
+use crate::legalize::Lowering;
+use crate::plan::ModulePlan;
+use crate::subtarget::{GPU_NAMES, Subtarget};
+use crate::tti::PtxLayer;
+use crate::{frame, passes, print, select};
+
+pub static TARGET: TargetDescription = TargetDescription {
+    name: "nvptx64",
+    description: "NVIDIA PTX, 64-bit",
+    architectures: &["nvptx64"],
+    cpus: &GPU_NAMES,
+    create,
+};
+
+const DATA_LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
+
+/// The work of these is `ptxas`'s.
+const OMITTED: [&str; 8] = [
+    "machine-fold-copies",
+    "machine-licm",
+    "machine-cse",
+    "machine-dce",
+    "machine-scheduler",
+    "regalloc",
+    "machine-copy-propagation",
+    "tail-duplication",
+];
+
+struct Nvptx {
+    lowering: Arc<Lowering>,
+    tti: Tti,
+}
+
+fn create(spec: &TargetSpec) -> Result<Box<dyn TargetMachine>> {
+    let subtarget = Subtarget::new(spec)?;
+    let lowering = Arc::new(Lowering { subtarget });
+    let tti = Tti::basic(lowering.clone()).with(PtxLayer { subtarget });
+    Ok(Box::new(Nvptx { lowering, tti }))
+}
+
+impl TargetMachine for Nvptx {
+    fn data_layout(&self) -> DataLayout {
+        DataLayout::parse(DATA_LAYOUT).expect("a valid layout")
+    }
+
+    fn lowering(&self) -> &dyn TargetLowering {
+        &*self.lowering
+    }
+
+    fn tti(&self) -> &Tti {
+        &self.tti
+    }
+
+    fn passes(&self, point: Point) -> Vec<Pass> {
+        match point {
+            Point::Start => vec![Pass::required("nvptx-lower-invoke", passes::invoke::run)],
+            Point::Prepared => vec![
+                Pass::required("nvvm-reflect", passes::reflect::run),
+                Pass::required("nvptx-lower-intrinsics", passes::intrinsics::run),
+                Pass::required("nvptx-lower-calls", passes::calls::run),
+                Pass::required("nvptx-lower-parameters", passes::parameters::run),
+            ],
+            Point::BeforeLegalize => vec![Pass::optional("nvptx-read-only-loads", passes::read_only::run)],
+            Point::Select => vec![Pass::required("nvptx-select", select::run)],
+            Point::BeforeAllocate => vec![LEAVE_SSA],
+            Point::AfterAllocate => vec![Pass::required("nvptx-frame", frame::run)],
+            Point::Emit => vec![Pass::required("nvptx-print", print::function::run)],
+            _ => Vec::new(),
+        }
+    }
+
+    fn omits(&self, pass: &str) -> bool {
+        OMITTED.contains(&pass)
+    }
+
+    fn plan(&self, unit: &mut Unit, options: &CodeOptions) -> Result<Plan> {
+        if options.file_type == FileType::Object {
+            return Err(Diagnostic::new(
+                "PTX has no object files: pass -filetype=asm, and assemble with ptxas",
+            ));
+        }
+        Ok(Box::new(ModulePlan::new(&mut unit.module, self.lowering.subtarget)?))
+    }
+
+    fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
+        print::module::join(context, functions)
+    }
+}

@@ -1,0 +1,100 @@
+//! What is decided for the whole module before any function is compiled.
+
+mod annotations;
+mod names;
+mod order;
+
+use cranelift_entity::PrimaryMap;
+use xllc_backend::emit::evaluate;
+use xllc_backend::machine::Symbol;
+use xllc_ir::metadata::{MetadataId, Node, NodeKind};
+use xllc_ir::{Body, Diagnostic, GlobalId, GlobalKind, Module, Result, Value};
+
+pub use annotations::MANAGED;
+pub use order::Step;
+
+use crate::intrinsics::{self, Callee};
+use crate::subtarget::Subtarget;
+
+pub struct Entry {
+    /// `None` if PTX forbids the name and another module knows the global by it.
+    name: Option<Box<[u8]>>,
+    /// The global that an alias stands for, and the offset from it; any other global itself.
+    pub target: (GlobalId, i64),
+    pub callee: Callee,
+}
+
+pub struct ModulePlan {
+    pub subtarget: Subtarget,
+    pub globals: PrimaryMap<GlobalId, Entry>,
+    /// The variables, each after those that its initialiser names.
+    pub variables: Vec<Step>,
+    pub has_reflection: bool,
+    /// An empty node, for `!invariant.load`.
+    pub marker: MetadataId,
+}
+
+impl ModulePlan {
+    pub fn new(module: &mut Module, subtarget: Subtarget) -> Result<Self> {
+        annotations::apply(module);
+        let targets = resolve_aliases(module)?;
+        let variables = order::variables(module, &targets);
+        let mut globals = PrimaryMap::with_capacity(targets.len());
+        for (name, (id, &target)) in names::assign(module, &variables).into_iter().zip(&targets) {
+            globals.push(Entry { name, target, callee: intrinsics::classify(module, id) });
+        }
+        let marker = module.metadata.add(Node::new(NodeKind::Tuple, Vec::new()));
+        let has_reflection = globals.values().any(|entry: &Entry| matches!(entry.callee, Callee::Reflect));
+        Ok(Self { subtarget, globals, variables, has_reflection, marker })
+    }
+
+    /// Only for a global that has passed [`check_name`](Self::check_name).
+    #[inline]
+    pub fn name(&self, id: GlobalId) -> &[u8] {
+        self.globals[id].name.as_deref().unwrap_or_default()
+    }
+
+    pub fn check_name(&self, module: &Module, id: GlobalId) -> Result<()> {
+        let global = &module.globals[id];
+        match self.globals[id].name {
+            Some(_) => Ok(()),
+            None => Err(Diagnostic::at(
+                global.offset,
+                format!(
+                    "PTX forbids the name `{}`: rename it to letters, digits, `_` and `$`, or give it internal linkage",
+                    global.display_name()
+                ),
+            )),
+        }
+    }
+
+    /// What a call's direct callee is to this target.
+    #[inline]
+    pub fn callee(&self, body: &Body, call: Value) -> &Callee {
+        body.callee(call).map_or(&Callee::Function, |id| &self.globals[id].callee)
+    }
+}
+
+fn resolve_aliases(module: &Module) -> Result<PrimaryMap<GlobalId, (GlobalId, i64)>> {
+    let mut targets: PrimaryMap<GlobalId, (GlobalId, i64)> =
+        module.globals.keys().map(|id| (id, 0)).collect();
+    for (id, global) in &module.globals {
+        let refuse =
+            |reason: &str| Diagnostic::at(global.offset, format!("`{}` {reason}", global.display_name()));
+        if matches!(global.kind, GlobalKind::IFunc(_)) {
+            return Err(refuse("is an `ifunc`, which PTX does not have"));
+        }
+        let mut steps = 0..=module.globals.len();
+        while let (GlobalKind::Alias(aliasee), offset) = (&module.globals[targets[id].0].kind, targets[id].1)
+        {
+            let address = evaluate(module, aliasee).ok().filter(|address| address.minus.is_none());
+            let Some((Some(Symbol::Global(next)), step)) = address.map(|each| (each.plus, each.offset))
+            else {
+                return Err(refuse("is an alias of something that is not a global"));
+            };
+            steps.next().ok_or_else(|| refuse("is an alias of itself"))?;
+            targets[id] = (targets[next].0, offset.wrapping_add(step).wrapping_add(targets[next].1));
+        }
+    }
+    Ok(targets)
+}

@@ -1,0 +1,164 @@
+//! Parameters, results, calls and intrinsics. The passes have left only values whose parts are whole fields.
+
+use xllc_backend::machine::{Inst, Operand, Symbol};
+use xllc_ir::{Op, Result, Value};
+use xllc_isel::inline_asm::AsmSelector;
+use xllc_isel::select::{Regs, Selector};
+
+use super::PtxSelector;
+use crate::abi::{CallSite, Field, Prototype, is_direct};
+use crate::instructions::{PtxType, Row, Space};
+use crate::intrinsics::{Callee, Effect, Intrinsic};
+use crate::print::RESULT;
+use crate::registers::class_of_type;
+use crate::tti::is_kernel;
+
+impl PtxSelector<'_, '_> {
+    pub(super) fn load_parameters(&mut self) {
+        let body = self.body;
+        for parameter in body.params() {
+            if self.is_requested(parameter) {
+                let address = [Operand::symbol(Symbol::Label(parameter.as_u32()), 0), 0.into()];
+                let modifiers = Space::Parameter | PtxType::moving(body.ty(parameter));
+                let reg = self.make(Row::Load, modifiers, self.class_of(parameter), &address);
+                self.define(parameter, reg);
+            }
+        }
+    }
+
+    pub(super) fn select_return(&mut self, ret: Value) {
+        let body = self.body;
+        if let Some(value) =
+            body.operands(ret).next().filter(|&each| is_direct(body.ty(each)) && !body.is_undefined(each))
+        {
+            let operands = [self.operand(value), Operand::symbol(Symbol::Label(RESULT), 0), 0.into()];
+            self.perform(Row::Store, Space::Parameter | PtxType::moving(body.ty(value)), &operands);
+        }
+        self.emit_void(Row::Return, &[]);
+    }
+
+    pub(super) fn select_call(&mut self, call: Value) -> Result<()> {
+        let (body, module) = (self.body, self.module);
+        match self.plan.callee(body, call) {
+            _ if body.op(body.operand(call, 0)) == Op::InlineAsm => self.select_asm(call),
+            Callee::Function => self.select_device_call(call),
+            Callee::Instruction(intrinsic) => self.select_intrinsic(call, intrinsic),
+            Callee::Misdeclared(signature) => {
+                let name = body.intrinsic_name(module, call).unwrap_or_default();
+                let (results, arguments) = signature.split_once(':').unwrap_or_default();
+                Err(body.error(
+                    call,
+                    format!("`{name}` is declared wrongly: it takes ({arguments}) and gives ({results})"),
+                ))
+            }
+            _ => Err(self.unsupported()),
+        }
+    }
+
+    fn select_asm(&mut self, call: Value) -> Result<()> {
+        let body = self.body;
+        body.arguments(call)
+            .filter_map(|each| body.as_global(each))
+            .for_each(|(id, _)| _ = self.name_global(id));
+        self.selected.has_assembly = true;
+        self.select_inline_asm(call)
+    }
+
+    /// New registers for the parts of a call's result, and an instruction that starts with their defs.
+    fn start_call(&mut self, row: Row, call: Value) -> (Regs, Inst) {
+        let parts = self.context.lowering.parts(self.module, self.body.ty(call));
+        let regs: Regs = parts.iter().map(|part| self.machine.new_reg(class_of_type(part.ty))).collect();
+        let mut inst = Inst::new(row, &[]);
+        inst.operands.extend(regs.iter().map(|&reg| Operand::def(reg)));
+        (regs, inst)
+    }
+
+    fn select_intrinsic(&mut self, call: Value, intrinsic: &Intrinsic) -> Result<()> {
+        let (body, module) = (self.body, self.module);
+        let (id, name) = (body.callee(call).expect("a direct call"), || {
+            body.intrinsic_name(module, call).unwrap_or_default()
+        });
+        let declared = module.signature(id);
+        if body.ty(call) != declared.result
+            || !body.arguments(call).map(|each| body.ty(each)).eq(declared.params.iter().copied())
+        {
+            return Err(body.error(call, format!("the call of `{}` does not match its declaration", name())));
+        }
+        self.require(intrinsic.needs, || format!("`{}`", name()))?;
+        if let Some(remedy) = intrinsic.obstacle(&self.plan.subtarget) {
+            return Err(body.error(call, format!("`{}` {remedy}", name())));
+        }
+        let row = match intrinsic.effect {
+            Effect::Pure => Row::PureIntrinsic,
+            Effect::Reads => Row::ReadingIntrinsic,
+            Effect::Ordered => Row::OrderedIntrinsic,
+            Effect::Convergent => Row::ConvergentIntrinsic,
+        };
+        let (results, mut inst) = self.start_call(row, call);
+        for (index, argument) in body.arguments(call).enumerate() {
+            let part = self.parts_of(argument)[0];
+            let takes_number =
+                body.ty(part).is_int() && !intrinsic.has_lists && !intrinsic.syntax.contains("f16");
+            let operand = if takes_number { self.operand(part) } else { self.reg(part).into() };
+            if intrinsic.constants >> index & 1 != 0 && operand.imm().is_none() {
+                return Err(
+                    body.error(call, format!("argument {} of `{}` must be a constant", index + 1, name()))
+                );
+            }
+            inst.operands.push(operand);
+        }
+        inst.modifiers = id.as_u32();
+        self.push(inst);
+        self.define_parts(call, &results);
+        Ok(())
+    }
+
+    fn fields(&self, parameter: u32, value: Value) -> impl Iterator<Item = Field> + use<> {
+        self.context.lowering.parts(self.module, self.body.ty(value)).into_iter().map(move |part| {
+            let is_whole = !part.ty.is_int() || part.bits == part.ty.bits();
+            let ty = if is_whole { PtxType::moving(part.ty) } else { PtxType::integer(part.bits, false) };
+            Field { parameter, offset: part.offset as u32, ty }
+        })
+    }
+
+    fn select_device_call(&mut self, call: Value) -> Result<()> {
+        let (body, module) = (self.body, self.module);
+        let types = body.arguments(call).map(|each| body.ty(each));
+        let own = Prototype::new(module, body.ty(call), types, &body.call(call).attributes, false);
+        let named = body.callee(call).map(|id| self.name_global(id));
+        let function = named
+            .filter(|&(id, offset)| offset == 0 && module.globals[id].as_function().is_some())
+            .map(|(id, _)| id);
+        if let Some(id) = function.filter(|&id| is_kernel(module, id)) {
+            let message = format!(
+                "the kernel `{}` cannot be called: only a host launches it",
+                module.globals[id].display_name()
+            );
+            return Err(body.error(call, message));
+        }
+        // `ptxas` checks a direct call against the declaration, so one that differs goes through a register.
+        let (callee, prototype) = match function
+            .map(|id| (id, Prototype::of(module, id)))
+            .filter(|(_, declared)| declared.is_like(&own))
+        {
+            Some((id, declared)) => (Operand::symbol(Symbol::Global(id), 0), declared),
+            None => (self.reg(body.operand(call, 0)).into(), own),
+        };
+        let (results, mut inst) = self.start_call(Row::Call, call);
+        let mut fields: Vec<Field> = self.fields(RESULT, call).collect();
+        inst.operands.push(callee);
+        for (position, argument) in (0..).zip(body.arguments(call)) {
+            for (field, part) in self.fields(position, argument).zip(self.parts_of(argument)) {
+                if !body.is_undefined(part) {
+                    inst.operands.push(self.operand(part));
+                    fields.push(field);
+                }
+            }
+        }
+        inst.modifiers = self.selected.calls.len() as u32;
+        self.selected.calls.push(CallSite { prototype, fields });
+        self.push(inst);
+        self.define_parts(call, &results);
+        Ok(())
+    }
+}
