@@ -13,6 +13,8 @@ pub const TARGETS: &[&TargetDescription] = &[
     &xllc_hexagon::TARGET,
     #[cfg(feature = "nvptx")]
     &xllc_nvptx::TARGET,
+    #[cfg(feature = "x86")]
+    &xllc_x86::TARGET,
 ];
 
 /// The target and the triple: `-march` first, then `-mtriple`, then the module's triple.

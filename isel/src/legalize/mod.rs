@@ -294,7 +294,7 @@ impl<'a> Legalizer<'a> {
             Op::AtomicRmw | Op::CmpXchg => self.lower_atomic(instruction),
             Op::Freeze => self.lower_freeze(instruction),
             Op::ExtractValue | Op::InsertValue => self.lower_member(instruction),
-            Op::BuildVector => self.lower_concatenation(instruction),
+            Op::BuildVector if !self.is_legal(ty) => self.lower_concatenation(instruction),
             Op::Select if !self.builder.ty(self.builder.operand(instruction, 0)).is_vector() => {
                 self.lower_select(instruction)
             }

@@ -90,10 +90,16 @@ pub trait Selector<'a>: DerefMut<Target = Selection<'a>> + Sized {
 
     /// Gives the registers of all the legal parts of a parameter or a result.
     fn define_parts(&mut self, value: Value, parts: &[Reg]) {
-        match self.users_of_parts(value) {
-            Some(users) => users.into_iter().for_each(|(index, user)| self.define(user, parts[index])),
-            None => parts.iter().take(1).for_each(|&reg| self.define(value, reg)),
+        let users = self.users_of_parts(value);
+        for (index, user) in users.unwrap_or_else(|| parts.iter().take(1).map(|_| (0, value)).collect()) {
+            let reg = self.receive(user, parts[index]);
+            self.define(user, reg);
         }
+    }
+
+    /// Emits what gives a part of a parameter or a result the form that the selector counts on.
+    fn receive(&mut self, _value: Value, reg: Reg) -> Reg {
+        reg
     }
 
     fn run(mut self) -> Result<MachineFunction> {

@@ -1,0 +1,259 @@
+//! The System V calling convention. Front ends have already classified structs, so only scalars arrive here.
+
+use smallvec::SmallVec;
+use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, SlotKind, Unit};
+use xllc_ir::{AttributeFlags, CallingConvention, Result, Type, Value};
+use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
+use xllc_isel::select::Selector;
+
+use crate::instructions::{Address, Form, Size, X};
+use crate::registers::{CALL_CLOBBERS, GPR, R11, RAX, RCX, RDI, RDX, RSI, SP, ST0, XMM, XMM0};
+use crate::select::{X86Selector, class_of_type};
+
+const ARGUMENTS: &[Unit] = &[RDI, RSI, RDX, RCX, 8, 9];
+const RESULTS: &[Unit] = &[RAX, RDX, RCX];
+const VECTOR_ARGUMENTS: Unit = 8;
+/// The bytes of general registers in a variadic function's save area; the vector registers follow.
+pub const SAVED_GENERAL: i64 = 48;
+pub const SAVED_ALL: i64 = 176;
+
+#[derive(Default)]
+pub struct Convention {
+    is_result: bool,
+    general: usize,
+    vector: Unit,
+    extended: Unit,
+    stack: u64,
+    /// The low half of an `i128` went on the stack, so the high one follows it.
+    is_split_off: bool,
+}
+
+impl Assigner for Convention {
+    fn assign(&mut self, piece: &Piece) -> Location {
+        let ty = piece.part.ty;
+        let is_small_float = matches!(piece.part.scalar, Type::F16 | Type::BF16);
+        let class = if is_small_float { XMM } else { class_of_type(ty) };
+        let (general, vectors) = match self.is_result {
+            true => (RESULTS, if ty.is_vector() { 4 } else { 2 }),
+            false => (ARGUMENTS, VECTOR_ARGUMENTS),
+        };
+        let opens_pair = piece.whole == Type::I128 && piece.index == 0;
+        let stays_off = std::mem::take(&mut self.is_split_off);
+        match class {
+            _ if piece.by_value.is_some() || stays_off => {}
+            _ if ty == Type::F80 => {
+                if self.is_result && self.extended < 2 {
+                    self.extended += 1;
+                    return Location::Register(XMM, ST0 + self.extended - 1);
+                }
+            }
+            XMM if self.vector < vectors => {
+                self.vector += 1;
+                return Location::Register(XMM, XMM0 + self.vector - 1);
+            }
+            GPR if self.general + usize::from(opens_pair) < general.len() => {
+                self.general += 1;
+                return Location::Register(GPR, general[self.general - 1]);
+            }
+            _ => self.is_split_off = opens_pair,
+        }
+        let bytes = if class == XMM && ty.bits() * ty.lanes() > 64 { 16 } else { 8 };
+        let (size, align) = piece.by_value.unwrap_or((bytes, if opens_pair { 16 } else { bytes }));
+        let offset = self.stack.next_multiple_of(align.max(8));
+        self.stack = offset.saturating_add(size).saturating_add(7) & !7;
+        Location::Stack(class, offset)
+    }
+
+    fn stack_bytes(&self) -> u64 {
+        self.stack
+    }
+}
+
+fn address(place: Place) -> Address {
+    match place {
+        Place::Slot(slot, offset) => Address::in_slot(slot, offset),
+        Place::Outgoing(offset) => Address::based(SP, offset),
+        Place::Pointer(reg, offset) => Address::based(reg, offset),
+    }
+}
+
+fn fixed_unit(operand: &Operand) -> Unit {
+    match operand {
+        Operand::Def(_, Constraint::Fixed(unit)) | Operand::Use(_, Constraint::Fixed(unit)) => *unit,
+        _ => 0,
+    }
+}
+
+/// The conventions that pass values as C does, and keep no more registers.
+pub fn is_supported(convention: CallingConvention) -> bool {
+    const SYSTEM_V: CallingConvention = CallingConvention(78);
+    [CallingConvention::C, CallingConvention::FAST, CallingConvention::COLD, SYSTEM_V].contains(&convention)
+}
+
+impl X86Selector<'_> {
+    pub fn start_function(&mut self) {
+        let Some(area) = self.register_area else {
+            self.lower_parameters(&[]);
+            return;
+        };
+        let named = self.assign_parameters();
+        let general =
+            (named.general..ARGUMENTS.len()).map(|index| ((GPR, ARGUMENTS[index]), 8 * index as i64));
+        let vector = (named.vector..VECTOR_ARGUMENTS)
+            .map(|index| ((XMM, XMM0 + index), SAVED_GENERAL + 16 * i64::from(index)));
+        let (wanted, offsets): (Vec<(Class, Unit)>, Vec<i64>) = general.chain(vector).unzip();
+        for (reg, offset) in self.lower_parameters(&wanted).0.into_iter().zip(offsets) {
+            self.store(Place::Slot(area, offset), if offset < SAVED_GENERAL { 8 } else { 16 }, reg);
+        }
+    }
+
+    /// A `va_list` is (offset of the next general register, of the next vector one, next stack argument, save area).
+    pub fn start_variadic(&mut self, list: Value) {
+        let named = self.assign_parameters();
+        let stack = self.machine.frame.add_incoming(named.stack as i64, 0);
+        let area = self
+            .register_area
+            .unwrap_or_else(|| self.machine.frame.add(SlotKind::Local, SAVED_ALL as u64, 16));
+        self.register_area = Some(area);
+        let list = self.reg(list);
+        for (offset, value) in
+            [(0, 8 * named.general as i64), (4, SAVED_GENERAL + 16 * i64::from(named.vector))]
+        {
+            self.put_void(X::StoreImm.imm(value).on(Address::based(list, offset)));
+        }
+        for (offset, slot) in [(8, stack), (16, area)] {
+            let start = self.address_of(Place::Slot(slot, 0));
+            self.store(Place::Pointer(list, offset), 8, start);
+        }
+    }
+
+    /// The parameter whose address a function must also return.
+    fn struct_result(&self) -> Option<Value> {
+        let attributes = &self.module.function(self.body.function).attributes;
+        let is_result = |&(index, _): &(usize, Value)| {
+            self.module.attributes(attributes.param(index)).has(AttributeFlags::SRET)
+        };
+        self.body.params().enumerate().take(2).find(is_result).map(|(_, param)| param)
+    }
+
+    /// How many values of a result come back on the x87 stack.
+    fn extended_results(&self, ty: Type) -> Unit {
+        if ty != Type::F80 && !ty.is_compound() {
+            return 0;
+        }
+        let count =
+            self.context.lowering.parts(self.module, ty).iter().filter(|part| part.ty == Type::F80).count();
+        if count > 2 { 0 } else { count as Unit }
+    }
+}
+
+impl<'a> CallLowering<'a> for X86Selector<'a> {
+    type Assigner = Convention;
+
+    fn argument_assigner(&self) -> Convention {
+        Convention::default()
+    }
+
+    fn result_assigner(&self) -> Convention {
+        Convention { is_result: true, ..Convention::default() }
+    }
+
+    fn load(&mut self, place: Place, bytes: u64, class: Class) -> Reg {
+        self.load_from(address(place), bytes, class)
+    }
+
+    fn store(&mut self, place: Place, bytes: u64, reg: Reg) {
+        self.store_to(address(place), bytes, reg);
+    }
+
+    fn address_of(&mut self, place: Place) -> Reg {
+        let address = Address { is_constant: matches!(place, Place::Slot(..)), ..address(place) };
+        self.put(X::Lea.sized(Size::Quad).on(address))
+    }
+
+    fn class_for_bytes(&self, bytes: u64) -> Class {
+        if bytes > 8 { XMM } else { GPR }
+    }
+
+    fn widest_copy(&self) -> u64 {
+        16
+    }
+
+    fn copy_bytes(&mut self, to: Place, from: Reg, size: u64, _align: u64) {
+        if size <= 256 {
+            return copy_inline(self, to, from, size, 16);
+        }
+        let (to, size, memcpy) =
+            (self.address_of(to), self.integer(size as i64), self.machine.external("memcpy"));
+        let mut inst = X::Call.imm(self.direct_callee(memcpy)).inst();
+        inst.operands.extend(
+            ARGUMENTS
+                .iter()
+                .zip([to, from, size])
+                .map(|(&unit, reg)| Operand::Use(reg, Constraint::Fixed(unit))),
+        );
+        inst.operands.push(Operand::Clobbers(&CALL_CLOBBERS));
+        self.push(inst);
+    }
+
+    fn allows_tail_call(&self, call: Value) -> bool {
+        self.struct_result().is_none() && self.extended_results(self.body.ty(call)) == 0
+    }
+
+    fn emit_call(&mut self, mut call: Call) -> Result<()> {
+        let (callee, info) = (self.body.operand(call.instruction, 0), self.body.call(call.instruction));
+        if !is_supported(info.convention) {
+            return Err(self
+                .body
+                .error(call.instruction, "this calling convention is not supported on x86-64"));
+        }
+        let on_stack: SmallVec<[Reg; 2]> = call
+            .operands
+            .iter()
+            .filter(|each| fixed_unit(each) >= ST0)
+            .filter_map(|each| each.reg())
+            .collect();
+        call.operands.retain(|each| fixed_unit(each) < ST0);
+        let mut inst: Inst = match (self.symbol_of(callee).filter(|&(_, offset)| offset == 0), call.is_tail) {
+            (Some((symbol, _)), is_tail) => {
+                if is_tail { X::TailCall } else { X::Call }.imm(self.direct_callee(symbol)).inst()
+            }
+            (None, true) => {
+                let mut inst = Form::from(X::TailCallIndirect).inst();
+                inst.operands.push(Operand::Use(self.reg(callee), Constraint::Fixed(R11)));
+                inst
+            }
+            // A folded address could find no registers left beside the arguments'.
+            (None, false) if call.operands.len() > 4 => X::CallIndirect.on(self.reg(callee)).inst(),
+            (None, false) => X::CallIndirect.on(self.place(callee)).inst(),
+        };
+        inst.operands.extend_from_slice(&call.operands);
+        if info.fixed_arguments.is_some() {
+            let vectors = call.operands.iter().filter(|each| each.as_use().is_some()).map(fixed_unit).max();
+            let count = self.integer((vectors.unwrap_or(0) + 1).saturating_sub(XMM0).into());
+            inst.operands.push(Operand::Use(count, Constraint::Fixed(RAX)));
+        }
+        if !call.is_tail {
+            inst.operands.push(Operand::Clobbers(&CALL_CLOBBERS));
+        }
+        self.push(inst);
+        on_stack.into_iter().for_each(|result| self.pop_extended_to(result));
+        Ok(())
+    }
+
+    fn emit_return(&mut self, operands: &[Operand]) {
+        for unit in (ST0..ST0 + self.extended_results(self.module.signature(self.body.function).result)).rev()
+        {
+            match operands.iter().find(|each| fixed_unit(each) == unit).and_then(|each| each.reg()) {
+                Some(reg) => self.push_extended_reg(reg),
+                None => self.put_void(X::StackZero.into()),
+            }
+        }
+        let mut inst = Form::from(X::Return).inst();
+        inst.operands.extend(operands.iter().copied().filter(|each| fixed_unit(each) < ST0));
+        if let Some(param) = self.struct_result().filter(|_| operands.is_empty()) {
+            inst.operands.push(Operand::Use(self.reg(param), Constraint::Fixed(RAX)));
+        }
+        self.push(inst);
+    }
+}

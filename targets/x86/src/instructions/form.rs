@@ -1,0 +1,341 @@
+//! An instruction taken apart into the fields of its row.
+//!
+//! In machine IR the operands are: the result, the register that is read, the immediate, and the place, which is
+//! a register or (base, displacement, index if any). Fixed registers follow them.
+
+use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Slot};
+use xllc_ir::IntPredicate;
+
+use super::{VARIANTS, Variant, X};
+
+pub struct Modifiers;
+
+impl Modifiers {
+    const SIZE: u32 = 3;
+    pub(super) const CONDITION_SHIFT: u32 = 2;
+    const SCALE_SHIFT: u32 = 6;
+    const INDEXED: u32 = 1 << 8;
+    pub const LOCK: u32 = 1 << 9;
+    pub const FS: u32 = 1 << 10;
+    pub const GS: u32 = 1 << 11;
+    /// The displacement counts areas of outgoing arguments, whose size only the frame knows.
+    pub const OUTGOING: u32 = 1 << 12;
+    const OF_ADDRESS: u32 = 3 << Self::SCALE_SHIFT | Self::FS | Self::GS;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Size {
+    Byte,
+    Half,
+    Word,
+    Quad,
+}
+
+impl Size {
+    pub const ALL: [Size; 4] = [Size::Byte, Size::Half, Size::Word, Size::Quad];
+
+    pub fn of_bytes(bytes: u64) -> Size {
+        Self::ALL[bytes.clamp(1, 8).ilog2() as usize]
+    }
+
+    pub const fn bits(self) -> u32 {
+        8 << self as u32
+    }
+}
+
+/// By its number in an encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Condition(pub u8);
+
+impl Condition {
+    pub const BELOW: Self = Self(2);
+    pub const ABOVE_OR_EQUAL: Self = Self(3);
+    pub const EQUAL: Self = Self(4);
+    pub const NOT_EQUAL: Self = Self(5);
+    pub const ABOVE: Self = Self(7);
+    pub const SIGN: Self = Self(8);
+    pub const PARITY: Self = Self(10);
+
+    pub fn of(predicate: IntPredicate) -> Self {
+        Self([4, 5, 7, 3, 2, 6, 15, 13, 12, 14][predicate as usize])
+    }
+
+    pub const fn inverse(self) -> Self {
+        Self(self.0 ^ 1)
+    }
+
+    pub fn name(self) -> &'static str {
+        ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"]
+            [self.0 as usize]
+    }
+
+    /// Whether it tests only the zero or the sign flag, which arithmetic sets as a `test` of its result would.
+    pub fn is_of_result(self) -> bool {
+        matches!(self.0, 4 | 5 | 8 | 9)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relocation {
+    Plain,
+    Plt,
+    Got,
+    LocalExec,
+    InitialExec,
+    GeneralDynamic,
+}
+
+impl Relocation {
+    pub const SUFFIXES: [&str; 6] = ["", "@PLT", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@TLSGD"];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Address {
+    /// A register, a slot, or `Undef` for none. A symbol with no base counts from the instruction.
+    pub base: Operand,
+    pub displacement: Operand,
+    pub index: Option<Reg>,
+    /// The scale and the segment.
+    pub modifiers: u32,
+    /// Neither the address nor what lies there ever changes.
+    pub is_constant: bool,
+}
+
+impl Address {
+    pub fn based(base: impl Into<Operand>, offset: i64) -> Self {
+        Self { base: base.into(), displacement: offset.into(), index: None, modifiers: 0, is_constant: false }
+    }
+
+    pub fn in_slot(slot: Slot, offset: i64) -> Self {
+        Self::based(Operand::Slot(slot, 0), offset)
+    }
+
+    pub fn of_symbol(symbol: Operand) -> Self {
+        Self { displacement: symbol, ..Self::based(Operand::Undef, 0) }
+    }
+
+    pub fn indexed(self, index: Reg, shift: u32) -> Self {
+        Self { index: Some(index), modifiers: self.modifiers | shift << Modifiers::SCALE_SHIFT, ..self }
+    }
+
+    pub fn constant(self) -> Self {
+        Self { is_constant: true, ..self }
+    }
+
+    pub fn shift(self) -> u32 {
+        self.modifiers >> Modifiers::SCALE_SHIFT & 3
+    }
+
+    pub fn is_relative(self) -> bool {
+        self.base == Operand::Undef && matches!(self.displacement, Operand::Symbol { .. })
+    }
+}
+
+/// What stands in the ModRM's register-or-memory field.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    None,
+    Register(Reg),
+    Memory(Address),
+}
+
+impl From<Reg> for Place {
+    fn from(reg: Reg) -> Self {
+        Self::Register(reg)
+    }
+}
+
+impl From<Address> for Place {
+    fn from(address: Address) -> Self {
+        Self::Memory(address)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Form {
+    pub x: X,
+    /// All but the address's.
+    pub modifiers: u32,
+    pub result: Option<Reg>,
+    /// The register that is read in the register field.
+    pub register: Option<Reg>,
+    pub immediate: Option<Operand>,
+    pub place: Place,
+}
+
+impl From<X> for Form {
+    #[inline]
+    fn from(x: X) -> Self {
+        x.sized(Size::Word)
+    }
+}
+
+impl X {
+    #[inline]
+    pub fn sized(self, size: Size) -> Form {
+        Form {
+            x: self,
+            modifiers: size as u32,
+            result: None,
+            register: None,
+            immediate: None,
+            place: Place::None,
+        }
+    }
+
+    #[inline]
+    pub fn on(self, place: impl Into<Place>) -> Form {
+        Form::from(self).on(place)
+    }
+
+    #[inline]
+    pub fn with(self, register: Reg) -> Form {
+        Form::from(self).with(register)
+    }
+
+    #[inline]
+    pub fn imm(self, immediate: impl Into<Operand>) -> Form {
+        Form::from(self).imm(immediate)
+    }
+}
+
+impl Form {
+    #[inline]
+    pub fn on(self, place: impl Into<Place>) -> Self {
+        Self { place: place.into(), ..self }
+    }
+
+    #[inline]
+    pub fn with(self, register: Reg) -> Self {
+        Self { register: Some(register), ..self }
+    }
+
+    #[inline]
+    pub fn imm(self, immediate: impl Into<Operand>) -> Self {
+        Self { immediate: Some(immediate.into()), ..self }
+    }
+
+    #[inline]
+    pub fn to(self, result: Reg) -> Self {
+        Self { result: Some(result), ..self }
+    }
+
+    #[inline]
+    pub fn modified(self, modifiers: u32) -> Self {
+        Self { modifiers: self.modifiers | modifiers, ..self }
+    }
+
+    #[inline]
+    pub fn when(self, condition: Condition) -> Self {
+        self.modified(u32::from(condition.0) << Modifiers::CONDITION_SHIFT)
+    }
+
+    #[inline]
+    pub fn size(&self) -> Size {
+        Size::ALL[(self.modifiers & Modifiers::SIZE) as usize]
+    }
+
+    #[inline]
+    pub fn condition(&self) -> Condition {
+        Condition((self.modifiers >> Modifiers::CONDITION_SHIFT & 15) as u8)
+    }
+
+    /// The width of one of its general registers.
+    #[inline]
+    pub fn width(&self, letter: u8) -> Size {
+        match letter {
+            b'b' => Size::Byte,
+            b'w' => Size::Half,
+            b'l' => Size::Word,
+            b'v' => self.size(),
+            _ => Size::Quad,
+        }
+    }
+
+    /// What the register field holds.
+    #[inline]
+    pub fn register_field(&self) -> Option<Reg> {
+        self.register.or(self.result.filter(|_| self.x.row().register.role != 0))
+    }
+
+    /// What the register-or-memory field holds.
+    #[inline]
+    pub fn place_field(&self) -> Place {
+        match (self.place, self.result) {
+            (Place::None, Some(result)) => result.into(),
+            (place, _) => place,
+        }
+    }
+
+    #[inline]
+    pub fn inst(self) -> Inst {
+        let variant = match self.place {
+            Place::Memory(address) if address.is_constant => Variant::Constant,
+            Place::Memory(_) => Variant::Memory,
+            _ => Variant::Register,
+        };
+        let mut inst = Inst::new(self.x.opcode(variant), &[]);
+        inst.modifiers = self.modifiers;
+        if let Some(result) = self.result {
+            inst.operands.push(Operand::Def(result, self.x.row().result_constraint()));
+        }
+        if let Some(register) = self.register {
+            inst.operands.push(register.into());
+        }
+        if let Some(immediate) = self.immediate {
+            inst.operands.push(immediate);
+        }
+        match self.place {
+            Place::None => {}
+            Place::Register(reg) => inst.operands.push(reg.into()),
+            Place::Memory(address) => {
+                inst.operands.push(address.base);
+                inst.operands.push(address.displacement);
+                inst.modifiers |= address.modifiers;
+                if let Some(index) = address.index {
+                    inst.operands.push(index.into());
+                    inst.modifiers |= Modifiers::INDEXED;
+                }
+            }
+        }
+        inst
+    }
+
+    #[inline]
+    pub fn of(inst: &Inst) -> Option<Form> {
+        Self::with_rest(inst).map(|(form, _)| form)
+    }
+
+    /// Also the operands that the row does not have.
+    #[inline]
+    pub fn with_rest(inst: &Inst) -> Option<(Form, &[Operand])> {
+        let x = X::of(inst)?;
+        let (row, variant) = (x.row(), VARIANTS[usize::from((inst.opcode.0 - Opcode::FIRST_TARGET) % 3)]);
+        let mut operands = inst.operands.iter();
+        let mut take = |wanted: bool| if wanted { operands.next().copied() } else { None };
+        let result = take(row.result(variant != Variant::Register).is_some()).and_then(Operand::reg);
+        let register = take(row.reads_register()).and_then(Operand::reg);
+        let immediate = take(row.immediate.role != 0);
+        let place = match variant {
+            Variant::Register => {
+                take(row.reads_place()).and_then(Operand::reg).map_or(Place::None, Place::Register)
+            }
+            _ => Place::Memory(Address {
+                base: take(true)?,
+                displacement: take(true)?,
+                index: take(inst.modifiers & Modifiers::INDEXED != 0).and_then(Operand::reg),
+                modifiers: inst.modifiers & Modifiers::OF_ADDRESS,
+                is_constant: variant == Variant::Constant,
+            }),
+        };
+        let modifiers = inst.modifiers & !(Modifiers::OF_ADDRESS | Modifiers::INDEXED);
+        Some((Form { x, modifiers, result, register, immediate, place }, operands.as_slice()))
+    }
+
+    /// This form in the place of `old`, with its fixed registers and its description of memory.
+    pub fn replacing(self, old: &Inst) -> Inst {
+        let mut inst = Inst { memory: old.memory, origin: old.origin, marks: old.marks, ..self.inst() };
+        inst.operands.extend_from_slice(Form::with_rest(old).map_or(&[], |(_, rest)| rest));
+        inst
+    }
+}

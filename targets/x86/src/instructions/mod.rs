@@ -1,0 +1,284 @@
+//! The instruction set. Each row of the table gives three opcodes: on a register, on memory, and on memory
+//! that never changes. An instruction's size, condition and scale are among its modifiers.
+
+mod form;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+use bitflags::bitflags;
+use xllc_backend::machine::{Class, Constraint, Inst, InstInfo, Isa, Opcode, OperandKind, Traits};
+use xllc_ir::{CustomOp, Effects};
+
+use crate::registers::{BANKS, CLASSES, FLAGS, GPR, XMM};
+pub use form::{Address, Condition, Form, Modifiers, Place, Relocation, Size};
+pub use table::X;
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Properties: u16 {
+        /// It also has sizes of one and two bytes; the opcode of the first is one less.
+        const BYTE = 1;
+        /// Between registers, assemblers prefer the opcode two less, whose fields are the other way round.
+        const MIRRORED = 1 << 1;
+        /// Always has `REX.W`.
+        const WIDE = 1 << 2;
+        /// Has no form on memory.
+        const REGISTER = 1 << 3;
+        /// Has no form on a register.
+        const MEMORY = 1 << 4;
+        /// Its memory operand must be aligned to 16 bytes.
+        const ALIGNED = 1 << 5;
+        /// Writes the flags.
+        const SETS = 1 << 6;
+        /// Reads the flags.
+        const TESTS = 1 << 7;
+        const CHEAP = 1 << 8;
+        const EFFECTS = 1 << 9;
+        const BRANCH = 1 << 10;
+        const INDIRECT = 1 << 11;
+        const CALL = 1 << 12;
+        const RETURN = 1 << 13;
+    }
+}
+
+impl Properties {
+    const NONE: Properties = Properties::empty();
+}
+
+struct Spelling {
+    name: &'static str,
+    mnemonic: &'static str,
+    operands: &'static str,
+    encoding: &'static str,
+    properties: Properties,
+}
+
+/// A role and a width, as the table spells them; zeros where a row has no such operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub role: u8,
+    pub width: u8,
+}
+
+impl Field {
+    const ABSENT: Field = Field { role: 0, width: 0 };
+
+    pub const fn class(self) -> Class {
+        if self.width == b'x' { XMM } else { GPR }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub mnemonic: &'static str,
+    pub properties: Properties,
+    /// In the order of the syntax.
+    pub syntax: [Field; 3],
+    pub register: Field,
+    pub place: Field,
+    /// An immediate or a branch's target.
+    pub immediate: Field,
+    /// The prefix that selects the instruction, or 0.
+    pub prefix: u8,
+    pub code: [u8; 3],
+    pub code_length: usize,
+    pub digit: u8,
+    pub adds_register: bool,
+    pub is_sized: bool,
+}
+
+const fn hex(digit: u8) -> u8 {
+    if digit >= b'A' { digit - b'A' + 10 } else { digit - b'0' }
+}
+
+impl Row {
+    const fn parse(spelling: &Spelling) -> Row {
+        let mut row = Row {
+            mnemonic: spelling.mnemonic,
+            properties: spelling.properties,
+            syntax: [Field::ABSENT; 3],
+            register: Field::ABSENT,
+            place: Field::ABSENT,
+            immediate: Field::ABSENT,
+            prefix: 0,
+            code: [0; 3],
+            code_length: 0,
+            digit: 0,
+            adds_register: false,
+            is_sized: false,
+        };
+        let (text, mut at) = (spelling.operands.as_bytes(), 0);
+        while at < text.len() {
+            let field = Field { role: text[at], width: text[at + 1] };
+            match field.role {
+                b's' | b'd' | b'u' => row.register = field,
+                b'i' | b't' => row.immediate = field,
+                b'c' => {}
+                _ => row.place = field,
+            }
+            row.is_sized |= field.width == b'v';
+            row.syntax[at / 3] = field;
+            at += 3;
+        }
+        let (text, mut at) = (spelling.encoding.as_bytes(), 0);
+        while at < text.len() {
+            match text[at] {
+                b'+' => row.adds_register = true,
+                b'/' => row.digit = hex(text[at + 1]),
+                high => match hex(high) << 4 | hex(text[at + 1]) {
+                    byte @ (0x66 | 0xf2 | 0xf3) if at == 0 => row.prefix = byte,
+                    byte => {
+                        row.code[row.code_length] = byte;
+                        row.code_length += 1;
+                    }
+                },
+            }
+            at += 3;
+        }
+        row
+    }
+
+    #[inline]
+    pub fn has(&self, properties: Properties) -> bool {
+        self.properties.intersects(properties)
+    }
+
+    /// The field whose register is the instruction's result.
+    #[inline]
+    pub fn result(&self, on_memory: bool) -> Option<Field> {
+        match (self.register.role, self.place.role) {
+            (b'd' | b'u', _) => Some(self.register),
+            (_, b'W' | b'M') if !on_memory => Some(self.place),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn reads_register(&self) -> bool {
+        matches!(self.register.role, b's' | b'u')
+    }
+
+    /// Whether the register that stands in the place's field is an input.
+    #[inline]
+    fn reads_place(&self) -> bool {
+        matches!(self.place.role, b'R' | b'M' | b'J')
+    }
+
+    #[inline]
+    fn result_constraint(&self) -> Constraint {
+        match (self.register.role, self.place.role) {
+            (b'u', _) => Constraint::Tied(1),
+            (_, b'M') => {
+                Constraint::Tied(1 + u8::from(self.reads_register()) + u8::from(self.immediate.role != 0))
+            }
+            _ => Constraint::Any,
+        }
+    }
+
+    fn info(&self, name: &'static str, variant: Variant) -> InstInfo {
+        let on_memory = variant != Variant::Register;
+        let by_property = [
+            (Properties::CHEAP, Traits::REMATERIALIZE),
+            (Properties::EFFECTS, Traits::SIDE_EFFECTS),
+            (Properties::BRANCH, Traits::TERMINATOR | Traits::CONDITIONAL),
+            (Properties::INDIRECT, Traits::TERMINATOR | Traits::INDIRECT),
+            (Properties::CALL, Traits::CALL),
+            (Properties::RETURN, Traits::TERMINATOR | Traits::RETURN),
+        ];
+        let mut traits: Traits =
+            by_property.iter().filter(|each| self.has(each.0)).map(|each| each.1).collect();
+        traits.set(Traits::LOAD, variant == Variant::Memory && self.reads_place());
+        traits.set(Traits::STORE, on_memory && matches!(self.place.role, b'W' | b'M'));
+        if variant == Variant::Constant && self.register.role == b'd' && !self.has(Properties::SETS) {
+            traits |= Traits::REMATERIALIZE;
+        }
+        let operands = [
+            self.result(on_memory).map(|field| OperandKind::Def(field.class(), self.result_constraint())),
+            self.reads_register().then_some(OperandKind::Use(self.register.class())),
+            (self.immediate.role != 0).then_some(match self.immediate.width {
+                b'b' => OperandKind::Imm { min: 0, max: 255, shift: 0 },
+                b's' | b'z' => OperandKind::Imm { min: i32::MIN.into(), max: i32::MAX.into(), shift: 0 },
+                _ => OperandKind::Other,
+            }),
+            on_memory.then_some(OperandKind::Other),
+            on_memory.then_some(OperandKind::Imm { min: i32::MIN.into(), max: i32::MAX.into(), shift: 0 }),
+            (!on_memory && self.reads_place()).then_some(OperandKind::Use(self.place.class())),
+        ];
+        let flags = |property| if self.has(property) { &[FLAGS][..] } else { &[] };
+        InstInfo {
+            name,
+            traits,
+            latency: 1,
+            operands: operands.into_iter().flatten().collect(),
+            implicit_uses: flags(Properties::TESTS),
+            implicit_defs: flags(Properties::SETS),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Variant {
+    Register,
+    Memory,
+    Constant,
+}
+
+const VARIANTS: [Variant; 3] = [Variant::Register, Variant::Memory, Variant::Constant];
+const COUNT: usize = X::ALL.len();
+
+static ROWS: [Row; COUNT] = {
+    let (mut rows, mut index) = ([Row::parse(&table::SPELLINGS[0]); COUNT], 0);
+    while index < COUNT {
+        rows[index] = Row::parse(&table::SPELLINGS[index]);
+        index += 1;
+    }
+    rows
+};
+
+pub static ISA: LazyLock<Isa> = LazyLock::new(|| {
+    let rows = ROWS.iter().zip(table::SPELLINGS);
+    let infos = rows.flat_map(|(row, spelling)| VARIANTS.map(|variant| row.info(spelling.name, variant)));
+    Isa::new(&BANKS, &CLASSES, infos, |branch| {
+        branch.modifiers ^= 1 << Modifiers::CONDITION_SHIFT;
+        true
+    })
+});
+
+/// Each row as an operation of the IR, whose operands are the row's inputs and then its immediate.
+static OPERATIONS: LazyLock<Vec<CustomOp>> = LazyLock::new(|| {
+    static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        table::SPELLINGS.iter().map(|each| format!("x86.{}", each.name.to_lowercase())).collect()
+    });
+    (0..).zip(&*NAMES).map(|(id, name)| CustomOp { name, id, effects: Effects::NONE }).collect()
+});
+
+impl X {
+    #[inline]
+    pub fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    /// The row so many further down.
+    #[inline]
+    pub fn plus(self, rows: usize) -> X {
+        X::ALL[self as usize + rows]
+    }
+
+    #[inline]
+    fn opcode(self, variant: Variant) -> Opcode {
+        Opcode(Opcode::FIRST_TARGET + 3 * self as u16 + variant as u16)
+    }
+
+    /// `None` for the instructions that all targets share.
+    #[inline]
+    pub fn of(inst: &Inst) -> Option<X> {
+        Some(X::ALL[usize::from(inst.opcode.0.checked_sub(Opcode::FIRST_TARGET)? / 3)])
+    }
+
+    pub fn operation(self) -> &'static CustomOp {
+        &OPERATIONS[self as usize]
+    }
+}

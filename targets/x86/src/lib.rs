@@ -1,0 +1,15 @@
+//! Internal to xllc: the x86-64 target, for System V with SSE2.
+
+mod abi;
+mod encode;
+mod frame;
+mod instructions;
+mod legalize;
+mod machine;
+mod passes;
+mod print;
+mod registers;
+mod select;
+mod tti;
+
+pub use machine::TARGET;

@@ -1,0 +1,80 @@
+//! x86-64's passes, and where they go in the shared pipeline.
+
+mod cfi;
+mod peephole;
+mod prepare;
+mod vectors;
+
+use xllc_backend::emit::FunctionEmitter;
+use xllc_backend::passes::shrink_wrap;
+use xllc_backend::pipeline::{FunctionContext, Pass, Point};
+use xllc_ir::Result;
+use xllc_isel::exceptions::{KnownTypes, PREPARE_EXCEPTIONS};
+
+use crate::{encode, frame, print, select};
+
+/// The processors reorder instructions themselves, and selection keeps each compare next to its user.
+pub const OMITTED: &[&str] = &["machine-scheduler"];
+
+pub fn at(point: Point) -> Vec<Pass> {
+    match point {
+        Point::Prepared => vec![Pass::required("x86-prepare", prepare::run), PREPARE_EXCEPTIONS],
+        Point::BeforeLegalize => vec![Pass::optional("x86-vectors", vectors::run)],
+        Point::Select => vec![Pass::required("x86-isel", select::run)],
+        Point::AfterAllocate => vec![
+            Pass::optional("x86-peephole", peephole::run),
+            Pass::optional("shrink-wrap", shrink_wrap::run),
+            Pass::required("x86-frame", frame::run),
+        ],
+        Point::AfterLayout => {
+            vec![Pass::optional("x86-align-loops", align_loops), Pass::required("x86-cfi", cfi::run)]
+        }
+        Point::Emit => vec![Pass::required("x86-emit", emit)],
+        _ => Vec::new(),
+    }
+}
+
+/// Aligns the top of each hot loop, unless the padding would itself run often.
+fn align_loops(context: &mut FunctionContext) -> Result<()> {
+    if context.optimizes_for_size() {
+        return Ok(());
+    }
+    let function = &mut context.machine;
+    for position in 1..function.layout.len() {
+        let (before, block) = (&function[function.layout[position - 1]], function.layout[position]);
+        let falling = before
+            .successors()
+            .iter()
+            .find(|edge| edge.block == block)
+            .map(|edge| edge.probability * before.frequency);
+        if function[block].frequency > 4.0
+            && falling.is_some_and(|falling| falling < 0.2 * function[block].frequency)
+        {
+            function[block].align_log2 = 4;
+        }
+    }
+    Ok(())
+}
+
+fn emit(context: &mut FunctionContext) -> Result<()> {
+    let (unwinds, types) =
+        (context.needs_unwind_table(), std::mem::take(&mut context.state::<KnownTypes>().0));
+    let align = if context.optimizes_for_size() { 1 } else { 16 };
+    let emitter =
+        FunctionEmitter { context: context.shared, id: context.body.function, machine: &context.machine };
+    let out = &mut context.code;
+    emitter.begin(out, align)?;
+    if unwinds {
+        emitter.start_frame(out);
+    }
+    match out.is_object() {
+        true => encode::encode_code(emitter, &context.body, out)?,
+        false => print::print_code(emitter, &context.body, out)?,
+    }
+    if unwinds {
+        out.end_frame();
+    }
+    emitter.end(out, 4, true);
+    emitter.emit_exception_table(out, &context.body, types);
+    Ok(())
+}

@@ -1,0 +1,205 @@
+//! After allocation, when it is known which registers coincide and which are dead: shorter instructions, reloads
+//! folded into their users, and no compare whose flags are there already.
+
+use xllc_backend::machine::{
+    Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, RegSet,
+};
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::Result;
+
+use crate::instructions::{Address, Form, Modifiers, Place, Properties, Size, X};
+use crate::registers::{FLAGS, SP, is_vector};
+
+/// How many instructions may lie between two that are combined.
+const WINDOW: usize = 4;
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    let order = context.analyses.order(function);
+    let liveness = PhysicalLiveness::new(function, &order);
+    let mut done = Vec::new();
+    for &block in order.blocks() {
+        let mut live = liveness.live_out(function, block);
+        let mut insts = std::mem::take(&mut function[block].insts);
+        // Whether all that read the flags want only what a result says of itself.
+        let mut wants_result = true;
+        while let Some(mut inst) = insts.pop() {
+            if let Some(mut form) = Form::of(&inst) {
+                let row = form.x.row();
+                if row.has(Properties::TESTS) {
+                    wants_result &= form.condition().is_of_result();
+                } else if wants_result && takes_flags_from_result(&mut insts, &form)
+                    || repeats_compare(&insts, &inst, &form)
+                {
+                    continue;
+                }
+                let old = form;
+                if !live.contains(FLAGS) {
+                    form = merge_copy(&mut insts, form).unwrap_or(form);
+                    form = shorten(form).unwrap_or(form);
+                }
+                if wants_result || !live.contains(FLAGS) {
+                    form = count_by_one(form).unwrap_or(form);
+                }
+                form = fold_reload(function, &mut insts, &inst, form, &live).unwrap_or(form);
+                if form != old {
+                    inst = form.replacing(&inst);
+                }
+                wants_result |= form.x.row().has(Properties::SETS);
+            }
+            PhysicalLiveness::step_back(function.isa, &inst, &mut live);
+            done.push(inst);
+        }
+        insts.extend(done.drain(..).rev());
+        function[block].insts = insts;
+    }
+    Ok(())
+}
+
+/// A `lea` that adds to its own result as an `add`, and a move of zero as an `xor`.
+fn shorten(form: Form) -> Option<Form> {
+    let (result, size) = (form.result?, form.size());
+    match (form.x, form.place) {
+        (X::MoveImm, _) if form.immediate == Some(Operand::Imm(0)) => Some(Form::from(X::Zero).to(result)),
+        (X::Lea, Place::Memory(address))
+            if form.modifiers & Modifiers::OUTGOING == 0 && address.shift() == 0 =>
+        {
+            let (base, offset) = (address.base.reg()?, address.displacement.imm()?);
+            match address.index {
+                None if base == result => Some(X::AddImm.sized(size).to(result).imm(offset).on(result)),
+                Some(index) if offset == 0 && (base == result || index == result) => {
+                    Some(X::Add.sized(size).to(result).with(result).on(if base == result {
+                        index
+                    } else {
+                        base
+                    }))
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn count_by_one(form: Form) -> Option<Form> {
+    let x = match (form.x, form.immediate?) {
+        (X::AddImm, Operand::Imm(1)) => X::Increment,
+        (X::AddImm, Operand::Imm(-1)) => X::Decrement,
+        _ => return None,
+    };
+    Some(Form { x, immediate: None, ..form })
+}
+
+/// A copy and a short left shift as one `lea`.
+fn merge_copy(before: &mut Vec<Inst>, form: Form) -> Option<Form> {
+    let shift = form.immediate?.imm().filter(|shift| form.x == X::ShiftLeftImm && (1..=3).contains(shift))?;
+    let source = before
+        .pop_if(|copy| {
+            copy.is(Opcode::COPY)
+                && Some(copy.reg(0)) == form.result
+                && !is_vector(copy.reg(1))
+                && copy.reg(1) != SP
+        })?
+        .reg(1);
+    let address = match shift {
+        1 => Address::based(source, 0).indexed(source, 0),
+        _ => Address::based(Operand::Undef, 0).indexed(source, shift as u32),
+    };
+    Some(X::Lea.sized(form.size()).to(form.result?).on(address))
+}
+
+/// Whether an instruction neither reads nor writes the flags, as it stands.
+fn ignores_flags(inst: &Inst) -> bool {
+    match X::of(inst) {
+        Some(x) => {
+            !x.row().has(Properties::SETS | Properties::TESTS | Properties::CALL | Properties::EFFECTS)
+        }
+        None => matches!(inst.opcode, Opcode::COPY | Opcode::SPILL | Opcode::RELOAD),
+    }
+}
+
+/// Whether `test r, r` is needless, because the arithmetic that made `r` sets the flags or can be made to.
+fn takes_flags_from_result(before: &mut [Inst], test: &Form) -> bool {
+    let Some(reg) = test.register.filter(|&reg| test.x == X::Test && test.place == reg.into()) else {
+        return false;
+    };
+    let is_between = |inst: &Inst| ignores_flags(inst) && inst.defs().all(|def| def != reg);
+    let Some(inst) = before.iter_mut().rev().take(WINDOW).find(|inst| !is_between(inst)) else {
+        return false;
+    };
+    let Some(form) = Form::of(inst).filter(|form| form.result == Some(reg) && form.size() == test.size())
+    else {
+        return false;
+    };
+    if let Some(add) = shorten(form).filter(|_| form.x == X::Lea) {
+        *inst = add.replacing(inst);
+        return true;
+    }
+    let shifts = matches!(form.x, X::ShiftLeftImm | X::ShiftRightImm | X::ShiftSignedImm)
+        && form.immediate != Some(Operand::Imm(0));
+    shifts || (X::Add as usize..=X::XorImm as usize).contains(&(form.x as usize))
+}
+
+/// Whether the same compare of registers was just made, as for two selects on one condition.
+fn repeats_compare(before: &[Inst], inst: &Inst, form: &Form) -> bool {
+    if !matches!(form.x, X::Compare | X::CompareImm | X::Test | X::TestImm)
+        || matches!(form.place, Place::Memory(_))
+    {
+        return false;
+    }
+    let is_between = |each: &&Inst| {
+        (ignores_flags(each) || X::of(each).is_some_and(|x| x.row().has(Properties::TESTS)))
+            && each.defs().all(|def| inst.uses().all(|read| read != def))
+    };
+    before.iter().rev().take(2 * WINDOW).find(|each| !is_between(each)).and_then(Form::of) == Some(*form)
+}
+
+/// Reads a spill slot in place of the register that was just reloaded from it, if nothing else needs that.
+fn fold_reload(
+    function: &MachineFunction,
+    before: &mut Vec<Inst>,
+    inst: &Inst,
+    mut form: Form,
+    live: &RegSet,
+) -> Option<Form> {
+    let reloads = before
+        .iter()
+        .rev()
+        .take(WINDOW)
+        .take_while(|each| matches!(each.opcode, Opcode::RELOAD | Opcode::COPY))
+        .count();
+    if reloads == 0 {
+        return None;
+    }
+    let reads = |reg: Reg| inst.uses().filter(|&each| each == reg).count();
+    if let (X::Test, Some(reg)) = (form.x, form.register)
+        && form.place == reg.into()
+    {
+        form = X::CompareImm.sized(form.size()).imm(0).on(reg);
+    } else if !matches!(form.place, Place::Register(reg) if reads(reg) == 1) {
+        return None;
+    }
+    let (row, Place::Register(reg)) = (form.x.row(), form.place) else { return None };
+    let is_fixed = inst
+        .operands
+        .iter()
+        .any(|each| matches!(each, Operand::Use(read, Constraint::Fixed(_)) if *read == reg));
+    if row.place.role != b'R'
+        || row.has(Properties::REGISTER)
+        || is_fixed
+        || live.contains(reg.start()) && form.result != Some(reg)
+    {
+        return None;
+    }
+    let at = (before.len() - reloads..before.len())
+        .rev()
+        .find(|&at| before[at].operands.iter().any(|each| each.reg() == Some(reg)))?;
+    let Operand::Slot(slot, part) = before[at].operands[1] else { return None };
+    if row.has(Properties::ALIGNED) && function.frame.slots[slot].align < 16
+        || form.size() < Size::Word && form.result.is_some()
+    {
+        return None;
+    }
+    before.remove(at);
+    Some(form.on(Address::in_slot(slot, part.into())))
+}

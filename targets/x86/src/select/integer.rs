@@ -1,0 +1,228 @@
+//! Integer arithmetic.
+
+use xllc_backend::machine::{Operand, Reg};
+use xllc_ir::{Flags, IntPredicate, Op, Type, Value};
+use xllc_isel::select::Selector;
+
+use super::X86Selector;
+use crate::instructions::{Address, Condition, Form, Size, X};
+use crate::registers::{RAX, RCX, RDX};
+
+impl X86Selector<'_> {
+    pub(super) fn select_integer(&mut self, value: Value) -> Option<Reg> {
+        let (body, size) = (self.body, self.size_of(value));
+        let (op, first) = (body.op(value), body.operand(value, 0));
+        Some(match op {
+            Op::Add | Op::PtrAdd => self.select_sum(value),
+            Op::Or if body.flags(value).contains(Flags::DISJOINT) && body.ty(value) != Type::I1 => {
+                self.select_sum(value)
+            }
+            Op::Sub if self.imm(first) == Some(0) => self.update(X::Negate, size, body.operand(value, 1)),
+            Op::Sub => self.arithmetic(X::Sub, size, body.args(value)),
+            Op::And => self.select_and(value),
+            Op::Xor if self.imm(body.operand(value, 1)) == Some(-1) => self.update(X::Not, size, first),
+            Op::Or | Op::Xor => self.arithmetic(
+                if op == Op::Or { X::Or } else { X::Xor },
+                size,
+                self.commuted(body.args(value), 1),
+            ),
+            Op::Mul => self.select_product(value),
+            Op::Shl | Op::LShr | Op::AShr => {
+                let x = [X::ShiftLeft, X::ShiftRight, X::ShiftSigned][op as usize - Op::Shl as usize];
+                let reg = self.reg(first);
+                self.shift(x.sized(size).on(reg), body.operand(value, 1))
+            }
+            Op::Fshl | Op::Fshr => {
+                let [high, low] = self.operand_regs(value);
+                let form = match (op, first == body.operand(value, 1)) {
+                    (Op::Fshl, true) => X::RotateLeft.sized(size).on(high),
+                    (_, true) => X::RotateRight.sized(size).on(high),
+                    (Op::Fshl, _) => X::FunnelLeft.sized(size).on(high).with(low),
+                    _ => X::FunnelRight.sized(size).on(low).with(high),
+                };
+                self.shift(form, body.operand(value, 2))
+            }
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.select_division(value),
+            Op::MulHiU | Op::MulHiS => {
+                let [left, right] = body.args(value);
+                let (left, right) = (self.reg(left), self.place(right));
+                self.put_void(
+                    if op == Op::MulHiU { X::MultiplyWide } else { X::MultiplySigned }.sized(size).on(right),
+                );
+                self.also_reads(left, RAX);
+                self.also_writes(RAX);
+                self.also_writes(RDX)
+            }
+            Op::SMin | Op::SMax | Op::UMin | Op::UMax => {
+                use IntPredicate::*;
+                let keeps = [Slt, Sgt, Ult, Ugt][op as usize - Op::SMin as usize];
+                let [kept, other] = self.commuted(body.args(value), 1).map(|each| self.reg(each));
+                self.put_void(X::Compare.sized(size).with(kept).on(other));
+                self.put(X::MoveIf.sized(size).when(Condition::of(keeps).inverse()).with(kept).on(other))
+            }
+            Op::Abs => {
+                let reg = self.reg(first);
+                let negated = self.put(X::Negate.sized(size).on(reg));
+                self.put(X::MoveIf.sized(size).when(Condition::SIGN).with(negated).on(reg))
+            }
+            Op::Ctlz | Op::Cttz => self.select_count(value),
+            Op::Ctpop => self.read(X::Popcount, size, first),
+            Op::Bswap => self.update(X::SwapBytes, size, first),
+            Op::Trunc if body.ty(value) == Type::I1 => {
+                let reg = self.reg(first);
+                self.put(X::AndImm.imm(1).on(reg))
+            }
+            Op::Trunc => self.reg(first),
+            Op::ZExt if body.ty(first) == Type::I1 => self.reg(first),
+            Op::ZExt => self.zero_extended(first),
+            Op::SExt if body.ty(first) == Type::I1 => self.update(X::Negate, size, first),
+            Op::SExt => match self.with_constant(first, Op::SExtInReg).filter(|_| self.is_foldable(first)) {
+                Some((inner, bits @ (8 | 16))) => {
+                    self.read(X::SignExtendByte.plus(bits as usize / 16), size, inner)
+                }
+                _ => self.read(X::SignExtendWord, size, first),
+            },
+            Op::SExtInReg => match body.as_signed(body.operand(value, 1))? {
+                bits @ (8 | 16 | 32) if bits < size.bits().into() => {
+                    self.read(X::SignExtendByte.plus(bits as usize / 16), size, first)
+                }
+                bits => {
+                    let (reg, spare) = (self.reg(first), i64::from(size.bits()) - bits);
+                    let raised = self.put(X::ShiftLeftImm.sized(size).imm(spare).on(reg));
+                    self.put(X::ShiftSignedImm.sized(size).imm(spare).on(raised))
+                }
+            },
+            _ => return None,
+        })
+    }
+
+    fn read(&mut self, x: X, size: Size, value: Value) -> Reg {
+        let place = self.place(value);
+        self.put(x.sized(size).on(place))
+    }
+
+    fn update(&mut self, x: X, size: Size, value: Value) -> Reg {
+        let reg = self.reg(value);
+        self.put(x.sized(size).on(reg))
+    }
+
+    /// `x` is the first of an operation's three rows.
+    fn arithmetic(&mut self, x: X, size: Size, [left, right]: [Value; 2]) -> Reg {
+        let form = match self.imm(right) {
+            Some(number) => x.plus(2).sized(size).imm(number).on(self.reg(left)),
+            None => x.sized(size).with(self.reg(left)).on(self.place(right)),
+        };
+        self.put(form)
+    }
+
+    /// Whether the register of an `i32` is sure to have its upper half clear. Every instruction that writes 32
+    /// bits clears it, so this lists the operations that never merely pass a register on.
+    fn is_clean(&self, value: Value, depth: u32) -> bool {
+        use Op::*;
+        match self.body.op(value) {
+            Const | Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | UDiv | SDiv | URem | SRem
+            | Load | Select | ZExt | SExt | SExtInReg | SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz
+            | Ctpop | Bswap | Fshl | Fshr | MulHiU | MulHiS | Custom | ExtractElement => true,
+            Phi => {
+                let is_clean = |each: Value| each == value || self.is_clean(each, depth + 1);
+                depth < 3 && self.body.operand_count(value) <= 4 && self.body.operands(value).all(is_clean)
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn zero_extended(&mut self, word: Value) -> Reg {
+        let reg = self.reg(word);
+        if self.is_clean(word, 0) { reg } else { self.put(X::Move.on(reg)) }
+    }
+
+    fn select_and(&mut self, value: Value) -> Reg {
+        let [left, right] = self.commuted(self.body.args(value), 1);
+        match self.body.as_bits(right) {
+            Some(0xff) => self.read(X::ZeroExtendByte, Size::Word, left),
+            Some(0xffff) => self.read(X::ZeroExtendHalf, Size::Word, left),
+            Some(0xffff_ffff) => self.read(X::Move, Size::Word, left),
+            Some(mask @ ..0xffff_ffff) => {
+                let reg = self.reg(left);
+                self.put(X::AndImm.imm(i64::from(mask as i32)).on(reg))
+            }
+            _ => self.arithmetic(X::And, self.size_of(value), [left, right]),
+        }
+    }
+
+    fn select_product(&mut self, value: Value) -> Reg {
+        let (size, [left, right]) = (self.size_of(value), self.commuted(self.body.args(value), 1));
+        let form = match self.imm(right) {
+            Some(factor @ (3 | 5 | 9)) => {
+                let reg = self.reg(left);
+                X::Lea.sized(size).on(Address::based(reg, 0).indexed(reg, factor.ilog2()))
+            }
+            Some(factor) => X::MultiplyImm.sized(size).imm(factor).on(self.place(left)),
+            None => X::Multiply.sized(size).with(self.reg(left)).on(self.place(right)),
+        };
+        self.put(form)
+    }
+
+    /// A count without what the instruction ignores: it reads only the bits below the width's.
+    pub(super) fn count(&mut self, mut amount: Value, size: Size) -> Reg {
+        let needed = i64::from(size.bits() - 1);
+        for _ in 0..3 {
+            amount = match self.with_constant(amount, Op::And) {
+                Some((inner, mask)) if mask & needed == needed => inner,
+                _ if self.body.op(amount) == Op::ZExt => self.body.operand(amount, 0),
+                _ => break,
+            };
+        }
+        match self
+            .fold(amount, Op::Sub)
+            .filter(|&[from, _]| self.imm(from).is_some_and(|from| from & needed == 0))
+        {
+            Some([_, negated]) => self.update(X::Negate, Size::Word, negated),
+            None => self.reg(amount),
+        }
+    }
+
+    /// `form` is the row that shifts by `cl`; the next takes an immediate.
+    fn shift(&mut self, form: Form, amount: Value) -> Reg {
+        if let Some(number) = self.body.as_signed(amount) {
+            return self
+                .put(Form { x: form.x.plus(1), ..form }.imm(number & i64::from(form.size().bits() - 1)));
+        }
+        let count = self.count(amount, form.size());
+        let result = self.put(form);
+        self.also_reads(count, RCX);
+        result
+    }
+
+    fn select_division(&mut self, value: Value) -> Reg {
+        let (op, size, [left, right]) = (self.body.op(value), self.size_of(value), self.body.args(value));
+        let (low, divisor, is_signed) =
+            (self.reg(left), self.place(right), matches!(op, Op::SDiv | Op::SRem));
+        let high = if is_signed {
+            self.put_void(if size == Size::Quad { X::SpreadSignWide } else { X::SpreadSign }.into());
+            self.also_reads(low, RAX);
+            self.also_writes(RDX)
+        } else {
+            self.integer(0)
+        };
+        self.put_void(if is_signed { X::DivideSigned } else { X::Divide }.sized(size).on(divisor));
+        self.also_reads(low, RAX);
+        self.also_reads(high, RDX);
+        let (quotient, remainder) = (self.also_writes(RAX), self.also_writes(RDX));
+        if matches!(op, Op::UDiv | Op::SDiv) { quotient } else { remainder }
+    }
+
+    /// Where `tzcnt` is unknown it runs as `bsf`, which differs only for zero.
+    fn select_count(&mut self, value: Value) -> Reg {
+        let (size, [source, promise]) = (self.size_of(value), self.body.args(value));
+        let (is_leading, bits) = (self.body.op(value) == Op::Ctlz, i64::from(size.bits()));
+        let position = if self.body.as_bits(promise) == Some(1) {
+            self.read(if is_leading { X::HighestBit } else { X::TrailingZeros }, size, source)
+        } else {
+            let for_zero = self.integer(if is_leading { 2 * bits - 1 } else { bits });
+            let found = self.read(if is_leading { X::HighestBit } else { X::LowestBit }, size, source);
+            self.put(X::MoveIf.sized(size).when(Condition::EQUAL).with(found).on(for_zero))
+        };
+        if is_leading { self.put(X::XorImm.imm(Operand::Imm(bits - 1)).on(position)) } else { position }
+    }
+}

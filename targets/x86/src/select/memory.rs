@@ -1,0 +1,172 @@
+//! Loads, stores, operations on memory in place, and atomics.
+
+use xllc_backend::machine::{Class, Reg};
+use xllc_ir::{Op, Ordering, RmwOp, SyncScope, Type, Value, sign_extend};
+use xllc_isel::select::Selector;
+
+use super::X86Selector;
+use crate::instructions::{Address, Condition, Form, Modifiers, Size, X};
+use crate::registers::{GPR, RAX, XMM};
+
+/// The bytes of an `x86_fp80`.
+const EXTENDED: u64 = 10;
+
+impl X86Selector<'_> {
+    pub(super) fn accessed_bytes(&self, access: Value) -> u64 {
+        self.module.store_size(self.body.accessed_type(access))
+    }
+
+    /// Zero-extends to a register of `class`.
+    pub fn load_from(&mut self, address: Address, bytes: u64, class: Class) -> Reg {
+        self.put(match (class, bytes) {
+            (_, EXTENDED) => {
+                self.put_void(X::PushExtended.on(address));
+                return self.pop_extended();
+            }
+            (GPR, 1) => X::ZeroExtendByte.on(address),
+            (GPR, 2) => X::ZeroExtendHalf.on(address),
+            (GPR, _) => X::Move.sized(Size::of_bytes(bytes)).on(address),
+            (_, 4) => X::LoadSingle.on(address),
+            (_, 8) => X::LoadDouble.on(address),
+            _ => X::Movups.on(address),
+        })
+    }
+
+    pub fn store_to(&mut self, address: Address, bytes: u64, reg: Reg) {
+        let x = match (self.machine.class_of(reg), bytes) {
+            (_, EXTENDED) => {
+                self.push_extended_reg(reg);
+                return self.put_void(X::PopExtended.on(address));
+            }
+            (GPR, _) => X::Store,
+            (_, 4) => X::StoreSingle,
+            (_, 8) => X::StoreDouble,
+            _ => X::StoreVector,
+        };
+        self.put_void(x.sized(Size::of_bytes(bytes)).with(reg).on(address));
+    }
+
+    pub(super) fn select_load(&mut self, load: Value) -> Reg {
+        let (access, bytes, address) =
+            (self.body.access(load), self.accessed_bytes(load), self.address(load));
+        let reg = match access.signed && access.narrow_bytes != 0 {
+            true => {
+                self.put(X::SignExtendByte.plus(bytes.ilog2() as usize).sized(self.size_of(load)).on(address))
+            }
+            false => self.load_from(address, bytes, self.class_of(load)),
+        };
+        self.touches(load);
+        reg
+    }
+
+    pub(super) fn select_store(&mut self, store: Value) -> Option<Reg> {
+        let (body, bytes) = (self.body, self.accessed_bytes(store));
+        let (mut value, size) = (body.operand(store, 1), Size::of_bytes(bytes));
+        let number = body
+            .as_bits(value)
+            .map(|bits| sign_extend(bits, size.bits()))
+            .filter(|&number| i32::try_from(number).is_ok());
+        if body.access(store).ordering == Ordering::SeqCst {
+            self.exchange(X::Exchange, store, false);
+        } else if body.ty(value) == Type::F80 {
+            let address = self.address(store);
+            self.push_extended(value, 0);
+            self.put_void(X::PopExtended.on(address));
+        } else if let Some(number) = number {
+            let address = self.address(store);
+            self.put_void(X::StoreImm.sized(size).imm(number).on(address));
+        } else if let Some(form) = self.update_in_place(store, size) {
+            let address = self.address(store);
+            self.put_void(form.on(address));
+        } else {
+            if let Some([vector, lane]) = self.fold(value, Op::ExtractElement)
+                && body.as_bits(lane) == Some(0)
+                && bytes >= 4
+            {
+                value = vector;
+            }
+            let (address, reg) = (self.address(store), self.reg(value));
+            self.store_to(address, bytes, reg);
+        }
+        self.touches(store);
+        None
+    }
+
+    /// The instruction, short of its address, that stores the result of an operation on what was there.
+    fn update_in_place(&mut self, store: Value, size: Size) -> Option<Form> {
+        let (body, [pointer, value]) = (self.body, self.body.args(store));
+        let first = match body.op(value) {
+            Op::Add | Op::PtrAdd => X::AddTo,
+            Op::Sub => X::SubTo,
+            Op::And => X::AndTo,
+            Op::Or => X::OrTo,
+            Op::Xor => X::XorTo,
+            _ => return None,
+        };
+        if !self.is_foldable(value) || self.class_of(value) == XMM || !body.access(store).is_plain() {
+            return None;
+        }
+        let is_old = |load: Value| {
+            body.op(load) == Op::Load
+                && self.can_fold_load(load)
+                && self.accessed_bytes(load) == self.accessed_bytes(store)
+                && self.pointer_sum(body.operand(load, 0)) == self.pointer_sum(pointer)
+        };
+        let change = match body.args(value) {
+            [old, change] if is_old(old) => change,
+            [change, old] if first != X::SubTo && is_old(old) => change,
+            _ => return None,
+        };
+        Some(match self.imm(change) {
+            Some(number) => first.plus(1).sized(size).imm(sign_extend(number as u64, size.bits())),
+            None => first.sized(size).with(self.reg(change)),
+        })
+    }
+
+    fn general(&mut self, value: Value) -> Reg {
+        let reg = self.reg(value);
+        self.in_class(reg, GPR)
+    }
+
+    fn exchange(&mut self, x: X, atomic: Value, negates: bool) -> Reg {
+        let (size, address) = (Size::of_bytes(self.accessed_bytes(atomic)), self.address(atomic));
+        let mut operand = self.general(self.body.operand(atomic, 1));
+        if negates {
+            operand = self.put(X::Negate.sized(size.max(Size::Word)).on(operand));
+        }
+        self.put(x.sized(size).with(operand).on(address).modified(if x == X::Exchange {
+            0
+        } else {
+            Modifiers::LOCK
+        }))
+    }
+
+    pub(super) fn select_atomic(&mut self, atomic: Value) -> Option<Reg> {
+        let (body, access) = (self.body, self.body.access(atomic));
+        match body.op(atomic) {
+            Op::Fence => {
+                let is_needed =
+                    access.ordering == Ordering::SeqCst && access.scope != SyncScope::SingleThread;
+                self.put_void(if is_needed { X::Fence } else { X::Barrier }.into());
+            }
+            Op::AtomicRmw => {
+                let op = body.rmw_op(atomic);
+                return Some(self.exchange(
+                    if op == RmwOp::Xchg { X::Exchange } else { X::ExchangeAdd },
+                    atomic,
+                    op == RmwOp::Sub,
+                ));
+            }
+            _ => {
+                let (size, address) = (Size::of_bytes(self.accessed_bytes(atomic)), self.address(atomic));
+                let [expected, new] = [1, 2].map(|index| self.general(body.operand(atomic, index)));
+                self.put_void(X::CompareExchange.sized(size).with(new).on(address).modified(Modifiers::LOCK));
+                self.also_reads(expected, RAX);
+                let old = self.also_writes(RAX);
+                let success = self.put(Form::from(X::SetIf).when(Condition::EQUAL));
+                self.define_parts(atomic, &[old, success]);
+            }
+        }
+        None
+    }
+}

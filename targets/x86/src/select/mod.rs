@@ -1,0 +1,238 @@
+//! Instruction selection.
+//!
+//! An `i1` is 0 or 1 in a whole register. The upper half of an `i32`'s register is unspecified. The flags never
+//! live past the code of one IR instruction, so each pattern asks for all its registers before it compares.
+
+mod address;
+mod assembly;
+mod compare;
+mod control;
+mod float;
+mod integer;
+mod memory;
+mod symbols;
+mod vector;
+mod x87;
+
+use std::ops::{Deref, DerefMut};
+
+use xllc_backend::machine::{Class, Constraint, Operand, Reg, Slot, SlotKind, Unit};
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::{Diagnostic, Op, Result, Type, Value};
+use xllc_isel::call::{CallLowering, Place as StackPlace};
+use xllc_isel::select::{Selection, Selector};
+
+use crate::frame::STACK_ALIGN;
+use crate::instructions::{Form, ISA, Place, Size, X};
+use crate::registers::{ALLOCATABLE, BASE, CALLEE_SAVED, FP, GPR, XMM};
+
+pub struct X86Selector<'a> {
+    selection: Selection<'a>,
+    /// Where the unnamed register arguments are saved, once `va_start` has asked.
+    pub register_area: Option<Slot>,
+    /// Through which values reach the x87 stack.
+    scratch: Option<Slot>,
+}
+
+impl<'a> Deref for X86Selector<'a> {
+    type Target = Selection<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Selection<'a> {
+        &self.selection
+    }
+}
+
+impl DerefMut for X86Selector<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.selection
+    }
+}
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let id = context.body.function;
+    if !crate::abi::is_supported(context.module.function(id).convention) {
+        return Err(Diagnostic::at(
+            context.module.globals[id].offset,
+            "this calling convention is not supported on x86-64",
+        ));
+    }
+    let mut selection = Selection::new(context, &ISA);
+    let function = &mut selection.machine;
+    (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
+    let realigns =
+        function.frame.slots.values().any(|slot| slot.kind == SlotKind::Local && slot.align > STACK_ALIGN);
+    if realigns || function.frame.has_dynamic_allocas || context.keeps_frame_pointer() {
+        function.allocatable.remove(FP.units());
+    }
+    if realigns && function.frame.has_dynamic_allocas {
+        function.allocatable.remove(BASE.units());
+    }
+    let mut function = X86Selector { selection, register_area: None, scratch: None }.run()?;
+    if function.frame.is_inspected
+        || function.frame.has_calls && context.attributes().string("frame-pointer") == Some("non-leaf")
+    {
+        function.allocatable.remove(FP.units());
+    }
+    context.machine = function;
+    Ok(())
+}
+
+#[inline]
+pub fn class_of_type(ty: Type) -> Class {
+    if ty.is_int() || ty.is_ptr() { GPR } else { XMM }
+}
+
+impl<'a> Selector<'a> for X86Selector<'a> {
+    #[inline]
+    fn class_of(&self, value: Value) -> Class {
+        class_of_type(self.body.ty(value))
+    }
+
+    fn materialize(&mut self, value: Value) -> Reg {
+        if let Some(slot) = self.slot_of(value) {
+            return self.address_of(StackPlace::Slot(slot, 0));
+        }
+        if self.class_of(value) == XMM {
+            return self.float_constant(value);
+        }
+        match self.symbol_of(value) {
+            Some((symbol, offset)) => self.symbol_address(symbol, offset),
+            None => self.integer(self.body.as_bits(value).unwrap_or(0) as i64),
+        }
+    }
+
+    /// Only the lowest bit of a foreign `i1` is sure.
+    fn receive(&mut self, value: Value, reg: Reg) -> Reg {
+        if self.body.ty(value) == Type::I1 && self.is_requested(value) {
+            let reg = self.in_class(reg, GPR);
+            return self.put(X::AndImm.imm(1).on(reg));
+        }
+        reg
+    }
+
+    fn select_parameters(&mut self) -> Result<()> {
+        self.start_function();
+        Ok(())
+    }
+
+    fn select(&mut self, value: Value) -> Result<Option<Reg>> {
+        let (op, ty) = (self.body.op(value), self.body.ty(value));
+        let reg = match op {
+            Op::Load => Some(self.select_load(value)),
+            Op::Store => return Ok(self.select_store(value)),
+            Op::Ret => return self.lower_return(value).map(|()| None),
+            Op::AtomicRmw | Op::CmpXchg | Op::Fence => return Ok(self.select_atomic(value)),
+            Op::Call | Op::Invoke | Op::Alloca | Op::LandingPad => return self.select_special(value),
+            _ if op.is_terminator() => return self.select_terminator(value).map(|()| None),
+            Op::Custom => self.select_row(value),
+            Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::AddrSpaceCast => {
+                self.select_reinterpretation(value)
+            }
+            Op::Select => Some(self.select_choice(value)),
+            Op::ICmp | Op::FCmp => Some(self.select_truth(value)),
+            Op::ExtractElement => Some(self.select_lane(value)),
+            _ if ty.is_vector() => self.select_vector(value),
+            Op::FpToSi => self.select_float(value),
+            _ if ty.is_float() => self.select_float(value),
+            _ => self.select_integer(value),
+        };
+        reg.map(Some).ok_or_else(|| self.unsupported())
+    }
+}
+
+impl X86Selector<'_> {
+    /// Emits a form with a new register for its result.
+    #[inline]
+    pub fn put(&mut self, form: Form) -> Reg {
+        let field = form.x.row().result(matches!(form.place, Place::Memory(_))).expect("a row with a result");
+        let result = self.machine.new_reg(field.class());
+        self.push(form.to(result).inst());
+        result
+    }
+
+    #[inline]
+    pub fn put_void(&mut self, form: Form) {
+        self.push(form.inst());
+    }
+
+    /// Makes the instruction just emitted read a value in a particular register.
+    fn also_reads(&mut self, reg: Reg, unit: Unit) {
+        self.last().operands.push(Operand::Use(reg, Constraint::Fixed(unit)));
+    }
+
+    /// Makes the instruction just emitted write a particular register.
+    fn also_writes(&mut self, unit: Unit) -> Reg {
+        let reg = self.machine.new_reg(GPR);
+        self.last().operands.push(Operand::Def(reg, Constraint::Fixed(unit)));
+        reg
+    }
+
+    pub fn integer(&mut self, value: i64) -> Reg {
+        self.put(match () {
+            () if u32::try_from(value).is_ok() => X::MoveImm.imm(i64::from(value as i32)),
+            () if i32::try_from(value).is_ok() => X::MoveSigned.imm(value),
+            () => X::MoveWide.imm(value),
+        })
+    }
+
+    /// The size of the instructions that work on an integer or a pointer.
+    #[inline]
+    fn size_of(&self, value: Value) -> Size {
+        if matches!(self.body.ty(value), Type::I32 | Type::I1) { Size::Word } else { Size::Quad }
+    }
+
+    /// A constant that an instruction can hold.
+    #[inline]
+    fn imm(&self, value: Value) -> Option<i64> {
+        let number = self.body.as_signed(value)?;
+        if self.body.ty(value) == Type::I1 {
+            Some(number & 1)
+        } else {
+            i32::try_from(number).ok().map(i64::from)
+        }
+    }
+
+    /// The operand and the constant of `value`, if it is `op` with a constant on the right.
+    #[inline]
+    fn with_constant(&self, value: Value, op: Op) -> Option<(Value, i64)> {
+        let [left, right] = self.body.matches(value, op)?;
+        Some((left, self.body.as_signed(right)?))
+    }
+
+    /// Whether an instruction can overwrite `value` without a copy being made first.
+    fn is_spent(&self, value: Value) -> bool {
+        let body = self.body;
+        let home = body.defining_block(value).unwrap_or(body.entry());
+        !body.is_constant(value)
+            && body.use_count(value) == 1
+            && (home == self.block || self.machine[home].frequency >= self.machine[self.block].frequency)
+    }
+
+    /// The operands of a commutative instruction, with the one to overwrite first.
+    fn commuted(&self, [left, right]: [Value; 2], align: u64) -> [Value; 2] {
+        let rank = |value: Value| match () {
+            () if self.body.is_constant(value) => 0,
+            () if self.folds_load(value, align) => 1,
+            () if !self.is_spent(value) => 2,
+            // A running total stays in its phi's register.
+            () => 3 + u8::from(self.body.op(value) == Op::Phi),
+        };
+        if rank(right) > rank(left) { [right, left] } else { [left, right] }
+    }
+
+    fn select_reinterpretation(&mut self, cast: Value) -> Option<Reg> {
+        let source = self.body.operand(cast, 0);
+        let [ty, from] = [cast, source].map(|each| self.body.ty(each));
+        if [ty, from].iter().any(|each| each.is_ptr() && self.module.layout.scalar_bits(*each) != 64) {
+            return None;
+        }
+        let reg = self.reg(source);
+        Some(match (self.class_of(cast), self.class_of(source)) {
+            (XMM, GPR) => self.put(if from == Type::I32 { X::FromWord } else { X::FromQuad }.on(reg)),
+            (GPR, XMM) => self.put(Form::from(if ty == Type::I32 { X::ToWord } else { X::ToQuad }).with(reg)),
+            _ => reg,
+        })
+    }
+}

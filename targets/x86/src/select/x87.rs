@@ -1,0 +1,123 @@
+//! `x86_fp80`. Its bytes live in a vector register, so allocation never meets the x87 stack. An expression is
+//! pushed, computed there as a tree, and popped.
+
+use xllc_backend::machine::{Reg, SlotKind};
+use xllc_ir::{Op, Type, Value};
+use xllc_isel::select::Selector;
+
+use super::X86Selector;
+use crate::instructions::{Address, Size, X};
+use crate::registers::GPR;
+
+/// Each level of a tree may hold one of the stack's eight registers.
+const MOST_DEPTH: u32 = 5;
+/// The rounding bits of the control word, for rounding toward zero.
+const TRUNCATING: i64 = 0xc00;
+
+impl X86Selector<'_> {
+    fn scratch(&mut self, offset: i64) -> Address {
+        let slot = self.scratch.unwrap_or_else(|| self.machine.frame.add(SlotKind::Local, 16, 16));
+        self.scratch = Some(slot);
+        Address::in_slot(slot, offset)
+    }
+
+    pub fn push_extended_reg(&mut self, reg: Reg) {
+        let scratch = self.scratch(0);
+        self.put_void(X::StoreVector.with(reg).on(scratch));
+        self.put_void(X::PushExtended.on(scratch));
+    }
+
+    pub fn pop_extended_to(&mut self, result: Reg) {
+        let scratch = self.scratch(0);
+        self.put_void(X::PopExtended.on(scratch));
+        self.put_void(X::Movups.on(scratch).to(result));
+    }
+
+    pub(super) fn pop_extended(&mut self) -> Reg {
+        let result = self.machine.new_reg(crate::registers::XMM);
+        self.pop_extended_to(result);
+        result
+    }
+
+    pub(super) fn push_extended_pair(&mut self, pair: [Value; 2], depth: u32) {
+        pair.into_iter().for_each(|each| self.push_extended(each, depth + 1));
+    }
+
+    pub(super) fn push_extended(&mut self, value: Value, depth: u32) {
+        // A thread-local's address may take a call, which needs the stack empty.
+        let is_loaded = self.folds_load(value, 1)
+            && !self.body.is_constant(self.split_offset(self.body.operand(value, 0)).0);
+        if is_loaded {
+            let address = self.address(value);
+            self.put_void(X::PushExtended.on(address));
+        } else if let Some(address) = self.body.is_constant(value).then(|| self.pooled(value, 1)).flatten() {
+            self.put_void(X::PushExtended.on(address));
+        } else if depth > MOST_DEPTH
+            || !self.is_foldable(value)
+            || self.compute_extended(value, depth).is_none()
+        {
+            let reg = self.reg(value);
+            self.push_extended_reg(reg);
+        }
+    }
+
+    /// Leaves the result of an instruction on the stack, or emits nothing if x87 does not have it.
+    fn compute_extended(&mut self, value: Value, depth: u32) -> Option<()> {
+        let (body, op) = (self.body, self.body.op(value));
+        match op {
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => {
+                self.push_extended_pair(body.args(value), depth);
+                self.put_void(
+                    [X::StackAdd, X::StackSubtract, X::StackMultiply, X::StackDivide]
+                        [op as usize - Op::FAdd as usize]
+                        .into(),
+                );
+            }
+            Op::FNeg | Op::FAbs | Op::Sqrt => {
+                self.push_extended(body.operand(value, 0), depth + 1);
+                self.put_void(
+                    X::StackNegate
+                        .plus([Op::FNeg, Op::FAbs, Op::Sqrt].iter().position(|&each| each == op)?)
+                        .into(),
+                );
+            }
+            Op::FpExt | Op::SiToFp | Op::UiToFp => {
+                let source = body.operand(value, 0);
+                let reg = if op == Op::UiToFp { self.zero_extended(source) } else { self.reg(source) };
+                let (reg, bytes, x) = match (op, body.ty(source)) {
+                    (Op::SiToFp, Type::I32) => (self.put(X::SignExtendWord.on(reg)), 8, X::PushInteger),
+                    (_, Type::F32) => (reg, 4, X::PushSingle),
+                    (_, Type::F64) => (reg, 8, X::PushDouble),
+                    _ => (reg, 8, X::PushInteger),
+                };
+                let scratch = self.scratch(0);
+                self.store_to(scratch, bytes, reg);
+                self.put_void(x.on(scratch));
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    pub(super) fn select_extended(&mut self, value: Value) -> Option<Reg> {
+        let (ty, scratch) = (self.body.ty(value), self.scratch(0));
+        if ty == Type::F80 {
+            self.compute_extended(value, 0)?;
+            return Some(self.pop_extended());
+        }
+        self.push_extended(self.body.operand(value, 0), 1);
+        if ty.is_float() {
+            self.put_void(if ty == Type::F32 { X::PopSingle } else { X::PopDouble }.on(scratch));
+            return Some(self.load_from(scratch, self.module.size_of(ty), self.class_of(value)));
+        }
+        let (old, new) = (self.scratch(8), self.scratch(12));
+        self.put_void(X::SaveControl.on(old));
+        let control = self.load_from(old, 2, GPR);
+        let control = self.put(X::OrImm.imm(TRUNCATING).on(control));
+        self.put_void(X::Store.sized(Size::Half).with(control).on(new));
+        for form in [X::LoadControl.on(new), X::PopInteger.on(scratch), X::LoadControl.on(old)] {
+            self.put_void(form);
+        }
+        Some(self.load_from(scratch, 8, GPR))
+    }
+}
