@@ -87,7 +87,7 @@ pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, Stri
             writer.add_section_name(&each.section.name),
             (!each.relocations.is_empty()).then(|| writer.add_section_name(relocation_name)),
         );
-        headers.push((names, writer.reserve(each.data.len() as u64, each.align.min(4096))));
+        headers.push((names, writer.reserve(each.data.len() as u64, if each.data.is_empty() { 1 } else { each.align.min(4096) })));
     }
 
     writer.reserve_null_symbol_index();

@@ -1,6 +1,8 @@
 //! Internal to xllc: the Hexagon target, for the scalar core of v60 to v73.
 
 mod abi;
+mod emit;
+mod encode;
 mod frame;
 pub mod instructions;
 mod legalize;

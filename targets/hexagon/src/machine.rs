@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use xllc_backend::emit::{emit_globals, emit_header, emit_personalities};
 use xllc_backend::lowering::TargetLowering;
-use xllc_backend::options::{CodeOptions, FileType, TargetSpec};
+use xllc_backend::options::{CodeOptions, TargetSpec};
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
 use xllc_backend::tti::Tti;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
-use xllc_mc::{Section, SectionKind, Stream};
+use xllc_mc::{Section, SectionKind};
 
 use crate::passes;
 use crate::tti::HexagonLayer;
@@ -45,6 +45,8 @@ pub struct Subtarget {
     /// Linux passes variadic arguments like named ones; bare metal passes them on the stack.
     pub is_musl: bool,
     pub long_calls: bool,
+    /// Whether the module declares any `llvm.hexagon.*`.
+    pub calls_intrinsics: bool,
 }
 
 struct Hexagon {
@@ -57,6 +59,7 @@ fn create(spec: &TargetSpec) -> Result<Box<dyn TargetMachine>> {
         version: spec.cpu.strip_prefix("hexagonv").and_then(|digits| digits.parse().ok()).unwrap_or(60),
         is_musl: spec.triple_parts().any(|part| part.starts_with("musl")),
         long_calls: false,
+        calls_intrinsics: false,
     };
     for (feature, on) in &spec.features {
         match feature.strip_prefix('v').and_then(|digits| digits.parse::<u32>().ok()) {
@@ -90,20 +93,19 @@ impl TargetMachine for Hexagon {
         passes::REPLACED.contains(&pass)
     }
 
-    fn plan(&self, _unit: &mut Unit, options: &CodeOptions) -> Result<Plan> {
-        if options.file_type == FileType::Object {
-            return Err(Diagnostic::new("Hexagon objects are not supported: use -filetype=asm"));
-        }
-        Ok(Box::new(self.subtarget))
+    fn plan(&self, unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {
+        let calls_intrinsics =
+            unit.module.globals.values().any(|global| global.name.starts_with(b"llvm.hexagon."));
+        Ok(Box::new(Subtarget { calls_intrinsics, ..self.subtarget }))
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
-        let mut out = Stream::default();
+        let mut out = context.new_stream();
         emit_header(context, &mut out);
         functions.into_iter().for_each(|function| out.append(function.code));
         emit_globals(context, &mut out, |_| true)?;
         emit_personalities(context, &mut out);
         out.switch_to(&Section::named(b".note.GNU-stack", SectionKind::Metadata));
-        Ok(out.finish())
+        out.finish_for(&crate::encode::elf_target(&self.subtarget)).map_err(Diagnostic::new)
     }
 }

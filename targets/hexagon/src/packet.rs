@@ -148,6 +148,15 @@ pub fn stored_operand(hex: Hex) -> Option<usize> {
     is_register_store.then(|| syntax.condition.unwrap_or(syntax.kinds.len()) - 1)
 }
 
+/// The operand that is taken from another instruction of the packet.
+pub fn new_value_operand(inst: &Inst) -> Option<usize> {
+    let hex = Hex::of(inst)?;
+    match hex.row().kind {
+        Kind::NewValueJump => Some(usize::from(hex.index_from(Hex::JumpGtNew, 2).is_some())),
+        _ => stored_operand(hex).filter(|_| inst.modifiers & Modifiers::NEW_VALUE != 0),
+    }
+}
+
 /// Whether two instructions that may touch the same memory keep their order within one packet. Loads see
 /// memory as it was before the packet, and two stores happen in the order written.
 pub fn share_memory(function: &MachineFunction, earlier: &Inst, later: &Inst) -> bool {

@@ -6,6 +6,7 @@
 //! Operands come in this order: the results, then the others as they first appear, and last the `Pv` of a
 //! leading `if (Pv)`. Negation, `.new` and hints are [`Modifiers`].
 
+mod dsp;
 mod syntax;
 mod table;
 
@@ -49,8 +50,14 @@ pub enum Relocation {
 }
 
 impl Relocation {
-    pub const SUFFIXES: [&str; 9] =
-        ["", "@PCREL", "@GOT", "@PLT", "@TPREL", "@IE", "@IEGOT", "@GDGOT", "@GDPLT"];
+    pub const ALL: [Self; 9] = {
+        use Relocation::*;
+        [Absolute, PcRelative, Got, Plt, TpRelative, InitialExec, InitialExecGot, DynamicGot, DynamicPlt]
+    };
+
+    pub fn suffix(self) -> &'static str {
+        ["", "@PCREL", "@GOT", "@PLT", "@TPREL", "@IE", "@IEGOT", "@GDGOT", "@GDPLT"][self as usize]
+    }
 }
 
 /// The manual's instruction classes, split where their slots or latencies differ.
@@ -131,16 +138,30 @@ pub struct Row {
     pub name: &'static str,
     pub syntax: &'static str,
     pub kind: Kind,
+    /// One character for each bit, as the encoder describes.
+    pub encoding: &'static str,
     /// Beyond those of its kind.
     pub traits: Traits,
     /// The row that does the same under a predicate.
     pub predicated: Option<Hex>,
+    /// The first version that has it; 0 for all.
+    pub since: u8,
+    pub intrinsics: &'static [&'static str],
 }
 
-static SYNTAX: LazyLock<Vec<Syntax>> =
-    LazyLock::new(|| Hex::ALL.iter().map(|hex| Syntax::parse(hex.row().syntax)).collect());
+/// How many rows selection uses. The rest are read only for a module that calls Hexagon's intrinsics.
+const SELECTED: usize = Hex::SetStackPointer as usize + 1;
 
-pub static ISA: LazyLock<Isa> = LazyLock::new(|| {
+static SYNTAX: [LazyLock<Vec<Syntax>>; 2] =
+    [LazyLock::new(|| parse(&Hex::ALL[..SELECTED])), LazyLock::new(|| parse(&Hex::ALL[SELECTED..]))];
+pub static ISA: LazyLock<Isa> = LazyLock::new(|| describe(&Hex::ALL[..SELECTED]));
+pub static ISA_WITH_INTRINSICS: LazyLock<Isa> = LazyLock::new(|| describe(Hex::ALL));
+
+fn parse(rows: &[Hex]) -> Vec<Syntax> {
+    rows.iter().map(|hex| Syntax::parse(hex.row().syntax)).collect()
+}
+
+fn describe(rows: &[Hex]) -> Isa {
     let info = |&hex: &Hex| {
         let (row, (implicit_uses, implicit_defs)) = (hex.row(), hex.implicit());
         let traits = row.traits | row.kind.traits();
@@ -153,10 +174,10 @@ pub static ISA: LazyLock<Isa> = LazyLock::new(|| {
             implicit_defs,
         }
     };
-    let mut isa = Isa::new(&BANKS, &CLASSES, Hex::ALL.iter().map(info), invert_branch);
+    let mut isa = Isa::new(&BANKS, &CLASSES, rows.iter().map(info), invert_branch);
     isa.issue_width = 3;
     isa
-});
+}
 
 fn invert_branch(branch: &mut Inst) -> bool {
     let invertible = branch.is(Hex::IfJump);
@@ -185,7 +206,7 @@ impl Hex {
 
     #[inline]
     pub fn syntax(self) -> &'static Syntax {
-        &SYNTAX[self as usize]
+        SYNTAX[0].get(self as usize).unwrap_or_else(|| &SYNTAX[1][self as usize - SELECTED])
     }
 
     /// A later row of the same family, whose rows the table keeps in order.

@@ -14,7 +14,7 @@ mod split_const;
 use xllc_backend::passes::{propagate_copies, shrink_wrap};
 use xllc_backend::pipeline::{Pass, Point};
 
-use crate::{abi, frame, print, select};
+use crate::{abi, emit, frame, select};
 
 /// Shared passes that run here under a name of Hexagon's.
 pub const REPLACED: &[&str] = &["machine-copy-propagation"];
@@ -45,7 +45,7 @@ pub fn at(point: Point) -> Vec<Pass> {
             Pass::optional("hexagon-nvj", new_value_jump::run),
             Pass::required("hexagon-cfi", cfi::run),
         ],
-        Point::Emit => vec![Pass::required("hexagon-print", print::run)],
+        Point::Emit => vec![Pass::required("hexagon-emit", emit::run)],
         _ => Vec::new(),
     }
 }

@@ -128,6 +128,9 @@ impl HexagonSelector<'_> {
         let argument = body.arguments(call).next().filter(|&first| self.class_of(first) == WORD);
         let family = name.split('.').nth(1).unwrap_or_default();
         match (family, argument) {
+            ("hexagon", _) if name.len() > "llvm.hexagon.".len() => {
+                return self.select_hexagon_intrinsic(call, name);
+            }
             ("va_start", Some(list)) => self.start_variadic(list),
             ("stacksave", _) => return Ok(Some(self.emit(Hex::Move, &[SP.into()]))),
             ("stackrestore", Some(saved)) => {

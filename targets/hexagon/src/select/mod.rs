@@ -6,6 +6,7 @@ mod compare;
 mod control;
 mod float;
 mod integer;
+mod intrinsics;
 mod logic;
 mod memory;
 mod symbols;
@@ -20,7 +21,7 @@ use xllc_ir::{Op, Result, Type, Value};
 use xllc_isel::call::CallLowering;
 use xllc_isel::select::{Selection, Selector};
 
-use crate::instructions::{Hex, ISA};
+use crate::instructions::{Hex, ISA, ISA_WITH_INTRINSICS};
 use crate::machine::Subtarget;
 use crate::registers::{ALLOCATABLE, BASE, CALLEE_SAVED, PAIR, PREDICATE, PREDICATES, WORD};
 
@@ -48,15 +49,16 @@ impl DerefMut for HexagonSelector<'_> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let mut selection = Selection::new(context, &ISA);
+    let subtarget: Subtarget = *context.shared.plan();
+    let mut selection =
+        Selection::new(context, if subtarget.calls_intrinsics { &ISA_WITH_INTRINSICS } else { &ISA });
     let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
     let realigns = function.frame.slots.values().any(|slot| slot.kind == SlotKind::Local && slot.align > 8);
     if realigns && function.frame.has_dynamic_allocas {
         function.allocatable.remove(BASE.units());
     }
-    context.machine =
-        HexagonSelector { selection, subtarget: *context.shared.plan(), register_area: None }.run()?;
+    context.machine = HexagonSelector { selection, subtarget, register_area: None }.run()?;
     Ok(())
 }
 

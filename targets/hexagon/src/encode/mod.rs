@@ -1,0 +1,210 @@
+//! Encodes packets: the order of their words, parse bits, extenders, new-value distances and duplexes.
+
+mod duplex;
+#[cfg(test)]
+mod tests;
+mod word;
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use xllc_backend::machine::{Inst, MachineFunction, Operand, Symbol};
+use xllc_ir::Block;
+use xllc_mc::{Cfi, ElfTarget, FrameRules};
+
+use crate::instructions::{Hex, Kind, Modifiers, Relocation, is_extended, kind_of};
+use crate::machine::Subtarget;
+use crate::packet::{WORDS, new_value_operand, packets};
+
+const PARSE_SHIFT: u32 = 14;
+const NOT_LAST: u32 = 0b01;
+const ENDS_LOOP: u32 = 0b10;
+const LAST: u32 = 0b11;
+const NOP: u32 = 0x7f00_0000;
+
+pub fn elf_target(subtarget: &Subtarget) -> ElfTarget {
+    ElfTarget {
+        machine: 164,
+        // The version in binary-coded decimal; the two oldest have numbers of their own.
+        flags: match subtarget.version {
+            5 => 4,
+            55 => 5,
+            version => version / 10 * 16 + version % 10,
+        },
+        absolute: [Some(8), Some(7), Some(6), None],
+        relative: [None, None, Some(31), None],
+        nop: &[0x00, 0xc0, 0x00, 0x7f],
+        frames: FrameRules { return_address: 31, slot_bytes: 4, initial: &[Cfi::DefineCfa(29, 0)] },
+        ..ElfTarget::default()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Fixup {
+    pub word: u32,
+    pub kind: u32,
+    pub symbol: Symbol,
+    pub addend: i64,
+}
+
+#[derive(Debug, Default)]
+pub struct Encoded {
+    pub words: SmallVec<[u32; 4]>,
+    pub fixups: SmallVec<[Fixup; 2]>,
+}
+
+/// A packet's instructions from slot 3 down, where `None` pads; and a duplex of two more, which comes last.
+struct Arrangement<'a> {
+    order: SmallVec<[Option<&'a Inst>; 4]>,
+    duplex: Option<u32>,
+    /// The word whose parse bits end a loop.
+    loop_mark: Option<usize>,
+}
+
+impl<'a> Arrangement<'a> {
+    fn new(packet: &'a [Inst]) -> Self {
+        let loop_mark = packet.last().and_then(Hex::of).and_then(|hex| hex.index_from(Hex::EndLoop0, 2));
+        let mut insts: SmallVec<[Option<&Inst>; 4]> =
+            packet[..packet.len() - usize::from(loop_mark.is_some())].iter().map(Some).collect();
+        let (words, least) = (word_count(&insts), loop_mark.map_or(0, |mark| mark + 2));
+        let found = (words > least).then(|| duplex::find(packet)).flatten();
+        if let Some((pair, _)) = found {
+            pair.iter().rev().for_each(|&index| _ = insts.remove(index));
+        }
+        insts.extend((words..least).map(|_| None));
+
+        // Instructions for slots 0 and 1 fill upward, the last store first; the others fill downward.
+        let slots = |inst: &Option<&Inst>| match inst {
+            Some(inst) if inst.modifiers & Modifiers::NEW_VALUE != 0 => 1,
+            _ => inst.and_then(kind_of).map_or(0b1111, Kind::slots),
+        };
+        let is_store = |inst: &Option<&Inst>| inst.and_then(kind_of) == Some(Kind::Store);
+        let mut turn: SmallVec<[usize; 4]> = (0..insts.len()).collect();
+        turn.sort_by_key(|&index| {
+            let mask = slots(&insts[index]);
+            (
+                mask.count_ones(),
+                !is_store(&insts[index]),
+                if mask & 0b1100 == 0 { insts.len() - index } else { index },
+            )
+        });
+        let mut by_slot = [None; WORDS as usize];
+        for index in turn {
+            let mask = slots(&insts[index]);
+            let mut free =
+                (0..by_slot.len()).filter(|&slot| mask >> slot & 1 != 0 && by_slot[slot].is_none());
+            let slot = if mask & 0b1100 == 0 { free.next() } else { free.next_back() };
+            by_slot[slot.expect("a packet that fits its slots")] = Some(insts[index]);
+        }
+        Self {
+            order: by_slot.into_iter().rev().flatten().collect(),
+            duplex: found.map(|(_, word)| word),
+            loop_mark,
+        }
+    }
+}
+
+fn word_count(insts: &[Option<&Inst>]) -> usize {
+    insts.iter().map(|inst| 1 + usize::from(inst.is_some_and(is_extended))).sum()
+}
+
+/// Where each block starts, in bytes from the first.
+pub fn block_offsets(function: &MachineFunction) -> Vec<i64> {
+    let (mut offsets, mut at) = (vec![0; function.blocks.len()], 0);
+    for &block in &function.layout {
+        offsets[block.index()] = at;
+        for packet in packets(&function[block].insts).filter(|packet| Hex::of(&packet[0]).is_some()) {
+            let arrangement = Arrangement::new(packet);
+            at += 4 * (word_count(&arrangement.order) + usize::from(arrangement.duplex.is_some())) as i64;
+        }
+    }
+    offsets
+}
+
+/// `distance` gives a block's offset from the packet. `None` if an operand does not fit its field.
+pub fn encode_packet(packet: &[Inst], distance: impl Fn(Block) -> i64) -> Option<Encoded> {
+    let Arrangement { order, duplex, loop_mark } = Arrangement::new(packet);
+    let mut out = Encoded::default();
+    for (position, inst) in order.iter().enumerate() {
+        let Some(inst) = inst else {
+            out.words.push(NOP);
+            continue;
+        };
+        let mut new_value = 0;
+        if let Some(reg) = new_value_operand(inst).map(|index| inst.reg(index)) {
+            let makes_it = |other: &Option<&Inst>| {
+                other
+                    .is_some_and(|other| other.operands.first().and_then(|first| first.as_def()) == Some(reg))
+            };
+            new_value = 2 * (order[..position].iter().rev().position(makes_it)? as u32 + 1);
+        }
+        let (extender, word) = word::encode(inst, new_value, &distance)?;
+        for (index, operand) in inst.operands.iter().enumerate().take(Hex::of(inst)?.syntax().kinds.len()) {
+            if let Operand::Symbol { symbol, offset, relocation } = *operand {
+                let (kinds, is_relative) = relocation_types(
+                    Hex::of(inst)?,
+                    index,
+                    Relocation::ALL[relocation as usize],
+                    extender.is_some(),
+                )?;
+                // A distance counts from the start of the packet.
+                let fixup = |(word, kind): (u32, u32)| Fixup {
+                    word,
+                    kind,
+                    symbol,
+                    addend: i64::from(offset) + if is_relative { 4 * i64::from(word) } else { 0 },
+                };
+                out.fixups.extend((out.words.len() as u32..).zip(kinds).map(fixup));
+            }
+        }
+        out.words.extend(extender.into_iter().chain([word]));
+    }
+    let plain = out.words.len();
+    for (index, word) in out.words.iter_mut().enumerate() {
+        let is_last = index + 1 == plain && duplex.is_none();
+        *word |= if is_last {
+            LAST
+        } else if loop_mark == Some(index) {
+            ENDS_LOOP
+        } else {
+            NOT_LAST
+        } << PARSE_SHIFT;
+    }
+    out.words.extend(duplex);
+    Some(out)
+}
+
+/// The ELF relocation types for an instruction's words, and whether they are relative to the program counter.
+fn relocation_types(
+    hex: Hex,
+    operand: usize,
+    relocation: Relocation,
+    is_extended: bool,
+) -> Option<(SmallVec<[u32; 2]>, bool)> {
+    let bits = match hex.syntax().fields[operand]?.bits {
+        // An absolute address takes the place of a 16-bit offset; the others have six bits.
+        0 if hex.row().syntax.contains("#U0") => 6,
+        0 => 16,
+        bits => bits,
+    };
+    // The types for the extender, and for fields of 16 and 11 bits, come in a row.
+    let family = |extender: u32| {
+        [16, 11]
+            .iter()
+            .position(|&each| each == bits)
+            .map(|index| vec![extender, extender + 1 + index as u32])
+    };
+    let kinds = match (relocation, is_extended) {
+        (Relocation::Absolute, false) => vec![1],
+        (Relocation::Plt, false) => vec![36],
+        (Relocation::DynamicPlt, false) => vec![41],
+        (Relocation::Absolute, true) => vec![17, if bits == 16 { 23 } else { 36 - u32::from(bits) }],
+        (Relocation::PcRelative, true) => vec![16, 65],
+        (Relocation::Got, true) => family(69)?,
+        (Relocation::DynamicGot, true) => family(75)?,
+        (Relocation::InitialExec, true) => family(78)?,
+        (Relocation::InitialExecGot, true) => family(80)?,
+        (Relocation::TpRelative, true) => family(83)?,
+        _ => return None,
+    };
+    Some((kinds.into(), !is_extended || relocation == Relocation::PcRelative))
+}

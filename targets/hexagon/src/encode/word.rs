@@ -1,0 +1,93 @@
+//! One instruction's word, from its row's pattern.
+//!
+//! A pattern has a character for each bit, highest first: `a` for the bits of operand 0, `b` for operand 1 and
+//! so on, `P` for the parse bits, and `N`, `W` and `T` for a negated predicate, a new one, and a likely branch.
+
+use std::sync::LazyLock;
+
+use xllc_backend::machine::{Inst, Operand};
+use xllc_ir::Block;
+
+use crate::instructions::{Hex, Modifiers, is_extended};
+use crate::packet::new_value_operand;
+use crate::registers::{FIRST_PREDICATE, is_predicate};
+
+/// A pattern, as a mask for each character.
+#[derive(Clone, Copy, Default)]
+pub struct Pattern {
+    pub ones: u32,
+    pub operands: [u32; 7],
+    modifiers: [u32; 3],
+}
+
+const MODIFIERS: [(u8, u32); 3] =
+    [(b'N', Modifiers::NEGATED), (b'W', Modifiers::NEW_PREDICATE), (b'T', Modifiers::LIKELY)];
+
+static PATTERNS: LazyLock<Vec<Pattern>> =
+    LazyLock::new(|| Hex::ALL.iter().map(|hex| Pattern::parse(hex.row().encoding)).collect());
+
+impl Pattern {
+    pub fn parse(text: &str) -> Self {
+        let mask = |wanted: u8| text.bytes().fold(0, |mask, letter| mask << 1 | u32::from(letter == wanted));
+        Self {
+            ones: mask(b'1'),
+            operands: std::array::from_fn(|index| mask(b'a' + index as u8)),
+            modifiers: MODIFIERS.map(|each| mask(each.0)),
+        }
+    }
+}
+
+/// Spreads the low bits of `value` over the set bits of `mask`.
+pub fn deposit(mut value: u32, mut mask: u32) -> u32 {
+    let mut word = 0;
+    while mask != 0 {
+        word |= (value & 1) << mask.trailing_zeros();
+        (value, mask) = (value >> 1, mask & (mask - 1));
+    }
+    word
+}
+
+/// The extender, if there is one, and the word. `new_value` is the field for an operand made in the same packet.
+pub fn encode(inst: &Inst, new_value: u32, distance: impl Fn(Block) -> i64) -> Option<(Option<u32>, u32)> {
+    const EXTENDER_BITS: u32 = 0x0fff_3fff;
+    const STORE_TYPE: u32 = 0b111 << 21;
+    let hex = Hex::of(inst).filter(|hex| !hex.row().encoding.is_empty())?;
+    let (pattern, syntax) = (&PATTERNS[hex as usize], hex.syntax());
+    let (mut word, mut extender) = (pattern.ones, None);
+    for ((_, modifier), mask) in MODIFIERS.into_iter().zip(pattern.modifiers) {
+        word |= if inst.modifiers & modifier != 0 { mask } else { 0 };
+    }
+    for (index, (&operand, field)) in inst.operands.iter().zip(&syntax.fields).enumerate() {
+        let bits = match (operand.reg(), field) {
+            (Some(_), _)
+                if new_value_operand(inst) == Some(index) && inst.modifiers & Modifiers::NEW_VALUE != 0 =>
+            {
+                // All new-value stores have one type, and the size moves in beside the distance.
+                let size =
+                    ["memb", "memh", "memw"].iter().position(|name| hex.row().syntax.contains(name))? as u32;
+                word = word & !STORE_TYPE | deposit(0b101, STORE_TYPE);
+                size << 3 | new_value
+            }
+            (Some(_), _) if new_value_operand(inst) == Some(index) => new_value,
+            // A row may name one predicate up to three times.
+            (Some(reg), _) if is_predicate(reg) => u32::from(reg.start() - FIRST_PREDICATE) * 0b010101,
+            (Some(reg), _) => reg.start().into(),
+            (None, field) => {
+                let (field, value) = (
+                    (*field)?,
+                    if let Operand::Block(block) = operand { Some(distance(block)) } else { operand.imm() },
+                );
+                if is_extended(inst) && (field.extendable || matches!(operand, Operand::Block(_))) {
+                    extender = Some(deposit(value.unwrap_or(0) as u32 >> 6, EXTENDER_BITS));
+                    value.unwrap_or(0) as u32 & 63
+                } else {
+                    value
+                        .is_none_or(|value| field.fits(value))
+                        .then_some((value.unwrap_or(0) >> field.shift) as u32)?
+                }
+            }
+        };
+        word |= deposit(bits, pattern.operands[index]);
+    }
+    Some((extender, word))
+}
