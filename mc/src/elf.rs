@@ -87,7 +87,11 @@ pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, Stri
             writer.add_section_name(&each.section.name),
             (!each.relocations.is_empty()).then(|| writer.add_section_name(relocation_name)),
         );
-        headers.push((names, writer.reserve(each.data.len() as u64, if each.data.is_empty() { 1 } else { each.align.min(4096) })));
+        headers.push((
+            names,
+            writer
+                .reserve(each.data.len() as u64, if each.data.is_empty() { 1 } else { each.align.min(4096) }),
+        ));
     }
 
     writer.reserve_null_symbol_index();
@@ -117,8 +121,13 @@ pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, Stri
     writer.require_strtab();
     writer.reserve_strtab_section_index();
     writer.reserve_strtab().map_err(|error| error.to_string())?;
-    let relocation_places: Vec<u64> =
-        sections.iter().map(|each| writer.reserve_relocations(each.relocations.len(), is_rela)).collect();
+    let relocation_places: Vec<u64> = sections
+        .iter()
+        .map(|each| match each.relocations.len() {
+            0 => 0,
+            count => writer.reserve_relocations(count, is_rela),
+        })
+        .collect();
     writer.reserve_shstrtab_section_index();
     writer.reserve_shstrtab().map_err(|error| error.to_string())?;
     writer.reserve_section_headers();

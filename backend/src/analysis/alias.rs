@@ -20,6 +20,30 @@ pub enum Object {
     Unknown,
 }
 
+/// The `!alias.scope` and `!noalias` lists of an access, which inlining makes from `restrict` parameters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Scopes {
+    own: Option<MetadataId>,
+    excluded: Option<MetadataId>,
+}
+
+impl Scopes {
+    fn of(body: &Body, access: Value) -> Self {
+        let list = |kind| body.attachment(access, kind).filter(|_| !body.repeats_alias_scopes);
+        Self { own: list(MetadataKind::ALIAS_SCOPE), excluded: list(MetadataKind::NOALIAS) }
+    }
+
+    #[inline]
+    pub fn may_overlap(self, other: Self, module: &Module) -> bool {
+        let excludes = |one: Self, other: Self| {
+            one.own
+                .zip(other.excluded)
+                .is_some_and(|(own, excluded)| module.metadata.scopes_exclude(own, excluded))
+        };
+        !excludes(self, other) && !excludes(other, self)
+    }
+}
+
 /// The bytes that a load, a store or an atomic operation touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {
@@ -30,6 +54,7 @@ pub struct Location {
     pub size: u64,
     pub space: u32,
     pub tbaa: Option<MetadataId>,
+    pub scopes: Scopes,
     /// Nothing writes it while the function runs.
     pub is_constant: bool,
 }
@@ -102,6 +127,7 @@ impl Location {
             size: module.store_size(body.accessed_type(access)),
             space: body.ty(pointer).address_space(),
             tbaa: body.attachment(access, MetadataKind::TBAA),
+            scopes: Scopes::of(body, access),
             is_constant: is_constant_global
                 || body.attachment(access, MetadataKind::INVARIANT_LOAD).is_some(),
         }
@@ -117,6 +143,7 @@ impl Location {
             (one, another) => one != another,
         };
         !is_apart
+            && self.scopes.may_overlap(other.scopes, module)
             && (self.space == other.space || tti.spaces_may_alias(self.space, other.space))
             && self
                 .tbaa

@@ -304,6 +304,7 @@ impl<'a> Induction<'a> {
             IntPredicate::Ne => {
                 is_unit
                     || never_wraps
+                    || step.unsigned_abs().is_power_of_two() && self.must_end_at_latch(body)
                     || count
                         .distance()
                         .as_number()
@@ -316,6 +317,24 @@ impl<'a> Induction<'a> {
             _ => false,
         };
         ends.then_some(count)
+    }
+}
+
+impl Induction<'_> {
+    /// Whether every trip accesses memory a constant step further on. Such a loop would leave its object, and so
+    /// be undefined, before it made as many trips as there are addresses.
+    pub fn walks_memory(&self, body: &Body) -> bool {
+        let step = |access: Value| self.affine(body, body.operand(access, 0))?.step.as_number();
+        let mut always = [self.header, self.latch].into_iter().flat_map(|block| body.instructions(block));
+        always.any(|each| body.op(each).is_access() && step(each).is_some_and(|step| step as i32 != 0))
+    }
+
+    fn must_end_at_latch(&self, body: &Body) -> bool {
+        let may_leave = |&block: &Block| body.instructions(block).any(|each| body.op(each).is_call());
+        self.loops.is_innermost(self.each)
+            && self.loops.exits(body, self.each).count() == 1
+            && !self.loops.blocks(self.each).iter().any(may_leave)
+            && self.walks_memory(body)
     }
 }
 

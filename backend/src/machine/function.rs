@@ -233,6 +233,15 @@ impl MachineFunction {
         inst.memory.map(|id| &self.memory[id])
     }
 
+    /// For an instruction that may come to share a block with another trip of its loop: its offset is no longer
+    /// compared with those of others.
+    pub fn forget_trip(&mut self, inst: &mut Inst) {
+        if let Some(&memory) = self.memory_of(inst).filter(|memory| memory.base.is_some()) {
+            inst.memory =
+                self.memory.push(Memory { trip: (1 << 16) + self.memory.len() as u32, ..memory }).into();
+        }
+    }
+
     /// Whether an instruction keeps its order with all that touches memory.
     #[inline]
     pub fn is_ordered(&self, inst: &Inst) -> bool {

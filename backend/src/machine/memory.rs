@@ -5,6 +5,7 @@ use xllc_ir::metadata::MetadataId;
 use xllc_ir::{Access, GlobalId, Module, Value};
 
 use super::Slot;
+use crate::analysis::alias::Scopes;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MemoryId(u32);
@@ -35,17 +36,33 @@ pub struct Memory {
     pub address_space: u32,
     pub access: Access,
     pub tbaa: Option<MetadataId>,
+    pub scopes: Scopes,
+    /// Tells apart the trips of a loop, in which `base` has other values, when their code shares a block.
+    pub trip: u32,
 }
 
 impl Memory {
     pub fn spill(slot: Slot, offset: i64, size: u32) -> Self {
         let access = Access::aligned(1 << size.trailing_zeros()).at_offset(offset as u64);
-        Self { object: Object::Spill(slot), base: None, offset, size, address_space: 0, access, tbaa: None }
+        Self {
+            object: Object::Spill(slot),
+            base: None,
+            offset,
+            size,
+            address_space: 0,
+            access,
+            tbaa: None,
+            scopes: Scopes::default(),
+            trip: 0,
+        }
     }
 
     /// Whether the two may overlap when `base` has the same value for both, as within one run of a block.
     pub fn may_alias(&self, other: &Memory, module: &Module) -> bool {
-        if self.base == other.base && self.object == other.object && self.object != Object::Constant {
+        if (self.base, self.trip) == (other.base, other.trip)
+            && self.object == other.object
+            && self.object != Object::Constant
+        {
             let end = |each: &Memory| each.offset.saturating_add(each.size.into());
             return self.offset < end(other) && other.offset < end(self);
         }
@@ -63,6 +80,7 @@ impl Memory {
             _ => false,
         };
         objects_overlap
+            && self.scopes.may_overlap(other.scopes, module)
             && self.tbaa.zip(other.tbaa).is_none_or(|(one, other)| module.metadata.tbaa_may_alias(one, other))
     }
 }

@@ -119,7 +119,10 @@ pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
             if function[from].frequency < least {
                 continue;
             }
-            let (insts, edges) = (function[block].insts.clone(), function[block].successors().to_vec());
+            let mut original = std::mem::take(&mut function[block].insts);
+            let (mut insts, edges) = (original.clone(), function[block].successors().to_vec());
+            original.iter_mut().chain(&mut insts).for_each(|inst| function.forget_trip(inst));
+            function[block].insts = original;
             function[from].insts.pop();
             function[from].insts.extend(insts);
             function.remove_edge(from, block);

@@ -11,6 +11,7 @@ use crate::machine::{Reg, RegSet, Unit, Virtual};
 const CHAIN: usize = 5;
 /// A unit that was freed fewer instructions ago would tie the scheduler's hands.
 const RECENT: u32 = 8;
+const HOT: f32 = 2.0;
 
 /// What a value's partners say.
 pub struct Wish {
@@ -117,7 +118,12 @@ impl Walk<'_> {
         let freed = |unit: &Unit| {
             self.register_at(value, *unit).units().map(|each| self.freed_at[each as usize]).max()
         };
-        spots.iter().find(|unit| freed(unit) <= Some(settled)).or_else(|| spots.iter().min_by_key(freed))
+        let is_settled = |unit: &Unit| freed(unit) <= Some(settled);
+        // In a loop, freedom to schedule is worth saving one more register.
+        let dearer = if self.function[self.block].frequency >= HOT { free - claimed } else { paid - claimed };
+        let rested =
+            spots.iter().find(is_settled).or_else(|| self.spots(value, dearer).iter().find(is_settled));
+        rested.or_else(|| spots.iter().min_by_key(freed))
     }
 
     /// Asks others to leave `reg` alone until a position.

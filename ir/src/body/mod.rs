@@ -89,6 +89,8 @@ pub struct Body {
     /// The source's names, where the reader was asked to keep them.
     pub value_names: FxHashMap<Value, Box<[u8]>>,
     pub block_names: FxHashMap<Block, Box<[u8]>>,
+    /// An alias scope is declared inside a cycle, so its promises hold only within one trip.
+    pub repeats_alias_scopes: bool,
     nodes: PrimaryMap<Value, Node>,
     places: PrimaryMap<Value, Place>,
     blocks: PrimaryMap<Block, BlockData>,
@@ -115,6 +117,7 @@ impl Body {
             function,
             value_names: FxHashMap::default(),
             block_names: FxHashMap::default(),
+            repeats_alias_scopes: false,
             nodes: PrimaryMap::new(),
             places: PrimaryMap::new(),
             blocks: PrimaryMap::new(),

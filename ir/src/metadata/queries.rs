@@ -31,6 +31,21 @@ impl Metadata {
         (least <= greatest).then_some((least, greatest))
     }
 
+    /// Whether, in some domain, the `!noalias` list `excluded` has all the scopes of the `!alias.scope` list `own`.
+    pub fn scopes_exclude(&self, own: MetadataId, excluded: MetadataId) -> bool {
+        const MOST_SCOPES: usize = 16;
+        let (own, excluded) = (&self.node(own).operands, &self.node(excluded).operands);
+        let domain = |scope: &Operand| self.node(scope.as_node()?).operand(1).as_node();
+        let is_excluded = |scope: &Operand| {
+            excluded.iter().take(4 * MOST_SCOPES).any(|each| each.as_node() == scope.as_node())
+        };
+        own.len() <= MOST_SCOPES
+            && own
+                .iter()
+                .filter_map(domain)
+                .any(|wanted| own.iter().all(|scope| domain(scope) != Some(wanted) || is_excluded(scope)))
+    }
+
     /// The value of an entry of `!llvm.module.flags`.
     pub fn module_flag(&self, key: &str) -> Option<&Operand> {
         let mut flags = self.named("llvm.module.flags").iter().map(|&id| self.node(id));

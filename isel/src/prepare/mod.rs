@@ -16,6 +16,7 @@ pub(crate) use constants::is_plain;
 pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
     remove_unreachable_blocks(&mut function.body, &function.analyses);
     let (order, entry) = (function.analyses.order(&function.body), function.body.entry());
+    note_repeated_scopes(function);
     let mut builder = Builder::new(function.module, &mut function.body, Cursor::End(entry));
     let (mut constants, mut first_ordinary) = (constants::Lowering::default(), None);
     for &block in order.blocks() {
@@ -54,6 +55,19 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The declarations of alias scopes are about to be dropped.
+fn note_repeated_scopes(function: &mut FunctionContext) {
+    let Some(declaration) = function.module.global_named(b"llvm.experimental.noalias.scope.decl") else {
+        return;
+    };
+    let (body, loops) = (&function.body, function.analyses.loops(&function.body));
+    let declares = |each: Value| body.op(each) == Op::Call && body.callee(each) == Some(declaration);
+    let mut cyclic = body.blocks().filter(|&block| loops.of(block).is_some() || !loops.is_reducible());
+    let repeats = cyclic.any(|block| body.instructions(block).any(declares));
+    drop(cyclic);
+    function.body.repeats_alias_scopes |= repeats;
 }
 
 #[inline]

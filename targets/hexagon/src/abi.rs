@@ -33,8 +33,7 @@ impl Assigner for Convention {
             }
         }
         let bytes = 4 * u64::from(width);
-        let (size, align) =
-            piece.by_value.map_or((bytes, bytes), |(size, align)| (size.max(8), align.max(8)));
+        let (size, align) = piece.by_value.map_or((bytes, bytes), |(size, align)| (size.max(8), align));
         let offset = self.stack.next_multiple_of(align);
         self.stack = offset.saturating_add(size);
         Location::Stack(class, offset)

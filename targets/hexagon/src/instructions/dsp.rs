@@ -246,9 +246,7 @@ macro_rules! rows_and_then_dsp {
     M2_mpy_acc_sat_lh_s1 "Rx += mpy(Rs.l,Rt.h):<<1:sat" Multiply "11101110100cccccPP0ddddd101aaaaa";
     M2_mpy_acc_sat_ll_s0 "Rx += mpy(Rs.l,Rt.l):sat" Multiply "11101110000cccccPP0ddddd100aaaaa";
     M2_mpy_acc_sat_ll_s1 "Rx += mpy(Rs.l,Rt.l):<<1:sat" Multiply "11101110100cccccPP0ddddd100aaaaa";
-    M2_mpy_hh_s0 "Rd = mpy(Rs.h,Rt.h)" Multiply "11101100000bbbbbPP0ccccc011aaaaa";
     M2_mpy_hh_s1 "Rd = mpy(Rs.h,Rt.h):<<1" Multiply "11101100100bbbbbPP0ccccc011aaaaa";
-    M2_mpy_hl_s0 "Rd = mpy(Rs.h,Rt.l)" Multiply "11101100000bbbbbPP0ccccc010aaaaa";
     M2_mpy_hl_s1 "Rd = mpy(Rs.h,Rt.l):<<1" Multiply "11101100100bbbbbPP0ccccc010aaaaa";
     M2_mpy_lh_s0 "Rd = mpy(Rs.l,Rt.h)" Multiply "11101100000bbbbbPP0ccccc001aaaaa";
     M2_mpy_lh_s1 "Rd = mpy(Rs.l,Rt.h):<<1" Multiply "11101100100bbbbbPP0ccccc001aaaaa";

@@ -305,6 +305,8 @@ super::dsp::rows_and_then_dsp! {
     MulHalves "Rd = mpy(Rs.l,Rt.l)" Multiply "11101100000bbbbbPP0ccccc000aaaaa" = M2_mpy_ll_s0;
     MulAddHalves "Rx += mpy(Rs.l,Rt.l)" Multiply "11101110000cccccPP0ddddd000aaaaa" = M2_mpy_acc_ll_s0;
     MulSubHalves "Rx -= mpy(Rs.l,Rt.l)" Multiply "11101110001cccccPP0ddddd000aaaaa" = M2_mpy_nac_ll_s0;
+    MulHighLow "Rd = mpy(Rs.h,Rt.l)" Multiply "11101100000bbbbbPP0ccccc010aaaaa" = M2_mpy_hl_s0;
+    MulHighHigh "Rd = mpy(Rs.h,Rt.h)" Multiply "11101100000bbbbbPP0ccccc011aaaaa" = M2_mpy_hh_s0;
     MulAddHalvesWide "Rxx += mpy(Rs.l,Rt.l)" Multiply "11100110000cccccPP0ddddd000aaaaa" = M2_mpyd_acc_ll_s0;
     MulHigh "Rd = mpy(Rs,Rt)" Multiply "11101101000bbbbbPP0ccccc001aaaaa" = M2_mpy_up;
     MulHighUnsigned "Rd = mpyu(Rs,Rt)" Multiply "11101101010bbbbbPP0ccccc001aaaaa" = M2_mpyu_up;
@@ -463,6 +465,7 @@ super::dsp::rows_and_then_dsp! {
     IfStoreBImm "if (Pv) memb(Rs+#u6) = #S6*" Store "0011100WN00aaaaaPPcbbbbbbddccccc";
     IfStoreHImm "if (Pv) memh(Rs+#u6:1) = #S6*" Store "0011100WN01aaaaaPPcbbbbbbddccccc";
     IfStoreWImm "if (Pv) memw(Rs+#u6:2) = #S6*" Store "0011100WN10aaaaaPPcbbbbbbddccccc";
+    StoreHighHalf "memh(Rs+#s11:1*) = Rt.h" Store "10100bb1011aaaaaPPbcccccbbbbbbbb";
 
     // Operations on memory. Each family has b, h and w in that order.
     MemoryBAdd "memb(Rs+#u6*) += Rt" MemoryOp "00111110000aaaaaPP0bbbbbb00ccccc";

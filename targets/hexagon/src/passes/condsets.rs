@@ -1,12 +1,12 @@
 //! Trades between `mux` and predicated instructions.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Constraint, Definitions, Inst, MachineFunction, Operand, Reg, Site};
+use xllc_backend::machine::{Constraint, Definitions, Inst, MachineFunction, Operand, Reg, Site, Traits};
 use xllc_backend::passes::fold_copies;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
-use crate::instructions::{Hex, Kind, is_extended, kind_of, predicate};
+use crate::instructions::{Hex, Kind, condition_of, is_extended, kind_of, predicate};
 
 /// In machine SSA, a `mux` whose arm is made just for it becomes that instruction, predicated, over the other
 /// arm. That is one step shorter, and it can use its predicate in the packet that makes it.
@@ -45,15 +45,9 @@ fn fold_arm(function: &MachineFunction, definitions: &Definitions, site: Site) -
             .map(|(_, inst)| inst.operands[1])
     });
     let is_small = |constant: &Operand| constant.imm().is_some_and(|number| Hex::MuxImmImm.fits(3, number));
-    let hex = match constants.map(|constant| constant.filter(is_small).is_some()) {
-        [true, true] => Some(Hex::MuxImmImm),
-        [true, false] => Some(Hex::MuxImmReg),
-        [false, true] => Some(Hex::MuxRegImm),
-        [false, false] => None,
-    };
-    if let Some(hex) = hex {
-        let [first, second] = [0, 1].map(|arm| constants[arm].filter(is_small).unwrap_or(arms[arm].into()));
-        return Some(hex.with(&[result], &[condition.into(), first, second]));
+    let small = [0, 1].map(|arm| constants[arm].filter(is_small).unwrap_or(arms[arm].into()));
+    if small.iter().any(|arm| arm.reg().is_none()) {
+        return Some(mux_for(small)?.with(&[result], &[condition.into(), small[0], small[1]]));
     }
     // The later arm is the one that the `mux` waits for.
     let foldable = (0..2).filter_map(|arm| {
@@ -82,4 +76,62 @@ pub fn split_mux(mux: &Inst) -> SmallVec<[Inst; 2]> {
         )
     });
     moves.collect()
+}
+
+/// After allocation, a predicated move and the move that gives its register the other value become one `mux`.
+pub fn merge(context: &mut FunctionContext) -> Result<()> {
+    const REACH: usize = 6;
+    let isa = context.machine.isa;
+    let is_move =
+        |inst: &Inst| matches!(Hex::of(inst), Some(Hex::Move | Hex::MoveImm | Hex::IfMove | Hex::IfMoveImm));
+    for insts in context.machine.blocks.values_mut().map(|block| &mut block.insts) {
+        for index in (1..insts.len()).rev() {
+            let Some((later, (condition, negated))) = insts
+                .get(index)
+                .filter(|inst| is_move(inst))
+                .and_then(|inst| Some((inst, condition_of(inst)?)))
+            else {
+                continue;
+            };
+            let result = later.reg(0);
+            let names_result = |inst: &Inst| {
+                isa.has(inst, Traits::CALL | Traits::SCHEDULING_BARRIER)
+                    || inst
+                        .operands
+                        .iter()
+                        .any(|operand| operand.reg().is_some_and(|reg| reg.overlaps(result)))
+            };
+            let Some(at) = (index.saturating_sub(REACH)..index).rfind(|&at| names_result(&insts[at])) else {
+                continue;
+            };
+            let earlier = &insts[at];
+            let is_other_arm = is_move(earlier)
+                && earlier.reg(0) == result
+                && condition_of(earlier).is_none_or(|other| other == (condition, !negated));
+            let is_spoiled =
+                |reg: Reg| insts[at + 1..index].iter().any(|inst| inst.defs().any(|def| def.overlaps(reg)));
+            if !is_other_arm || earlier.uses().any(is_spoiled) || later.operands[1].reg() == Some(result) {
+                continue;
+            }
+            let mut arms = [later.operands[1], earlier.operands[1]];
+            arms.rotate_left(usize::from(negated));
+            if let Some(hex) = mux_for(arms) {
+                insts[index] = hex.with(&[result], &[condition.into(), arms[0], arms[1]]);
+                insts.remove(at);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The `mux` that takes these registers or constants; only its first constant can have an extender.
+fn mux_for(arms: [Operand; 2]) -> Option<Hex> {
+    match arms.map(Operand::reg) {
+        [Some(_), Some(_)] => Some(Hex::Mux),
+        [Some(_), None] => Some(Hex::MuxRegImm),
+        [None, Some(_)] => Some(Hex::MuxImmReg),
+        [None, None] => {
+            arms[1].imm().filter(|&number| Hex::MuxImmImm.fits(3, number)).map(|_| Hex::MuxImmImm)
+        }
+    }
 }

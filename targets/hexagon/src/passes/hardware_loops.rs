@@ -106,19 +106,9 @@ fn is_bounded(body: &Body, dominators: &Dominators, induction: &Induction, count
             && body.flags(next).intersects(Flags::NUW | Flags::NSW | Flags::INBOUNDS)
             && body.ty(next) != Type::I64
     };
-    // An access that moves on every trip would have to pass through address zero.
-    let walks_memory = |block: Block| {
-        let moves = |access: Value| {
-            induction
-                .affine(body, body.operand(access, 0))
-                .and_then(|address| address.step.as_number())
-                .is_some_and(|step| step as i32 != 0)
-        };
-        body.instructions(block).any(|each| body.op(each).is_access() && moves(each))
-    };
     count.step.abs() > 1
         || body.phis(induction.header).any(cannot_wrap)
-        || [induction.header, induction.latch].into_iter().any(walks_memory)
+        || induction.walks_memory(body)
         || is_guarded(body, dominators, induction.preheader, count)
 }
 

@@ -1,18 +1,30 @@
 //! Hexagon's passes, and where they go in the shared pipeline.
 
+mod bit_fields;
+mod bit_simplify;
+mod branches;
 pub mod cfi;
+mod common_gep;
 mod condsets;
 mod copy_combine;
 mod early_if;
+mod extensions;
+mod gen_pred;
 mod hardware_loops;
+mod loop_resched;
 mod new_value_jump;
 mod packetizer;
+mod peephole;
+mod pipeliner;
 mod post_increment;
 mod relax;
 mod split_const;
+mod split_double;
+mod store_widening;
 
 use xllc_backend::passes::{propagate_copies, shrink_wrap};
 use xllc_backend::pipeline::{Pass, Point};
+use xllc_isel::exceptions::PREPARE_EXCEPTIONS;
 
 use crate::{abi, emit, frame, select};
 
@@ -21,28 +33,49 @@ pub const REPLACED: &[&str] = &["machine-copy-propagation"];
 
 pub fn at(point: Point) -> Vec<Pass> {
     match point {
-        Point::Prepared => vec![
-            Pass::required("hexagon-expand-variadic", abi::expand_variadic),
-            xllc_isel::exceptions::PREPARE_EXCEPTIONS,
+        Point::Prepared => {
+            vec![Pass::required("hexagon-expand-variadic", abi::expand_variadic), PREPARE_EXCEPTIONS]
+        }
+        Point::Legalized => vec![
+            Pass::optional("hexagon-opt-szext", extensions::run),
+            Pass::optional("hexagon-gen-pred", gen_pred::run),
+            Pass::optional("hexagon-loop-resched", loop_resched::run),
+            Pass::optional("hexagon-hwloops", hardware_loops::run),
         ],
-        Point::Legalized => vec![Pass::optional("hexagon-hwloops", hardware_loops::run)],
-        Point::Select => vec![Pass::required("hexagon-isel", select::run)],
+        Point::BeforeSelect => vec![
+            Pass::optional("hexagon-gen-insert", bit_fields::insert),
+            Pass::optional("hexagon-gen-extract", bit_fields::extract),
+        ],
+        Point::Select => vec![
+            Pass::required("hexagon-isel", select::run),
+            Pass::optional("hexagon-common-gep", common_gep::run),
+            Pass::optional("hexagon-split-double", split_double::run),
+        ],
         Point::MachineSsa => vec![
+            Pass::optional("hexagon-bit-simplify", bit_simplify::run),
+            Pass::optional("hexagon-store-widening", store_widening::run),
             Pass::optional("hexagon-early-if", early_if::run),
+            Pass::optional("hexagon-peephole", peephole::run),
             Pass::optional("hexagon-post-increment", post_increment::run),
             Pass::optional("hexagon-expand-condsets", condsets::expand),
         ],
+        Point::BeforeAllocate => vec![Pass::optional("hexagon-pipeliner", pipeliner::run)],
         Point::AfterAllocate => vec![
             Pass::optional("hexagon-rdf-opt", propagate_copies::run),
             Pass::optional("shrink-wrap", shrink_wrap::run),
             Pass::required("hexagon-frame", frame::run),
             Pass::required("hexagon-split-const", split_const::run),
         ],
-        Point::BeforeLayout => vec![Pass::required("hexagon-copy-combine", copy_combine::run)],
+        Point::BeforeLayout => vec![
+            Pass::optional("hexagon-gen-mux", condsets::merge),
+            Pass::required("hexagon-copy-combine", copy_combine::run),
+        ],
         Point::AfterLayout => vec![
+            Pass::optional("hexagon-cfg-opt", branches::run),
             Pass::required("hexagon-branch-relax", relax::run),
             Pass::optional("hexagon-packetizer", packetizer::run),
             Pass::optional("hexagon-nvj", new_value_jump::run),
+            Pass::optional("hexagon-fixup-hwloops", relax::fix_loop_starts),
             Pass::required("hexagon-cfi", cfi::run),
         ],
         Point::Emit => vec![Pass::required("hexagon-emit", emit::run)],

@@ -101,3 +101,26 @@ fn extend_far_branches(function: &mut MachineFunction) -> bool {
     }
     changed
 }
+
+/// Once packets exist, a loop set-up's place is known. It keeps its extender only if its start is out of reach.
+pub fn fix_loop_starts(context: &mut FunctionContext) -> Result<()> {
+    let is_extended_setup = |inst: &Inst| inst.modifiers & Modifiers::FAR != 0 && is_loop_setup(inst);
+    let function = &mut context.machine;
+    if !function.instructions().any(is_extended_setup) {
+        return Ok(());
+    }
+    let extents = extents(function);
+    for (block, data) in function.blocks.iter_mut() {
+        let mut at = extents[block.index()].0;
+        for inst in &mut data.insts {
+            let size = size_bound(inst);
+            if is_extended_setup(inst)
+                && inst.target().is_some_and(|start| reaches(Hex::Loop0, (at, at), extents[start.index()].0))
+            {
+                inst.modifiers &= !Modifiers::FAR;
+            }
+            at += size;
+        }
+    }
+    Ok(())
+}

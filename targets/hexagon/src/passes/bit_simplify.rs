@@ -1,0 +1,129 @@
+//! Follows where each bit of a word comes from, to drop what only moves bits about.
+//!
+//! A word is described as a run of another word's bits, extended by zeros or by its sign. An extension that
+//! changes no bit goes; stores, bit tests and multiplies take their bits or half-words straight from the source.
+
+use cranelift_entity::EntityRef;
+use xllc_backend::machine::{Inst, Reg, Renames};
+use xllc_backend::operands;
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::Result;
+
+use crate::instructions::Hex;
+use crate::packet::stored_operand;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Field {
+    source: Reg,
+    offset: u8,
+    width: u8,
+    signed: bool,
+}
+
+impl Field {
+    fn whole(source: Reg) -> Self {
+        Self { source, offset: 0, width: 32, signed: false }
+    }
+
+    /// The run of this word's bits from `offset`, if it is a run of the source's too.
+    fn part(self, offset: u8, width: u8, signed: bool) -> Option<Self> {
+        let inside = self.width.checked_sub(offset).filter(|&inside| inside > 0 && width > 0)?;
+        let (width, signed) = if width <= inside {
+            (width, signed)
+        } else {
+            (inside, (signed || !self.signed).then_some(self.signed)?)
+        };
+        Some(Self { source: self.source, offset: self.offset + offset, width, signed })
+    }
+}
+
+struct Origins(Vec<Option<Field>>);
+
+impl Origins {
+    fn of(&self, reg: Reg) -> Field {
+        reg.as_virtual().and_then(|value| self.0[value.index()]).unwrap_or(Field::whole(reg))
+    }
+}
+
+/// The bits that an instruction takes from its operand 1, as offset, width and whether it extends the sign.
+fn taken_bits(inst: &Inst) -> Option<(u8, u8, bool)> {
+    let number = |index: usize| inst.operands[index].imm().map(|number| number as u8);
+    Some(match Hex::of(inst)? {
+        hex @ (Hex::Sxtb | Hex::Zxtb) => (0, 8, hex == Hex::Sxtb),
+        hex @ (Hex::Sxth | Hex::Zxth) => (0, 16, hex == Hex::Sxth),
+        Hex::Asrh => (16, 16, true),
+        hex @ (Hex::LsrImm | Hex::AsrImm) => (number(2)?, 32 - number(2)?, hex == Hex::AsrImm),
+        hex @ (Hex::ExtractUnsigned | Hex::ExtractSigned) => {
+            (number(3)?, number(2)?, hex == Hex::ExtractSigned)
+        }
+        _ => return None,
+    })
+    .filter(|&(offset, width, _)| offset + width <= 32)
+}
+
+/// How many bits an instruction's own result has, and whether the rest repeat its sign.
+fn own_bits(hex: Hex) -> Option<(u8, bool)> {
+    let load = hex.index_from(Hex::LoadB, 24).map(|row| row % 6);
+    let row = load.or(hex.index_from(Hex::SaturateByte, 4)).or(hex.index_from(Hex::AddHalves, 2).map(|_| 2));
+    row.filter(|&row| row < 4).map(|row| (8 << (row / 2), row % 2 == 0))
+}
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let function = &mut context.machine;
+    let (mut origins, mut renames) = (Origins(vec![None; function.registers.len()]), Renames::default());
+    for &block in context.analyses.order(function).blocks() {
+        for inst in &mut function[block].insts {
+            let Some(hex) = Hex::of(inst) else { continue };
+            let field = if let Some((offset, width, signed)) = taken_bits(inst) {
+                let (operand, before) = (inst.reg(1), origins.of(inst.reg(1)));
+                let field =
+                    before.part(offset, width, signed).or(Field::whole(operand).part(offset, width, signed));
+                inst.virtual_defs()
+                    .filter(|_| field == Some(before))
+                    .for_each(|value| renames.insert(value, operand));
+                field
+            } else {
+                look_through(inst, hex, &origins);
+                own_bits(hex).map(|(width, signed)| Field { source: inst.reg(0), offset: 0, width, signed })
+            };
+            if let Some(value) = field.and(inst.virtual_defs().next()) {
+                origins.0[value.index()] = field;
+            }
+        }
+    }
+    renames.apply(function);
+    Ok(())
+}
+
+fn look_through(inst: &mut Inst, hex: Hex, origins: &Origins) -> Option<()> {
+    let half = |index: usize| {
+        Some(origins.of(inst.reg(index))).filter(|field| field.width >= 16 && field.offset % 16 == 0)
+    };
+    match hex {
+        Hex::TestBitImm | Hex::TestNotBitImm => {
+            let bit = origins.of(inst.reg(1)).part(inst.operands[2].imm()? as u8, 1, false)?;
+            inst.operands[1..].copy_from_slice(&operands![bit.source, i64::from(bit.offset)]);
+        }
+        Hex::Mul | Hex::MulHalves => {
+            let mut halves = [half(1)?, half(2)?];
+            halves.sort_by_key(|field| field.offset == 0);
+            if halves[0].offset == 16
+                && (hex == Hex::MulHalves || halves.iter().all(|field| field.width == 16 && field.signed))
+            {
+                inst.opcode = if halves[1].offset == 16 { Hex::MulHighHigh } else { Hex::MulHighLow }.into();
+                inst.operands[1..].copy_from_slice(&operands![halves[0].source, halves[1].source]);
+            }
+        }
+        _ => {
+            let (index, bits) = (stored_operand(hex)?, 8 << (hex.index_from(Hex::StoreB, 16)? % 4));
+            let field = Some(origins.of(inst.reg(index))).filter(|field| bits < 32 && field.width >= bits)?;
+            if field.offset == 16 && hex == Hex::StoreH {
+                inst.opcode = Hex::StoreHighHalf.into();
+            } else if field.offset != 0 {
+                return None;
+            }
+            inst.operands[index] = field.source.into();
+        }
+    }
+    Some(())
+}
