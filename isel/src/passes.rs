@@ -22,6 +22,7 @@ const ROWS: &[Row] = &[
     Row::Shared(Pass::required("expand-atomics", atomics::run)),
     Row::Shared(Pass::required("lower-switch", switch::run)),
     Row::Target(Point::BeforeLegalize),
+    Row::Shared(xllc_backend::transform::merge_accesses::MERGE_ACCESSES),
     Row::Shared(Pass::required("legalize", run_legalizer)),
     Row::Shared(Pass::optional("combine", combine::run)),
     Row::Shared(Pass::optional("simplify-cfg", simplify_graph::run)),

@@ -1,9 +1,11 @@
 //! Leaves SSA form for a target that keeps virtual registers, none of which it uses by slices.
 //!
 //! A phi shares one register with each operand whose live range does not overlap its own, hottest edges first.
-//! The other operands are copied on their edges. Only the registers that phis name get live ranges.
+//! The other operands are copied at the ends of their blocks; no edge is split, since a block on a back edge makes
+//! an assembler like `ptxas` peel the loop. Only the registers that phis name get live ranges.
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use xllc_ir::{Block, Result};
 
@@ -62,7 +64,8 @@ fn run(context: &mut FunctionContext) -> Result<()> {
         webs.find_ranges(function);
         webs.coalesce(function);
         webs.rename(function);
-        webs.copy_on_edges(function);
+        webs.isolate_clashing_phis(function);
+        webs.replace_phis(function);
     }
     function.form = Form::Allocated;
     Ok(())
@@ -229,13 +232,40 @@ impl Webs {
         }
     }
 
-    fn copy_on_edges(&mut self, function: &mut MachineFunction) {
-        let mut copier = ParallelCopy::new(self.members.len());
-        // Positions hold only until the first copy is placed.
+    /// Gives a register of its own to each phi whose copies, placed before a branch, would destroy what the branch
+    /// or its other edges read.
+    fn isolate_clashing_phis(&mut self, function: &mut MachineFunction) {
         let branches: Vec<(u32, u32)> = (function.blocks.values().zip(&self.extents))
             .map(|(data, &(start, end))| (start + 2 * data.body_end(function.isa) as u32, end))
             .collect();
-        let mut has_copies = vec![false; function.blocks.len()];
+        let mut written = FxHashSet::default();
+        for position in 0..function.layout.len() {
+            let block = function.layout[position];
+            let (phi_count, mut copies) = (function[block].phi_count(), Vec::new());
+            for index in 0..phi_count {
+                let phi = &function[block].insts[index];
+                let (reg, number) = (phi.reg(0), self.numbers[virtual_of(phi.reg(0)).index()]);
+                let clashes = |(&from, operand): (&Block, &Operand)| {
+                    function[from].successors().len() > 1
+                        && operand.as_use().is_some_and(|source| source != reg)
+                        && (self.members[number as usize].range.meets(branches[from.index()])
+                            || !written.insert((number, from)))
+                };
+                if function[block].predecessors().iter().zip(&phi.operands[1..]).any(clashes) {
+                    let (own, leader) = (function.new_reg(function.class_of(reg)), self.members.len() as u32);
+                    self.numbers.push(leader);
+                    self.members.push(Member { reg: own, leader, range: LiveRange::default() });
+                    function[block].insts[index].operands[0] = Operand::def(own);
+                    copies.push(Inst::copy(reg, own));
+                }
+            }
+            let start = function[block].body_start(function.isa);
+            function[block].insts.splice(start..start, copies);
+        }
+    }
+
+    fn replace_phis(&self, function: &mut MachineFunction) {
+        let mut copier = ParallelCopy::new(self.members.len());
         let mut moves: Vec<(u32, u32)> = Vec::new();
         for position in 0..function.layout.len() {
             let block = function.layout[position];
@@ -244,21 +274,14 @@ impl Webs {
                 let number = |reg: Reg| self.numbers[virtual_of(reg).index()];
                 let pair = |phi: &Inst| Some((number(phi.reg(0)), number(phi.operands[index + 1].as_use()?)));
                 moves.clear();
-                moves.extend(function[block].insts[..phi_count].iter().filter_map(pair));
-                moves.retain(|(to, from)| to != from);
-                if moves.is_empty() {
-                    continue;
-                }
-                // Copies go before a branch unless they destroy what it, or its other edges, may read.
-                let mut from = function[block].predecessors()[index];
-                let destroys =
-                    |&(to, _): &(u32, u32)| self.members[to as usize].range.meets(branches[from.index()]);
-                if function[from].successors().len() > 1
-                    && (moves.iter().any(destroys) || std::mem::replace(&mut has_copies[from.index()], true))
-                {
-                    from = function.split_incoming_edge(block, index);
-                }
-                let code = copier.sequence(function, &self.members, &moves);
+                moves.extend(
+                    function[block].insts[..phi_count]
+                        .iter()
+                        .filter_map(pair)
+                        .filter(|(to, from)| to != from),
+                );
+                let (from, code) =
+                    (function[block].predecessors()[index], copier.sequence(function, &self.members, &moves));
                 let end = function[from].body_end(function.isa);
                 function[from].insts.splice(end..end, code);
             }

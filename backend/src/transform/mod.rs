@@ -7,6 +7,7 @@ pub mod fold;
 pub mod graph;
 pub mod licm;
 pub mod loop_reduce;
+pub mod merge_accesses;
 pub mod simplify_graph;
 pub mod sink;
 pub mod split_branches;

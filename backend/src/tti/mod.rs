@@ -142,6 +142,8 @@ questions! {
     fn has_hardware_loops() -> bool { false }
     /// The most stores with which a `memcpy` or a `memset` of known length is written out.
     fn max_inline_stores(optimize_size: bool) -> u32 { if optimize_size { 4 } else { 8 } }
+    /// The most bytes into which neighbouring loads or stores are merged; 0 to leave them apart.
+    fn widest_merged_access() -> u64 { 0 }
     /// Whether the threads that run in lockstep may take different branches.
     fn has_divergence() -> bool { false }
     /// Whether a value may differ between threads though its operands do not.

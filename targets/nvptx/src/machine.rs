@@ -27,7 +27,11 @@ pub static TARGET: TargetDescription = TargetDescription {
 const DATA_LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
 
 /// The work of these is `ptxas`'s.
-const OMITTED: [&str; 8] = [
+const OMITTED: [&str; 12] = [
+    "loop-reduce",
+    "licm",
+    "split-branches",
+    "sink",
     "machine-fold-copies",
     "machine-licm",
     "machine-cse",

@@ -59,7 +59,11 @@ impl Layer for PtxLayer {
     }
 
     fn max_inline_stores(&self, _: Below, _optimize_size: bool) -> u32 {
-        128
+        32
+    }
+
+    fn widest_merged_access(&self, _: Below) -> u64 {
+        16
     }
 
     fn has_divergence(&self, _: Below) -> bool {

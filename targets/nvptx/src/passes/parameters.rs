@@ -6,6 +6,7 @@
 //! so on such copies, are moved to the local space here too, because `atom` is undefined on them.
 
 use cranelift_entity::EntityRef;
+use xllc_backend::analysis::alias::split_constant_offset;
 use xllc_backend::analysis::pointer_flow::{Agreement, trace_pointers};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
@@ -18,6 +19,8 @@ use crate::plan::ModulePlan;
 use crate::tti::is_kernel;
 
 const IN_PARAMETERS: Type = Type::ptr(Space::PARAMETER);
+/// All of a kernel's parameters fit in this many bytes.
+const LARGEST_COPY: u64 = 4096;
 const IN_LOCALS: Type = Type::ptr(Space::LOCAL);
 
 pub fn run(function: &mut FunctionContext) -> Result<()> {
@@ -46,14 +49,13 @@ fn lower_parameters(function: &mut FunctionContext, in_kernel: bool) {
     if lowered.is_empty() {
         return;
     }
+    if lowered.iter().any(|&each| is_by_value(each)) {
+        open_copies(module, &mut function.body, is_by_value);
+    }
+    let body = &function.body;
     let order = function.analyses.order(body);
-    let uses = Uses::new(
-        module,
-        body,
-        order.blocks(),
-        lowered.iter().copied().filter(|&each| is_by_value(each)),
-        in_kernel,
-    );
+    let uses =
+        Uses::new(body, order.blocks(), lowered.iter().copied().filter(|&each| is_by_value(each)), in_kernel);
     let first = body
         .instructions(body.entry())
         .find(|&each| body.op(each) != Op::Alloca || !body.is_constant(body.operand(each, 0)));
@@ -94,6 +96,35 @@ fn lower_parameters(function: &mut FunctionContext, in_kernel: bool) {
     }
 }
 
+/// Writes each `memcpy` of known length from a `byval` parameter as a load and a store, so that it is a mere read.
+fn open_copies(module: &Module, body: &mut Body, is_by_value: impl Fn(Value) -> bool) {
+    for call in find_instructions(body, |op| op == Op::Call) {
+        let is_copy = body.intrinsic_name(module, call).is_some_and(|name| name.starts_with("llvm.memcpy.p"));
+        if !is_copy || body.operand_count(call) != 5 {
+            continue;
+        }
+        let [_, to, from, length, volatile] = body.args(call);
+        let (base, size) =
+            (split_constant_offset(body, from).0, body.as_bits(length).filter(|&size| size <= LARGEST_COPY));
+        if let (Op::Param, Some(size), Some(0)) = (body.op(base), size, body.as_bits(volatile))
+            && is_by_value(base)
+            && body.ty(to).is_ptr()
+        {
+            let aligns = [0, 1].map(|index| {
+                module.attributes(body.call(call).attributes.param(index)).int("align").unwrap_or(1)
+            });
+            let mut builder = Builder::before(module, body, call);
+            let contents = builder.load(
+                super::words(module, size, aligns[0].min(aligns[1])),
+                from,
+                Access::aligned(aligns[1]),
+            );
+            builder.store(to, contents, Access::aligned(aligns[0]));
+            body.remove(call);
+        }
+    }
+}
+
 fn cast(builder: &mut Builder, pointer: Value, ty: Type) -> Value {
     if builder.ty(pointer) == ty { pointer } else { builder.cast(Op::AddrSpaceCast, pointer, ty) }
 }
@@ -128,13 +159,7 @@ struct Uses {
 impl Uses {
     const NONE: u32 = u32::MAX;
 
-    fn new(
-        module: &Module,
-        body: &Body,
-        order: &[Block],
-        parameters: impl Iterator<Item = Value>,
-        in_kernel: bool,
-    ) -> Self {
+    fn new(body: &Body, order: &[Block], parameters: impl Iterator<Item = Value>, in_kernel: bool) -> Self {
         let mut this =
             Self { roots: vec![Self::NONE; body.value_count()], escapes: vec![false; body.params().len()] };
         parameters.for_each(|each| this.roots[each.index()] = each.as_u32());
@@ -153,16 +178,9 @@ impl Uses {
             this.roots[value.index()] = this.roots[body.operand(value, 0).index()];
         }
         for user in instructions().filter(|&each| body.op(each) != Op::Load && !derives(each)) {
-            for (index, operand) in body.operands(user).enumerate() {
-                let copies_from = || {
-                    in_kernel
-                        && index == 2
-                        && body
-                            .intrinsic_name(module, user)
-                            .is_some_and(|name| name.starts_with("llvm.memcpy."))
-                };
+            for operand in body.operands(user) {
                 if let Some(escapes) = this.escapes.get_mut(this.roots[operand.index()] as usize) {
-                    *escapes |= !copies_from();
+                    *escapes = true;
                 }
             }
         }

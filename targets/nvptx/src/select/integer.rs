@@ -78,7 +78,11 @@ impl PtxSelector<'_, '_> {
     fn select_sum(&mut self, sum: Value) -> Reg {
         let [left, right] = self.body.args(sum);
         for (term, other) in [(right, left), (left, right)] {
-            if let Some(product) = self.is_foldable(term).then(|| self.as_product(term)).flatten() {
+            // Of `mad.wide` by a power of two `ptxas` makes two instructions, and of the pair just one.
+            let is_plain = |product: &Product| Keyword::of(product.modifiers) == Keyword::Low;
+            if let Some(product) =
+                self.is_foldable(term).then(|| self.as_product(term)).flatten().filter(is_plain)
+            {
                 let [first, second] = product.factors.map(|each| self.factor(each));
                 let addend = self.operand(other);
                 return self.make(Row::Mad, product.modifiers, self.class_of(sum), &[first, second, addend]);
@@ -112,6 +116,26 @@ impl PtxSelector<'_, '_> {
         let [value, count] = self.body.args(shift);
         let operands = [self.operand(value), self.shift_count(count)];
         self.make(row, ty, self.class_of(shift), &operands)
+    }
+
+    /// A field of a word that a shift and a mask, or two shifts, take out.
+    fn select_field(&mut self, value: Value) -> Option<Reg> {
+        let (body, op) = (self.body, self.body.op(value));
+        let [inner, outer] = body.args(value);
+        let outer = body.as_bits(outer).filter(|_| body.ty(value) == Type::I32)?;
+        let [word, shift] = self.fold(inner, if op == Op::And { Op::LShr } else { Op::Shl })?;
+        let shift = body.as_bits(shift)?;
+        let (start, width) = match op {
+            Op::And => (shift, u64::from(outer.trailing_ones())),
+            _ => (outer.checked_sub(shift)?, 32u64.checked_sub(outer)?),
+        };
+        // Any other field takes `ptxas` two instructions either way.
+        let is_cheap = start == 0 || matches!(width, 8 | 16) && start % 8 == 0;
+        if !is_cheap || width == 0 || start + width > 32 || op == Op::And && outer >> width != 0 {
+            return None;
+        }
+        let operands = [self.reg(word).into(), (start as i64).into(), (width as i64).into()];
+        Some(self.make(Row::Extract, PtxType::integer(32, op == Op::AShr), B32, &operands))
     }
 
     fn select_compare(&mut self, compare: Value) -> Reg {
@@ -203,6 +227,9 @@ impl PtxSelector<'_, '_> {
         let (body, op, bits) = (self.body, self.body.op(value), self.bits_of(value));
         let (class, untyped) = (self.class_of(value), PtxType::bits(bits));
         let typed = |signed: bool| PtxType::integer(bits, signed);
+        if let Some(field) = matches!(op, Op::And | Op::AShr).then(|| self.select_field(value)).flatten() {
+            return Some(field);
+        }
         Some(match op {
             Op::Add | Op::PtrAdd => self.select_sum(value),
             Op::Sub if body.as_bits(body.operand(value, 0)) == Some(0) => {
