@@ -8,6 +8,7 @@ pub mod graph;
 pub mod licm;
 pub mod loop_reduce;
 pub mod merge_accesses;
+pub mod reduce_strides;
 pub mod simplify_graph;
 pub mod sink;
 pub mod split_branches;

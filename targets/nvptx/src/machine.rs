@@ -7,6 +7,7 @@ use xllc_backend::options::{CodeOptions, FileType, TargetSpec};
 use xllc_backend::passes::leave_ssa::LEAVE_SSA;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
+use xllc_backend::transform::reduce_strides::REDUCE_STRIDES;
 use xllc_backend::tti::Tti;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
@@ -77,6 +78,7 @@ impl TargetMachine for Nvptx {
                 Pass::required("nvptx-lower-parameters", passes::parameters::run),
             ],
             Point::BeforeLegalize => vec![Pass::optional("nvptx-read-only-loads", passes::read_only::run)],
+            Point::Legalized => vec![REDUCE_STRIDES],
             Point::Select => vec![Pass::required("nvptx-select", select::run)],
             Point::BeforeAllocate => vec![LEAVE_SSA],
             Point::AfterAllocate => vec![Pass::required("nvptx-frame", frame::run)],

@@ -8,6 +8,7 @@ mod arithmetic;
 mod casts;
 mod conditions;
 mod demanded;
+mod floats;
 mod memory;
 
 use cranelift_entity::EntityRef;
@@ -127,6 +128,7 @@ impl Combiner<'_> {
             BuildVector => self.rebuilt_vector(instruction),
             _ if ty.is_vector() => None,
             PtrAdd => self.address(instruction),
+            FAdd | FSub | FMul | FDiv => self.float_arithmetic(instruction),
             ICmp => self.compare(instruction),
             Pair | ExtractElement | FNeg => self.reassembly(instruction),
             _ if op.is_cast() => self.cast(instruction),

@@ -14,6 +14,7 @@ pub use annotations::MANAGED;
 pub use order::Step;
 
 use crate::intrinsics::{self, Callee};
+use crate::print::lines::DebugLevel;
 use crate::subtarget::Subtarget;
 
 pub struct Entry {
@@ -30,6 +31,7 @@ pub struct ModulePlan {
     /// The variables, each after those that its initialiser names.
     pub variables: Vec<Step>,
     pub has_reflection: bool,
+    pub debug_level: DebugLevel,
     /// An empty node, for `!invariant.load`.
     pub marker: MetadataId,
 }
@@ -45,7 +47,14 @@ impl ModulePlan {
         }
         let marker = module.metadata.add(Node::new(NodeKind::Tuple, Vec::new()));
         let has_reflection = globals.values().any(|entry: &Entry| matches!(entry.callee, Callee::Reflect));
-        Ok(Self { subtarget, globals, variables, has_reflection, marker })
+        Ok(Self {
+            subtarget,
+            globals,
+            variables,
+            has_reflection,
+            debug_level: DebugLevel::of(module),
+            marker,
+        })
     }
 
     /// Only for a global that has passed [`check_name`](Self::check_name).

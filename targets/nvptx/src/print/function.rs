@@ -5,6 +5,7 @@ use xllc_ir::{AttributeFlags, Diagnostic, GlobalId, Module, Result};
 use xllc_mc::Text;
 
 use super::instruction::Printer;
+use super::lines::FileGap;
 use crate::abi::Prototype;
 use crate::frame::FrameArray;
 use crate::plan::ModulePlan;
@@ -21,6 +22,7 @@ pub struct Summary {
     pub globals: Vec<GlobalId>,
     pub has_assembly: bool,
     pub version: u8,
+    pub gaps: Vec<FileGap>,
 }
 
 /// A kernel's attributes, the directives that say the same, their most numbers, and the first GPU that has them.
@@ -49,7 +51,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
         }
         function.machine[block].insts.iter().try_for_each(|inst| printer.instruction(inst))?;
     }
-    let (mut code, counts) = (printer.out, printer.counts);
+    let (mut code, counts, gaps) = (printer.out, printer.counts, printer.gaps);
     code.str("}\n");
 
     let mut head = Text::default();
@@ -74,7 +76,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
         head.str(";\n");
     }
     function.code.text = code;
-    function.summary = Some(Box::new(Summary { head, globals, has_assembly, version }));
+    function.summary = Some(Box::new(Summary { head, globals, has_assembly, version, gaps }));
     Ok(())
 }
 

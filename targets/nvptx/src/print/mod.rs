@@ -3,6 +3,7 @@
 mod call;
 pub mod function;
 mod instruction;
+pub mod lines;
 pub mod module;
 mod variables;
 

@@ -7,6 +7,7 @@ use xllc_ir::{Constant, Diagnostic, Global, GlobalId, GlobalKind, Module, Result
 use xllc_mc::Text;
 
 use super::function::{Summary, write_parameter_name, write_parameters};
+use super::lines::{DebugLevel, Files, write_units};
 use super::variables::Variables;
 use super::{RESULT, variable_space};
 use crate::abi::Prototype;
@@ -34,6 +35,7 @@ struct Joiner<'a> {
     /// Whether there is assembly, whose text may name any variable.
     has_assembly: bool,
     variables: Variables<'a>,
+    files: Files,
     out: Text,
 }
 
@@ -59,15 +61,22 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
         has_assembly: !module.assembly.is_empty()
             || functions.iter().any(|function| summary(function).has_assembly),
         variables: Variables { module, plan, version },
+        files: Files::default(),
         out: Text { bytes: Vec::with_capacity(size) },
     };
-    joiner.out.str(BANNER).str("0.0\n.target ").str(plan.subtarget.name).str("\n.address_size 64\n\n");
+    joiner.out.str(BANNER).str("0.0\n.target ").str(plan.subtarget.name);
+    let has_dwarf = plan.debug_level == DebugLevel::Dwarf;
+    joiner.out.str(if has_dwarf { ", debug" } else { "" }).str("\n.address_size 64\n\n");
     if !module.assembly.is_empty() {
         joiner.out.raw(&module.assembly).byte(b'\n');
     }
     joiner.declare_functions()?;
     joiner.write_variables()?;
     functions.iter().try_for_each(|function| joiner.write_function(function))?;
+    joiner.files.write(&mut joiner.out, &module.metadata);
+    if has_dwarf {
+        write_units(&mut joiner.out, &module.metadata);
+    }
     // An initialiser may have raised the version.
     joiner.out.bytes[BANNER.len()..][..3].copy_from_slice(spell_version(joiner.variables.version).as_bytes());
     Ok(joiner.out.bytes)
@@ -233,7 +242,7 @@ impl Joiner<'_> {
                 self.variables.write(self.out.byte(b'\t'), id, true, false)?;
             }
         }
-        self.out.raw(&function.code.text.bytes);
+        self.files.copy_code(&mut self.out, &function.code.text.bytes, &summary(function).gaps);
         Ok(())
     }
 }
