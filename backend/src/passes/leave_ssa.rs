@@ -2,7 +2,7 @@
 //!
 //! A phi shares one register with each operand whose live range does not overlap its own, hottest edges first.
 //! The other operands are copied at the ends of their blocks; no edge is split, since a block on a back edge makes
-//! an assembler like `ptxas` peel the loop. Only the registers that phis name get live ranges.
+//! an assembler like `ptxas` peel the loop. Only the registers that phis and ties name get live ranges.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
@@ -40,7 +40,7 @@ impl LiveRange {
     }
 }
 
-/// A register that a phi names, and the set that shares a register with it.
+/// A register that a phi or a tie names, and the set that shares a register with it.
 struct Member {
     reg: Reg,
     leader: u32,
@@ -58,10 +58,11 @@ struct Webs {
 
 fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    copy_tied_operands(function);
-    let mut webs = Webs::new(function);
+    let ties = copy_tied_operands(function);
+    let mut webs = Webs::new(function, &ties);
     if !webs.members.is_empty() {
         webs.find_ranges(function);
+        ties.into_iter().for_each(|pair| webs.unite(pair));
         webs.coalesce(function);
         webs.rename(function);
         webs.isolate_clashing_phis(function);
@@ -71,7 +72,9 @@ fn run(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
-fn copy_tied_operands(function: &mut MachineFunction) {
+/// Gives the two registers of each copy.
+fn copy_tied_operands(function: &mut MachineFunction) -> Vec<[Reg; 2]> {
+    let mut ties = Vec::new();
     let is_tied = |operand: &Operand| matches!(operand, Operand::Def(_, Constraint::Tied(_)));
     for data in function.blocks.values_mut() {
         if !data.insts.iter().any(|inst| inst.operands.iter().any(is_tied)) {
@@ -80,6 +83,7 @@ fn copy_tied_operands(function: &mut MachineFunction) {
         for mut inst in std::mem::take(&mut data.insts) {
             for index in 0..inst.operands.len() {
                 if let Operand::Def(reg, Constraint::Tied(source)) = inst.operands[index] {
+                    ties.push([reg, inst.reg(source.into())]);
                     data.insts.push(Inst::copy(reg, inst.reg(source.into())));
                     inst.operands[source as usize] = reg.into();
                 }
@@ -87,10 +91,11 @@ fn copy_tied_operands(function: &mut MachineFunction) {
             data.insts.push(inst);
         }
     }
+    ties
 }
 
 impl Webs {
-    fn new(function: &MachineFunction) -> Self {
+    fn new(function: &MachineFunction, ties: &[[Reg; 2]]) -> Self {
         let mut this = Self {
             numbers: vec![NONE; function.registers.len()],
             members: Vec::new(),
@@ -102,15 +107,21 @@ impl Webs {
             let end = position + 2 * data.insts.len() as u32;
             this.extents[block.index()] = (std::mem::replace(&mut position, end), end);
             let phis = &data.insts[..data.phi_count()];
-            for reg in phis.iter().flat_map(|phi| &phi.operands).filter_map(|operand| operand.reg()) {
-                let number = &mut this.numbers[virtual_of(reg).index()];
-                if *number == NONE {
-                    *number = this.members.len() as u32;
-                    this.members.push(Member { reg, leader: *number, range: LiveRange::default() });
-                }
-            }
+            phis.iter()
+                .flat_map(|phi| &phi.operands)
+                .filter_map(|operand| operand.reg())
+                .for_each(|reg| this.add(reg));
         }
+        ties.iter().flatten().for_each(|&reg| this.add(reg));
         this
+    }
+
+    fn add(&mut self, reg: Reg) {
+        let number = &mut self.numbers[virtual_of(reg).index()];
+        if *number == NONE {
+            *number = self.members.len() as u32;
+            self.members.push(Member { reg, leader: *number, range: LiveRange::default() });
+        }
     }
 
     #[inline]
@@ -201,18 +212,20 @@ impl Webs {
         edges.sort_by(|one, other| other.0.total_cmp(&one.0));
         for (_, block, index) in edges {
             for phi in function[block].insts.iter().take_while(|inst| inst.is(Opcode::PHI)) {
-                let Some(source) = phi.operands[index].as_use() else { continue };
-                let mut pair =
-                    [phi.reg(0), source].map(|reg| self.leader(self.numbers[virtual_of(reg).index()]));
-                pair.sort_by_key(|&number| self.members[number as usize].range.0.len());
-                let Ok([small, large]) = self.members.get_disjoint_mut(pair.map(|each| each as usize)) else {
-                    continue;
-                };
-                if !small.range.0.iter().any(|&run| large.range.meets(run)) {
-                    small.range.0.drain(..).for_each(|run| large.range.insert(run));
-                    small.leader = pair[1];
-                }
+                phi.operands[index].as_use().inspect(|&source| self.unite([phi.reg(0), source]));
             }
+        }
+    }
+
+    /// Makes two members share a register, unless their sets are ever live together.
+    fn unite(&mut self, regs: [Reg; 2]) {
+        let mut pair = regs.map(|reg| self.leader(self.numbers[virtual_of(reg).index()]));
+        pair.sort_by_key(|&number| self.members[number as usize].range.0.len());
+        if let Ok([small, large]) = self.members.get_disjoint_mut(pair.map(|each| each as usize))
+            && !small.range.0.iter().any(|&run| large.range.meets(run))
+        {
+            small.range.0.drain(..).for_each(|run| large.range.insert(run));
+            small.leader = pair[1];
         }
     }
 
@@ -293,7 +306,7 @@ impl Webs {
 }
 
 fn virtual_of(reg: Reg) -> Virtual {
-    reg.as_virtual().expect("a virtual register in a phi")
+    reg.as_virtual().expect("a virtual register")
 }
 
 /// Scratch space, indexed by member, for ordering copies that happen at once. It is clear between uses.
