@@ -77,7 +77,10 @@ impl TargetMachine for Nvptx {
                 Pass::required("nvptx-lower-calls", passes::calls::run),
                 Pass::required("nvptx-lower-parameters", passes::parameters::run),
             ],
-            Point::BeforeLegalize => vec![Pass::optional("nvptx-read-only-loads", passes::read_only::run)],
+            Point::BeforeLegalize => vec![
+                Pass::optional("nvptx-read-only-loads", passes::read_only::run),
+                Pass::optional("nvptx-divisions", passes::divisions::run),
+            ],
             Point::Legalized => vec![REDUCE_STRIDES],
             Point::Select => vec![Pass::required("nvptx-select", select::run)],
             Point::BeforeAllocate => vec![LEAVE_SSA],

@@ -4,7 +4,7 @@ use xllc_backend::options::TargetSpec;
 use xllc_ir::{Diagnostic, Result};
 
 /// Each GPU with its number and the first version of PTX that knows it. Versions count in tenths.
-const GPUS: [(&str, u8, u8); 15] = [
+pub const GPUS: [(&str, u8, u8); 15] = [
     ("sm_50", 50, 40),
     ("sm_52", 52, 41),
     ("sm_53", 53, 42),

@@ -6,6 +6,8 @@
 mod matrix;
 mod pattern;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use xllc_backend::machine::Class;
 use xllc_ir::{Attribute, FunctionType, GlobalId, GlobalKind, Module, Op, RmwOp, SyncScope, Type};

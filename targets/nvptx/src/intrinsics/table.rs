@@ -23,7 +23,7 @@ const GENERIC: &[Row] = &[
 
 /// Names count from `llvm.nvvm.`. The first row that matches is taken.
 #[rustfmt::skip]
-const NVVM: &[Row] = &[
+pub(super) const NVVM: &[Row] = &[
     // Special registers
     ("read.ptx.sreg.{tid,ntid,ctaid,nctaid}.{x,y,z,w}", "u32:", "mov.u32 $0, %<0>.<1>", Pure, 0, 0),
     ("read.ptx.sreg.{laneid,nwarpid,nsmid,gridid}", "u32:", "mov.u32 $0, %<0>", Pure, 0, 0),

@@ -1,6 +1,7 @@
 //! The target's own passes over the IR.
 
 pub mod calls;
+pub mod divisions;
 pub mod intrinsics;
 pub mod invoke;
 pub mod parameters;

@@ -1,0 +1,73 @@
+//! Holds the tables against `ptxas`, which is named by the variable `PTXAS` or is on the path.
+
+use std::process::Command;
+
+use super::{Form, class_of_kind, expand, matrix, table};
+use crate::registers::SPELLINGS;
+use crate::subtarget::{GPUS, spell_version};
+
+/// Assembles a form for the first GPU and version that are said to have it.
+fn assemble(name: &str, form: &Form) {
+    let kinds: Vec<&str> = form.signature.split(':').flat_map(expand).collect();
+    let is_pointer = |kind: &str| kind.starts_with('p') && kind != "pred";
+    let (mut syntax, mut registers) = (form.syntax.replace("#a", ""), String::new());
+    if !syntax.contains('$') {
+        let operand = |(index, kind): (usize, &&str)| {
+            if is_pointer(kind) { format!(" [${index}]") } else { format!(" ${index}") }
+        };
+        syntax += &kinds.iter().enumerate().map(operand).collect::<Vec<_>>().join(",");
+    }
+    for (index, &kind) in kinds.iter().enumerate().rev() {
+        let ty = if is_pointer(kind) {
+            "b64"
+        } else if kind == "b8" {
+            "b16"
+        } else {
+            SPELLINGS[class_of_kind(kind).0 as usize].0
+        };
+        registers += &format!(".reg .{ty} %x{index};\n");
+        syntax = syntax.replace(
+            &format!("${index}"),
+            &if kind == "imm" { "32".to_owned() } else { format!("%x{index}") },
+        );
+    }
+    let is_specific = name.contains("wgmma") || name.contains("setmaxnreg");
+    let &(gpu, _, first) =
+        GPUS.iter().find(|gpu| gpu.1 >= form.needs.sm && (!is_specific || gpu.0 == "sm_90a")).unwrap();
+    let (version, end) =
+        (spell_version(form.needs.ptx.max(first)), if syntax.starts_with('{') { "" } else { ";" });
+    let text = format!(
+        ".version {version}\n.target {gpu}\n.address_size 64\n.entry k() {{\n{registers}{syntax}{end}\nret;\n}}\n"
+    );
+    let ptxas = std::env::var_os("PTXAS").unwrap_or("ptxas".into());
+    let arguments = [&format!("-arch={gpu}"), "-O0", "-o", "/dev/null", "--input-as-string", &text];
+    let output = Command::new(ptxas).args(arguments).output().expect("ptxas");
+    assert!(output.status.success(), "{name}:\n{text}{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn the_first_name_of_every_row_assembles() {
+    for &(pattern, ..) in table::NVVM {
+        let mut pieces = pattern.split('{');
+        let mut name = format!("nvvm.{}", pieces.next().unwrap());
+        for (choices, rest) in pieces.map(|piece| piece.split_once('}').unwrap()) {
+            name = name + choices.split([',', '=']).next().unwrap() + rest;
+        }
+        assemble(&name, &table::form(&name).unwrap());
+    }
+}
+
+#[test]
+fn matrices_have_as_many_registers_as_ptxas_wants() {
+    let names = "wmma.m16n16k16.load.a.row.stride.f16 wmma.m32n8k16.load.b.col.bf16 wmma.m8n32k16.load.a.row.s8
+        wmma.m16n16k8.load.a.row.tf32 wmma.m8n8k4.load.c.row.f64 wmma.m8n8k32.load.a.row.u4
+        wmma.m16n16k16.store.d.col.stride.f16 wmma.m16n16k16.mma.row.col.f32.f16 wmma.m32n8k16.mma.col.row.bf16
+        wmma.m16n16k16.mma.row.row.u8.satfinite wmma.m8n8k4.mma.row.col.rz.f64 wmma.m8n8k128.mma.xor.popc.row.col.b1
+        mma.m8n8k4.col.row.f32.f16 mma.m16n8k8.row.col.f16.f16 mma.m16n8k16.row.col.f32.f32 mma.m16n8k16.row.col.bf16
+        mma.m16n8k8.row.col.tf32 mma.m8n8k4.row.col.f64 mma.m16n8k32.row.col.satfinite.s8.u8 mma.m8n8k32.row.col.u4
+        mma.and.popc.m16n8k256.row.col.b1 mma.m16n8k32.row.col.f32.e4m3.e5m2.f32
+        ldmatrix.sync.aligned.m8n8.x4.trans.b16 stmatrix.sync.aligned.m8n8.x2.b16";
+    for name in names.split_whitespace() {
+        assemble(name, &matrix::form(&format!("nvvm.{name}")).unwrap_or_else(|| panic!("{name} is unknown")));
+    }
+}
