@@ -9,6 +9,8 @@ pub mod licm;
 pub mod loop_reduce;
 pub mod merge_accesses;
 pub mod reduce_strides;
+pub mod promote_allocas;
+pub mod share_allocas;
 pub mod simplify_graph;
 pub mod sink;
 pub mod split_branches;

@@ -44,7 +44,9 @@ struct Builder<'a> {
     carriers: Vec<Reg>,
     lane_count: u32,
     first_lanes: SecondaryMap<Slot, Option<u32>>,
-    offsets: SecondaryMap<Slot, i64>,
+    /// Each slot's offset, and whether it is a stack argument.
+places: SecondaryMap<Slot, (i64, bool)>,
+is_realigned: bool,
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
@@ -68,7 +70,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         carriers: Vec::new(),
         lane_count: 1,
         first_lanes: SecondaryMap::new(),
-        offsets: SecondaryMap::new(),
+        places: SecondaryMap::new(), is_realigned: false,
     };
 
     let mut saved =
@@ -96,20 +98,18 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 
     let incoming = function.frame.slots.values().filter(|slot| slot.kind == SlotKind::Incoming);
     let start = incoming.map(|slot| slot.offset as u64 + slot.size).max().unwrap_or(0);
-    if start > 0 && realigns.is_some() {
-        return Err(Diagnostic::new(
-            "a function with stack arguments cannot align its own objects to over 16 bytes",
-        ));
-    }
-    let (end, _) = function.frame.lay_out(start);
+    // A realigned frame starts afresh after the arguments.
+    let skipped = if realigns.is_some() { start } else { 0 };
+    this.is_realigned = realigns.is_some();
+    let (end, _) = function.frame.lay_out(start - skipped);
     if end > MOST_BYTES {
         return Err(Diagnostic::new(format!(
             "the frame needs {end} bytes a lane, and there are {MOST_BYTES}"
         )));
     }
-    function.frame.slots.iter().for_each(|(slot, info)| this.offsets[slot] = info.offset);
+    function.frame.slots.iter().for_each(|(slot, info)| this.places[slot] = (info.offset, info.kind == SlotKind::Incoming));
     let size = end.next_multiple_of(if moves_stack { STACK_ALIGN } else { 4 });
-    stack.bytes = size + realigns.unwrap_or(0);
+    stack.bytes = skipped + size + realigns.unwrap_or(0);
     let names_scratch = |inst: &Inst| inst.uses().any(|reg| reg == SCRATCH_DESCRIPTOR);
     stack.is_set_up = size > 0
         || moves_stack
@@ -122,7 +122,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         if block == function.entry() && facts.is_kernel {
             this.start_kernel(function, facts, stack.is_set_up);
         } else if block == function.entry() {
-            this.start_function(links, realigns, &saved_carriers, &saved_sgprs);
+            this.start_function(links, realigns.map(|align| (align, skipped)), &saved_carriers, &saved_sgprs);
             saved_vgprs.iter().for_each(|&(reg, slot)| this.transfer(I::store_dword, reg, slot, 0));
         }
         if block == function.entry() && moves_stack {
@@ -196,12 +196,23 @@ impl Builder<'_> {
         self.code.emit(I::v_readlane_b32, to, &[carrier.into(), i64::from(lane % LANES).into()]);
     }
 
+    /// The register that a place in the frame counts from, and its offset.
+    fn origin(&mut self, slot: Slot, extra: i64) -> (Option<Reg>, i64) {
+        const CALLERS_STACK_POINTER: u32 = 2;
+        let (offset, is_incoming) = self.places[slot];
+        if is_incoming && self.is_realigned {
+            self.read_lane(CALLERS_STACK_POINTER, SPARE);
+            return (Some(SPARE), offset + extra);
+        }
+        (self.base, offset + extra)
+    }
+
     /// The scalar offset and the offset of a place in the frame.
     fn locate(&mut self, slot: Slot, extra: i64) -> [Operand; 2] {
-        let offset = self.offsets[slot] + extra;
+        let (base, offset) = self.origin(slot, extra);
         let (near, far) = (offset % 4096, 64 * (offset - offset % 4096));
-        match self.base {
-            base if far == 0 => return [base.map_or(0.into(), Operand::read), near.into()],
+        match base {
+ base if far == 0 => return [base.map_or(0.into(), Operand::read), near.into()],
             Some(base) => self.code.emit(I::s_add_i32, SPARE, &[base.into(), i64::from(far as i32).into()]),
             None => self.code.copy(SPARE, far.into()),
         }
@@ -263,8 +274,8 @@ impl Builder<'_> {
                 return self.spill(I::load_dword, reg, slot, start);
             }
             [Operand::Def(reg, _), Operand::Slot(slot, start)] if inst.is(I::frame_address) => {
-                let offset = self.offsets[slot] + i64::from(start);
-                let Some(base) = self.base else { return self.code.copy(reg, offset.into()) };
+                let (base, offset) = self.origin(slot, start.into());
+                let Some(base) = base else { return self.code.copy(reg, offset.into()) };
                 self.code.emit(I::s_lshr_b32, reg, &[base.into(), 6.into()]);
                 if offset != 0 {
                     self.code.emit(I::s_add_i32, reg, &[reg.into(), offset.into()]);
@@ -313,7 +324,7 @@ impl Builder<'_> {
     fn start_function(
         &mut self,
         links: &[Reg],
-        realigns: Option<u64>,
+        realigns: Option<(u64, u64)>,
         carriers: &[(Reg, Slot)],
         saved: &[Reg],
     ) {
@@ -321,9 +332,9 @@ impl Builder<'_> {
         let old_frame = Reg::physical(SPARE.start() + 1, 1);
         if !links.is_empty() {
             self.code.copy(old_frame, FRAME_POINTER.into());
-            match realigns.map(|align| 64 * align as i64) {
-                Some(align) => {
-                    self.code.emit(I::s_add_i32, FRAME_POINTER, &[STACK_POINTER.into(), (align - 1).into()]);
+            match realigns.map(|(align, skipped)| (64 * align as i64, 64 * skipped as i64)) {
+Some((align, skipped)) => {
+                    self.code.emit(I::s_add_i32, FRAME_POINTER, &[STACK_POINTER.into(), (skipped + align - 1).into()]);
                     self.code.emit(I::s_and_b32, FRAME_POINTER, &[FRAME_POINTER.into(), (-align).into()]);
                 }
                 None => self.code.copy(FRAME_POINTER, STACK_POINTER.into()),

@@ -6,12 +6,13 @@ use xllc_backend::lowering::TargetLowering;
 use xllc_backend::options::{CodeOptions, TargetSpec};
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::target::{self, CompiledFunction, TargetDescription, TargetMachine};
+use xllc_backend::transform::share_allocas::SHARE_ALLOCAS;
 use xllc_backend::transform::structurize::STRUCTURIZE;
 use xllc_backend::tti::Tti;
 use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::legalize::{Lowering, lower_intrinsics};
-use crate::passes::{annotate, expand, layout, relax, shrink, tuples, uniform_operands, waits};
+use crate::passes::{annotate, expand, layout, promote, relax, shrink, tuples, uniform_operands, waits};
 use crate::plan::Plan;
 use crate::subtarget::{CPUS, Subtarget};
 use crate::tti::GcnLayer;
@@ -56,7 +57,8 @@ impl TargetMachine for GcnMachine {
 
     fn passes(&self, point: Point) -> Vec<Pass> {
         match point {
-            Point::Start => vec![Pass::required("si-lower-intrinsics", lower_intrinsics)],
+            Point::Start => vec![Pass::required("si-lower-intrinsics", lower_intrinsics), SHARE_ALLOCAS],
+Point::Legalized => vec![Pass::optional("promote-allocas", promote::run)],
             Point::BeforeLegalize => vec![Pass::required("si-uniform-operands", uniform_operands::run)],
             Point::BeforeSelect => {
                 vec![STRUCTURIZE, Pass::required("si-annotate-control-flow", annotate::run)]

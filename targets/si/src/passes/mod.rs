@@ -3,6 +3,7 @@
 pub mod annotate;
 pub mod expand;
 pub mod layout;
+pub mod promote;
 pub mod relax;
 pub mod shrink;
 pub mod tuples;
