@@ -40,7 +40,8 @@ fn constant_offset(body: &Body, mut pointer: Value) -> Option<i64> {
 
 fn survey(module: &Module, body: &Body, users: &UserTable, alloca: Value, budget: Budget) -> Option<Object> {
     const MOST_STEPS: u32 = 8;
-    let size = module.size_of(body.element_type(alloca)).checked_mul(body.as_bits(body.operand(alloca, 0))?)?;
+    let size =
+        module.size_of(body.element_type(alloca)).checked_mul(body.as_bits(body.operand(alloca, 0))?)?;
     let words = Some(size.div_ceil(4)).filter(|words| (1..=budget.words).contains(words))?;
     let (mut accesses, mut indexed, mut pointers) = (Vec::new(), 0, vec![(alloca, 0)]);
     while let Some((pointer, steps)) = pointers.pop() {
@@ -49,7 +50,11 @@ fn survey(module: &Module, body: &Body, users: &UserTable, alloca: Value, budget
                 Op::PtrAdd if steps < MOST_STEPS => pointers.push((user, steps + 1)),
                 Op::Load | Op::Store if body.operands(user).skip(1).all(|stored| stored != pointer) => {
                     let (access, bytes) = (body.access(user), module.store_size(body.accessed_type(user)));
-                    if !access.is_plain() || bytes > 4 || access.align() < bytes || body.alloca_align(alloca) < bytes {
+                    if !access.is_plain()
+                        || bytes > 4
+                        || access.align() < bytes
+                        || body.alloca_align(alloca) < bytes
+                    {
                         return None;
                     }
                     indexed += u64::from(constant_offset(body, pointer).is_none());
@@ -71,13 +76,18 @@ pub fn promote(module: &Module, body: &mut Body, analyses: &Analyses, budget: Bu
         return false;
     }
     let users = UserTable::new(body);
-    let mut objects: Vec<Object> = allocas.into_iter().filter_map(|alloca| survey(module, body, &users, alloca, budget)).collect();
+    let mut objects: Vec<Object> =
+        allocas.into_iter().filter_map(|alloca| survey(module, body, &users, alloca, budget)).collect();
     objects.sort_by_key(|object| object.words);
     // For each access, the variables of its object.
     let mut variables = vec![0..0; body.value_count()];
     let mut count = 0;
     objects.retain(|object| {
-        object.accesses.iter().filter(|_| u64::from(count + object.words) <= budget.words).for_each(|access| variables[access.index()] = count..count + object.words);
+        object
+            .accesses
+            .iter()
+            .filter(|_| u64::from(count + object.words) <= budget.words)
+            .for_each(|access| variables[access.index()] = count..count + object.words);
         count += object.words;
         u64::from(count) <= budget.words
     });
@@ -92,7 +102,9 @@ pub fn promote(module: &Module, body: &mut Body, analyses: &Analyses, budget: Bu
         let mut next = builder.first(block);
         while let Some(access) = next {
             next = builder.next(access);
-            if let Some(words) = variables.get(access.index()).filter(|words| access.index() < first_new && !words.is_empty()) {
+            if let Some(words) =
+                variables.get(access.index()).filter(|words| access.index() < first_new && !words.is_empty())
+            {
                 builder.seek(Cursor::Before(access));
                 state.rewrite(&Emitter::new(&mut builder), access, words.clone());
             }
@@ -169,15 +181,26 @@ impl Variables {
             (base, offset) = (inner, offset + emitter.wrap(bytes).to(Type::I32));
         }
         let known = KnownBits::of(emitter.module, &emitter.builder(), offset.value);
-        let is_possible = |index: &u32| (4 * u64::from(*index)) & known.zeros == 0 && (4 * u64::from(*index)) & known.ones == known.ones & !3;
+        let is_possible = |index: &u32| {
+            (4 * u64::from(*index)) & known.zeros == 0
+                && (4 * u64::from(*index)) & known.ones == known.ones & !3
+        };
         let candidates: Vec<u32> = (0..words.len() as u32).filter(is_possible).collect();
         let bits = 8 * u32::from(details.narrow_bytes);
-        let (start, shift) = if bits == 0 { (offset, offset.number(0)) } else { (offset & -4, (offset & 3) << 3) };
-        let is_at = |index: u32| if candidates.len() == 1 { emitter.int(Type::I1, 1) } else { start.equals(4 * index) };
+        let (start, shift) =
+            if bits == 0 { (offset, offset.number(0)) } else { (offset & -4, (offset & 3) << 3) };
+        let is_at = |index: u32| {
+            if candidates.len() == 1 { emitter.int(Type::I1, 1) } else { start.equals(4 * index) }
+        };
         let mut current = |index: u32| emitter.with(|builder| self.read(builder, words.start + index, block));
         let mut whole = || {
-            let choose = |earlier: Option<Expr<'e>>, &index: &u32| Some(earlier.map_or(current(index), |earlier| is_at(index).select(current(index), earlier)));
-            candidates.iter().fold(None, choose).unwrap_or_else(|| emitter.with(|builder| builder.undef(Type::I32)))
+            let choose = |earlier: Option<Expr<'e>>, &index: &u32| {
+                Some(earlier.map_or(current(index), |earlier| is_at(index).select(current(index), earlier)))
+            };
+            candidates
+                .iter()
+                .fold(None, choose)
+                .unwrap_or_else(|| emitter.with(|builder| builder.undef(Type::I32)))
         };
         if is_load {
             let loaded = match (bits, details.signed) {
@@ -189,11 +212,16 @@ impl Variables {
         } else {
             let mut stored = emitter.operand(access, 1).to_bits().to(Type::I32);
             if bits != 0 {
-                stored = whole() & !(emitter.ones(Type::I32, 0..bits) << shift) | stored.zext_in_reg(bits) << shift;
+                stored = whole() & !(emitter.ones(Type::I32, 0..bits) << shift)
+                    | stored.zext_in_reg(bits) << shift;
             }
             for &index in &candidates {
-                let old = (candidates.len() > 1).then(|| emitter.with(|builder| self.read(builder, words.start + index, block)));
-                self.at_end.insert((words.start + index, block), old.map_or(stored, |old| is_at(index).select(stored, old)).value);
+                let old = (candidates.len() > 1)
+                    .then(|| emitter.with(|builder| self.read(builder, words.start + index, block)));
+                self.at_end.insert(
+                    (words.start + index, block),
+                    old.map_or(stored, |old| is_at(index).select(stored, old)).value,
+                );
             }
             emitter.builder().remove(access);
         }

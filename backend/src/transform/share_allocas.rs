@@ -15,10 +15,12 @@ type Objects = u128;
 fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, body) = (context.module, &mut context.body);
     let sized = |alloca: Value| {
-        let count = body.as_bits(body.operand(alloca, 0)).filter(|_| body.block_of(alloca) == body.entry())?;
+        let count =
+            body.as_bits(body.operand(alloca, 0)).filter(|_| body.block_of(alloca) == body.entry())?;
         Some((module.size_of(body.element_type(alloca)).checked_mul(count)?, alloca))
     };
-    let mut objects: Vec<(u64, Value)> = find_instructions(body, |op| op == Op::Alloca).into_iter().filter_map(sized).collect();
+    let mut objects: Vec<(u64, Value)> =
+        find_instructions(body, |op| op == Op::Alloca).into_iter().filter_map(sized).collect();
     if objects.len() < 2 {
         return Ok(());
     }
@@ -35,7 +37,10 @@ fn run(context: &mut FunctionContext) -> Result<()> {
         };
         markers[block.index()].extend(body.instructions(block).filter_map(marker));
     }
-    let started = markers.iter().flatten().fold(0, |all: Objects, &(number, starts)| all | Objects::from(starts) << number);
+    let started = markers
+        .iter()
+        .flatten()
+        .fold(0, |all: Objects, &(number, starts)| all | Objects::from(starts) << number);
     // An object that is never started lives throughout.
     let mut live_in = vec![!started; body.block_count()];
     let mut conflicts: Vec<Objects> = vec![!started; objects.len()];
@@ -56,9 +61,12 @@ fn run(context: &mut FunctionContext) -> Result<()> {
     }
     // Each place has its largest object, the objects in it, and those that conflict with any of them.
     let mut places: Vec<(Value, Objects, Objects)> = Vec::new();
-    for (number, &(_, alloca)) in objects.iter().enumerate().filter(|(number, _)| started >> number & 1 != 0) {
+    for (number, &(_, alloca)) in objects.iter().enumerate().filter(|(number, _)| started >> number & 1 != 0)
+    {
         let fits = |place: &&mut (Value, Objects, Objects)| {
-            place.1 & conflicts[number] == 0 && place.2 >> number & 1 == 0 && body.ty(place.0) == body.ty(alloca)
+            place.1 & conflicts[number] == 0
+                && place.2 >> number & 1 == 0
+                && body.ty(place.0) == body.ty(alloca)
         };
         let Some((host, members, enemies)) = places.iter_mut().find(fits) else {
             places.push((alloca, 1 << number, conflicts[number]));

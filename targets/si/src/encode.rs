@@ -144,6 +144,7 @@ impl Encoder<'_> {
         }
         let [one, two, three] = [0, 1, 2].map(|index| self.source(first + index));
         if row.is_short(self.chip, self.inst) {
+            let two = if row.id == I::v_madmk_f32 { three } else { two };
             return one
                 | match code {
                     0..256 => 0x3e << 25 | code << 17 | (two & 255) << 9,

@@ -45,8 +45,8 @@ struct Builder<'a> {
     lane_count: u32,
     first_lanes: SecondaryMap<Slot, Option<u32>>,
     /// Each slot's offset, and whether it is a stack argument.
-places: SecondaryMap<Slot, (i64, bool)>,
-is_realigned: bool,
+    places: SecondaryMap<Slot, (i64, bool)>,
+    is_realigned: bool,
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
@@ -70,7 +70,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         carriers: Vec::new(),
         lane_count: 1,
         first_lanes: SecondaryMap::new(),
-        places: SecondaryMap::new(), is_realigned: false,
+        places: SecondaryMap::new(),
+        is_realigned: false,
     };
 
     let mut saved =
@@ -107,7 +108,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             "the frame needs {end} bytes a lane, and there are {MOST_BYTES}"
         )));
     }
-    function.frame.slots.iter().for_each(|(slot, info)| this.places[slot] = (info.offset, info.kind == SlotKind::Incoming));
+    function
+        .frame
+        .slots
+        .iter()
+        .for_each(|(slot, info)| this.places[slot] = (info.offset, info.kind == SlotKind::Incoming));
     let size = end.next_multiple_of(if moves_stack { STACK_ALIGN } else { 4 });
     stack.bytes = skipped + size + realigns.unwrap_or(0);
     let names_scratch = |inst: &Inst| inst.uses().any(|reg| reg == SCRATCH_DESCRIPTOR);
@@ -212,7 +217,7 @@ impl Builder<'_> {
         let (base, offset) = self.origin(slot, extra);
         let (near, far) = (offset % 4096, 64 * (offset - offset % 4096));
         match base {
- base if far == 0 => return [base.map_or(0.into(), Operand::read), near.into()],
+            base if far == 0 => return [base.map_or(0.into(), Operand::read), near.into()],
             Some(base) => self.code.emit(I::s_add_i32, SPARE, &[base.into(), i64::from(far as i32).into()]),
             None => self.code.copy(SPARE, far.into()),
         }
@@ -333,8 +338,12 @@ impl Builder<'_> {
         if !links.is_empty() {
             self.code.copy(old_frame, FRAME_POINTER.into());
             match realigns.map(|(align, skipped)| (64 * align as i64, 64 * skipped as i64)) {
-Some((align, skipped)) => {
-                    self.code.emit(I::s_add_i32, FRAME_POINTER, &[STACK_POINTER.into(), (skipped + align - 1).into()]);
+                Some((align, skipped)) => {
+                    self.code.emit(
+                        I::s_add_i32,
+                        FRAME_POINTER,
+                        &[STACK_POINTER.into(), (skipped + align - 1).into()],
+                    );
                     self.code.emit(I::s_and_b32, FRAME_POINTER, &[FRAME_POINTER.into(), (-align).into()]);
                 }
                 None => self.code.copy(FRAME_POINTER, STACK_POINTER.into()),

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use xllc_backend::lowering::TargetLowering;
+use xllc_backend::machine::RegSet;
 use xllc_backend::options::{CodeOptions, TargetSpec};
-use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, Point};
 use xllc_backend::target::{self, CompiledFunction, TargetDescription, TargetMachine};
 use xllc_backend::transform::share_allocas::SHARE_ALLOCAS;
 use xllc_backend::transform::structurize::STRUCTURIZE;
@@ -12,7 +13,9 @@ use xllc_backend::tti::Tti;
 use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::legalize::{Lowering, lower_intrinsics};
-use crate::passes::{annotate, expand, layout, promote, relax, shrink, tuples, uniform_operands, waits};
+use crate::passes::{
+    annotate, constants, expand, layout, pair_lds, promote, relax, shrink, tuples, uniform_operands, waits,
+};
 use crate::plan::Plan;
 use crate::subtarget::{CPUS, Subtarget};
 use crate::tti::GcnLayer;
@@ -29,6 +32,13 @@ pub static TARGET: TargetDescription = TargetDescription {
 const DATA_LAYOUT: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-\
     p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
     v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9";
+
+/// The scheduler aims at full occupancy. The allocator takes the lowest free register anyway, and a limit would only
+/// make it shuffle values to save a few.
+fn release_registers(context: &mut FunctionContext) -> Result<()> {
+    context.machine.last_resort = RegSet::EMPTY;
+    Ok(())
+}
 
 struct GcnMachine {
     chip: Subtarget,
@@ -58,13 +68,18 @@ impl TargetMachine for GcnMachine {
     fn passes(&self, point: Point) -> Vec<Pass> {
         match point {
             Point::Start => vec![Pass::required("si-lower-intrinsics", lower_intrinsics), SHARE_ALLOCAS],
-Point::Legalized => vec![Pass::optional("promote-allocas", promote::run)],
+            Point::Legalized => vec![Pass::optional("promote-allocas", promote::run)],
             Point::BeforeLegalize => vec![Pass::required("si-uniform-operands", uniform_operands::run)],
             Point::BeforeSelect => {
                 vec![STRUCTURIZE, Pass::required("si-annotate-control-flow", annotate::run)]
             }
             Point::Select => vec![Pass::required("si-select", select::run)],
-            Point::MachineSsa => vec![Pass::optional("si-split-tuples", tuples::run)],
+            Point::MachineSsa => vec![
+                Pass::optional("si-pair-lds", pair_lds::run),
+                Pass::optional("si-share-constants", constants::run),
+                Pass::optional("si-split-tuples", tuples::run),
+            ],
+            Point::BeforeAllocate => vec![Pass::required("si-release-registers", release_registers)],
             Point::AfterAllocate => vec![Pass::required("si-frame", frame::run)],
             Point::BeforeLayout => vec![Pass::required("si-layout", layout::run)],
             Point::AfterLayout => vec![

@@ -149,6 +149,7 @@ table! {
         v_mul_f32 264 261 [V1 F32 F32] COMMUTES;        v_mul_f64 357 641 [V2 F64 F64];
         v_fma_f32 331 459 [V1 F32 F32 F32];             v_fma_f64 332 460 [V2 F64 F64 F64];
         v_mad_f32 321 449 [V1 F32 F32 F32];             v_mac_f32 287 278 [V1 F32 F32] COMMUTES;
+        v_madmk_f32 288 279 [V1 F32 F32 F32] PLAIN;     v_madak_f32 289 280 [V1 F32 F32 F32] PLAIN;
         v_min_f32 271 266 [V1 F32 F32] COMMUTES;        v_min_f64 358 642 [V2 F64 F64];
         v_max_f32 272 267 [V1 F32 F32] COMMUTES;        v_max_f64 359 643 [V2 F64 F64];
         v_min3_f32 337 464 [V1 F32 F32 F32];            v_max3_f32 340 467 [V1 F32 F32 F32];

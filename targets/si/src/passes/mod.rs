@@ -1,8 +1,10 @@
-//! The target's own passes, in the order in which they run.
+//! The target's own passes.
 
 pub mod annotate;
+pub mod constants;
 pub mod expand;
 pub mod layout;
+pub mod pair_lds;
 pub mod promote;
 pub mod relax;
 pub mod shrink;

@@ -25,6 +25,8 @@ const ANY_SGPR: Unit = 122;
 /// No count or wait state reaches further back.
 const HORIZON: u32 = 64;
 const MOST_WAIT_STATES: u32 = 5;
+/// Waiting this many instructions early costs less than a second `s_waitcnt`.
+const MERGE_WINDOW: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Pending {
@@ -47,6 +49,7 @@ struct Scoreboard<'a> {
     last: [[u32; RegSet::CAPACITY]; KINDS],
     issued: [u32; KINDS],
     covered: [u32; KINDS],
+    issued_at_wait: [u32; 3],
     touched: Vec<(u8, Unit)>,
     /// VGPRs that a VALU writes matter only to DPP.
     has_dpp: bool,
@@ -65,6 +68,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         last: [[0; RegSet::CAPACITY]; KINDS],
         issued: [0; KINDS],
         covered: [0; KINDS],
+        issued_at_wait: [0; 3],
         touched: Vec::new(),
         has_dpp: !chip.is_si()
             && function
@@ -84,9 +88,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             board.enter(&entries[block.index()]);
             let list = &mut insertions[block.index()];
             list.clear();
-            list.extend(
-                function[block].insts.iter().enumerate().filter_map(|(index, inst)| board.step(index, inst)),
-            );
+            function[block].insts.iter().enumerate().for_each(|(index, inst)| board.step(index, inst, list));
             board.leave(&mut exit);
             for edge in function[block].successors() {
                 is_stale[edge.block.index()] |= merge(&mut entries[edge.block.index()], &exit);
@@ -291,23 +293,39 @@ impl Scoreboard<'_> {
         }
     }
 
-    fn step(&mut self, index: usize, inst: &Inst) -> Option<Insertion> {
+    fn step(&mut self, index: usize, inst: &Inst, list: &mut Vec<Insertion>) {
         let row = row_of(inst);
-        let wait = self.needed_wait(inst, row);
+        let mut wait = self.needed_wait(inst, row);
         if wait != self.nothing {
             self.cover(wait);
-            self.pass_time(1);
+            // A wait just before can do this one's work too, if nothing was issued in between.
+            let is_near = |last: &&mut Insertion| {
+                last.wait != self.nothing
+                    && index - last.index <= MERGE_WINDOW
+                    && self.issued[..3] == self.issued_at_wait
+            };
+            match list.last_mut().filter(is_near) {
+                Some(last) => {
+                    last.wait =
+                        Wait(std::array::from_fn(|counter| last.wait.0[counter].min(wait.0[counter])));
+                    wait = self.nothing;
+                }
+                None => self.pass_time(1),
+            }
+            self.issued_at_wait.copy_from_slice(&self.issued[..3]);
+        }
+        let wait_states = if is_soft_wait(inst) { 0 } else { self.needed_wait_states(inst, row) };
+        if wait != self.nothing || wait_states > 0 || is_soft_wait(inst) {
+            list.push(Insertion { index, wait, wait_states });
         }
         if is_soft_wait(inst) {
-            return Some(Insertion { index, wait, wait_states: 0 });
+            return;
         }
-        let wait_states = self.needed_wait_states(inst, row);
         self.pass_time(wait_states + u32::from(row.is_some()));
         match row {
             Some(row) => self.record(inst, row),
             None => self.note(VALU_WRITE, inst.defs().flat_map(Reg::units).chain([ANY_SGPR])),
         }
-        (wait != self.nothing || wait_states > 0).then_some(Insertion { index, wait, wait_states })
     }
 
     fn record(&mut self, inst: &Inst, row: &Row) {

@@ -74,6 +74,14 @@ impl Gcn<'_> {
         matches!(self.body.op(value), Op::ICmp | Op::FCmp) && self.runs_on_vector(value)
     }
 
+    /// A mask that stayed long in `vcc` would keep every carry and comparison on the way out of it.
+    fn dies_soon(&self, value: Value) -> bool {
+        const WINDOW: usize = 8;
+        let later = std::iter::successors(self.body.next(value), |&each| self.body.next(each)).take(WINDOW);
+        later.flat_map(|each| self.body.operands(each)).filter(|&each| each == value).count()
+            == self.body.use_count(value) as usize
+    }
+
     pub fn select_mask(&mut self, value: Value) -> Option<Reg> {
         let (body, op) = (self.body, self.body.op(value));
         let [left, right] = (body.operand_count(value) == 2).then(|| body.args(value))?;
@@ -109,7 +117,7 @@ impl Gcn<'_> {
             }
             _ => return None,
         };
-        if body.use_count(value) <= 4 {
+        if self.dies_soon(value) {
             self.prefer_vcc(mask);
         }
         Some(mask)

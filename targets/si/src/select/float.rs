@@ -7,7 +7,7 @@ use xllc_ir::{Flags, Op, Type, Value};
 use super::Gcn;
 use super::operands::word;
 use crate::instructions::modifier::{ABSOLUTE, NEGATE};
-use crate::instructions::{Field, I};
+use crate::instructions::{Field, I, is_literal};
 use crate::registers::MODE;
 
 /// `hwreg(HW_REG_MODE, 4, 2)`: whether `float` denormals pass.
@@ -158,6 +158,19 @@ impl Gcn<'_> {
             let (mut sources, modifiers) = self.float_sources(I::v_mad_f32, &terms);
             if !self.is_vector(sources[1]) {
                 sources.swap(0, usize::from(modifiers == 0));
+            }
+            // Two short encodings hold a literal: as a factor, or as the addend.
+            let is_plain = |each: &Operand| {
+                self.is_vector(*each) || each.imm().is_some() && !is_literal(self.chip, *each, Field::F32)
+            };
+            match sources.iter().position(|each| !is_plain(each)).filter(|&at| {
+                modifiers == 0 && sources[at].imm().is_some() && sources[at + 1..].iter().all(is_plain)
+            }) {
+                Some(2) if self.is_vector(sources[1]) => return self.emit(I::v_madak_f32, &sources),
+                Some(at @ 0..2) if self.is_vector(sources[2]) && self.body.use_count(terms[2].0) > 1 => {
+                    return self.emit(I::v_madmk_f32, &[sources[1 - at], sources[at], sources[2]]);
+                }
+                _ => {}
             }
             let accumulates = modifiers == 0
                 && self.body.use_count(terms[2].0) == 1

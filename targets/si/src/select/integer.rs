@@ -2,6 +2,7 @@
 
 use xllc_backend::machine::{Operand, Reg};
 use xllc_ir::{Op, Type, Value};
+use xllc_isel::select::Selector;
 
 use super::Gcn;
 use super::operands::{ZERO, word};
@@ -220,6 +221,19 @@ impl Gcn<'_> {
         (is_unsigned || self.signed_bits(left).max(self.signed_bits(right)) <= 24).then_some(!is_unsigned)
     }
 
+    /// A simpler value with the same low 24 bits.
+    fn low_24(&self, value: Value) -> Value {
+        let with_constant = |value: Value, op: Op| {
+            self.body.matches(value, op).and_then(|[inner, bits]| Some((inner, self.constant(bits)?)))
+        };
+        let unshifted = self
+            .shifted_right(value)
+            .and_then(|(raised, by)| with_constant(raised, Op::Shl).filter(|each| each.1 == by && by <= 8));
+        let unmasked = with_constant(value, Op::And).filter(|each| !each.1 & 0xff_ffff == 0);
+        let unextended = with_constant(value, Op::SExtInReg).filter(|each| each.1 >= 24);
+        unshifted.or(unmasked).or(unextended).map_or(value, |each| each.0)
+    }
+
     /// An instruction that does the work of an operand too.
     fn fuse(&mut self, op: Op, is_vector: bool, left: Value, right: Value) -> Option<Reg> {
         if op == Op::And
@@ -230,9 +244,22 @@ impl Gcn<'_> {
             let source = self.source(inner);
             return Some(self.bit_field(is_vector, false, source, start, mask.count_ones().into()));
         }
+        if matches!(op, Op::AShr | Op::LShr)
+            && let Some([inner, up]) = self.fold(left, Op::Shl)
+            && let Some((up, down)) = self
+                .constant(up)
+                .zip(self.constant(right))
+                .filter(|(up, down)| (1..=*down).contains(up) && *down < 32)
+        {
+            let source = self.source(inner);
+            return Some(self.bit_field(is_vector, op == Op::AShr, source, down - up, 32 - down));
+        }
+        if op == Op::Add && self.constant(left) == Some(0) {
+            return Some(self.reg(right));
+        }
         if is_vector && op == Op::Mul {
             let id = I::v_mul_u32_u24.next(self.fits_24([left, right])?.into());
-            let sources = self.sources([left, right]);
+            let sources = self.sources([left, right].map(|each| self.low_24(each)));
             return Some(self.valu(id, &sources));
         }
         let orders = [(left, right), (right, left)];
@@ -268,7 +295,10 @@ impl Gcn<'_> {
         }
         let [a, b] = body.args(inner);
         let id = match (op, inner_op) {
-            (Op::Add, Op::Mul) => I::v_mad_u32_u24.next(self.fits_24([a, b])?.into()),
+            (Op::Add, Op::Mul) => {
+                let id = I::v_mad_u32_u24.next(self.fits_24([a, b])?.into());
+                return self.three(id, [self.low_24(a), self.low_24(b), other]);
+            }
             (Op::Or | Op::Xor, Op::And) if let Some(operands) = self.as_bit_select(op, [a, b], other) => {
                 return self.three(I::v_bfi_b32, operands);
             }

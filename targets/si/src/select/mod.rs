@@ -27,6 +27,8 @@ use crate::registers::*;
 use crate::subtarget::{FloatMode, Subtarget};
 use banks::Banks;
 
+const FULL_OCCUPANCY_VGPRS: u16 = 24;
+
 pub struct Gcn<'a> {
     selection: Selection<'a>,
     chip: &'a Subtarget,
@@ -110,9 +112,8 @@ impl Gcn<'_> {
         self.machine.allocatable = (RegSet::of(0..SGPR_COUNT).with(VCC.units()) - reserved) | vgprs;
         if !self.facts.is_kernel || self.facts.has_calls() {
             self.machine.callee_saved = CALLEE_SAVED & self.machine.allocatable;
-        } else {
-            self.machine.last_resort = vgprs - RegSet::of(V0..V0 + 8);
         }
+        self.machine.last_resort = vgprs - RegSet::of(V0..V0 + FULL_OCCUPANCY_VGPRS);
     }
 
     /// In registers.
