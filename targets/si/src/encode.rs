@@ -79,6 +79,9 @@ impl Encoder<'_> {
         match row.format {
             Format::Sop1 => 0x17d << 23 | result << 16 | code << 8 | self.source(results),
             Format::Sop2 => 2 << 30 | code << 23 | result << 16 | self.source(2) << 8 | self.source(1),
+            Format::Sopc if row.id == I::s_set_gpr_idx_on => {
+                0x17e << 23 | code << 16 | short(operands[1]) << 8 | self.source(0)
+            }
             Format::Sopc => {
                 let field = if test >= condition::EQUAL_64 { Field::B64 } else { Field::B32 };
                 0x17e << 23

@@ -33,10 +33,6 @@ specials! {
     Else "llvm.SI.else" CONTROL;
     /// (condition, finished lanes) -> finished lanes
     IfBreak "llvm.SI.if.break" LANES;
-    /// (finished lanes) -> those and all active lanes
-    Break "llvm.SI.break" LANES;
-    /// (saved lanes, finished lanes) -> both
-    ElseBreak "llvm.SI.else.break" LANES;
     /// (finished lanes) -> whether no lane is left
     Loop "llvm.SI.loop" CONTROL;
     EndCf "llvm.SI.end.cf" CONTROL;
@@ -51,6 +47,10 @@ specials! {
     InverseBallot "xllc.si.inverse.ballot" LANES;
     /// (old, value, the upper 24 bits of the DPP word)
     UpdateDpp "xllc.si.update.dpp" LANES;
+    /// (words, index) -> word
+    ReadIndexed "xllc.si.read.indexed" PURE;
+    /// (words, index, word) -> words
+    WriteIndexed "xllc.si.write.indexed" PURE;
     Barrier "xllc.si.barrier" FENCE;
     CompilerFence "xllc.si.compiler.fence" FENCE;
     Trap "xllc.si.trap" FENCE;

@@ -44,7 +44,7 @@ const fn class_info(index: usize) -> ClassInfo {
     let last = 1 + if bank == SCALAR_BANK { SGPR_COUNT } else { V0 + 256 } - width as Unit;
     let starts = match (bank, width) {
         (VECTOR_BANK, _) => RegSet::of(V0..last),
-        (_, 1) => RegSet::of(0..last),
+        (_, 1) => RegSet::of(0..last).with(VCC.units()),
         (_, 2) => RegSet::of(VCC.start()..VCC.start() + 1).with_every(0..last, 2),
         _ => RegSet::EMPTY.with_every(0..last, 4),
     };

@@ -1,6 +1,8 @@
 //! The instruction table, and what follows from its rows.
 
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::sync::LazyLock;
 
@@ -142,6 +144,8 @@ pub mod modifier {
     pub const SOFT: u32 = 1 << 20;
     /// A `v_mov_b32` that reads other lanes. Its last operand is the upper 24 bits of the DPP word.
     pub const DPP: u32 = 1 << 21;
+    /// A move to whose source or result an index is added.
+    pub const INDEXED: u32 = 1 << 22;
 }
 
 /// The conditions of `s_cmp`, by opcode, and two that test the active lanes of a mask.
@@ -280,7 +284,8 @@ impl Row {
         let latency = match self.format {
             Format::Memory if self.has(R::LOAD) => 80,
             Format::Ds | Format::Smem if self.has(R::LOAD) => 8,
-            _ => 1,
+            // Other waves hide these, and the order of selection keeps carries and tuples together.
+            _ => 0,
         };
         const EXEC_UNITS: &[u16] = &[EXEC.start(), EXEC.start() + 1];
         let implicit_defs = if self.has(R::MASKS) { EXEC_UNITS } else { &[] };

@@ -67,6 +67,7 @@ table! {
     Sopc {
         /// The condition is added to the opcode.
         s_cmp 0 0 [B32 B32];
+        s_set_gpr_idx_on _ 17 [B32 K16] EFFECT;
     }
     Sopk {
         s_movk_i32 0 0 [S1 K16] KEEPS_SCC;              s_cmpk 3 2 [B32 K16];
@@ -82,6 +83,7 @@ table! {
         s_barrier 10 10 [] EFFECT CONVERGENT;           s_waitcnt 12 12 [K16] EFFECT;
         s_sethalt 13 13 [K16] EFFECT;                   s_sleep 14 14 [K16] EFFECT;
         s_setprio 15 15 [K16] EFFECT;                   s_trap 18 18 [K16] EFFECT;
+        s_set_gpr_idx_off _ 28 [] EFFECT;
         s_incperflevel 20 20 [K16] EFFECT;              s_decperflevel 21 21 [K16] EFFECT;
     }
     Smem {
@@ -97,6 +99,7 @@ table! {
         v_readfirstlane_b32 386 322 [S1 B32] CONVERGENT PLAIN;
         v_readlane_b32 257 649 [S1 B32 B32] CONVERGENT PLAIN;
         v_writelane_b32 258 650 [V1 B32 B32] CONVERGENT PLAIN;
+        v_movreld_b32 450 _ [V1 B32] PLAIN;             v_movrels_b32 451 _ [V1 B32] PLAIN;
         v_swap_b32 _ 401 [V1 B32] PLAIN;
         v_mbcnt_lo_u32_b32 291 652 [V1 B32 B32];        v_mbcnt_hi_u32_b32 292 653 [V1 B32 B32];
         // Integers.
@@ -271,6 +274,8 @@ table! {
         /// A buffer descriptor for global memory, from a base address.
         descriptor _ _ [S4 B64] CONSTANT;
         symbol_address _ _ [S2 B64] CONSTANT;           frame_address _ _ [S1 B32] CONSTANT;
+        /// The word of a tuple that an SGPR picks: `result, tuple, index` and `tuple, tuple, index, word`.
+        read_indexed _ _ [V1];                          write_indexed _ _ [];
         /// Only orders memory accesses.
         compiler_fence _ _ [] EFFECT CONVERGENT;
     }

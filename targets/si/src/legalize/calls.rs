@@ -9,7 +9,7 @@ use xllc_backend::transform::graph::{edge_values, push_edge_values};
 use xllc_ir::{Access, Builder, Cursor, FloatPredicate, IntPredicate, Op, Result, Type, Value};
 
 use super::float::real;
-use super::{aperture, custom, halves, instruction};
+use super::{aperture, custom, general, halves, instruction};
 use crate::abi::Input;
 use crate::instructions::{Field, I, ROWS};
 use crate::intrinsics::{Intrinsic, Special};
@@ -57,12 +57,25 @@ pub fn lower_intrinsics(context: &mut FunctionContext) -> Result<()> {
     let (module, plan) = (context.module, context.shared.plan::<Plan>());
     let facts = &plan.functions[context.body.function];
     let mut rows = FxHashMap::default();
-    for call in find_instructions(&context.body, |op| matches!(op, Op::Call | Op::Invoke)) {
+    for call in find_instructions(&context.body, |op| {
+        matches!(op, Op::Call | Op::Invoke | Op::ExtractElement | Op::InsertElement)
+    }) {
         let mut builder = Builder::before(module, &mut context.body, call);
+        if !builder.op(call).is_call() {
+            if builder.ty(builder.operand(call, 0)).is_vector() {
+                general::index_registers(&mut builder, call);
+            }
+            continue;
+        }
         if builder.op(call) == Op::Invoke {
             drop_unwinding(&mut builder, call);
         }
-        let Some(name) = builder.intrinsic_name(module, call) else { continue };
+        let Some(name) = builder.intrinsic_name(module, call) else {
+            if let Some(fixed) = builder.body.call(call).fixed_arguments {
+                general::pack_variadic_arguments(&mut builder, call, fixed as usize)?;
+            }
+            continue;
+        };
         let ty = builder.ty(call);
         let operands: SmallVec<[Value; 4]> = builder.arguments(call).collect();
         let emitter = Emitter::new(&mut builder);
@@ -228,6 +241,23 @@ impl<'e> Site<'_, 'e> {
             "llvm.debugtrap" => self.special(Special::CompilerFence, Type::VOID, &[]),
             "llvm.readcyclecounter" => timer(I::s_memtime)?,
             "llvm.readsteadycounter" => timer(I::s_memrealtime).or(self.int(0))?,
+            // Threads meet again as early as they can, whatever the tokens say.
+            name if name.starts_with("llvm.experimental.convergence.") => {
+                self.emitter.with(|builder| builder.undef(Type::TOKEN))
+            }
+            name if name.starts_with("llvm.experimental.constrained.") => {
+                general::unconstrained(self.emitter, name, self.ty, self.operands)?
+            }
+            _ if is("llvm.read_register") || is("llvm.read_volatile_register") => {
+                let node = self.emitter.builder().as_metadata(self.operand(0)?.value)?;
+                let lanes = self.special(Special::Ballot, Type::I64, &[self.emitter.int(Type::I1, 1)]);
+                match self.emitter.module.metadata.node(node).operands.first()?.as_str()? {
+                    "exec" => lanes,
+                    "exec_lo" => halves(lanes)[0],
+                    "exec_hi" => halves(lanes)[1],
+                    _ => return None,
+                }
+            }
             _ if is("llvm.prefetch") => self.special(Special::CompilerFence, Type::VOID, &[]),
             _ if is("llvm.stacksave") && self.ty == Type::ptr(space::PRIVATE) => {
                 self.special(Special::StackSave, self.ty, &[])

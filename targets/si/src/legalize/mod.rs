@@ -5,6 +5,7 @@
 
 mod calls;
 mod float;
+mod general;
 mod integer;
 
 use xllc_backend::expr::{Emitter, Expr};

@@ -64,6 +64,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             this.close(region, is_else);
         }
         let is_structured = match ended {
+            _ if this.builder.op(branch) == Op::Ret
+                && let Some(region) = this.open.last() =>
+            {
+                return Err(this.unstructured(region.branch));
+            }
             _ if !diverges => true,
             _ if this.builder.op(branch) != Op::Branch => false,
             Some(each) => this.end_loop(each, block),

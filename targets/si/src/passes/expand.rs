@@ -30,7 +30,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             expander.copy(M0, (-1).into());
         }
         for inst in insts {
-            let spoils_m0 = inst.is(I::s_swappc_b64) || inst.is(Opcode::INLINE_ASM);
+            let spoils_m0 =
+                [I::s_swappc_b64, I::read_indexed, I::write_indexed].iter().any(|&id| inst.is(id))
+                    || inst.is(Opcode::INLINE_ASM);
             expander.expand(inst);
             if bounds_lds && spoils_m0 {
                 expander.copy(M0, (-1).into());
@@ -172,6 +174,7 @@ impl Expander<'_> {
                     .for_each(|(unit, word)| self.copy(inst.reg(0).slice(unit, 1), word.into()));
             }
             I::symbol_address => self.symbol_address(inst.reg(0), operands[1]),
+            I::read_indexed | I::write_indexed => self.indexed_move(&inst),
             I::compiler_fence => {}
             // Without a trap handler, all that can be done is to stop.
             I::s_trap if operands[0].imm() == Some(0) => self.out.push(Inst::new(I::s_endpgm, &[])),
@@ -191,6 +194,27 @@ impl Expander<'_> {
                 self.out.push(inst);
             }
         }
+    }
+
+    fn indexed_move(&mut self, inst: &Inst) {
+        let (tuple, index, writes) = (inst.reg(1), inst.operands[2], inst.is(I::write_indexed));
+        let (to, from) =
+            if writes { (tuple.slice(0, 1), inst.reg(3)) } else { (inst.reg(0), tuple.slice(0, 1)) };
+        let id = if self.chip.is_si() {
+            self.copy(M0, index);
+            I::v_movreld_b32.next((!writes).into())
+        } else {
+            const FIRST_SOURCE: i64 = 1;
+            const RESULT: i64 = 8;
+            self.out.push(Inst::new(
+                I::s_set_gpr_idx_on,
+                &[index, if writes { RESULT } else { FIRST_SOURCE }.into(), Operand::def(M0)],
+            ));
+            I::v_mov_b32
+        };
+        let operands = [Operand::def(to), from.into(), tuple.into(), Operand::def(inst.reg(0))];
+        self.out.push(Inst { modifiers: modifier::INDEXED, ..Inst::new(id, &operands) });
+        self.out.extend((!self.chip.is_si()).then(|| Inst::new(I::s_set_gpr_idx_off, &[])));
     }
 
     fn symbol_address(&mut self, result: Reg, operand: Operand) {

@@ -107,7 +107,14 @@ impl<'a> Banks<'a> {
                     matches!(id.row().fields.first(), None | Some(Field::V1 | Field::V2 | Field::Mask))
                 }
                 Some(Intrinsic::Special(special)) => {
-                    matches!(special, Special::PerLane | Special::WriteLane | Special::UpdateDpp)
+                    matches!(
+                        special,
+                        Special::PerLane
+                            | Special::ReadIndexed
+                            | Special::WriteIndexed
+                            | Special::WriteLane
+                            | Special::UpdateDpp
+                    )
                 }
                 _ => false,
             },

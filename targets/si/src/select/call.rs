@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use xllc_backend::lowering::Part;
 use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg};
-use xllc_ir::{Op, Result, Type, Value};
+use xllc_ir::{AttributeFlags, AttributeList, Module, Op, Result, Type, Value};
 use xllc_isel::call::{Assigner, Call, CallLowering, Place};
 use xllc_isel::inline_asm::{AsmRegister, AsmSelector};
 use xllc_isel::select::{Regs, Selector};
@@ -17,6 +17,18 @@ use crate::plan::resolve_alias;
 use crate::registers::{
     CALL_CLOBBERS, RETURN_ADDRESS, STACK_POINTER, V0, VECTOR_BANK, class, named, try_class,
 };
+use crate::subtarget::space;
+
+pub const STRAY_BYVAL: &str = "a `byval` pointer must be in the private address space";
+
+pub fn has_stray_byval(
+    module: &Module,
+    attributes: &AttributeList,
+    types: impl Iterator<Item = Type>,
+) -> bool {
+    let is_byval = |index: usize| module.attributes(attributes.param(index)).has(AttributeFlags::BYVAL);
+    types.enumerate().any(|(index, ty)| is_byval(index) && ty != Type::ptr(space::PRIVATE))
+}
 
 impl Gcn<'_> {
     pub fn select_function_parameters(&mut self) {
@@ -43,8 +55,13 @@ impl Gcn<'_> {
             Op::InlineAsm => return self.select_inline_asm(call),
             _ if self.body.intrinsic_name(self.module, call).is_some() => return Err(self.unsupported()),
             Op::External => "there is no runtime library to call",
-            _ if self.body.call(call).fixed_arguments.is_some() => {
-                "variadic calls are not supported on this target"
+            _ if has_stray_byval(
+                self.module,
+                &self.body.call(call).attributes,
+                self.body.arguments(call).map(|each| self.body.ty(each)),
+            ) =>
+            {
+                STRAY_BYVAL
             }
             _ if self.direct_callee(call).is_some_and(|id| self.plan.functions[id].is_kernel) => {
                 "a kernel cannot be called"

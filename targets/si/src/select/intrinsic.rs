@@ -1,8 +1,8 @@
 //! The target's own operations.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Operand, Reg};
-use xllc_ir::{Op, Result, Value};
+use xllc_backend::machine::{Opcode, Operand, Reg};
+use xllc_ir::{IntPredicate, Op, Result, Value};
 use xllc_isel::select::Selector;
 
 use super::Gcn;
@@ -83,6 +83,34 @@ impl Gcn<'_> {
         }
     }
 
+    /// A uniform index is added to a register's number. Any other chooses by comparisons.
+    fn select_indexed(&mut self, value: Value) -> Vec<Reg> {
+        let (words, index) = (self.parts_of(self.body.operand(value, 0)), self.body.operand(value, 1));
+        let written = self.body.operands(value).nth(2).map(|word| Operand::from(self.vector_reg(word)));
+        let mut words: Vec<Operand> = words.iter().map(|&word| self.vector_reg(word).into()).collect();
+        let (count, index) = (words.len(), self.source(index));
+        if self.is_vector(index) {
+            let mut latest = words[0];
+            let choose = |(number, &word): (i64, &Operand)| {
+                let is_here = self.compare_words(IntPredicate::Eq, [number.into(), index]).into();
+                let chosen = self.valu(
+                    I::v_cndmask_b32,
+                    &written.map_or([latest, word, is_here], |new| [word, new, is_here]),
+                );
+                latest = chosen.into();
+                chosen
+            };
+            let mut chosen: Vec<Reg> = (0..).zip(&words).map(choose).collect();
+            return if written.is_some() { chosen } else { chosen.split_off(count - 1) };
+        }
+        words.resize(count.next_power_of_two(), Operand::Undef);
+        let tuple = self.emit_def(Opcode::COLLECT, class(true, words.len() as u8), &words).into();
+        let index = self.in_scalar(index, 1).into();
+        let Some(written) = written else { return vec![self.emit(I::read_indexed, &[tuple, index])] };
+        let tuple = self.emit_tied(I::write_indexed, &[tuple, index, written], 0);
+        (0..count as u16).map(|unit| tuple.slice(unit, 1)).collect()
+    }
+
     /// A lane's number, as a source that needs no literal.
     fn lane(&mut self, value: Value) -> Operand {
         self.constant(value).map_or_else(|| self.scalar_word(value), |lane| (lane & 63).into())
@@ -103,13 +131,10 @@ impl Gcn<'_> {
                 let sources = [self.active_lanes(operand(0)), self.source(operand(1))];
                 self.emit(I::s_or_b64, &sources)
             }
-            Special::Break => {
-                let finished = self.source(operand(0));
-                self.emit(I::s_or_b64, &[EXEC.into(), finished])
-            }
-            Special::ElseBreak => {
-                let sources = self.sources([operand(0), operand(1)]);
-                self.emit(I::s_or_b64, &sources)
+            Special::ReadIndexed | Special::WriteIndexed => {
+                let results = self.select_indexed(value);
+                self.define_parts(value, &results);
+                return None;
             }
             Special::MergeLanes => self.merge_lanes(operand(0), operand(1)),
             Special::PerLane => {

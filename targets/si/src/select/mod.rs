@@ -86,6 +86,13 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 /// Buffer pointers have no register class, nor any instruction here that could use them.
 fn check_types(context: &FunctionContext) -> Result<()> {
     let body = &context.body;
+    if call::has_stray_byval(
+        context.module,
+        &context.module.function(body.function).attributes,
+        body.params().map(|each| body.ty(each)),
+    ) {
+        return Err(xllc_ir::Diagnostic::new(call::STRAY_BYVAL));
+    }
     let is_too_wide =
         |ty: Type| ty.is_ptr() && ty.address_space() > 6 && context.module.layout.scalar_bits(ty) > 64;
     let mut values = (0..body.value_count() as u32).map(Value::from_u32);
