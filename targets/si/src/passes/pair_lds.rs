@@ -80,7 +80,21 @@ fn find_partner(function: &MachineFunction, insts: &[Inst], first: usize) -> Opt
 fn covering(one: &Memory, other: &Memory) -> Memory {
     let (start, end) = (one.offset.min(other.offset), one.offset.max(other.offset) + i64::from(one.size));
     if (one.object, one.base) == (other.object, other.base) {
-        return Memory { offset: start, size: (end - start) as u32, tbaa: None, ..*one };
+        return Memory {
+            offset: start,
+            size: (end - start) as u32,
+            tbaa: None,
+            scopes: Default::default(),
+            ..*one
+        };
     }
-    Memory { object: Object::Unknown, base: None, offset: 0, size: u32::MAX, tbaa: None, ..*one }
+    Memory {
+        object: Object::Unknown,
+        base: None,
+        offset: 0,
+        size: u32::MAX,
+        tbaa: None,
+        scopes: Default::default(),
+        ..*one
+    }
 }

@@ -129,7 +129,8 @@ impl Gcn<'_> {
         let (value, inverts) = self.as_not(value).map_or((value, false), |inner| (inner, true));
         let (test, mut sources) = match body.matches(value, Op::ICmp).filter(|_| !self.runs_on_vector(value))
         {
-            None => (condition::ANY_LANE, [self.mask(value), ZERO]),
+            // Naming `exec` keeps the test where the mask means something for every active lane.
+            None => (condition::ANY_LANE, [self.mask(value), EXEC.into()]),
             Some(values) => self.scalar_comparison(body.int_predicate(value), values),
         };
         self.limit_literals(

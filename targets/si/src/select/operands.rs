@@ -266,6 +266,8 @@ impl Gcn<'_> {
             address_space,
             access,
             tbaa: None,
+            scopes: Default::default(),
+            trip: Default::default(),
         });
     }
 
