@@ -1,0 +1,152 @@
+//! Compiles C programs through clang's IR, runs them, and compares what they report with a native build.
+
+mod support;
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use libtest_mimic::{Arguments, Trial};
+use support::{XLLC, llvm, run, scratch};
+
+struct Machine {
+    name: &'static str,
+    clang: &'static [&'static str],
+    xllc: &'static [&'static str],
+    link: &'static [&'static str],
+    emulator: &'static [&'static str],
+}
+
+const NATIVE: Machine = Machine {
+    name: "x86",
+    clang: &["--target=x86_64-unknown-linux-gnu", "-fPIE"],
+    xllc: &["-relocation-model=pic"],
+    link: &["-pie"],
+    emulator: &["env"],
+};
+
+const HEXAGON: Machine = Machine {
+    name: "hexagon",
+    clang: &["--target=hexagon-unknown-linux-musl", "-mv67", "-fno-pic", "-G0", "-nostdlibinc"],
+    xllc: &["-mcpu=hexagonv67"],
+    link: &["-nostdlib", "-static"],
+    emulator: &["qemu-hexagon", "-cpu", "v67"],
+};
+
+const SETTINGS: &[&[&str]] = &[
+    &["-verify-machineinstrs"],
+    &["-filetype=obj"],
+    &["-O0", "-verify-machineinstrs"],
+    &["-register-limit=9", "-verify-machineinstrs"],
+    &["-opt-bisect-limit=23"],
+];
+
+fn programs() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs")
+}
+
+fn clang(machine: &Machine) -> Command {
+    let mut command = llvm("clang");
+    command.args(machine.clang).args(["-w", "-ffp-contract=off", "-fwrapv-pointer", "-I"]).arg(programs());
+    command
+}
+
+/// A C file, and a macro to define for it.
+type Source = (PathBuf, &'static str);
+
+fn object(machine: &Machine, (file, define): &Source, flags: &[&str], output: PathBuf) -> PathBuf {
+    run(clang(machine).arg(format!("-D{define}")).args(flags).arg("-c").arg(file).arg("-o").arg(&output));
+    output
+}
+
+fn reports(machine: &Machine, objects: &[PathBuf], folder: &Path) -> String {
+    let program = folder.join(format!("{}.program", machine.name));
+    let linker = format!("--ld-path={}/ld.lld", support::LLVM_BIN);
+    run(clang(machine).arg(linker).args(machine.link).args(objects).arg("-o").arg(&program));
+    run(Command::new("timeout").arg("60").args(machine.emulator).arg(program))
+}
+
+/// xllc compiles `tested`, and clang the `others`.
+fn check(machine: &Machine, folder: &Path, tested: &Source, others: &[Source]) {
+    let others = [others, &[(programs().join("runtime.c"), "RUNTIME")]].concat();
+    let by_clang = |machine: &Machine, sources: &[Source], tag: &str| -> Vec<PathBuf> {
+        let one = |(index, source)| object(machine, source, &["-O1", "-fno-builtin"], folder.join(format!("{tag}{index}.o")));
+        sources.iter().enumerate().map(one).collect()
+    };
+    let expected = reports(&NATIVE, &by_clang(&NATIVE, &[&others, std::slice::from_ref(tested)].concat(), "native"), folder);
+    assert!(expected.lines().count() > 1, "the program reports too little");
+
+    let ir = object(machine, tested, &["-O2", "-S", "-emit-llvm"], folder.join("tested.ll"));
+    let objects = by_clang(machine, &others, "other");
+    for flags in SETTINGS {
+        let output = folder.join(if flags.contains(&"-filetype=obj") { "tested.o" } else { "tested.s" });
+        run(Command::new(XLLC).args(machine.xllc).args(*flags).arg(&ir).arg("-o").arg(&output));
+        assert_eq!(reports(machine, &[&objects[..], &[output]].concat(), folder), expected, "with {flags:?}");
+    }
+}
+
+/// Many values of both widths that live through branches, loops and calls: hard work for an allocator.
+fn random_program(seed: u64) -> String {
+    const VARIABLES: u64 = 24;
+    let mut state = seed;
+    let mut below = move |count: u64| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) % count
+    };
+    let mut text = "#include \"report.h\"\nstatic volatile uint32_t seed = 77;\nvoid run(void) {\n".to_owned();
+    for index in 0..VARIABLES {
+        writeln!(text, "uint{}_t v{index} = seed * {};", [32, 64][usize::from(index % 3 == 0)], below(999)).unwrap();
+    }
+    let mut depth = 0;
+    for _ in 0..120 {
+        let [a, b, c] = [(); 3].map(|()| below(VARIABLES));
+        let statement = match below(14) {
+            0 if depth < 3 => format!("for (uint32_t i = 0, n = v{a} % 4 + 1; i < n; i++) {{"),
+            1 if depth < 3 => format!("if (v{a} & {}) {{", 1 << below(8)),
+            2..5 if depth > 0 => "}".to_owned(),
+            5 => format!("report(v{a});"),
+            6 => format!("{{ uint64_t t = v{a}; v{a} = v{b}; v{b} = v{c}; v{c} = t; }}"),
+            7 => format!("v{a} = v{b} < v{c} ? v{a} + 1 : v{b};"),
+            8 => format!("v{a} ^= v{b} >> {} & 0x{:x};", below(31), below(1 << 20)),
+            _ => format!("v{a} += v{b} {} v{c};", ["+", "-", "*", "^", "|"][below(5) as usize]),
+        };
+        depth += i32::from(statement.ends_with('{')) - i32::from(statement == "}");
+        writeln!(text, "{statement}").unwrap();
+    }
+    text += &"}".repeat(depth as usize);
+    (0..VARIABLES).for_each(|index| writeln!(text, "report(v{index});").unwrap());
+    text + "}\n"
+}
+
+fn trials(machine: &'static Machine) -> Vec<Trial> {
+    let plain = |name: &str| (programs().join(name), "PLAIN");
+    let (callee, caller) = (plain("calls.c"), (programs().join("calls.c"), "CALLER"));
+    let mut cases = vec![
+        ("control".to_owned(), plain("control.c"), vec![]),
+        ("callee".to_owned(), callee.clone(), vec![caller.clone()]),
+        ("caller".to_owned(), caller, vec![callee]),
+    ];
+    for entry in programs().join("dsp").read_dir().unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        if name.ends_with(".c") && name != "driver.c" {
+            cases.push((format!("dsp-{name}"), plain(&format!("dsp/{name}")), vec![plain("dsp/driver.c")]));
+        }
+    }
+    for seed in 1..=6 {
+        let file = scratch(&format!("random-{}-{seed}", machine.name)).join("random.c");
+        std::fs::write(&file, random_program(seed)).unwrap();
+        cases.push((format!("random-{seed}"), (file, "PLAIN"), vec![]));
+    }
+    let trial = |(name, tested, others): (String, Source, Vec<Source>)| {
+        let name = format!("{}::{name}", machine.name);
+        Trial::test(name.clone(), move || {
+            check(machine, &scratch(&name), &tested, &others);
+            Ok(())
+        })
+    };
+    cases.into_iter().map(trial).collect()
+}
+
+fn main() {
+    libtest_mimic::run(&Arguments::from_args(), [&HEXAGON].into_iter().flat_map(trials).collect()).exit();
+}
