@@ -7,12 +7,15 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use xllc::Options;
 
 /// Each target's folder of inputs, its processor and its features.
-const TARGETS: [(&str, &str, &str); 4] = [("hexagon", "hexagonv67", ""), ("ptx", "sm_80", "+ptx80"), ("si", "tahiti", ""), ("gfx9", "gfx900", "")];
+const TARGETS: [(&str, &str, &str); 4] =
+    [("hexagon", "hexagonv67", ""), ("ptx", "sm_80", "+ptx80"), ("si", "tahiti", ""), ("gfx9", "gfx900", "")];
 const STAGES: [&str; 6] = ["read", "ir-passes", "select", "machine-passes", "allocate", "finish"];
 
 fn modules(target: &str) -> Vec<Vec<u8>> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/bench-inputs").join(target);
-    let entries = folder.read_dir().unwrap_or_else(|_| panic!("no inputs in {}: run scripts/compare", folder.display()));
+    let entries = folder
+        .read_dir()
+        .unwrap_or_else(|_| panic!("no inputs in {}: run scripts/compare", folder.display()));
     entries.map(|entry| std::fs::read(entry.expect("an entry").path()).expect("a readable input")).collect()
 }
 
@@ -39,13 +42,31 @@ fn throughput(criterion: &mut Criterion) {
     for (target, cpu, features) in TARGETS {
         let (modules, options) = (modules(target), Options::new().cpu(cpu).features(features).threads(1));
         let is_instruction = |line: &&[u8]| line.starts_with(b"  ") && !line.starts_with(b"   ");
-        let count = modules.iter().flat_map(|module| module.split(|&byte| byte == b'\n')).filter(is_instruction).count();
+        let count = modules
+            .iter()
+            .flat_map(|module| module.split(|&byte| byte == b'\n'))
+            .filter(is_instruction)
+            .count();
         let mut group = criterion.benchmark_group(target);
-        group.throughput(Throughput::Elements(count as u64)).sample_size(10).sampling_mode(criterion::SamplingMode::Flat);
+        group
+            .throughput(Throughput::Elements(count as u64))
+            .sample_size(10)
+            .sampling_mode(criterion::SamplingMode::Flat);
         group.warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(500));
-        group.bench_function("whole", |bencher| bencher.iter(|| modules.iter().map(|module| xllc::compile(module, &options).expect("a module that compiles").bytes().len()).sum::<usize>()));
+        group.bench_function("whole", |bencher| {
+            bencher.iter(|| {
+                modules
+                    .iter()
+                    .map(|module| {
+                        xllc::compile(module, &options).expect("a module that compiles").bytes().len()
+                    })
+                    .sum::<usize>()
+            })
+        });
         for (index, stage) in STAGES.into_iter().enumerate() {
-            group.bench_function(stage, |bencher| bencher.iter_custom(|runs| (0..runs).map(|_| stage_times(&modules, &options)[index]).sum()));
+            group.bench_function(stage, |bencher| {
+                bencher.iter_custom(|runs| (0..runs).map(|_| stage_times(&modules, &options)[index]).sum())
+            });
         }
         group.finish();
     }

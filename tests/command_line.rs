@@ -10,13 +10,21 @@ use support::{XLLC, scratch};
 const HEXAGON: &str = "-mtriple=hexagon-unknown-linux-musl";
 
 fn functions(count: usize) -> String {
-    let one = |index: usize| format!("define i32 @f{index}(i32 %x) {{\n  %y = mul i32 %x, {}\n  ret i32 %y\n}}\n", index + 3);
+    let one = |index: usize| {
+        format!("define i32 @f{index}(i32 %x) {{\n  %y = mul i32 %x, {}\n  ret i32 %y\n}}\n", index + 3)
+    };
     (0..count).map(one).collect()
 }
 
 fn xllc(flags: &[&str], input: &str) -> Output {
     let mut command = Command::new(XLLC);
-    let mut child = command.args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .args(flags)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // A refused command line ends the program before it reads.
     let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
     child.wait_with_output().unwrap()
@@ -30,7 +38,8 @@ fn said(output: &Output) -> String {
 fn output_is_the_same_for_any_number_of_threads() {
     let input = functions(300);
     for triple in [HEXAGON, "-mtriple=nvptx64-nvidia-cuda", "-mtriple=amdgcn-mesa-mesa3d"] {
-        let [one, two, seven] = ["-threads=1", "-threads=2", "-threads=7"].map(|threads| xllc(&[triple, threads], &input));
+        let [one, two, seven] =
+            ["-threads=1", "-threads=2", "-threads=7"].map(|threads| xllc(&[triple, threads], &input));
         assert!(one.status.success() && one.stdout.len() > input.len() / 2, "{}", said(&one));
         assert!(one.stdout == two.stdout && one.stdout == seven.stdout, "{triple}");
     }
@@ -40,7 +49,8 @@ fn output_is_the_same_for_any_number_of_threads() {
 fn the_first_error_is_located_and_the_old_output_stays() {
     let folder = scratch("first-error");
     let (input, output) = (folder.join("bad.ll"), folder.join("out.s"));
-    std::fs::write(&input, functions(40).replace("%x, 5\n", "%z, 5\n").replace("%x, 39\n", "%w, 39\n")).unwrap();
+    std::fs::write(&input, functions(40).replace("%x, 5\n", "%z, 5\n").replace("%x, 39\n", "%w, 39\n"))
+        .unwrap();
     std::fs::write(&output, "earlier").unwrap();
     let run = xllc(&[HEXAGON, "-threads=4", input.to_str().unwrap(), "-o", output.to_str().unwrap()], "");
     assert_eq!(run.status.code(), Some(1));
@@ -69,8 +79,14 @@ fn bisection_counts_only_optional_passes() {
     let listed = said(&xllc(&[HEXAGON, "-opt-bisect-limit=2"], &functions(2)));
     let lines: Vec<&str> = listed.lines().collect();
     assert_eq!(lines[0], "BISECT: running pass (1) combine on function (f0)");
-    assert!(lines[2].starts_with("BISECT: NOT running pass (3) ") && lines[lines.len() - 1].ends_with("(f1)"));
-    assert!(listed.contains("hexagon-packetizer") && !listed.contains("regalloc") && !listed.contains("hexagon-cfi"));
+    assert!(
+        lines[2].starts_with("BISECT: NOT running pass (3) ") && lines[lines.len() - 1].ends_with("(f1)")
+    );
+    assert!(
+        listed.contains("hexagon-packetizer")
+            && !listed.contains("regalloc")
+            && !listed.contains("hexagon-cfi")
+    );
     assert!(!said(&xllc(&[HEXAGON, "-opt-bisect-limit=-1"], &functions(2))).contains("NOT"));
 }
 
@@ -78,17 +94,23 @@ fn bisection_counts_only_optional_passes() {
 fn optional_passes_obey_the_level_optnone_and_opt_disable() {
     let packs = |flags: &[&str], attribute: &str| {
         let input = functions(1).replace(") {", &format!(") {attribute} {{"));
-        said(&xllc(&[&[HEXAGON, "-print-before-all"], flags].concat(), &input)).contains("IR Dump Before hexagon-packetizer")
+        said(&xllc(&[&[HEXAGON, "-print-before-all"], flags].concat(), &input))
+            .contains("IR Dump Before hexagon-packetizer")
     };
     assert!(packs(&[], ""));
-    assert!(!packs(&["-O0"], "") && !packs(&[], "noinline optnone") && !packs(&["-opt-disable=hexagon-packetizer"], ""));
+    assert!(
+        !packs(&["-O0"], "")
+            && !packs(&[], "noinline optnone")
+            && !packs(&["-opt-disable=hexagon-packetizer"], "")
+    );
 }
 
 #[test]
 fn passes_can_be_timed_and_stopped_at() {
     let timed = said(&xllc(&[HEXAGON, "-time-passes"], &functions(1)));
     assert!(timed.contains("regalloc") && timed.contains("Total"), "{timed}");
-    let stopped = String::from_utf8(xllc(&[HEXAGON, "-stop-after=hexagon-isel"], &functions(1)).stdout).unwrap();
+    let stopped =
+        String::from_utf8(xllc(&[HEXAGON, "-stop-after=hexagon-isel"], &functions(1)).stdout).unwrap();
     assert!(stopped.contains(":word = MulImm %"), "{stopped}");
 }
 
@@ -98,5 +120,7 @@ fn the_library_returns_errors_as_values() {
     let input = "define void @f() {\n  call void @llvm.nvvm.barrier0()\n  ret void\n}\ndeclare void @llvm.nvvm.barrier0()\n";
     let error = xllc::compile(input.as_bytes(), &options).unwrap_err();
     assert_eq!((error.line(), error.column(), error.function()), (Some(2), Some(3), Some("f")));
-    assert!(error.message().contains("llvm.nvvm.barrier0") && error.to_string().starts_with("in.ll:2:3: error"));
+    assert!(
+        error.message().contains("llvm.nvvm.barrier0") && error.to_string().starts_with("in.ll:2:3: error")
+    );
 }

@@ -70,10 +70,16 @@ fn reports(machine: &Machine, objects: &[PathBuf], folder: &Path) -> String {
 fn check(machine: &Machine, folder: &Path, tested: &Source, others: &[Source]) {
     let others = [others, &[(programs().join("runtime.c"), "RUNTIME")]].concat();
     let by_clang = |machine: &Machine, sources: &[Source], tag: &str| -> Vec<PathBuf> {
-        let one = |(index, source)| object(machine, source, &["-O1", "-fno-builtin"], folder.join(format!("{tag}{index}.o")));
+        let one = |(index, source)| {
+            object(machine, source, &["-O1", "-fno-builtin"], folder.join(format!("{tag}{index}.o")))
+        };
         sources.iter().enumerate().map(one).collect()
     };
-    let expected = reports(&NATIVE, &by_clang(&NATIVE, &[&others, std::slice::from_ref(tested)].concat(), "native"), folder);
+    let expected = reports(
+        &NATIVE,
+        &by_clang(&NATIVE, &[&others, std::slice::from_ref(tested)].concat(), "native"),
+        folder,
+    );
     assert!(expected.lines().count() > 1, "the program reports too little");
 
     let ir = object(machine, tested, &["-O2", "-S", "-emit-llvm"], folder.join("tested.ll"));
@@ -93,9 +99,11 @@ fn random_program(seed: u64) -> String {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (state >> 33) % count
     };
-    let mut text = "#include \"report.h\"\nstatic volatile uint32_t seed = 77;\nvoid run(void) {\n".to_owned();
+    let mut text =
+        "#include \"report.h\"\nstatic volatile uint32_t seed = 77;\nvoid run(void) {\n".to_owned();
     for index in 0..VARIABLES {
-        writeln!(text, "uint{}_t v{index} = seed * {};", [32, 64][usize::from(index % 3 == 0)], below(999)).unwrap();
+        writeln!(text, "uint{}_t v{index} = seed * {};", [32, 64][usize::from(index % 3 == 0)], below(999))
+            .unwrap();
     }
     let mut depth = 0;
     for _ in 0..120 {

@@ -45,7 +45,9 @@ fn dominators_and_loops_match_their_definitions() {
         let body = random_graph(&mut random);
         let (all, dominators) = (reached(&body, body.entry(), None), Dominators::new(&body));
         let (loops, later) = (Loops::new(&body, &dominators), PostDominators::new(&body, &Order::new(&body)));
-        let ends = |start: Block, avoided| reached(&body, start, avoided).iter().any(|&block| body.outgoing(block).is_empty());
+        let ends = |start: Block, avoided| {
+            reached(&body, start, avoided).iter().any(|&block| body.outgoing(block).is_empty())
+        };
         let always_ends = all.iter().all(|&block| ends(block, None));
         for &above in &all {
             let without = reached(&body, body.entry(), Some(above));
@@ -57,9 +59,13 @@ fn dominators_and_loops_match_their_definitions() {
         assert_eq!(loops.order().blocks().len(), all.len());
         for each in loops.all() {
             let header = loops.header(each);
-            let is_latch = |block: &Block| dominators.dominates(header, *block) && body.successors(*block).any(|next| next == header);
+            let is_latch = |block: &Block| {
+                dominators.dominates(header, *block) && body.successors(*block).any(|next| next == header)
+            };
             for &block in &all {
-                let inside = block == header || dominators.dominates(header, block) && reached(&body, block, Some(header)).iter().any(is_latch);
+                let inside = block == header
+                    || dominators.dominates(header, block)
+                        && reached(&body, block, Some(header)).iter().any(is_latch);
                 assert_eq!(loops.blocks(each).contains(&block), inside);
             }
         }
@@ -69,12 +75,17 @@ fn dominators_and_loops_match_their_definitions() {
 #[test]
 fn a_parallel_copy_reads_everything_before_it_writes() {
     const UNITS: usize = 8;
-    static BANKS: [Bank; 1] = [Bank { name: "r", units: 0..8, unit_bytes: 4, per_lane: false, rotate: false }];
-    static PAIRS: [ClassInfo; 1] = [ClassInfo { name: "pair", bank: 0, width: 2, starts: RegSet::EMPTY.with_every(0..8, 2) }];
+    static BANKS: [Bank; 1] =
+        [Bank { name: "r", units: 0..8, unit_bytes: 4, per_lane: false, rotate: false }];
+    static PAIRS: [ClassInfo; 1] =
+        [ClassInfo { name: "pair", bank: 0, width: 2, starts: RegSet::EMPTY.with_every(0..8, 2) }];
     let (isa, mut random) = (Isa::new(&BANKS, &PAIRS, [], |_| false), Random(2));
     for _ in 0..5000 {
         let sources: [usize; UNITS] = std::array::from_fn(|_| random.below(UNITS));
-        let moves: Vec<(Reg, Reg)> = (0..).zip(sources).map(|(to, from)| (Reg::physical(to, 1), Reg::physical(from as u16, 1))).collect();
+        let moves: Vec<(Reg, Reg)> = (0..)
+            .zip(sources)
+            .map(|(to, from)| (Reg::physical(to, 1), Reg::physical(from as u16, 1)))
+            .collect();
         let (mut code, mut file) = (Vec::new(), std::array::from_fn::<usize, UNITS, _>(|unit| unit));
         sequentialize(&isa, &moves, &mut code);
         for inst in code {

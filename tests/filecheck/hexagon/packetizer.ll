@@ -33,7 +33,8 @@ define i32 @load_after_a_store_that_it_may_read(ptr %p, ptr %q, i32 %a) {
 }
 
 ; CHECK-LABEL: dual_jump:
-; CHECK: if ({{!?}}p0.new) jump:
+; CHECK: cmp.gt(r1,#200)
+; CHECK-NEXT: if ({{!?}}p0.new) jump:
 ; CHECK-NEXT: jump .L{{.*}} }
 define void @dual_jump(ptr %p, i32 %a) {
 entry:

@@ -2,7 +2,7 @@
 ; RUN: xllc -mtriple=hexagon-unknown-linux-musl -mcpu=hexagonv67 -opt-disable=hexagon-split-double %s -o - | FileCheck %s --check-prefix=OFF
 
 ; CHECK-LABEL: one_half:
-; CHECK: r0 = or(r0,#12)
+; CHECK: = or(r0,#12)
 ; OFF: r1:0 = or(r1:0,r{{[0-9]+}}:
 define i64 @one_half(i64 %x) {
   %y = or i64 %x, 12

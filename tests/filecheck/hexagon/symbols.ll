@@ -4,8 +4,11 @@
 ; RUN: llvm-mc -triple=hexagon -filetype=obj %t.s | llvm-readelf -r - | awk '/R_HEX/ {print $3, $5}' | sort > %t.theirs
 ; RUN: xllc -mtriple=hexagon-unknown-linux-musl -relocation-model=pic -filetype=obj %s -o - | llvm-readelf -r - \
 ; RUN:   | awk '/R_HEX/ {print $3, $5}' | sort | diff - %t.theirs
+; RUN: xllc -mtriple=hexagon %s -o - | llvm-mc -triple=hexagon -filetype=obj | llvm-readelf -r - \
+; RUN:   | awk '/R_HEX/ {print $3, $5}' | sort > %t.theirs
+; RUN: xllc -mtriple=hexagon -filetype=obj %s -o - | llvm-readelf -r - | awk '/R_HEX/ {print $3, $5}' | sort | diff - %t.theirs
 
-@own = internal global i32 0
+@own = hidden global i32 0
 @other = external global i32
 @dynamic = external thread_local global i32
 @local = thread_local(localexec) global [2 x i32] zeroinitializer
