@@ -21,7 +21,9 @@ pub struct KnownTypes(pub Vec<TypeInfo>);
 fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, body) = (context.module, &mut context.body);
     if module.function(body.function).personality.is_none()
-        && module.global_named(b"llvm.eh.typeid.for.p0").is_none()
+        && [&b"llvm.eh.typeid.for.p0"[..], b"llvm.eh.typeid.for"]
+            .iter()
+            .all(|name| module.global_named(name).is_none())
     {
         return Ok(());
     }

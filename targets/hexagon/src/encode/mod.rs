@@ -196,7 +196,7 @@ fn relocation_types(
     let kinds = match (relocation, is_extended) {
         (Relocation::Absolute, false) => vec![1],
         (Relocation::Plt, false) => vec![36],
-        (Relocation::DynamicPlt, false) => vec![41],
+        (Relocation::DynamicPlt, false) => vec![49],
         (Relocation::Absolute, true) => vec![17, if bits == 16 { 23 } else { 36 - u32::from(bits) }],
         (Relocation::PcRelative, true) => vec![16, 65],
         (Relocation::Got, true) => family(69)?,

@@ -45,8 +45,13 @@ impl HexagonSelector<'_> {
             let is_scalar = ty.is_ptr() || matches!(ty, Type::I32 | Type::I64 | Type::F32 | Type::F64);
             is_scalar && this.class_of(value) == if class == PREDICATE { WORD } else { class }
         };
+        let mut arguments: SmallVec<[Value; 4]> = body.arguments(call).collect();
+        // In `Rx = add(#u8,asl(Rx,#U5))` and its kin, the intrinsic has the constant first.
+        if hex.index_from(Hex::ImmAddShl, 8).is_some() && arguments.len() > 1 {
+            arguments.swap(0, 1);
+        }
         let (mut arguments, mut operands, mut result) =
-            (body.arguments(call), SmallVec::<[Operand; 4]>::new(), None);
+            (arguments.into_iter(), SmallVec::<[Operand; 4]>::new(), None);
         for &kind in &hex.syntax().kinds {
             match kind {
                 OperandKind::Def(class, _) if result.is_none() && fits(self, call, class) => {
