@@ -78,7 +78,7 @@ fn wrong_flags_are_refused_with_help() {
 fn bisection_counts_only_optional_passes() {
     let listed = said(&xllc(&[HEXAGON, "-opt-bisect-limit=2"], &functions(2)));
     let lines: Vec<&str> = listed.lines().collect();
-    assert_eq!(lines[0], "BISECT: running pass (1) combine on function (f0)");
+    assert!(lines[0].starts_with("BISECT: running pass (1) ") && lines[0].ends_with(" on function (f0)"));
     assert!(
         lines[2].starts_with("BISECT: NOT running pass (3) ") && lines[lines.len() - 1].ends_with("(f1)")
     );

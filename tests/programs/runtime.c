@@ -63,3 +63,10 @@ void report(uint64_t value) {
     line[16] = '\n';
     write(1, line, sizeof line);
 }
+
+#ifdef __hexagon__
+// What LLVM calls for a large aligned copy.
+void *__hexagon_memcpy_likely_aligned_min32bytes_mult8bytes(void *to, const void *from, size_t count) {
+  return memcpy(to, from, count);
+}
+#endif
