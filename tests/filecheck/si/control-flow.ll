@@ -83,3 +83,20 @@ then:
 end:
   ret void
 }
+
+; The lanes that return must not end the wave for those that go on storing.
+; CHECK-LABEL: {{^}}endless:
+; CHECK-NOT: s_endpgm
+; CHECK: buffer_store_dword
+; CHECK: s_endpgm
+define amdgpu_kernel void @endless(ptr addrspace(1) %out) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %first = icmp eq i32 %id, 0
+  br i1 %first, label %end, label %forever
+end:
+  ret void
+forever:
+  store volatile i32 1, ptr addrspace(1) %out
+  br label %forever
+}

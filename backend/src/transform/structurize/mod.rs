@@ -15,10 +15,11 @@ mod cycles;
 mod hub;
 mod repair;
 
+use cranelift_entity::EntityRef;
 use xllc_ir::{Block, Builder, Cursor, IntPredicate, Op, Result, Value};
 
 use super::graph::{edge_values, push_edge_values, remove_unreachable_blocks};
-use crate::analysis::Uniformity;
+use crate::analysis::{Analyses, Uniformity};
 use crate::pipeline::{FunctionContext, Pass};
 use hub::Router;
 
@@ -37,6 +38,7 @@ fn run(context: &mut FunctionContext) -> Result<()> {
     let mut router = Router::new(Builder::new(module, &mut context.body, Cursor::End(entry)));
     simplify_terminators(&mut router.builder)?;
     remove_trivial_phis(&mut router.builder);
+    connect_endless_loops(&mut router.builder, analyses);
     let first_new = router.builder.block_count();
     if !analyses.loops(&*router.builder).is_reducible() {
         cycles::make_reducible(&mut router);
@@ -135,4 +137,31 @@ fn unify_exits(builder: &mut Builder) {
     let result = (!ty.is_void()).then(|| builder.phi(end, ty, &results));
     builder.seek(Cursor::End(end));
     builder.ret(result);
+}
+
+/// Gives each endless loop an exit that is never taken. Otherwise the threads that return could end the whole
+/// wave before the others have entered the loop.
+fn connect_endless_loops(builder: &mut Builder, analyses: &Analyses) {
+    let order = analyses.order(&**builder);
+    let mut work: Vec<Block> = builder.blocks().filter(|&block| builder.outgoing(block).is_empty()).collect();
+    let mut reaches_exit = vec![false; builder.block_count()];
+    let mut endless = Vec::new();
+    let mut candidates = order.blocks().iter().rev();
+    while !work.is_empty() {
+        while let Some(block) = work.pop() {
+            if !std::mem::replace(&mut reaches_exit[block.index()], true) {
+                work.extend(builder.predecessors(block));
+            }
+        }
+        work.extend(candidates.find(|block| !reaches_exit[block.index()]));
+        endless.extend_from_slice(&work);
+    }
+    for block in endless {
+        let (middle, exit, always) = (builder.split_edge(block, 0), builder.add_block(), builder.bool(true));
+        let jump = builder.terminator(middle);
+        builder.rewrite(jump, Op::Branch, &[always]);
+        builder.add_edge(middle, exit);
+        builder.seek(Cursor::End(exit));
+        builder.terminate(Op::Unreachable, &[], &[]);
+    }
 }
