@@ -156,5 +156,6 @@ fn trials(machine: &'static Machine) -> Vec<Trial> {
 }
 
 fn main() {
-    libtest_mimic::run(&Arguments::from_args(), [&HEXAGON].into_iter().flat_map(trials).collect()).exit();
+    libtest_mimic::run(&Arguments::from_args(), [&HEXAGON, &NATIVE].into_iter().flat_map(trials).collect())
+        .exit();
 }

@@ -7,6 +7,14 @@ pub enum FileType {
     Object,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Allocator {
+    #[default]
+    Ssa,
+    /// Only for targets whose registers have no pairs or tuples.
+    Regalloc2,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct CodeOptions {
     /// False at -O0.
@@ -17,6 +25,7 @@ pub struct CodeOptions {
     pub data_sections: bool,
     /// Keep a frame pointer in every function, whatever its attributes say.
     pub keep_frame_pointer: bool,
+    pub allocator: Allocator,
     /// Leaves the allocator only this many units of each bank beyond those that the code names, to test spilling.
     pub register_limit: Option<u16>,
 }

@@ -215,7 +215,7 @@ fn constant(body: &Body, parts: &[Value], ty: Type) -> Option<i64> {
     parts.iter().rev().try_fold(0, join).map(|bits| xllc_ir::sign_extend(bits, ty.bits()))
 }
 
-/// An allocatable register is clobbered through a def that nothing uses.
+/// An allocatable register is clobbered through a def that nothing uses. A use of nothing keeps the inputs out of it.
 fn add_clobber<'a>(selector: &mut impl AsmSelector<'a>, inst: &mut Inst, reg: Reg) {
     for unit in reg.units() {
         let is_taken = |operand: &Operand| matches!(*operand, Operand::Def(def, Constraint::Fixed(first)) if (first..first + Unit::from(def.width())).contains(&unit));
@@ -225,6 +225,11 @@ fn add_clobber<'a>(selector: &mut impl AsmSelector<'a>, inst: &mut Inst, reg: Re
         } else if !inst.operands.iter().any(is_taken) {
             let class = selector.machine.class_of(single);
             inst.operands.push(Operand::Def(selector.machine.new_reg(class), Constraint::Fixed(unit)));
+            let is_input = |operand: &Operand| matches!(*operand, Operand::Use(reg, Constraint::Fixed(first)) if (first..first + Unit::from(reg.width())).contains(&unit));
+            if !inst.operands.iter().any(is_input) {
+                let filler = selector.emit_def(Opcode::UNDEF, class, &[]);
+                inst.operands.push(Operand::Use(filler, Constraint::Fixed(unit)));
+            }
         }
     }
 }

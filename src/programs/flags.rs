@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use xllc_backend::options::FileType;
+use xllc_backend::options::{Allocator, FileType};
 
 use super::arguments::Action::{Path, Switch, Value};
 use super::arguments::{Action, Flag};
@@ -77,6 +77,7 @@ fn file_type(settings: &mut Settings, text: &str) -> Result<(), String> {
 
 const LEVELS: &[(&str, bool)] = &[("0", false), ("1", true), ("2", true), ("3", true)];
 const MODELS: &[(&str, bool)] = &[("static", false), ("pic", true), ("dynamic-no-pic", false)];
+const ALLOCATORS: &[(&str, Allocator)] = &[("ssa", Allocator::Ssa), ("regalloc2", Allocator::Regalloc2)];
 const FRAME_POINTERS: &[(&str, bool)] = &[("all", true), ("non-leaf", true), ("none", false)];
 
 #[rustfmt::skip]
@@ -91,6 +92,7 @@ pub fn of_llc() -> Vec<Flag<Settings>> {
         flag("threads", Value("N", |s, v| set(&mut s.options.threads, number(v)?)), "compiles on N threads; 0 (the default) is one a core"),
         flag("stop-after", Value("PASS", |s, v| set(&mut s.options.controls.stop_after, Some(v.to_owned()))), "writes the functions as that pass leaves them"),
         flag("verify-machineinstrs", Switch(|s, on| s.options.controls.verify = on), "checks the code after every pass, and the allocation"),
+        flag("regalloc", Value("ssa|regalloc2", |s, v| set(&mut s.options.code.allocator, choice(v, ALLOCATORS)?)), "the register allocator; regalloc2 is for x86-64 only"),
         flag("register-limit", Value("N", |s, v| set(&mut s.options.code.register_limit, Some(number(v)?))), "shrinks the register files, to test spilling"),
         flag("hexagon-small-data-threshold", Value("N", |_, v| number::<u32>(v).map(drop)), "accepted; data is never GP-relative"),
     ];

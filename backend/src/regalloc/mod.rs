@@ -1,4 +1,4 @@
-//! The SSA register allocator.
+//! The SSA register allocator, and the choice between it and `regalloc2`.
 //!
 //! One walk over the blocks spills and assigns together. A value is evicted when its next use is the
 //! furthest (Braun and Hack), and gets a register that its copies, phis and tuples want (Braun, Mallon and
@@ -13,6 +13,7 @@ mod checker;
 mod choose;
 mod edges;
 mod entry;
+mod external;
 mod instruction;
 mod liveness;
 pub mod moves;
@@ -21,10 +22,11 @@ mod slots;
 mod survey;
 mod walk;
 
-use xllc_ir::Result;
+use xllc_ir::{Diagnostic, Result};
 
 use crate::analysis::Analyses;
 use crate::machine::{Form, MachineFunction, RegSet};
+use crate::options::Allocator;
 use crate::pipeline::{FunctionContext, Pass};
 
 pub use checker::check;
@@ -38,7 +40,18 @@ fn run(context: &mut FunctionContext) -> Result<()> {
     if let Some(limit) = context.shared.options.register_limit {
         shrink(function, limit);
     }
-    let original = allocate(function, &context.analyses, context.verifies)?;
+    let options = context.shared.options;
+    let original = match options.allocator {
+        Allocator::Regalloc2 if !external::describes(function.isa) => {
+            return Err(Diagnostic::new(
+                "regalloc2 cannot describe this target's registers: use -regalloc=ssa",
+            ));
+        }
+        Allocator::Regalloc2 if external::is_safe(function) => {
+            external::allocate(function, !options.optimize, context.verifies)?
+        }
+        _ => allocate(function, &context.analyses, context.verifies)?,
+    };
     original.map_or(Ok(()), |original| check(context.module, &original, function))
 }
 

@@ -4,9 +4,11 @@ use cranelift_entity::EntityRef;
 use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::{Opcode, Operand, Reg, Symbol};
 use xllc_ir::{Block, Body, Result};
-use xllc_mc::{Cfi, ElfTarget, FrameRules, Stream};
+use xllc_mc::{Cfi, ElfTarget, FrameRules, Stream, Text};
 
+use crate::assemble::{Statement, assemble};
 use crate::instructions::{Address, Condition, Form, Modifiers, Place, Properties, Relocation, Size, X};
+use crate::print::{namer, print_inline_asm};
 use crate::registers::RAX;
 
 pub const ELF: ElfTarget = ElfTarget {
@@ -168,6 +170,7 @@ pub fn encode_form(out: &mut Vec<u8>, form: &Form) -> Option<Fixup> {
 /// What stands between the bytes whose length is known.
 #[derive(Clone, Copy)]
 enum Mark {
+    Align(u8),
     Start(Block),
     Branch { condition: Option<Condition>, to: Block, is_long: bool },
     Fixup(Fixup),
@@ -187,10 +190,8 @@ fn relax(emitter: FunctionEmitter, marks: &mut [(usize, Mark)]) -> Vec<usize> {
         let mut added = 0;
         for (&(at, mark), end) in marks.iter().zip(&mut ends) {
             match mark {
-                Mark::Start(block) => {
-                    starts[block.index()] = (at + added).next_multiple_of(1 << function[block].align_log2);
-                    added = starts[block.index()] - at;
-                }
+                Mark::Align(log2) => added = (at + added).next_multiple_of(1 << log2) - at,
+                Mark::Start(block) => starts[block.index()] = at + added,
                 Mark::Branch { condition, is_long, .. } => added += branch_length(condition, is_long),
                 _ => {}
             }
@@ -215,7 +216,9 @@ pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> R
     let function = emitter.machine;
     let (mut bytes, mut marks) = (Vec::new(), Vec::new());
     for &block in &function.layout {
-        marks.push((bytes.len(), Mark::Start(block)));
+        marks.extend(
+            [Mark::Align(function[block].align_log2), Mark::Start(block)].map(|mark| (bytes.len(), mark)),
+        );
         for inst in &function[block].insts {
             let branch = |condition| inst.target().map(|to| Mark::Branch { condition, to, is_long: false });
             let mark = match (Form::of(inst), inst.opcode, inst.operands.first()) {
@@ -230,15 +233,18 @@ pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> R
                 }
                 (_, Opcode::LABEL, Some(&Operand::Symbol { symbol, .. })) => Some(Mark::Label(symbol)),
                 (_, Opcode::INLINE_ASM, _) => {
-                    let call = inst.origin.expect("the call");
-                    if body
-                        .as_inline_asm(body.operand(call, 0))
-                        .is_some_and(|asm| !asm.text.trim_ascii().is_empty())
-                    {
-                        return Err(body.error(
-                            call,
-                            "inline assembly cannot go into an x86-64 object: use -filetype=asm",
-                        ));
+                    let mut text = Text::default();
+                    print_inline_asm(emitter, body, &mut text, inst, &namer(emitter))?;
+                    let refuse = |statement: &str| {
+                        let message =
+                            format!("xllc cannot assemble `{statement}` into an object: use -filetype=asm");
+                        body.error(inst.origin.expect("the call"), message)
+                    };
+                    for statement in assemble(&String::from_utf8_lossy(&text.bytes)).map_err(refuse)? {
+                        match statement {
+                            Statement::Instruction(form) => _ = encode_form(&mut bytes, &form),
+                            Statement::Align(log2) => marks.push((bytes.len(), Mark::Align(log2))),
+                        }
                     }
                     None
                 }
@@ -251,17 +257,18 @@ pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> R
 
     let mut is_named = vec![false; starts.len()];
     function.jump_tables.iter().flatten().for_each(|block| is_named[block.index()] = true);
-    let (mut done, mut position) = (0, 0);
+    let (mut done, mut position) = (0, 0usize);
     for (at, mark) in marks {
         out.bytes(&bytes[done..at]);
         position += at - std::mem::replace(&mut done, at);
         match mark {
-            Mark::Start(block) => {
-                while position < starts[block.index()] {
-                    let nop = NOPS[(starts[block.index()] - position).min(8)];
-                    out.bytes(nop);
-                    position += nop.len();
+            Mark::Align(log2) => {
+                while let gap @ 1.. = position.wrapping_neg() % (1 << log2) {
+                    out.bytes(NOPS[gap.min(8)]);
+                    position += gap.min(8);
                 }
+            }
+            Mark::Start(block) => {
                 function[block]
                     .address
                     .inspect(|&address| out.label(emitter.context.names.block_address(address)));

@@ -118,6 +118,21 @@ impl TargetLowering for Subtarget {
                 };
                 emitter.with(|builder| builder.call_external(ty, name, &[first.value]))
             }
+            (Op::BuildVector, _) if ty == HALVES => {
+                let undefined = emitter.with(|builder| builder.undef(Type::I32));
+                let start = emitter.op(
+                    Op::BuildVector,
+                    WORDS,
+                    &[first.to(Type::I32), undefined, undefined, undefined],
+                );
+                let defined = (1..8).filter(|&index| {
+                    let lane = operand(index).value;
+                    !emitter.builder().is_undefined(lane)
+                });
+                defined.fold(start.bits_as(ty), |vector, index| {
+                    with_half(vector, operand(index).to(Type::I32), index as u32)
+                })
+            }
             (Op::BuildVector, _) => {
                 let word = |index: usize| {
                     let lanes = (0..count / 4).map(|at| (at as u32, operand(index * count / 4 + at)));
@@ -138,10 +153,7 @@ impl TargetLowering for Subtarget {
                 if ty == BYTES {
                     half = half_at(first, bit / 16) & (0xff00 >> (bit % 16)) | half << (bit % 16);
                 }
-                let at = emitter.int(Type::I32, (bit / 16).into());
-                emitter.with(|builder| {
-                    builder.custom(X::Pinsrw.operation(), ty, &[first.value, half.value, at.value])
-                })
+                with_half(first, half, bit / 16)
             }
             _ => return Ok(Lowered::Expand),
         };
@@ -178,4 +190,9 @@ impl TargetLowering for Subtarget {
 fn half_at(vector: Expr<'_>, index: u32) -> Expr<'_> {
     let at = vector.emitter.int(Type::I32, index.into());
     vector.emitter.with(|builder| builder.custom(X::Pextrw.operation(), Type::I32, &[vector.value, at.value]))
+}
+
+fn with_half<'e>(vector: Expr<'e>, half: Expr<'e>, index: u32) -> Expr<'e> {
+    let operands = [vector, half, vector.emitter.int(Type::I32, index.into())].map(|each| each.value);
+    vector.emitter.with(|builder| builder.custom(X::Pinsrw.operation(), vector.ty, &operands))
 }

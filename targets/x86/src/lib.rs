@@ -1,6 +1,7 @@
 //! Internal to xllc: the x86-64 target, for System V with SSE2.
 
 mod abi;
+mod assemble;
 mod encode;
 mod frame;
 mod instructions;

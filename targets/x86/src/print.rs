@@ -12,11 +12,7 @@ use crate::registers::{NAMES, XMM0, is_vector};
 pub fn print_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
     let function = emitter.machine;
     out.text.bytes.reserve(function.layout.iter().map(|&block| 12 + 24 * function[block].insts.len()).sum());
-    let name = |text: &mut Text, operand: Operand| match operand {
-        Operand::Block(block) => _ = emitter.print_block(text, block),
-        Operand::Symbol { symbol, .. } => _ = emitter.print_symbol(text, symbol),
-        _ => unreachable!("nothing else has a name"),
-    };
+    let name = namer(emitter);
     for &block in &function.layout {
         emitter.begin_block(out, block);
         for inst in &function[block].insts {
@@ -42,6 +38,14 @@ pub fn print_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Re
 /// Writes the name of a block or a symbol.
 pub trait Namer: Fn(&mut Text, Operand) {}
 impl<T: Fn(&mut Text, Operand)> Namer for T {}
+
+pub fn namer(emitter: FunctionEmitter) -> impl Namer {
+    move |text: &mut Text, operand: Operand| match operand {
+        Operand::Block(block) => _ = emitter.print_block(text, block),
+        Operand::Symbol { symbol, .. } => _ = emitter.print_symbol(text, symbol),
+        _ => unreachable!("nothing else has a name"),
+    }
+}
 
 fn print_register(text: &mut Text, reg: Reg, size: Size) -> &mut Text {
     match is_vector(reg) {
@@ -121,7 +125,7 @@ pub fn print_form(text: &mut Text, form: &Form, name: &impl Namer) {
 }
 
 /// The instruction's last operand holds the size of each of the others, two bits apiece.
-fn print_inline_asm(
+pub fn print_inline_asm(
     emitter: FunctionEmitter,
     body: &Body,
     text: &mut Text,

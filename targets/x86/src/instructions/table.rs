@@ -114,6 +114,9 @@ table! {
     Trap "ud2" "" "0F 0B" EFFECTS;
     Breakpoint "int3" "" "CC" EFFECTS;
     ReadCycles "rdtsc" "" "0F 31" EFFECTS;
+    Nop "nop" "" "90" EFFECTS;
+    Identify "cpuid" "" "0F A2" EFFECTS;
+    SystemCall "syscall" "" "0F 05" EFFECTS;
     Barrier "" "" "" EFFECTS;
     PrefetchOnce "prefetchnta" "Ab" "0F 18 /0" MEMORY EFFECTS;
     PrefetchNear "prefetcht0" "Ab" "0F 18 /1" MEMORY EFFECTS;
@@ -150,7 +153,7 @@ table! {
     ToQuad "movq" "sx Wq" "66 0F 7E" WIDE REGISTER;
     ZeroVector "xorps" "Wx dx" "0F 57" REGISTER CHEAP;
     OnesVector "pcmpeqd" "Wx dx" "66 0F 76" REGISTER CHEAP;
-    Pinsrw "pinsrw" "ib Rl ux" "66 0F C4" REGISTER;
+    Pinsrw "pinsrw" "ib Rl ux" "66 0F C4" NONE;
     Pextrw "pextrw" "ib Rx dl" "66 0F C5" REGISTER;
     Pmovmskb "pmovmskb" "Rx dl" "66 0F D7" REGISTER;
     Movmskps "movmskps" "Rx dl" "0F 50" REGISTER;

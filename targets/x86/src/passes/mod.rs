@@ -6,11 +6,13 @@ mod prepare;
 mod vectors;
 
 use xllc_backend::emit::FunctionEmitter;
+use xllc_backend::machine::Opcode;
 use xllc_backend::passes::shrink_wrap;
 use xllc_backend::pipeline::{FunctionContext, Pass, Point};
 use xllc_ir::Result;
 use xllc_isel::exceptions::{KnownTypes, PREPARE_EXCEPTIONS};
 
+use crate::assemble::MOST_ALIGN_LOG2;
 use crate::{encode, frame, print, select};
 
 /// The processors reorder instructions themselves, and selection keeps each compare next to its user.
@@ -59,7 +61,15 @@ fn align_loops(context: &mut FunctionContext) -> Result<()> {
 fn emit(context: &mut FunctionContext) -> Result<()> {
     let (unwinds, types) =
         (context.needs_unwind_table(), std::mem::take(&mut context.state::<KnownTypes>().0));
-    let align = if context.optimizes_for_size() { 1 } else { 16 };
+    let align = match () {
+        () if context.code.is_object()
+            && context.machine.instructions().any(|inst| inst.is(Opcode::INLINE_ASM)) =>
+        {
+            1 << MOST_ALIGN_LOG2
+        }
+        () if context.optimizes_for_size() => 1,
+        () => 16,
+    };
     let emitter =
         FunctionEmitter { context: context.shared, id: context.body.function, machine: &context.machine };
     let out = &mut context.code;

@@ -22,6 +22,8 @@ use xllc_ir::{Diagnostic, Op, Result, Type, Value};
 use xllc_isel::call::{CallLowering, Place as StackPlace};
 use xllc_isel::select::{Selection, Selector};
 
+pub use float::compare_immediate;
+
 use crate::frame::STACK_ALIGN;
 use crate::instructions::{Form, ISA, Place, Size, X};
 use crate::registers::{ALLOCATABLE, BASE, CALLEE_SAVED, FP, GPR, XMM};

@@ -64,7 +64,14 @@ impl X86Selector<'_> {
                 body.operands(value).next_back().and_then(|last| body.as_signed(last)).unwrap_or(0) & 0xff,
             );
         }
+        if x == X::Pinsrw
+            && let Some((whole, 0xffff)) = self.with_constant(source, Op::And)
+        {
+            source = whole;
+        }
+        let is_half = x == X::Pinsrw && body.op(source) == Op::Load && body.access(source).narrow_bytes == 2;
         let place = match () {
+            () if is_half && self.can_fold_load(source) => self.address(source).into(),
             () if row.has(Properties::REGISTER) => self.reg(source).into(),
             () => self.aligned_place(source, if row.has(Properties::ALIGNED) { 16 } else { 1 }),
         };
