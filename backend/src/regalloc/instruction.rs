@@ -78,6 +78,11 @@ impl Walk<'_> {
             let unit = self.state(each.value).unit + each.reg.start();
             rewrite(&mut inst, each.index, unit);
             self.read.insert(unit..unit + Unit::from(each.reg.width()));
+            // A tuple on its way in arrives whole, so no other move may aim at the parts that are not read.
+            let home = self.state(each.value).unit;
+            if self.origin(each.value) != home {
+                self.read.insert(self.register_at(each.value, home).units());
+            }
         }
         for each in &uses {
             if self.state(each.value).next_use == DEAD {
