@@ -63,7 +63,9 @@ fn throughput(criterion: &mut Criterion) {
                     .sum::<usize>()
             })
         });
-        for (index, stage) in STAGES.into_iter().enumerate() {
+        // PTX has no machine passes before it leaves SSA.
+        let once = stage_times(&modules, &options);
+        for (index, stage) in STAGES.into_iter().enumerate().filter(|&(index, _)| !once[index].is_zero()) {
             group.bench_function(stage, |bencher| {
                 bencher.iter_custom(|runs| (0..runs).map(|_| stage_times(&modules, &options)[index]).sum())
             });
