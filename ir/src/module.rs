@@ -69,8 +69,6 @@ impl CallingConvention {
     pub const FAST: Self = Self(8);
     pub const COLD: Self = Self(9);
     pub const PTX_KERNEL: Self = Self(71);
-    pub const PTX_DEVICE: Self = Self(72);
-    pub const SPIR_FUNC: Self = Self(75);
     pub const SPIR_KERNEL: Self = Self(76);
     pub const AMDGPU_KERNEL: Self = Self(91);
 }

@@ -1,19 +1,18 @@
 //! Analyses computed on demand and kept for as long as they hold.
 
 use std::any::{Any, TypeId};
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use xllc_ir::{Body, Module};
 
 use super::{Dominators, Frequencies, Graph, Loops, Order, PostDominators};
 
-/// Results are shared, so a pass may go on editing the function while it holds one. An analysis of the
-/// graph is recomputed when the graph has changed; any other, in each pass that asks for it.
+/// Results are shared, so a pass may go on editing the function while it holds one. Each is recomputed
+/// when the graph has changed.
 #[derive(Default)]
 pub struct Analyses {
     entries: RefCell<Vec<Entry>>,
-    pass: Cell<u64>,
 }
 
 struct Entry {
@@ -23,8 +22,9 @@ struct Entry {
 }
 
 impl Analyses {
-    fn cached<T: Any>(&self, stamp: u64, compute: impl FnOnce() -> T) -> Rc<T> {
-        let kind = TypeId::of::<T>();
+    /// An analysis of the graph alone; one result is kept for each type.
+    pub fn of_graph<T: Any>(&self, graph: &impl Graph, compute: impl FnOnce() -> T) -> Rc<T> {
+        let (kind, stamp) = (TypeId::of::<T>(), graph.version());
         let known = self
             .entries
             .borrow()
@@ -39,20 +39,6 @@ impl Analyses {
         entries.retain(|each| each.kind != kind);
         entries.push(Entry { kind, stamp, result: result.clone() });
         result
-    }
-
-    pub(crate) fn start_pass(&self) {
-        self.pass.set(self.pass.get() + 1);
-    }
-
-    /// An analysis of the instructions, such as one of a target's own; one result is kept for each type.
-    pub fn of_instructions<T: Any>(&self, compute: impl FnOnce() -> T) -> Rc<T> {
-        self.cached(self.pass.get(), compute)
-    }
-
-    /// An analysis of the graph alone; one result is kept for each type.
-    pub fn of_graph<T: Any>(&self, graph: &impl Graph, compute: impl FnOnce() -> T) -> Rc<T> {
-        self.cached(graph.version(), compute)
     }
 
     pub fn order(&self, graph: &impl Graph) -> Rc<Order> {

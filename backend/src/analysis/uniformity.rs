@@ -47,6 +47,7 @@ impl UserTable {
 
 pub struct Uniformity {
     divergent: Vec<bool>,
+    /// The loops that threads may leave in different trips.
     divergent_loops: Vec<bool>,
 }
 
@@ -92,11 +93,6 @@ impl Uniformity {
     #[inline]
     pub fn is_divergent(&self, value: Value) -> bool {
         self.divergent.get(value.index()).copied().unwrap_or(true)
-    }
-
-    /// Whether threads may leave the loop in different trips.
-    pub fn is_divergent_loop(&self, each: Loop) -> bool {
-        self.divergent_loops[each.index()]
     }
 
     /// One flag for each value.

@@ -133,7 +133,6 @@ impl<'a> Driver<'a> {
             if pass.required || optimize && self.admits(pass, function, &mut report.log) {
                 *current = pass.name;
                 print(&controls.print_before, "Before", pass, function, &mut report.log);
-                function.analyses.start_pass();
                 let start = controls.time.then(Instant::now);
                 (pass.run)(function)?;
                 if let Some(start) = start {

@@ -59,11 +59,6 @@ impl Index {
         self.bodies.len()
     }
 
-    /// The length of a body's text, as a measure of the work in it.
-    pub fn body_bytes(&self, body: usize) -> usize {
-        self.bodies[body].end - self.bodies[body].start
-    }
-
     pub fn body_function(&self, body: usize) -> GlobalId {
         self.bodies[body].function
     }
