@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use xllc_backend::pipeline::{Driver, FunctionContext, ModuleContext, Pipeline, Report};
 use xllc_backend::target::{CompiledFunction, TargetMachine};
-use xllc_ir::text::{self, BodyReader, Index, ReadOptions};
+use xllc_ir::reader::{self, BodyReader, Index, ReadOptions};
 use xllc_ir::{Body, Diagnostic, Module, Result, Unit};
 
 use crate::{Error, Options, parallel, registry};
@@ -76,7 +76,7 @@ pub fn index(
         chosen.replace(Some(target));
         layout
     };
-    let (module, index) = text::index(source, &ReadOptions { keep_names, layout: Some(&layout) })?;
+    let (module, index) = reader::index(source, &ReadOptions { keep_names, layout: Some(&layout) })?;
     let target = chosen.into_inner().unwrap_or_else(|| choose(&module.triple))?;
     Ok((module, index, target))
 }
@@ -94,7 +94,8 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
     xllc_isel::passes::add_ir_passes(&mut pipeline);
     xllc_backend::passes::add_machine_passes(&mut pipeline);
     let driver = Driver::new(&pipeline.passes, controls)?;
-    let threads = if driver.is_serial() { 1 } else { parallel::thread_count(options.threads, source.len()) };
+    let threads =
+        if driver.is_serial() { 1 } else { parallel::thread_count(options.threads, index.code_bytes()) };
 
     let reading = Mutex::new(Duration::ZERO);
     let read = |reader: &mut BodyReader, number: usize| {

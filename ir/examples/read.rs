@@ -1,9 +1,9 @@
-//! Reads and verifies the text IR files named on the command line, and reports the time an instruction.
+//! Reads and verifies the IR files named on the command line, and reports the time an instruction.
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use xllc_ir::text::{BodyReader, ReadOptions, index};
+use xllc_ir::reader::{BodyReader, ReadOptions, index};
 
 /// The number of instructions.
 fn read(source: &[u8]) -> xllc_ir::Result<usize> {

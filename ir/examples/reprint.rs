@@ -1,9 +1,9 @@
-//! Reads a text IR file and prints it back.
+//! Reads an IR file, text or bitcode, and prints it as text.
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use xllc_ir::text::{ReadOptions, read};
+use xllc_ir::reader::{ReadOptions, read};
 
 fn main() -> std::io::Result<ExitCode> {
     let path = std::env::args().nth(1).unwrap_or_else(|| "/dev/stdin".into());

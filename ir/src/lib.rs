@@ -5,6 +5,7 @@
 
 mod access;
 mod attributes;
+mod bitcode;
 mod body;
 mod builder;
 mod constant;
@@ -17,9 +18,10 @@ pub mod metadata;
 mod module;
 mod op;
 pub mod print;
+pub mod reader;
 mod shape;
 mod spelling;
-pub mod text;
+mod text;
 mod types;
 pub mod verify;
 

@@ -6,7 +6,7 @@ use xllc_backend::pipeline::{
     AnalysisPrinter, Driver, FunctionContext, ModuleContext, Pass, Pipeline, Report,
 };
 use xllc_backend::target::TargetMachine;
-use xllc_ir::text::BodyReader;
+use xllc_ir::reader::BodyReader;
 use xllc_ir::{Diagnostic, Result, Unit};
 
 use super::flags::{self, Settings};

@@ -3,6 +3,7 @@
 //! The nodes that a file numbers come first, in source order. Nodes written in place follow in whatever
 //! order threads met them, so nothing may be ordered by their ids.
 
+mod location;
 mod queries;
 mod tbaa;
 
@@ -11,6 +12,9 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+pub use location::Location;
+
+use crate::bitcode::MetadataRecords;
 use crate::interner::Interner;
 use crate::{Constant, ConstantKind, GlobalId};
 
@@ -149,16 +153,25 @@ struct Entry {
     text: Range<u32>,
 }
 
+/// A node without a number. A location is kept as four numbers until somebody wants it as a node.
+#[derive(Debug)]
+struct InPlace {
+    decoded: OnceLock<Box<Decoded>>,
+    location: Option<Location>,
+}
+
 /// The metadata of a module. A reader [`declare`](Self::declare)s the numbered nodes, then
 /// [`define`](Self::define)s them.
 #[derive(Debug)]
 pub struct Metadata {
     declared: Vec<Entry>,
-    in_place: boxcar::Vec<Decoded>,
+    in_place: boxcar::Vec<InPlace>,
     /// The first nodes whose number in the file is their id; the others are in `renumbered`.
     in_sequence: u64,
     renumbered: FxHashMap<u64, MetadataId>,
     deferred_text: Vec<u8>,
+    /// What the declared nodes are decoded from, if the module came from bitcode.
+    records: Option<MetadataRecords>,
     named: Vec<(Box<str>, Vec<MetadataId>)>,
     positions: FxHashMap<Box<str>, usize>,
     kinds: Interner<Box<str>, Box<str>>,
@@ -174,6 +187,7 @@ impl Default for Metadata {
             in_sequence: 0,
             renumbered: FxHashMap::default(),
             deferred_text: Vec::new(),
+            records: None,
             named: Vec::new(),
             positions: FxHashMap::default(),
             kinds: Interner::default(),
@@ -189,14 +203,25 @@ impl Default for Metadata {
 impl Metadata {
     fn decoded(&self, id: MetadataId) -> &Decoded {
         let Some(entry) = self.declared.get(id.0 as usize) else {
-            return &self.in_place[id.0 as usize - self.declared.len()];
+            let InPlace { decoded, location } = &self.in_place[id.0 as usize - self.declared.len()];
+            return decoded.get_or_init(|| Decoded::new(location.expect("a node or a location").to_node()));
         };
         entry.decoded.get_or_init(|| {
-            Decoded::new(match &self.deferred_text[entry.text.start as usize..entry.text.end as usize] {
-                [] => Node::new(NodeKind::Tuple, Vec::new()),
-                text => crate::text::decode_specialised(self, text),
+            let text = &self.deferred_text[entry.text.start as usize..entry.text.end as usize];
+            Decoded::new(match (&self.records, text) {
+                (Some(records), _) => records.decode(id),
+                (None, []) => Node::new(NodeKind::Tuple, Vec::new()),
+                (None, text) => crate::text::decode_specialised(self, text),
             })
         })
+    }
+
+    /// Whether a declared node is a tuple, without decoding it.
+    fn is_declared_tuple(&self, id: MetadataId) -> bool {
+        match &self.records {
+            Some(records) => records.is_tuple(id),
+            None => self.declared[id.0 as usize].text.is_empty(),
+        }
     }
 
     pub fn node(&self, id: MetadataId) -> &Node {
@@ -262,9 +287,24 @@ impl Metadata {
         self.declared[id.0 as usize].text = start..self.deferred_text.len() as u32;
     }
 
+    /// Declares the nodes of a bitcode file, to be decoded on demand. They are the only declared ones.
+    pub(crate) fn defer_records(&mut self, records: MetadataRecords) {
+        assert!(self.declared.is_empty() && self.in_place.is_empty());
+        self.declared.resize_with(records.node_count(), Entry::default);
+        self.records = Some(records);
+    }
+
+    pub(crate) fn records(&self) -> Option<&MetadataRecords> {
+        self.records.as_ref()
+    }
+
     /// Adds a node that prints in place. Any thread may call it.
     pub fn add(&self, node: Node) -> MetadataId {
-        MetadataId(self.declared_count() + self.in_place.push(Decoded { node, tag: OnceLock::new() }) as u32)
+        self.add_in_place(InPlace { decoded: Decoded::new(node).into(), location: None })
+    }
+
+    fn add_in_place(&self, entry: InPlace) -> MetadataId {
+        MetadataId(self.declared_count() + self.in_place.push(entry) as u32)
     }
 
     pub fn extend_named(&mut self, name: &str, nodes: &[MetadataId]) {

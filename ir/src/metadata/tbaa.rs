@@ -63,7 +63,7 @@ impl Metadata {
 
     fn find_twins(&self) -> rustc_hash::FxHashSet<MetadataId> {
         let (mut first, mut twins) = (rustc_hash::FxHashMap::default(), rustc_hash::FxHashSet::default());
-        for (id, _) in (0..).map(MetadataId).zip(&self.declared).filter(|(_, entry)| entry.text.is_empty()) {
+        for id in (0..self.declared_count()).map(MetadataId).filter(|&id| self.is_declared_tuple(id)) {
             if let Some(earlier) = first.insert(&self.node(id).operands, id) {
                 twins.extend([earlier, id]);
             }

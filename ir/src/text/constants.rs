@@ -1,7 +1,8 @@
 //! Constants and constant expressions.
 
 use super::parser::Parser;
-use crate::verify::{check_operation, check_shuffle_mask, gep_type};
+use crate::reader::constants;
+use crate::reader::types::has_constants;
 use crate::{
     Compound, Constant, ConstantExpr, ConstantKind, Diagnostic, FloatPredicate, IntPredicate, Op, Result,
     Type,
@@ -35,11 +36,10 @@ impl Parser<'_> {
                 {
                     return Err(self.mismatch(start, ty));
                 }
-                ConstantKind::Bytes(bytes.into())
+                constants::bytes(bytes.into())
             }
             _ => {
-                let has_values =
-                    || !matches!(ty, Type::LABEL | Type::METADATA) && types.as_function(ty).is_none();
+                let has_values = || has_constants(types, ty);
                 let (kind, fits) = match self.take_word() {
                     b"true" => (ConstantKind::Bits(1), ty == Type::I1),
                     b"false" => (ConstantKind::Bits(0), ty == Type::I1),
@@ -59,7 +59,7 @@ impl Parser<'_> {
                         self.expect(b')')?;
                         let is_vector = ty.is_vector() || types.as_scalable(ty).is_some();
                         let fits = is_vector && types.member(ty, 0) == Some(each.ty);
-                        (ConstantKind::Splat(each.into()), fits)
+                        (constants::splat(each), fits)
                     }
                     word => {
                         let constant = self.nested(|parser| parser.expression(start, word))?;
@@ -121,7 +121,7 @@ impl Parser<'_> {
         if types.member_count(ty) != Some(members.len() as u64) {
             return Err(self.mismatch(start, ty));
         }
-        Ok(ConstantKind::Members(members.into()))
+        Ok(constants::aggregate(self.module, ty, members))
     }
 
     #[inline]
@@ -133,7 +133,6 @@ impl Parser<'_> {
         predicate.ok_or_else(|| self.expected("a predicate"))
     }
 
-    /// A comparison, which the body's reader expands at once, keeps its predicate as the width of `source`.
     pub fn expression(&mut self, start: u32, word: &[u8]) -> Result<Constant> {
         let op = match word {
             b"getelementptr" => Op::Gep,
@@ -150,8 +149,7 @@ impl Parser<'_> {
                 self.expected("a value")
             })?,
         };
-        let traps = op.effects().contains(crate::Effects::MAY_TRAP);
-        if !op.has_constant_expression() && (!self.expands_expressions || traps) {
+        if !constants::is_readable(op, self.expands_expressions) {
             return Err(Diagnostic::at(start, format!("a constant `{}` is not supported here", op.name())));
         }
         let (flags, mut source) = (self.flags(op), Type::VOID);
@@ -170,41 +168,14 @@ impl Parser<'_> {
             self.eat_word("inrange");
             operands.push(self.typed_constant()?);
         }
-        let (module, first, last) = (self.module, operands[0].ty, &operands[operands.len() - 1]);
-        let located = |message| Diagnostic::at(start, format!("invalid constant `{}`: {message}", op.name()));
-        let ty = match op {
-            _ if op.is_cast() => self.expect_word("to").and_then(|()| self.ty())?,
-            Op::Gep => {
-                let indices = operands[1..].iter().map(|index| (index.ty, index.as_uniform_bits()));
-                gep_type(module, source, first, indices).map_err(located)?
-            }
-            Op::ICmp | Op::FCmp => module.types.with_element(first, Type::I1),
-            Op::Select => last.ty,
-            Op::ExtractElement => module.types.member(first, 0).unwrap_or(first),
-            Op::ShuffleVector => {
-                check_shuffle_mask(last, first.lanes()).map_err(located)?;
-                self.shuffle_type(start, first, last.ty)?
-            }
-            _ => first,
-        };
+        let cast_to =
+            if op.is_cast() { self.expect_word("to").and_then(|()| self.ty())? } else { Type::VOID };
         self.expect(b')')?;
-        if op != Op::Gep {
-            let types: Vec<Type> = operands.iter().map(|operand| operand.ty).collect();
-            check_operation(module, op, ty, &types).map_err(located)?;
-        }
-        if op == Op::Bitcast && ty == first {
-            return Ok(operands.swap_remove(0));
-        }
-        let expression = ConstantExpr { op, flags, source, operands: operands.into() };
-        Ok(Constant::new(ty, ConstantKind::Expr(expression.into())))
-    }
-
-    pub fn shuffle_type(&self, start: u32, vector: Type, mask: Type) -> Result<Type> {
-        let types = &self.module.types;
-        match types.as_scalable(vector) {
-            Some((element, _)) => Ok(types.with_element(mask, element)),
-            None if vector.is_vector() => Ok(mask.with_element(vector.element())),
-            None => Err(Diagnostic::at(start, "`shufflevector` needs vectors")),
-        }
+        constants::expression(
+            self.module,
+            ConstantExpr { op, flags, source, operands: operands.into() },
+            cast_to,
+        )
+        .map_err(|message| Diagnostic::at(start, format!("invalid constant `{}`: {message}", op.name())))
     }
 }

@@ -6,9 +6,10 @@ use memchr::memmem;
 use super::lexer::{Lexer, Name, unescape};
 use super::parser::{Parser, Symbols, check_global_use};
 use super::skim::{self, Entity, EntityKind};
-use super::{BodyReader, BodySpan, Index, ReadOptions};
+use super::{BodyReader, BodySpan, Index};
 use crate::intrinsic::Intrinsic;
 use crate::limits::MAX_NESTING;
+use crate::reader::ReadOptions;
 use crate::{
     BlockAddress, Comdat, ComdatKind, DataLayout, Diagnostic, Global, GlobalId, GlobalKind, Module, Result,
     StructType, Type, Variable,
@@ -23,9 +24,6 @@ struct Indexer<'a> {
 
 /// Reads and verifies everything but the function bodies.
 pub fn index(source: &[u8], options: &ReadOptions) -> Result<(Module, Index)> {
-    if source.len() >= u32::MAX as usize {
-        return Err(Diagnostic::new("the file is larger than the limit of 4 GiB"));
-    }
     let entities = skim::entities(source)?;
     let mut indexer = Indexer { source, entities, module: Module::default(), symbols: Symbols::default() };
     indexer.declare_names()?;

@@ -1,7 +1,4 @@
 //! The reader of LLVM's text IR, from LLVM 14 to 22.
-//!
-//! [`index`] reads everything but the function bodies, after which the module is frozen. Each thread then
-//! reads bodies with a [`BodyReader`] of its own. `docs/ir.md` lists the limits and what is dropped.
 
 mod attributes;
 mod body;
@@ -20,18 +17,8 @@ pub use indexer::index;
 pub(crate) use lexer::{excerpt, is_name_byte};
 pub(crate) use metadata::decode_specialised;
 
+use crate::GlobalId;
 use crate::intrinsic::Intrinsic;
-use crate::{DataLayout, GlobalId, Result, Unit};
-
-/// Given a module's triple, the layout that overrides the module's own.
-pub type LayoutForTriple<'a> = &'a dyn Fn(&str) -> Option<DataLayout>;
-
-#[derive(Clone, Copy, Default)]
-pub struct ReadOptions<'a> {
-    /// Keeps the names of values and blocks, for printing.
-    pub keep_names: bool,
-    pub layout: Option<LayoutForTriple<'a>>,
-}
 
 #[derive(Debug)]
 struct BodySpan {
@@ -59,15 +46,7 @@ impl Index {
         self.bodies.len()
     }
 
-    pub fn body_function(&self, body: usize) -> GlobalId {
-        self.bodies[body].function
+    pub fn code_bytes(&self) -> usize {
+        self.bodies.iter().map(|span| span.end - span.start).sum()
     }
-}
-
-/// Reads and verifies a whole module on this thread.
-pub fn read(source: &[u8], options: &ReadOptions) -> Result<Unit> {
-    let (module, index) = index(source, options)?;
-    let mut reader = BodyReader::new(&module, &index, source);
-    let bodies = (0..index.body_count()).map(|body| reader.read(body)).collect::<Result<_>>()?;
-    Ok(Unit { module, bodies })
 }

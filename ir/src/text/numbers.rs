@@ -1,18 +1,11 @@
 //! Integer and floating-point literals.
 
 use super::lexer::Lexer;
+use crate::reader::constants::from_words;
 use crate::{ConstantKind, Result, Type, mask};
 
 /// Enough for the widest integer in decimal.
 const MAX_DIGITS: usize = 5000;
-
-fn from_words(words: Vec<u64>) -> ConstantKind {
-    if words[1..].iter().all(|&word| word == 0) {
-        ConstantKind::Bits(words[0])
-    } else {
-        ConstantKind::Wide(words.into())
-    }
-}
 
 /// The literal modulo 2^`bits`, as LLVM has it.
 fn integer(word: &[u8], bits: u32) -> Option<ConstantKind> {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::lexer::is_name_byte;
 use super::parser::Parser;
+use crate::reader::types;
 use crate::{Compound, Diagnostic, FunctionType, Result, StructType, Type};
 
 pub(super) type TypeList = SmallVec<[Type; 8]>;
@@ -113,17 +114,12 @@ impl Parser<'_> {
     }
 
     pub fn check_result_type(&self, start: u32, result: Type) -> Result<()> {
-        if matches!(result, Type::LABEL | Type::METADATA) || self.module.types.as_function(result).is_some() {
-            return Err(Diagnostic::at(start, "a function cannot return this type"));
-        }
-        Ok(())
+        types::check_result(&self.module.types, result).map_err(|message| Diagnostic::at(start, message))
     }
 
     pub fn parameter_type(&mut self) -> Result<Type> {
         let (start, ty) = (self.offset(), self.ty()?);
-        if ty == Type::LABEL || self.module.types.as_function(ty).is_some() {
-            return Err(Diagnostic::at(start, "a parameter cannot have this type"));
-        }
+        types::check_parameter(&self.module.types, ty).map_err(|message| Diagnostic::at(start, message))?;
         Ok(ty)
     }
 
@@ -186,11 +182,7 @@ impl Parser<'_> {
 
     fn member_type(&mut self) -> Result<Type> {
         let (start, ty) = (self.offset(), self.ty()?);
-        if matches!(ty, Type::LABEL | Type::METADATA | Type::TOKEN)
-            || self.module.types.as_function(ty).is_some()
-        {
-            return Err(Diagnostic::at(start, "an aggregate cannot hold this type"));
-        }
+        types::check_member(&self.module.types, ty).map_err(|message| Diagnostic::at(start, message))?;
         Ok(ty)
     }
 
@@ -245,14 +237,8 @@ impl Parser<'_> {
         self.times()?;
         let element = self.ty()?;
         self.expect(b'>')?;
-        if lanes == 0 || !(element.is_int() || element.is_float() || element.is_ptr()) {
-            return Err(Diagnostic::at(start, "a vector needs one or more integers, floats or pointers"));
-        }
-        Ok(if scalable {
-            self.compound(start, || Compound::ScalableVector { element, min_lanes: lanes })
-        } else {
-            Type::vector(element, lanes)
-        })
+        types::vector(&self.module.types, element, lanes, scalable)
+            .map_err(|message| Diagnostic::at(start, message))
     }
 
     fn target_type(&mut self) -> Result<Type> {

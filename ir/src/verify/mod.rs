@@ -8,7 +8,9 @@ mod rules;
 
 pub(crate) use body::Verifier;
 pub use module::verify_module;
-pub(crate) use rules::{check_object_type, check_operation, check_shuffle_mask, gep_type, member_type};
+pub(crate) use rules::{
+    Verdict, check_object_type, check_operation, check_shuffle_mask, gep_type, member_type, require,
+};
 
 use crate::{Body, Module, Result};
 

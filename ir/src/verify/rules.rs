@@ -7,7 +7,7 @@ use crate::{Compound, Constant, ConstantKind, Module, Op, Type};
 pub(crate) type Verdict<T = ()> = Result<T, &'static str>;
 
 #[inline(always)]
-pub(super) fn require(condition: bool, message: &'static str) -> Verdict {
+pub(crate) fn require(condition: bool, message: &'static str) -> Verdict {
     if condition { Ok(()) } else { Err(message) }
 }
 

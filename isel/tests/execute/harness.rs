@@ -8,7 +8,7 @@ use xllc_backend::lowering::{Action, TargetLowering};
 use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{FunctionContext, ModuleContext};
 use xllc_backend::target::TargetMachine;
-use xllc_ir::text::ReadOptions;
+use xllc_ir::reader::ReadOptions;
 use xllc_ir::{Body, Module, Op, Type, Unit};
 
 use crate::interpreter;
@@ -141,7 +141,7 @@ fn hex(bytes: &[u8]) -> String {
 pub fn read(kind: Kind, source: &str) -> Unit {
     let layout = |_: &str| Some(Machine::new(kind).data_layout());
     let unit =
-        xllc_ir::text::read(source.as_bytes(), &ReadOptions { keep_names: false, layout: Some(&layout) });
+        xllc_ir::reader::read(source.as_bytes(), &ReadOptions { keep_names: false, layout: Some(&layout) });
     unit.unwrap_or_else(|error| {
         panic!("{error} at {:?}", source[error.offset.unwrap_or(0) as usize..].lines().next())
     })

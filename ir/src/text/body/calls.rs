@@ -4,12 +4,12 @@ use cranelift_entity::EntityRef;
 
 use super::BodyReader;
 use crate::intrinsic::Intrinsic;
-use crate::limits::MAX_NESTING;
+use crate::reader::calls;
 use crate::text::lexer::Name;
 use crate::text::parser::check_global_use;
 use crate::{
-    AttributeSetId, Bundle, CallInfo, Diagnostic, Function, Global, GlobalId, GlobalKind, InlineAsm, Op,
-    Result, TailKind, Type, Value,
+    AttributeSetId, Bundle, CallInfo, Cursor, Diagnostic, Function, Global, GlobalId, GlobalKind, InlineAsm,
+    Op, Result, TailKind, Type, Value,
 };
 
 enum Callee {
@@ -69,17 +69,6 @@ impl BodyReader<'_> {
         Ok(())
     }
 
-    fn alloca_under_casts(&self, pointer: Value) -> Option<Value> {
-        let body = &self.body;
-        let same_address = |&value: &Value| {
-            let is_cast = matches!(body.op(value), Op::Bitcast | Op::Gep | Op::PtrAdd);
-            (is_cast && body.operands(value).skip(1).all(|index| body.as_bits(index) == Some(0)))
-                .then(|| body.operand(value, 0))
-        };
-        let base = std::iter::successors(Some(pointer), same_address).take(MAX_NESTING as usize).last()?;
-        (body.op(base) == Op::Alloca && body.ty(base) == body.ty(pointer)).then_some(base)
-    }
-
     fn bundles(&mut self) -> Result<Box<[Bundle]>> {
         let mut bundles = Vec::new();
         while self.parser.next_item(bundles.is_empty(), b']')? {
@@ -106,7 +95,7 @@ impl BodyReader<'_> {
         let result = signature.map_or(written, |signature| signature.result);
         self.parser.check_result_type(start, result)?;
         let (callee_offset, callee) = (self.parser.offset(), self.callee(pointer)?);
-        let mut intrinsic = match &callee {
+        let intrinsic = match &callee {
             _ if op != Op::Call => Intrinsic::None,
             Callee::Global(id) => self.index.intrinsics[id.index()],
             Callee::Undeclared(name) => Intrinsic::named(name),
@@ -120,19 +109,7 @@ impl BodyReader<'_> {
         self.operands.clear();
         self.operands.push(target);
         self.arguments(&mut info, intrinsic == Intrinsic::Dropped)?;
-        if let Some(position) = intrinsic.obsolete_argument(self.operands.len() - 1) {
-            self.operands.remove(1 + position);
-            if position < info.attributes.params.len() {
-                info.attributes.params.remove(position);
-            }
-            if intrinsic == Intrinsic::Lifetime {
-                // The old form took any pointer. As in LLVM, a marker on what is not an alloca goes.
-                match self.alloca_under_casts(self.operands[1]) {
-                    Some(alloca) => self.operands[1] = alloca,
-                    None => intrinsic = Intrinsic::Dropped,
-                }
-            }
-        }
+        let intrinsic = calls::upgrade(&self.body, intrinsic, &mut self.operands, &mut info);
         let count = self.operands.len() - 1;
         let types = self.operands[1..].iter().map(|&argument| self.body.ty(argument));
         if let Some(signature) = signature {
@@ -166,20 +143,11 @@ impl BodyReader<'_> {
                 self.successor_list()?;
             }
         }
-        let value = match intrinsic {
-            Intrinsic::Dropped => return Ok(None),
-            Intrinsic::Op(op) => {
-                self.operands.truncate(count + 1);
-                self.operands.remove(0);
-                self.emit_collected(op, result)
-            }
-            Intrinsic::None | Intrinsic::Lifetime | Intrinsic::Memory => {
-                let (value, payload) = (self.emit_collected(op, result), self.body.add_call(info));
-                self.body.set_payload(value, payload);
-                value
-            }
-        };
-        self.body.set_flags(value, flags);
-        Ok(Some(value))
+        let value = calls::create(&mut self.body, (op, result), intrinsic, &self.operands, info);
+        if let Some(value) = value {
+            self.body.insert(value, Cursor::End(self.block));
+            self.body.set_flags(value, flags);
+        }
+        Ok(value)
     }
 }

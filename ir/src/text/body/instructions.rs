@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::locals::Local;
 use super::{BodyReader, Incoming};
+use crate::reader::types::shuffled;
 use crate::{Diagnostic, Op, Result, TailKind, Type, Value};
 
 impl BodyReader<'_> {
@@ -116,7 +117,8 @@ impl BodyReader<'_> {
         let ty = match op {
             Op::Select => last,
             Op::ExtractElement => self.parser.module.types.member(first, 0).unwrap_or(first),
-            Op::ShuffleVector => self.parser.shuffle_type(start, first, last)?,
+            Op::ShuffleVector => shuffled(&self.parser.module.types, first, last)
+                .map_err(|message| Diagnostic::at(start, message))?,
             _ => first,
         };
         let value = self.emit(op, ty, &operands);

@@ -1,33 +1,25 @@
 //! Addresses, stack objects, loads, stores and atomic operations.
 
 use super::BodyReader;
-use crate::{Access, Diagnostic, Flags, Op, Ordering, Result, RmwOp, SyncScope, Type, Value};
+use crate::reader::addresses;
+use crate::{Access, Cursor, Diagnostic, Flags, Op, Ordering, Result, RmwOp, SyncScope, Type, Value};
 
 impl BodyReader<'_> {
     pub(super) fn gep(&mut self, start: u32) -> Result<Value> {
         let (flags, source) = (self.parser.flags(Op::Gep), self.parser.ty()?);
         let pointer = self.next_typed_value()?;
-        let base = self.body.ty(pointer);
-        let mut ty = base;
-        if !base.element().is_ptr() {
+        if !self.body.ty(pointer).element().is_ptr() {
             return Err(Diagnostic::at(start, "the base of `getelementptr` must be a pointer"));
         }
         self.operands.clear();
         self.operands.push(pointer);
         while self.parser.eat_operand_comma() {
             let index = self.typed_value()?;
-            if !ty.is_vector() {
-                ty = self.body.ty(index).with_element(ty);
-            }
             self.operands.push(index);
         }
-        let adds_bytes = source == Type::I8
-            && matches!(self.operands[..], [_, bytes] if self.body.ty(bytes) == self.parser.module.layout.index_type(base));
-        let value = self.emit_collected(if adds_bytes { Op::PtrAdd } else { Op::Gep }, ty);
+        let value = addresses::create(self.parser.module, &mut self.body, source, &self.operands);
+        self.body.insert(value, Cursor::End(self.block));
         self.body.set_flags(value, flags);
-        if !adds_bytes {
-            self.body.set_payload(value, source.to_raw());
-        }
         Ok(value)
     }
 

@@ -18,6 +18,7 @@ use super::Index;
 use super::lexer::{Lexer, Name};
 use super::parser::Parser;
 use crate::metadata::Attachment;
+use crate::reader::phis::PhiEntries;
 use crate::verify::Verifier;
 use crate::{Block, Body, Cursor, Diagnostic, Global, GlobalId, Module, Op, Origin, Result, Type, Value};
 
@@ -47,8 +48,7 @@ pub struct BodyReader<'a> {
     /// Each phi, with the end of its entries in `incoming`.
     phis: Vec<(Value, usize)>,
     incoming: Vec<(Incoming, Mention)>,
-    /// By block: the phi that last named it, and the value that comes from it.
-    from_block: Vec<Option<(Value, Value)>>,
+    phi_entries: PhiEntries,
     /// The values that must be defined by the end.
     awaited: Vec<Mention>,
     /// `Some` while the indexer is looking for intrinsics that have no declaration.
@@ -71,7 +71,7 @@ impl<'a> BodyReader<'a> {
             edges: Vec::new(),
             phis: Vec::new(),
             incoming: Vec::new(),
-            from_block: Vec::new(),
+            phi_entries: PhiEntries::default(),
             awaited: Vec::new(),
             undeclared: None,
             verifier: Verifier::default(),
@@ -80,7 +80,7 @@ impl<'a> BodyReader<'a> {
 
     /// Reads and verifies the body at this position among the module's bodies.
     pub fn read(&mut self, position: usize) -> Result<Body> {
-        let (module, function) = (self.parser.module, self.index.body_function(position));
+        let (module, function) = (self.parser.module, self.index.bodies[position].function);
         let verified = self.parse(position).and_then(|()| self.verifier.verify(module, &self.body));
         verified.map_err(|mut error| {
             error.function = Some(super::excerpt(&module.globals[function].name));
@@ -274,8 +274,7 @@ impl<'a> BodyReader<'a> {
             let to = self.mentioned_block(label)?;
             self.body.add_edge(from, to);
         }
-        self.from_block.clear();
-        self.from_block.resize(self.body.block_count(), None);
+        self.phi_entries.reset(&self.body);
         let mut start = 0;
         for at in 0..self.phis.len() {
             let (phi, end) = self.phis[at];
@@ -293,9 +292,7 @@ impl<'a> BodyReader<'a> {
         Ok(())
     }
 
-    /// Gives a phi its operands in the order of its block's predecessors.
     fn fill_phi(&mut self, phi: Value, entries: std::ops::Range<usize>) -> Result<()> {
-        let count = entries.len();
         for &(incoming, label) in &self.incoming[entries] {
             let value = match incoming {
                 Incoming::Known(value) => self.body.resolve(value),
@@ -306,24 +303,10 @@ impl<'a> BodyReader<'a> {
                 }
             };
             let block = self.mentioned_block(label)?;
-            let earlier = self.from_block[block.index()].replace((phi, value));
-            if earlier.is_some_and(|(owner, other)| owner == phi && other != value) {
-                return Err(Diagnostic::at(
-                    label.offset,
-                    "this phi has different values for one predecessor",
-                ));
-            }
+            self.phi_entries
+                .add(phi, block, value)
+                .map_err(|message| Diagnostic::at(label.offset, message))?;
         }
-        self.operands.clear();
-        let predecessors = self.body.predecessors(self.body.block_of(phi));
-        let complete = predecessors.len() == count;
-        let values =
-            predecessors.map_while(|block| self.from_block[block.index()].filter(|entry| entry.0 == phi));
-        self.operands.extend(values.map(|(_, value)| value));
-        if !complete || self.operands.len() != count {
-            return Err(self.body.error(phi, "a phi needs one entry for each predecessor of its block"));
-        }
-        self.body.set_operands(phi, &self.operands);
-        Ok(())
+        self.phi_entries.fill(&mut self.body, phi).map_err(|message| self.body.error(phi, message))
     }
 }

@@ -3,12 +3,8 @@
 use super::locals::Local;
 use super::{BodyReader, Mention};
 use crate::metadata::{Node, NodeKind, Operand};
-use crate::{Constant, ConstantKind, Cursor, Diagnostic, Op, Origin, Result, Type, Value};
-
-/// Whether an expression has a part for which LLVM 22 has no constant.
-fn is_obsolete(constant: &Constant) -> bool {
-    matches!(&constant.kind, ConstantKind::Expr(expr) if !expr.op.has_constant_expression() || expr.operands.iter().any(is_obsolete))
-}
+use crate::reader::constants::materialise;
+use crate::{Diagnostic, Op, Result, Type, Value};
 
 impl BodyReader<'_> {
     #[inline]
@@ -90,33 +86,7 @@ impl BodyReader<'_> {
     #[inline(never)]
     fn constant(&mut self, ty: Type) -> Result<Value> {
         let (offset, constant) = (self.parser.offset(), self.parser.constant(ty)?);
-        Ok(self.materialise(offset, constant))
-    }
-
-    /// Obsolete expressions become instructions in the entry block, which comes before every use.
-    fn materialise(&mut self, offset: u32, constant: Constant) -> Value {
-        let obsolete = is_obsolete(&constant);
-        let expr = match constant.kind {
-            ConstantKind::Expr(expr) if obsolete => *expr,
-            _ => return self.body.constant(constant),
-        };
-        let operands: Vec<Value> =
-            expr.operands.into_iter().map(|each| self.materialise(offset, each)).collect();
-        let (value, entry) = (self.body.create(expr.op, constant.ty, &operands), self.body.entry());
-        self.body.set_flags(value, expr.flags);
-        self.body.set_origin(value, Origin { offset, attachments: 0 });
-        match expr.op {
-            Op::Gep => self.body.set_payload(value, expr.source.to_raw()),
-            Op::ICmp | Op::FCmp => self.body.set_variant(value, expr.source.bits() as u8),
-            _ => {}
-        }
-        let cursor = if self.block == entry {
-            Cursor::End(entry)
-        } else {
-            Cursor::Before(self.body.terminator(entry))
-        };
-        self.body.insert(value, cursor);
-        value
+        Ok(materialise(&mut self.body, self.block, offset, constant))
     }
 
     /// What follows the type `metadata` in a call.

@@ -1,5 +1,7 @@
-//! The text reader, the verifier and the printer, with LLVM 22's `opt` as the oracle.
+//! The readers, the verifier and the printer, with LLVM as the oracle.
 
+mod bitcode;
+mod damaged_bitcode;
 mod errors;
 mod legalised;
 mod metadata;
@@ -9,7 +11,7 @@ mod round_trip;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use xllc_ir::text::{ReadOptions, read};
+use xllc_ir::reader::{ReadOptions, read};
 use xllc_ir::{Unit, print};
 
 const SAMPLES: [&str; 4] = [
@@ -32,21 +34,23 @@ fn printed(unit: &Unit) -> String {
     String::from_utf8(print::print_unit(unit)).unwrap()
 }
 
-/// The module as LLVM prints it, without comments; or LLVM's complaint.
-fn opt(source: &str) -> Result<String, String> {
-    let mut command = Command::new("opt-22");
-    command
-        .args(["-passes=verify", "-S"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let mut child = command.spawn().expect("the tests need opt-22");
-    child.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+/// What a tool makes of its standard input; or its complaint.
+fn filter(command_line: &str, input: &[u8]) -> Result<Vec<u8>, String> {
+    let mut words = command_line.split(' ');
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap_or_else(|error| panic!("the tests need {command_line}: {error}"));
+    child.stdin.take().unwrap().write_all(input).unwrap();
     let output = child.wait_with_output().unwrap();
     if !output.status.success() || !output.stderr.is_empty() {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     }
-    let text = String::from_utf8(output.stdout).unwrap();
+    Ok(output.stdout)
+}
+
+/// The module as LLVM prints it, without comments; or LLVM's complaint.
+fn opt(source: &str) -> Result<String, String> {
+    let text = String::from_utf8(filter("opt-22 -passes=verify -S", source.as_bytes())?).unwrap();
     Ok(text.lines().map(|line| format!("{}\n", line.split("; ").next().unwrap().trim_end())).collect())
 }
 

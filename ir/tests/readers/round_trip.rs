@@ -1,4 +1,4 @@
-use xllc_ir::text::{ReadOptions, read};
+use xllc_ir::reader::{ReadOptions, read};
 use xllc_ir::{DataLayout, Op};
 
 use crate::{SAMPLES, accepted, printed, unit};

@@ -1,6 +1,6 @@
 use crate::{SAMPLES, accepted, printed, try_read, unit};
 
-struct Random(u64);
+pub struct Random(pub u64);
 
 impl Random {
     fn next(&mut self) -> u64 {
@@ -8,7 +8,7 @@ impl Random {
         self.0 >> 32
     }
 
-    fn below(&mut self, limit: usize) -> usize {
+    pub fn below(&mut self, limit: usize) -> usize {
         self.next() as usize % limit
     }
 }

@@ -1,0 +1,91 @@
+//! Reads a module from text or from bitcode, whichever the bytes are.
+//!
+//! [`index`] reads everything but the function bodies, after which the module is frozen. Each thread then
+//! reads bodies with a [`BodyReader`] of its own. The submodules hold what both formats need, so that the two
+//! give the same module. `docs/ir.md` lists the limits and what is dropped.
+
+pub(crate) mod addresses;
+pub(crate) mod calls;
+pub(crate) mod constants;
+pub(crate) mod phis;
+pub(crate) mod types;
+
+use crate::{Body, DataLayout, Diagnostic, Module, Result, Unit, bitcode, text};
+
+/// Given a module's triple, the layout that overrides the module's own.
+pub type LayoutForTriple<'a> = &'a dyn Fn(&str) -> Option<DataLayout>;
+
+#[derive(Clone, Copy, Default)]
+pub struct ReadOptions<'a> {
+    /// Keeps the names of values and blocks, for printing.
+    pub keep_names: bool,
+    pub layout: Option<LayoutForTriple<'a>>,
+}
+
+#[derive(Debug)]
+enum Format<Text, Bitcode> {
+    Text(Box<Text>),
+    Bitcode(Box<Bitcode>),
+}
+
+/// Where the bodies are, and what the names or numbers in them mean.
+#[derive(Debug)]
+pub struct Index(Format<text::Index, bitcode::Index>);
+
+impl Index {
+    pub fn body_count(&self) -> usize {
+        match &self.0 {
+            Format::Text(index) => index.body_count(),
+            Format::Bitcode(index) => index.body_count(),
+        }
+    }
+
+    /// About how long the bodies would be as text: a measure of the work in them.
+    pub fn code_bytes(&self) -> usize {
+        match &self.0 {
+            Format::Text(index) => index.code_bytes(),
+            Format::Bitcode(index) => 6 * index.code_bytes(),
+        }
+    }
+}
+
+/// Reads and verifies everything but the function bodies.
+pub fn index(source: &[u8], options: &ReadOptions) -> Result<(Module, Index)> {
+    if source.len() >= u32::MAX as usize {
+        return Err(Diagnostic::new("the file is larger than the limit of 4 GiB"));
+    }
+    if bitcode::is_bitcode(source) {
+        bitcode::index(source, options).map(|(module, index)| (module, Index(Format::Bitcode(index.into()))))
+    } else {
+        text::index(source, options).map(|(module, index)| (module, Index(Format::Text(index.into()))))
+    }
+}
+
+/// Reads bodies on one thread, reusing its buffers and caches.
+pub struct BodyReader<'a>(Format<text::BodyReader<'a>, bitcode::BodyReader<'a>>);
+
+impl<'a> BodyReader<'a> {
+    pub fn new(module: &'a Module, index: &'a Index, source: &'a [u8]) -> Self {
+        Self(match &index.0 {
+            Format::Text(index) => Format::Text(text::BodyReader::new(module, index, source).into()),
+            Format::Bitcode(index) => Format::Bitcode(bitcode::BodyReader::new(module, index, source).into()),
+        })
+    }
+
+    /// Reads and verifies the body at this position among the module's bodies.
+    pub fn read(&mut self, position: usize) -> Result<Body> {
+        match &mut self.0 {
+            Format::Text(reader) => reader.read(position),
+            Format::Bitcode(reader) => reader.read(position),
+        }
+    }
+}
+
+/// Reads and verifies a whole module on this thread.
+pub fn read(source: &[u8], options: &ReadOptions) -> Result<Unit> {
+    let (module, index) = index(source, options)?;
+    let mut reader = BodyReader::new(&module, &index, source);
+    let bodies = (0..index.body_count()).map(|body| reader.read(body)).collect::<Result<_>>()?;
+    drop(reader);
+    Ok(Unit { module, bodies })
+}
