@@ -20,6 +20,7 @@ const ROWS: &[Row] = &[
     Row::Shared(Pass::required("expand-intrinsics", intrinsics::run)),
     Row::Shared(xllc_backend::transform::address_spaces::INFER_ADDRESS_SPACES),
     Row::Shared(Pass::required("expand-atomics", atomics::run)),
+    Row::Shared(xllc_backend::transform::type_promotion::TYPE_PROMOTION),
     Row::Shared(Pass::required("lower-switch", switch::run)),
     Row::Target(Point::BeforeLegalize),
     Row::Shared(xllc_backend::transform::merge_accesses::MERGE_ACCESSES),

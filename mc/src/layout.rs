@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::frames::{advance, common_entry};
+use crate::lines::{Sequence, line_table};
 use crate::stream::{Item, Sum};
-use crate::{Binding, ElfTarget, Section, SectionKind, SymbolKind, Visibility};
+use crate::{Binding, ElfTarget, Location, Section, SectionKind, SymbolKind, Visibility};
 
 /// An object is built in memory, so no section may hold more.
 const MOST_BYTES: u64 = 1 << 30;
@@ -87,6 +88,7 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
     let mut object = Object::default();
     object.switch_to(&Section::usual(SectionKind::Code));
     let (mut values, mut deferred, mut frames) = (Vec::new(), Vec::new(), Vec::<Frame>::new());
+    let (mut locations, mut paths) = (Vec::new(), None);
     for item in items {
         let (section, here) = (object.current, object.sections[object.current].size);
         match item {
@@ -107,7 +109,9 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
             Item::Marker(name) => _ = object.anonymous(name.as_bytes()),
             Item::Bind(name, binding, visibility) => {
                 let symbol = object.named(name);
-                (symbol.binding, symbol.visibility) = (*binding, *visibility);
+                // Assembly text states the two apart.
+                symbol.binding = symbol.binding.max(*binding);
+                symbol.visibility = symbol.visibility.max(*visibility);
             }
             Item::Kind(name, kind) => object.named(name).kind = Some(*kind),
             Item::Common(name, size, align) => {
@@ -144,12 +148,14 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
                 step.encode(&target.frames, &mut frame.steps);
             }),
             Item::FrameEnd => frames.last_mut().into_iter().for_each(|frame| frame.reached = here),
-            Item::Verbatim => {
-                return Err("assembly text cannot go into an object: use -filetype=asm".to_owned());
-            }
+            Item::Location(location) => locations.push((section, here, *location)),
+            Item::Files(all) => paths = Some(all),
         }
     }
     object.settle_symbols(&deferred)?;
+    if let Some(paths) = paths {
+        object.add_lines(target, paths, locations)?;
+    }
     let mut fixups = object.add_frames(target, &frames);
     for (section, offset, size, sum) in values {
         let minus = sum.minus.as_deref().map(|name| object.place(name));
@@ -163,6 +169,12 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
         });
     }
     fixups.into_iter().try_for_each(|fixup| object.apply(target, fixup))?;
+    let is_lost = |symbol: &&Symbol| {
+        symbol.is_referenced && symbol.home == Home::Undefined && symbol.name.starts_with(b".L")
+    };
+    if let Some(symbol) = object.symbols.iter().find(is_lost) {
+        return Err(format!("the label `{}` is not defined", symbol.name.escape_ascii()));
+    }
     for contents in &mut object.sections {
         contents.relocations.sort_by_key(|relocation| relocation.offset);
         if let Some(store_addend) = target.store_addend {
@@ -322,6 +334,38 @@ impl<'a> Object<'a> {
             to,
             addend,
         });
+        Ok(())
+    }
+
+    fn add_lines(
+        &mut self,
+        target: &ElfTarget,
+        paths: &[Vec<u8>],
+        mut locations: Vec<(usize, u64, Location)>,
+    ) -> Result<(), String> {
+        locations.sort_by_key(|each| each.0);
+        let sequence = |rows: &[(usize, u64, Location)]| Sequence {
+            section: rows[0].0,
+            size: self.sections[rows[0].0].size,
+            rows: rows.iter().map(|row| (row.1, row.2)).collect(),
+        };
+        let sequences: Vec<Sequence> =
+            locations.chunk_by(|one, other| one.0 == other.0).map(sequence).collect();
+        let size_log2 = 2 + usize::from(target.is_64);
+        let table = line_table(paths, &sequences, 1 << size_log2)?;
+        self.switch_to(&Section::named(b".debug_line", SectionKind::Metadata));
+        let (start, kind) = (
+            self.sections[self.current].size,
+            target.absolute[size_log2].expect("a relocation for addresses"),
+        );
+        self.push(table.bytes.slice());
+        let relocation = |(offset, section)| Relocation {
+            offset: start + offset,
+            kind,
+            to: Referent::Section(section),
+            addend: 0,
+        };
+        self.sections[self.current].relocations.extend(table.addresses.into_iter().map(relocation));
         Ok(())
     }
 

@@ -1,14 +1,17 @@
 //! Internal to xllc: sections, symbols, assembly text and ELF objects.
 
+pub mod assembler;
 mod elf;
 mod frames;
 mod layout;
+mod lines;
 mod section;
 mod stream;
 mod text;
 
 pub use elf::ElfTarget;
 pub use frames::{Cfi, FrameRules, push_signed, push_unsigned};
+pub use lines::{DWARF_VERSION, FileGap, Files, Location};
 pub use section::{Section, SectionKind};
 pub use stream::{Binding, Expr, Stream, SymbolKind, Visibility};
 pub use text::Text;

@@ -3,9 +3,9 @@
 //! A stream prints assembly as it goes, or records the same calls to be laid out as an object at the end.
 
 use crate::frames::INDIRECT_RELATIVE;
-use crate::{Cfi, ElfTarget, Section, Text};
+use crate::{Cfi, ElfTarget, FileGap, Files, Location, Section, Text};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Binding {
     #[default]
     Local,
@@ -13,7 +13,7 @@ pub enum Binding {
     Weak,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Visibility {
     #[default]
     Default,
@@ -86,7 +86,9 @@ pub(crate) enum Item {
     FrameStart(Option<(Name, Name)>),
     Frame(Cfi),
     FrameEnd,
-    Verbatim,
+    Location(Location),
+    /// The paths of the files that locations name, from 1 on.
+    Files(Vec<Vec<u8>>),
 }
 
 /// Symbols go by name; one that starts with `.L` stays out of the symbol table unless a relocation needs it.
@@ -97,6 +99,8 @@ pub struct Stream {
     /// `Some` for an object.
     items: Option<Vec<Item>>,
     section: Option<Section>,
+    gaps: Vec<FileGap>,
+    has_locations: bool,
 }
 
 /// Records an item and returns, if the stream is an object's.
@@ -118,6 +122,9 @@ impl Stream {
     }
 
     pub fn append(&mut self, other: Stream) {
+        let start = self.text.bytes.len();
+        self.gaps.extend(other.gaps.into_iter().map(|gap| FileGap { offset: start + gap.offset, ..gap }));
+        self.has_locations |= other.has_locations;
         self.text.raw(&other.text.bytes);
         self.items.iter_mut().zip(other.items).for_each(|(items, more)| items.extend(more));
         self.section = other.section;
@@ -145,11 +152,47 @@ impl Stream {
         self.directive(".file").quoted(name).byte(b'\n');
     }
 
-    /// Text for the assembler, which may leave it in any section. An object cannot hold it.
+    /// Text for the assembler, which may leave it in any section. For an object, see [`crate::assembler`].
     pub fn verbatim(&mut self, text: &[u8]) {
-        record!(self, Item::Verbatim);
+        debug_assert!(!self.is_object());
         self.text.raw(text).byte(b'\n');
         self.section = None;
+    }
+
+    /// The source of the code from here on.
+    pub fn location(&mut self, location: Location) {
+        self.has_locations = true;
+        record!(self, Item::Location(location));
+        self.gaps.push(location.print(&mut self.text));
+    }
+
+    /// Numbers and names the files of all locations so far, and says whether there are any.
+    pub fn number_files(&mut self, path: impl Fn(u32) -> Vec<u8>) -> bool {
+        let mut files = Files::default();
+        if !std::mem::take(&mut self.has_locations) {
+            return false;
+        } else if let Some(items) = &mut self.items {
+            for item in items.iter_mut() {
+                if let Item::Location(location) = item {
+                    location.file = files.number(location.file);
+                }
+            }
+            items.push(Item::Files(files.all().map(|(_, key)| path(key)).collect()));
+            return true;
+        }
+        let (code, gaps) = (std::mem::take(&mut self.text), std::mem::take(&mut self.gaps));
+        gaps.iter().for_each(|gap| _ = files.number(gap.file));
+        // AMD's assembler wants its target named before anything else.
+        let start =
+            code.bytes[..gaps[0].offset].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        self.text.raw(&code.bytes[..start]);
+        for (number, key) in files.all() {
+            self.directive(".file").uint(number).byte(b' ').quoted(&path(key)).byte(b'\n');
+        }
+        let gaps: Vec<FileGap> =
+            gaps.iter().map(|gap| FileGap { offset: gap.offset - start, ..*gap }).collect();
+        files.copy_code(&mut self.text, &code.bytes[start..], &gaps);
+        true
     }
 
     pub fn switch_to(&mut self, section: &Section) {

@@ -4,23 +4,27 @@ use xllc_ir::{
     ComdatKind, Constant, ConstantKind, Diagnostic, Global, GlobalId, GlobalKind, Linkage, Result,
     UnnamedAddr, Variable, Visibility,
 };
+use xllc_mc::assembler::Dialect;
 use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind};
 
+use super::assembly::emit_module_assembly;
+use super::debug_info::emit_debug_info;
 use super::{Address, Image, Piece, bind, evaluate};
 use crate::machine::Symbol;
 use crate::pipeline::ModuleContext;
 
 /// The file's name and its module-level assembly.
-pub fn emit_header(context: &ModuleContext, out: &mut Stream) {
+pub fn emit_header(context: &ModuleContext, dialect: &dyn Dialect, out: &mut Stream) -> Result<()> {
     if let Some(name) = &context.module.source_filename {
         out.source_file(name.rsplit(|&byte| byte == b'/').next().unwrap_or(name));
     }
     if !context.module.assembly.is_empty() {
-        out.verbatim(&context.module.assembly);
+        emit_module_assembly(context, dialect, out)?;
     }
+    Ok(())
 }
 
-/// Every global that `wanted` admits, except the code of functions.
+/// Every global that `wanted` admits, except the code of functions, which comes first; then the debug sections.
 pub fn emit_globals(
     context: &ModuleContext,
     out: &mut Stream,
@@ -32,6 +36,7 @@ pub fn emit_globals(
         };
         emit_global(context, out, id).map_err(located)?;
     }
+    emit_debug_info(context, out);
     Ok(())
 }
 

@@ -122,7 +122,7 @@ impl FunctionEmitter<'_> {
             rows.push((std::mem::replace(&mut reached, last.clone()), first.clone(), None, vec![0]));
             rows.push((first, last, Some(pad), action));
         }
-        rows.push((reached, self.end_name(), None, vec![0]));
+        rows.push((reached, super::function::end_name(self.id), None, vec![0]));
 
         let mut rest = vec![FOUR_BYTES];
         let row_bytes: usize = rows.iter().map(|row| 12 + row.3.len()).sum();

@@ -4,9 +4,20 @@ use xllc_ir::{Block, GlobalId, Result};
 use xllc_mc::{Expr, SectionKind, Stream, SymbolKind, Text};
 
 use super::data::{emit_image, section_for};
+use super::lines::{DebugLevel, opening, subprogram};
 use super::{Image, bind};
 use crate::machine::{MachineFunction, Symbol};
 use crate::pipeline::ModuleContext;
+
+/// The label of the first instruction, in a function that has debug information.
+pub(super) fn begin_name(function: GlobalId) -> Vec<u8> {
+    format!(".Lfunc_begin{}", function.as_u32()).into_bytes()
+}
+
+/// The label after the last instruction.
+pub(super) fn end_name(function: GlobalId) -> Vec<u8> {
+    format!(".Lfunc_end{}", function.as_u32()).into_bytes()
+}
 
 /// Local labels hold the function's number, so they are the same whichever thread makes them.
 #[derive(Clone, Copy)]
@@ -48,11 +59,6 @@ impl FunctionEmitter<'_> {
         }
     }
 
-    /// The label after the last instruction.
-    pub fn end_name(&self) -> Vec<u8> {
-        format!(".Lfunc_end{}", self.id.as_u32()).into_bytes()
-    }
-
     /// Everything up to the function's label.
     pub fn begin(&self, out: &mut Stream, least_align: u64) -> Result<()> {
         let (module, name) = (self.context.module, self.context.names.global(self.id));
@@ -65,6 +71,12 @@ impl FunctionEmitter<'_> {
             emit_image(self.context, out, &Image::new(module, prefix)?);
         }
         out.label(name);
+        if let Some(subprogram) =
+            subprogram(module, self.id).filter(|_| DebugLevel::of(module) > DebugLevel::None)
+        {
+            out.label(&begin_name(self.id));
+            opening(subprogram).inspect(|&location| out.location(location));
+        }
         if let Some(prologue) = &function.prologue {
             emit_image(self.context, out, &Image::new(module, prologue)?);
         }
@@ -90,7 +102,7 @@ impl FunctionEmitter<'_> {
     /// The function's size, then its constants and jump tables. A table's entries have `entry_bytes` bytes,
     /// and are addresses or, if `relative`, distances from the table.
     pub fn end(&self, out: &mut Stream, entry_bytes: u64, relative: bool) {
-        let (name, end) = (self.context.names.global(self.id), self.end_name());
+        let (name, end) = (self.context.names.global(self.id), end_name(self.id));
         out.label(&end);
         out.set_size(name, Expr { plus: Some(&end), minus: Some(name), offset: 0 });
         if self.machine.pool.is_empty() && self.machine.jump_tables.is_empty() {

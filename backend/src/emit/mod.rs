@@ -1,13 +1,17 @@
 //! What ELF targets emit alike: symbols, data, and all of a function but its instructions.
 
+mod assembly;
 mod data;
+mod debug_info;
 mod exceptions;
 mod function;
 mod image;
+mod lines;
 mod symbols;
 
 pub use data::{emit_globals, emit_header};
 pub use exceptions::{TypeInfo, emit_personalities, type_id, type_info};
 pub use function::FunctionEmitter;
 pub use image::{Address, Image, Piece, evaluate};
+pub use lines::{CompileUnit, DebugLevel, Lines, source_path};
 pub use symbols::{SymbolNames, bind, binding_of, is_preemptible};

@@ -15,6 +15,7 @@ pub mod simplify_graph;
 pub mod sink;
 pub mod split_branches;
 pub mod structurize;
+pub mod type_promotion;
 
 use cranelift_entity::EntityRef;
 use xllc_ir::{Body, Op, Value};

@@ -1,14 +1,16 @@
 //! Writes a finished function to its stream, as text or as words.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::FunctionEmitter;
-use xllc_backend::machine::{Inst, Opcode, Operand};
+use xllc_backend::emit::{FunctionEmitter, Lines};
+use xllc_backend::machine::{Inst, Opcode, Operand, Traits};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Body, Diagnostic, Result};
 use xllc_isel::exceptions::KnownTypes;
-use xllc_mc::Stream;
+use xllc_mc::{Stream, Text};
 
 use crate::encode::{block_offsets, encode_packet};
+use crate::instructions::Hex;
+use crate::machine::Subtarget;
 use crate::packet::{Resources, packets};
 use crate::print::{print_inline_asm, print_name, print_packet};
 
@@ -28,12 +30,33 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     if unwinds {
         emitter.start_frame(out);
     }
-    let offsets = if out.is_object() { block_offsets(function) } else { Vec::new() };
+    let assembled = if out.is_object() { assemble_inline(emitter, &context.body)? } else { Vec::new() };
+    let offsets = if out.is_object() {
+        block_offsets(function, assembled.iter().map(|each| each.1))
+    } else {
+        Vec::new()
+    };
+    let (mut assembled, mut lines) = (assembled.into_iter(), Lines::new(context.module, &context.body));
     out.text.bytes.reserve(if out.is_object() { 0 } else { 32 * function.instructions().count() });
     let mut at = 0;
     for &block in &function.layout {
         emitter.begin_block(out, block);
         for packet in packets(&function[block].insts) {
+            // A packet has one address, and so one line: that of what is observable in it, if anything is.
+            let is_seen =
+                |inst: &&Inst| function.isa.has(inst, Traits::STORE | Traits::CALL | Traits::SIDE_EFFECTS);
+            if lines.is_active() {
+                let located = || {
+                    packet.iter().filter(|inst| {
+                        inst.origin.is_some() && Hex::of(inst).is_some() || inst.is(Opcode::INLINE_ASM)
+                    })
+                };
+                located()
+                    .find(is_seen)
+                    .or(located().next())
+                    .and_then(|inst| lines.step(inst))
+                    .inspect(|&each| out.location(each));
+            }
             match (packet[0].opcode, packet[0].operands.first()) {
                 (Opcode::UNREACHABLE, _) => {}
                 (Opcode::FRAME_NOTE, Some(&Operand::Imm(note))) => {
@@ -42,7 +65,13 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 (Opcode::LABEL, Some(&Operand::Symbol { symbol, .. })) => {
                     out.label(&emitter.symbol_name(symbol))
                 }
-                (Opcode::INLINE_ASM, _) => inline_asm(emitter, &context.body, out, &packet[0])?,
+                (Opcode::INLINE_ASM, _) => match assembled.next() {
+                    Some((code, size)) => {
+                        out.append(code);
+                        at += size as i64;
+                    }
+                    None => print_inline_asm(emitter, &context.body, &mut out.text, &packet[0])?,
+                },
                 _ if context.verifies && Resources::of(packet).is_none() => {
                     return Err(fault(packet, "does not fit its slots"));
                 }
@@ -72,14 +101,14 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
-fn inline_asm(emitter: FunctionEmitter, body: &Body, out: &mut Stream, inst: &Inst) -> Result<()> {
-    match inst.operands.last() {
-        _ if !out.is_object() => print_inline_asm(emitter, body, &mut out.text, inst),
-        // Its size, which is zero for a mere barrier to the optimiser.
-        Some(Operand::Imm(0)) => Ok(()),
-        _ => Err(body.error(
-            inst.origin.expect("the call"),
-            "inline assembly cannot go into an object: use -filetype=asm",
-        )),
-    }
+/// The code and the size of each piece of inline assembly, in order.
+fn assemble_inline(emitter: FunctionEmitter, body: &Body) -> Result<Vec<(Stream, u64)>> {
+    // One text for all, since its length numbers them.
+    let mut text = Text::default();
+    let assemble = |inst: &Inst| {
+        let start = text.bytes.len();
+        print_inline_asm(emitter, body, &mut text, inst)?;
+        emitter.assemble_words(emitter.context.plan::<Subtarget>(), (body, inst), &text.bytes[start..], start)
+    };
+    emitter.machine.instructions().filter(|inst| inst.is(Opcode::INLINE_ASM)).map(assemble).collect()
 }

@@ -1,6 +1,7 @@
 //! Internal to xllc: the Hexagon target, for the scalar core of v60 to v73.
 
 mod abi;
+mod assemble;
 mod emit;
 mod encode;
 mod frame;

@@ -101,7 +101,7 @@ impl TargetMachine for Hexagon {
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
         let mut out = context.new_stream();
-        emit_header(context, &mut out);
+        emit_header(context, &self.subtarget, &mut out)?;
         functions.into_iter().for_each(|function| out.append(function.code));
         emit_globals(context, &mut out, |_| true)?;
         emit_personalities(context, &mut out);

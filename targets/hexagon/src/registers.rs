@@ -39,3 +39,23 @@ pub static CALL_CLOBBERS: RegSet = RegSet::of(0..16).with(28..29).with(31..38);
 pub fn is_predicate(reg: Reg) -> bool {
     reg.is_physical() && reg.start() >= FIRST_PREDICATE
 }
+
+/// `r3`, `r1:0`, `p2`, `sp`, `fp` or `lr`.
+pub fn register_named(name: &str) -> Option<Reg> {
+    let number = |digits: &str, count: u16| digits.parse::<u16>().ok().filter(|&number| number < count);
+    match (name, name.split_at_checked(1)?) {
+        ("sp", _) => Some(SP),
+        ("fp", _) => Some(FP),
+        ("lr", _) => Some(LR),
+        (_, ("p", digits)) => Some(Reg::physical(FIRST_PREDICATE + number(digits, 4)?, 1)),
+        (_, ("d", digits)) => Some(Reg::physical(2 * number(digits, 16)?, 2)),
+        (_, ("r", digits)) => match digits.split_once(':') {
+            Some((high, low)) => {
+                let is_pair = |low: &u16| low % 2 == 0 && number(high, 32) == Some(low + 1);
+                Some(Reg::physical(number(low, 31).filter(is_pair)?, 2))
+            }
+            None => Some(Reg::physical(number(digits, 32)?, 1)),
+        },
+        _ => None,
+    }
+}

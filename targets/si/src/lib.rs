@@ -1,6 +1,7 @@
 //! Internal to xllc: the AMD GCN target, for Southern Islands (SI) and gfx9.
 
 mod abi;
+mod assemble;
 mod encode;
 mod frame;
 mod inline_asm;

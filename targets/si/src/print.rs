@@ -10,12 +10,12 @@ use crate::instructions::{
 use crate::registers::{EXEC, FLAT_SCRATCH, M0, PRIVATE_BASE, SGPR_COUNT, SHARED_BASE, V0, VCC};
 use crate::subtarget::Subtarget;
 
-const INTEGER_TESTS: [&str; 8] = ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"];
-const FLOAT_TESTS: [&str; 16] =
+pub const INTEGER_TESTS: [&str; 8] = ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"];
+pub const FLOAT_TESTS: [&str; 16] =
     ["f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"];
-const SCALAR_TESTS: [&str; 6] = ["eq", "lg", "gt", "ge", "lt", "le"];
+pub const SCALAR_TESTS: [&str; 6] = ["eq", "lg", "gt", "ge", "lt", "le"];
 const INLINE_FLOATS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
-const RELOCATIONS: [&str; 7] =
+pub const RELOCATIONS: [&str; 7] =
     ["", "@abs32@lo", "@abs32@hi", "@rel32@lo", "@rel32@hi", "@gotpcrel32@lo", "@gotpcrel32@hi"];
 
 #[inline]

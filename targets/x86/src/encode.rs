@@ -1,12 +1,12 @@
 //! Encodes a function for an object file. Branches start short, and grow until all reach their targets.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::FunctionEmitter;
+use xllc_backend::emit::{FunctionEmitter, Lines};
 use xllc_backend::machine::{Opcode, Operand, Reg, Symbol};
 use xllc_ir::{Block, Body, Result};
-use xllc_mc::{Cfi, ElfTarget, FrameRules, Stream, Text};
+use xllc_mc::{Cfi, ElfTarget, FrameRules, Location, Stream, Text};
 
-use crate::assemble::{Statement, assemble};
+use crate::assemble::{AttSyntax, MOST_ALIGN_LOG2};
 use crate::instructions::{Address, Condition, Form, Modifiers, Place, Properties, Relocation, Size, X};
 use crate::print::{namer, print_inline_asm};
 use crate::registers::RAX;
@@ -172,10 +172,17 @@ pub fn encode_form(out: &mut Vec<u8>, form: &Form) -> Option<Fixup> {
 enum Mark {
     Align(u8),
     Start(Block),
-    Branch { condition: Option<Condition>, to: Block, is_long: bool },
+    Branch {
+        condition: Option<Condition>,
+        to: Block,
+        is_long: bool,
+    },
     Fixup(Fixup),
     Label(Symbol),
     Note(Cfi),
+    Location(Location),
+    /// The next fragment of inline assembly, of this size.
+    Inline(usize),
 }
 
 fn branch_length(condition: Option<Condition>, is_long: bool) -> usize {
@@ -193,6 +200,7 @@ fn relax(emitter: FunctionEmitter, marks: &mut [(usize, Mark)]) -> Vec<usize> {
                 Mark::Align(log2) => added = (at + added).next_multiple_of(1 << log2) - at,
                 Mark::Start(block) => starts[block.index()] = at + added,
                 Mark::Branch { condition, is_long, .. } => added += branch_length(condition, is_long),
+                Mark::Inline(size) => added += size,
                 _ => {}
             }
             *end = at + added;
@@ -215,11 +223,15 @@ fn relax(emitter: FunctionEmitter, marks: &mut [(usize, Mark)]) -> Vec<usize> {
 pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
     let function = emitter.machine;
     let (mut bytes, mut marks) = (Vec::new(), Vec::new());
+    // One text for all inline assembly, since its length numbers the pieces.
+    let (mut text, mut inline, mut lines) =
+        (Text::default(), Vec::new(), Lines::new(emitter.context.module, body));
     for &block in &function.layout {
         marks.extend(
             [Mark::Align(function[block].align_log2), Mark::Start(block)].map(|mark| (bytes.len(), mark)),
         );
         for inst in &function[block].insts {
+            marks.extend(lines.step(inst).map(|location| (bytes.len(), Mark::Location(location))));
             let branch = |condition| inst.target().map(|to| Mark::Branch { condition, to, is_long: false });
             let mark = match (Form::of(inst), inst.opcode, inst.operands.first()) {
                 (Some(form), ..) if form.x == X::JumpIf => branch(Some(form.condition())),
@@ -233,18 +245,18 @@ pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> R
                 }
                 (_, Opcode::LABEL, Some(&Operand::Symbol { symbol, .. })) => Some(Mark::Label(symbol)),
                 (_, Opcode::INLINE_ASM, _) => {
-                    let mut text = Text::default();
+                    let start = text.bytes.len();
                     print_inline_asm(emitter, body, &mut text, inst, &namer(emitter))?;
-                    let refuse = |statement: &str| {
-                        let message =
-                            format!("xllc cannot assemble `{statement}` into an object: use -filetype=asm");
-                        body.error(inst.origin.expect("the call"), message)
-                    };
-                    for statement in assemble(&String::from_utf8_lossy(&text.bytes)).map_err(refuse)? {
-                        match statement {
-                            Statement::Instruction(form) => _ = encode_form(&mut bytes, &form),
-                            Statement::Align(log2) => marks.push((bytes.len(), Mark::Align(log2))),
-                        }
+                    for fragment in emitter.assemble(
+                        &AttSyntax,
+                        (body, inst),
+                        &text.bytes[start..],
+                        start,
+                        MOST_ALIGN_LOG2,
+                    )? {
+                        let both = [Mark::Align(fragment.align_log2), Mark::Inline(fragment.size as usize)];
+                        marks.extend(both.map(|mark| (bytes.len(), mark)));
+                        inline.push(fragment.code);
                     }
                     None
                 }
@@ -257,7 +269,7 @@ pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> R
 
     let mut is_named = vec![false; starts.len()];
     function.jump_tables.iter().flatten().for_each(|block| is_named[block.index()] = true);
-    let (mut done, mut position) = (0, 0usize);
+    let (mut done, mut position, mut inline) = (0, 0usize, inline.into_iter());
     for (at, mark) in marks {
         out.bytes(&bytes[done..at]);
         position += at - std::mem::replace(&mut done, at);
@@ -291,6 +303,11 @@ pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> R
             }
             Mark::Label(symbol) => out.label(&emitter.symbol_name(symbol)),
             Mark::Note(note) => out.frame_step(note),
+            Mark::Location(location) => out.location(location),
+            Mark::Inline(size) => {
+                out.append(inline.next().expect("a fragment for each mark"));
+                position += size;
+            }
         }
     }
     out.bytes(&bytes[done..]);

@@ -11,6 +11,7 @@ use xllc_backend::tti::Tti;
 use xllc_ir::{AttributeSet, DataLayout, Diagnostic, Result, Unit};
 use xllc_mc::{Section, SectionKind};
 
+use crate::assemble::AttSyntax;
 use crate::tti::X86Layer;
 use crate::{encode, passes};
 
@@ -114,7 +115,7 @@ impl TargetMachine for X86 {
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
         let mut out = context.new_stream();
-        emit_header(context, &mut out);
+        emit_header(context, &AttSyntax, &mut out)?;
         functions.into_iter().for_each(|function| out.append(function.code));
         emit_globals(context, &mut out, |_| true)?;
         emit_personalities(context, &mut out);

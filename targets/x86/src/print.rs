@@ -1,6 +1,6 @@
 //! Prints a function in AT&T syntax.
 
-use xllc_backend::emit::FunctionEmitter;
+use xllc_backend::emit::{FunctionEmitter, Lines};
 use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Symbol};
 use xllc_ir::{Body, Result};
 use xllc_isel::inline_asm::{AsmOperand, write_inline_asm};
@@ -12,10 +12,11 @@ use crate::registers::{NAMES, XMM0, is_vector};
 pub fn print_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
     let function = emitter.machine;
     out.text.bytes.reserve(function.layout.iter().map(|&block| 12 + 24 * function[block].insts.len()).sum());
-    let name = namer(emitter);
+    let (name, mut lines) = (namer(emitter), Lines::new(emitter.context.module, body));
     for &block in &function.layout {
         emitter.begin_block(out, block);
         for inst in &function[block].insts {
+            lines.step(inst).inspect(|&location| out.location(location));
             match (inst.opcode, inst.operands.first()) {
                 _ if let Some(form) = Form::of(inst) => print_form(&mut out.text, &form, &name),
                 (Opcode::JUMP, Some(&Operand::Block(to))) => {

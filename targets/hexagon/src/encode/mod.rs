@@ -7,7 +7,7 @@ mod word;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, MachineFunction, Operand, Symbol};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Symbol};
 use xllc_ir::Block;
 use xllc_mc::{Cfi, ElfTarget, FrameRules};
 
@@ -107,12 +107,16 @@ fn word_count(insts: &[Option<&Inst>]) -> usize {
     insts.iter().map(|inst| 1 + usize::from(inst.is_some_and(is_extended))).sum()
 }
 
-/// Where each block starts, in bytes from the first.
-pub fn block_offsets(function: &MachineFunction) -> Vec<i64> {
+/// Where each block starts, in bytes from the first. `inline` has the size of each piece of inline assembly.
+pub fn block_offsets(function: &MachineFunction, mut inline: impl Iterator<Item = u64>) -> Vec<i64> {
     let (mut offsets, mut at) = (vec![0; function.blocks.len()], 0);
     for &block in &function.layout {
         offsets[block.index()] = at;
-        for packet in packets(&function[block].insts).filter(|packet| Hex::of(&packet[0]).is_some()) {
+        for packet in packets(&function[block].insts) {
+            if Hex::of(&packet[0]).is_none() {
+                at += packet[0].is(Opcode::INLINE_ASM).then(|| inline.next()).flatten().unwrap_or(0) as i64;
+                continue;
+            }
             let arrangement = Arrangement::new(packet);
             at += 4 * (word_count(&arrangement.order) + usize::from(arrangement.duplex.is_some())) as i64;
         }

@@ -7,9 +7,11 @@ use xllc_backend::machine::{Constraint, Inst, Operand, OperandKind, Reg};
 use xllc_backend::operands;
 use xllc_ir::Block;
 use xllc_mc::Text;
+use xllc_mc::assembler::{Code, Dialect};
 
 use super::encode_packet;
 use crate::instructions::{Hex, ISA, Kind, Modifiers, Piece};
+use crate::machine::Subtarget;
 use crate::packet::{Resources, new_value_operand, stored_operand};
 use crate::print::print_packet;
 use crate::registers::{LR, SP, WORD};
@@ -115,8 +117,7 @@ fn instance(hex: Hex, extended: bool, random: &mut Random) -> Inst {
     inst
 }
 
-#[test]
-fn every_row_encodes_as_llvm_mc_does() {
+fn every_row() -> Vec<Vec<Inst>> {
     let (mut random, mut cases) = (Random(1), Vec::new());
     for &hex in Hex::ALL.iter().filter(|hex| !matches!(hex.row().kind, Kind::Pseudo | Kind::EndLoop)) {
         let (syntax, stores_word) = (
@@ -148,6 +149,24 @@ fn every_row_encodes_as_llvm_mc_does() {
             cases.push(packet);
         }
     }
+    cases
+}
+
+#[test]
+fn printed_packets_are_read_back_to_the_same_words() {
+    let subtarget = Subtarget { version: 73, is_musl: false, long_calls: false, calls_intrinsics: true };
+    for packet in every_row().iter().filter(|packet| !packet.iter().any(|inst| inst.target().is_some())) {
+        let (text, mut code) = (text_of(packet, 0).replace('\n', ";"), Code::default());
+        assert!(subtarget.encode(text.trim_matches(['\t', ';']), &mut code).is_some(), "{text} is refused");
+        let read: Vec<u32> =
+            code.bytes.chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect();
+        assert_eq!(read, encoded(packet), "{text}");
+    }
+}
+
+#[test]
+fn every_row_encodes_as_llvm_mc_does() {
+    let cases = every_row();
     let theirs = assembled(&cases, &["-mno-pairing"]);
     assert_eq!(theirs.len(), cases.len());
     let differs = |(packet, theirs): (&Vec<Inst>, Vec<u32>)| {

@@ -5,24 +5,7 @@ use xllc_ir::{Result, Type, Value};
 use xllc_isel::inline_asm::{AsmRegister, AsmSelector};
 
 use super::HexagonSelector;
-use crate::registers::{FIRST_PREDICATE, FP, LR, PAIR, PREDICATE, SP, WORD, is_predicate};
-
-/// `r3`, `r1:0`, `p2`, `sp`, `fp` or `lr`.
-pub fn register_named(name: &str) -> Option<Reg> {
-    let number = |digits: &str, count: u16| digits.parse::<u16>().ok().filter(|&number| number < count);
-    match (name, name.split_at_checked(1)?) {
-        ("sp", _) => Some(SP),
-        ("fp", _) => Some(FP),
-        ("lr", _) => Some(LR),
-        (_, ("p", digits)) => Some(Reg::physical(FIRST_PREDICATE + number(digits, 4)?, 1)),
-        (_, ("d", digits)) => Some(Reg::physical(2 * number(digits, 16)?, 2)),
-        (_, ("r", digits)) => match digits.split_once(':') {
-            Some((_, low)) => Some(Reg::physical(number(low, 31).filter(|low| low % 2 == 0)?, 2)),
-            None => Some(Reg::physical(number(digits, 32)?, 1)),
-        },
-        _ => None,
-    }
-}
+use crate::registers::{PAIR, PREDICATE, WORD, is_predicate, register_named};
 
 impl<'a> AsmSelector<'a> for HexagonSelector<'a> {
     fn asm_register(&self, code: &str, ty: Type) -> Option<AsmRegister> {

@@ -5,6 +5,7 @@ mod names;
 mod order;
 
 use cranelift_entity::PrimaryMap;
+use xllc_backend::emit::DebugLevel;
 use xllc_backend::emit::evaluate;
 use xllc_backend::machine::Symbol;
 use xllc_ir::metadata::{MetadataId, Node, NodeKind};
@@ -14,7 +15,6 @@ pub use annotations::MANAGED;
 pub use order::Step;
 
 use crate::intrinsics::{self, Callee};
-use crate::print::lines::DebugLevel;
 use crate::subtarget::Subtarget;
 
 pub struct Entry {

@@ -2,10 +2,9 @@
 
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Diagnostic, GlobalId, Module, Result};
-use xllc_mc::Text;
+use xllc_mc::{FileGap, Text};
 
 use super::instruction::Printer;
-use super::lines::FileGap;
 use crate::abi::Prototype;
 use crate::frame::FrameArray;
 use crate::plan::ModulePlan;

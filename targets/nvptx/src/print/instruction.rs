@@ -1,15 +1,14 @@
 //! Writes instructions by the syntax of their rows.
 
 use cranelift_entity::EntityRef;
+use xllc_backend::emit::Lines;
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Symbol, Traits};
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::metadata::{Metadata, MetadataId, MetadataKind};
 use xllc_ir::{Block, Body, GlobalId, Result};
 use xllc_isel::inline_asm::write_inline_asm;
-use xllc_mc::Text;
+use xllc_mc::{FileGap, Location, Text};
 
 use super::function::write_parameter_name;
-use super::lines::{DebugLevel, FileGap, write_location};
 use crate::abi::CallSite;
 use crate::instructions::{Keyword, Modifiers, Order, PtxType, Row, Scope, Space};
 use crate::intrinsics::Callee;
@@ -21,9 +20,7 @@ pub struct Printer<'a> {
     /// How many registers of each class have been named.
     pub counts: [u32; SPELLINGS.len()],
     pub gaps: Vec<FileGap>,
-    /// The last source location that was written.
-    location: Option<MetadataId>,
-    metadata: &'a Metadata,
+    lines: Lines<'a>,
     pub(super) calls: &'a [CallSite],
     /// How many prototypes and pieces of inline assembly have been written.
     pub(super) sequence: u32,
@@ -42,8 +39,7 @@ impl<'a> Printer<'a> {
             out: Text { bytes: Vec::with_capacity(40 * size) },
             counts: [0; SPELLINGS.len()],
             gaps: Vec::new(),
-            location: None,
-            metadata: &function.module.metadata,
+            lines: Lines::new(function.module, &function.body),
             calls,
             sequence: 0,
             plan,
@@ -133,19 +129,12 @@ impl<'a> Printer<'a> {
         0
     }
 
-    fn note_location(&mut self, inst: &Inst) {
-        let location =
-            inst.origin.expand().and_then(|origin| self.body.attachment(origin, MetadataKind::DBG));
-        // A pragma must open its block.
-        if let Some(new) = location.filter(|_| location != self.location && !inst.is(Row::NoUnroll)) {
-            self.location = location;
-            self.gaps.extend(write_location(&mut self.out, self.metadata, new));
-        }
-    }
-
     pub fn instruction(&mut self, inst: &Inst) -> Result<()> {
-        if self.plan.debug_level != DebugLevel::None {
-            self.note_location(inst);
+        // A pragma must open its block.
+        if !inst.is(Row::NoUnroll)
+            && let Some(location) = self.lines.step(inst)
+        {
+            self.gaps.push(Location { ends_prologue: false, ..location }.print(&mut self.out));
         }
         let mut modifiers = Modifiers(inst.modifiers);
         let syntax = match (Row::of(inst.opcode), inst.opcode) {

@@ -1,13 +1,14 @@
 //! Joins the functions into a module, in which everything is declared before it is named.
 
 use cranelift_entity::EntityRef;
+use xllc_backend::emit::DebugLevel;
 use xllc_backend::pipeline::ModuleContext;
 use xllc_backend::target::CompiledFunction;
 use xllc_ir::{Constant, Diagnostic, Global, GlobalId, GlobalKind, Module, Result};
-use xllc_mc::Text;
+use xllc_mc::{Files, Text};
 
 use super::function::{Summary, write_parameter_name, write_parameters};
-use super::lines::{DebugLevel, Files, write_units};
+use super::lines::{write_files, write_units};
 use super::variables::Variables;
 use super::{RESULT, variable_space};
 use crate::abi::Prototype;
@@ -73,7 +74,7 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
     joiner.declare_functions()?;
     joiner.write_variables()?;
     functions.iter().try_for_each(|function| joiner.write_function(function))?;
-    joiner.files.write(&mut joiner.out, &module.metadata);
+    write_files(&mut joiner.out, &module.metadata, &joiner.files);
     if has_dwarf {
         write_units(&mut joiner.out, &module.metadata);
     }

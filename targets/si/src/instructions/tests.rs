@@ -1,10 +1,11 @@
-//! Every row is printed, assembled by `llvm-mc`, and compared with our own encoding.
+//! Every row is printed, assembled by `llvm-mc`, and compared with our own encoding, and read back.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
 
 use xllc_backend::machine::{Inst, Operand, Reg};
 use xllc_mc::Text;
+use xllc_mc::assembler::{Code, Dialect};
 
 use super::modifier::*;
 use super::{Field, Format, I, ROWS, Row, RowFlags, condition};
@@ -181,9 +182,15 @@ fn check(generation: Generation, version: [u8; 3]) {
     let (mut text, mut expected) = (Text::default(), Vec::new());
     for row in ROWS.iter().filter(|row| row.code(&chip).is_some()) {
         for inst in samples(&chip, row) {
+            let start = text.bytes.len();
             Printer { chip: &chip, names: None, text: &mut text }.instruction(&inst, row);
             let words = encode(&chip, &inst, row);
             let bytes = std::iter::once(words.first).chain(words.second).flat_map(u32::to_le_bytes);
+            let (line, mut read) = (String::from_utf8_lossy(&text.bytes[start..]), Code::default());
+            if inst.modifiers & DPP == 0 {
+                assert!(chip.encode(line.trim(), &mut read).is_some(), "{line} is not read back");
+                assert_eq!(read.bytes, bytes.clone().collect::<Vec<u8>>(), "{line}");
+            }
             expected.push(format!(
                 "[{}]",
                 bytes.map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(",")

@@ -7,7 +7,7 @@ mod resources;
 
 use std::fmt::Write;
 
-use xllc_backend::emit::{FunctionEmitter, emit_globals, emit_header};
+use xllc_backend::emit::{FunctionEmitter, Lines, emit_globals, emit_header};
 use xllc_backend::machine::MachineFunction;
 use xllc_backend::pipeline::{FunctionContext, ModuleContext};
 use xllc_backend::target::CompiledFunction;
@@ -19,23 +19,25 @@ use crate::instructions::row_of;
 use crate::plan::{Plan, is_in_lds};
 use crate::print::Printer;
 use crate::subtarget::Runtime;
+pub use object::RELOCATION_TYPES;
 use resources::{Resources, Usage};
 
 /// `si-emit`: a function's instructions. Its label and its header wait for the join, which knows its callees.
 pub fn emit(context: &mut FunctionContext) -> Result<()> {
-    let stack = *context.state::<StackUse>();
+    let (stack, inline) = (*context.state::<StackUse>(), std::mem::take(context.state()));
     let (chip, function) = (&context.shared.plan::<Plan>().chip, &context.machine);
     let names = FunctionEmitter { context: context.shared, id: context.body.function, machine: function };
     context.summary = Some(Box::new(Usage::of(function, stack)));
     let out = &mut context.code;
     if out.is_object() {
-        object::encode_function(out, chip, names, &context.body);
-        return Ok(());
+        return object::encode_function(out, chip, names, &context.body, inline);
     }
+    let mut lines = Lines::new(context.module, &context.body);
     out.text.bytes.reserve(32 * function.instructions().count());
     for &block in &function.layout {
         names.begin_block(out, block);
         for inst in &function[block].insts {
+            lines.step(inst).inspect(|&location| out.location(location));
             match row_of(inst) {
                 Some(row) => Printer { chip, names: Some(names), text: &mut out.text }.instruction(inst, row),
                 None => {
@@ -59,7 +61,7 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
             chip.name()
         );
     }
-    emit_header(context, &mut out);
+    emit_header(context, chip, &mut out)?;
     let (mut kernels, no_code): (Vec<Resources>, _) = (Vec::new(), MachineFunction::default());
     for function in functions {
         let names = FunctionEmitter { context, id: function.function, machine: &no_code };

@@ -1,12 +1,13 @@
 //! Code as bytes and relocations, and the ELF header's description of the processor.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::FunctionEmitter;
-use xllc_backend::machine::Operand;
-use xllc_ir::Body;
+use xllc_backend::emit::{FunctionEmitter, Lines};
+use xllc_backend::machine::{Opcode, Operand};
+use xllc_ir::{Body, Diagnostic, Result};
 use xllc_mc::{ElfTarget, Stream};
 
 use crate::encode::encode;
+use crate::inline_asm::Assembled;
 use crate::instructions::{Format, row_of};
 use crate::passes::relax::block_offsets;
 use crate::subtarget::{Runtime, Subtarget};
@@ -16,7 +17,7 @@ const R_ABS64: u32 = 3;
 const R_REL32: u32 = 4;
 pub const R_REL64: u32 = 5;
 /// By a symbol operand's `relocation`.
-const RELOCATION_TYPES: [u32; 7] = [R_ABS32, 1, 2, 10, 11, 8, 9];
+pub const RELOCATION_TYPES: [u32; 7] = [R_ABS32, 1, 2, 10, 11, 8, 9];
 
 pub fn elf_target(chip: &Subtarget, code_object_version: u64) -> ElfTarget {
     const XNACK_ANY: u32 = 0x100;
@@ -50,26 +51,47 @@ pub fn elf_target(chip: &Subtarget, code_object_version: u64) -> ElfTarget {
     }
 }
 
-pub fn encode_function(out: &mut Stream, chip: &Subtarget, names: FunctionEmitter, body: &Body) {
-    let offsets = block_offsets(chip, body, names.machine);
-    let mut bytes: Vec<u8> = Vec::new();
-    for (inst, row) in names.machine.instructions().filter_map(|inst| Some((inst, row_of(inst)?))) {
-        let (mut words, here) = (encode(chip, inst, row), bytes.len() as i64);
+pub fn encode_function(
+    out: &mut Stream,
+    chip: &Subtarget,
+    names: FunctionEmitter,
+    body: &Body,
+    inline: Assembled,
+) -> Result<()> {
+    let mut sizes = inline.0.iter().map(|each| each.1 as u32);
+    let offsets = block_offsets(names.machine, |inst| match row_of(inst) {
+        Some(row) => encode(chip, inst, row).size(),
+        None => inst.is(Opcode::INLINE_ASM).then(|| sizes.next()).flatten().unwrap_or(0),
+    });
+    let (mut inline, mut lines, mut here) = (inline.0.into_iter(), Lines::new(names.context.module, body), 0);
+    for inst in names.machine.instructions() {
+        lines.step(inst).inspect(|&location| out.location(location));
+        let Some(row) = row_of(inst) else {
+            if let Some((code, size)) = inst.is(Opcode::INLINE_ASM).then(|| inline.next()).flatten() {
+                out.append(code);
+                here += size as i64;
+            }
+            continue;
+        };
+        let mut words = encode(chip, inst, row);
         match words.reference {
             Some(Operand::Block(target)) if row.format == Format::Sopp => {
-                words.first |= ((offsets[target.index()] - here - 4) / 4) as u32 & 0xffff
+                let distance = i16::try_from((offsets[target.index()] - here - 4) / 4)
+                    .map_err(|_| Diagnostic::new("inline assembly is too long for the branch over it"))?;
+                words.first |= u32::from(distance as u16);
             }
             Some(Operand::Block(target)) => words.second = Some((offsets[target.index()] - here) as u32),
             Some(Operand::Symbol { symbol, offset, relocation }) => out.relocation(
-                here as u32 + 4,
+                4,
                 RELOCATION_TYPES[usize::from(relocation)],
                 &names.symbol_name(symbol),
                 offset.into(),
             ),
             _ => {}
         }
-        bytes.extend(words.first.to_le_bytes());
-        bytes.extend(words.second.into_iter().flat_map(u32::to_le_bytes));
+        let bits = u64::from(words.first) | u64::from(words.second.unwrap_or(0)) << 32;
+        out.bytes(&bits.to_le_bytes()[..words.size() as usize]);
+        here += i64::from(words.size());
     }
-    out.bytes(&bytes);
+    Ok(())
 }

@@ -32,11 +32,11 @@ fn size(chip: &Subtarget, body: &Body, inst: &Inst) -> u32 {
 }
 
 /// Where each block starts.
-pub fn block_offsets(chip: &Subtarget, body: &Body, function: &MachineFunction) -> Vec<i64> {
+pub fn block_offsets(function: &MachineFunction, mut size: impl FnMut(&Inst) -> u32) -> Vec<i64> {
     let (mut offsets, mut offset) = (vec![0; function.blocks.len()], 0);
     for &block in &function.layout {
         offsets[block.index()] = offset;
-        offset += function[block].insts.iter().map(|inst| i64::from(size(chip, body, inst))).sum::<i64>();
+        offset += function[block].insts.iter().map(|inst| i64::from(size(inst))).sum::<i64>();
     }
     offsets
 }
@@ -49,7 +49,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         .sum();
     let mut has_grown = i64::from(bound) >= REACH;
     while std::mem::take(&mut has_grown) {
-        let offsets = block_offsets(chip, body, function);
+        let offsets = block_offsets(function, |inst| size(chip, body, inst));
         for block in function.layout.clone() {
             let (mut offset, mut expander) = (offsets[block.index()], Expander { chip, out: Vec::new() });
             for inst in std::mem::take(&mut function[block].insts) {

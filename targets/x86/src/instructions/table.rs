@@ -137,6 +137,36 @@ table! {
     PadAddress ".byte 0x66" "" "66" EFFECTS;
     PadCall ".byte 0x66, 0x66, 0x48" "" "66 66 48" EFFECTS;
 
+    // Only for assembly text
+    AddCarry "adc*" "Rv uv" "13" BYTE MIRRORED SETS TESTS;
+    AddCarryImm "adc*" "is Mv" "81 /2" BYTE SETS TESTS;
+    SubBorrow "sbb*" "Rv uv" "1B" BYTE MIRRORED SETS TESTS;
+    SubBorrowImm "sbb*" "is Mv" "81 /3" BYTE SETS TESTS;
+    CompareMemory "cmp*" "sv Rv" "39" BYTE MEMORY SETS;
+    SetBit "bts*" "sv Mv" "0F AB" SETS;
+    SetBitImm "bts*" "ib Mv" "0F BA /5" SETS;
+    ClearBit "btr*" "sv Mv" "0F B3" SETS;
+    ClearBitImm "btr*" "ib Mv" "0F BA /6" SETS;
+    LeadingZeros "lzcnt*" "Rv dv" "F3 0F BD" SETS;
+    CompareExchangePair "cmpxchg16b" "Mq" "0F C7 /1" WIDE MEMORY SETS;
+    CopyByte "movsb" "" "A4" EFFECTS;
+    CopyQuad "movsq" "" "A5" WIDE EFFECTS;
+    FillByte "stosb" "" "AA" EFFECTS;
+    FillQuad "stosq" "" "AB" WIDE EFFECTS;
+    ClearDirection "cld" "" "FC" EFFECTS;
+    Leave "leave" "" "C9" EFFECTS;
+    Halt "hlt" "" "F4" EFFECTS;
+    BranchTarget "endbr64" "" "F3 0F 1E FA" EFFECTS;
+    ReadCyclesAndCore "rdtscp" "" "0F 01 F9" EFFECTS;
+    ReadControl "xgetbv" "" "0F 01 D0" EFFECTS;
+    SaveVectorControl "stmxcsr" "Wl" "0F AE /3" MEMORY EFFECTS;
+    LoadVectorControl "ldmxcsr" "Rl" "0F AE /2" MEMORY EFFECTS;
+    StoreAligned "movaps" "sx Wx" "0F 29" MEMORY ALIGNED;
+    LoadIntegers "movdqu" "Rx dx" "F3 0F 6F" NONE;
+    StoreIntegers "movdqu" "sx Wx" "F3 0F 7F" MEMORY;
+    LoadAlignedIntegers "movdqa" "Rx dx" "66 0F 6F" ALIGNED;
+    StoreAlignedIntegers "movdqa" "sx Wx" "66 0F 7F" MEMORY ALIGNED;
+
     // Moves of floats and vectors
     Movaps "movaps" "Rx dx" "0F 28" ALIGNED;
     Movups "movups" "Rx dx" "0F 10" NONE;

@@ -5,9 +5,10 @@ use std::process::{Command, Stdio};
 
 use xllc_backend::machine::{Operand, Reg, Symbol};
 use xllc_mc::Text;
+use xllc_mc::assembler::{Code, Dialect};
 
 use super::{Address, Condition, Field, Form, Modifiers, Place, Properties, Size, X};
-use crate::assemble::Statement;
+use crate::assemble::AttSyntax;
 use crate::encode::encode_form;
 use crate::print::print_form;
 use crate::registers::XMM0;
@@ -135,21 +136,16 @@ fn a_form_survives_the_trip_through_machine_ir() {
 
 #[test]
 fn printed_instructions_are_read_back_to_the_same_bytes() {
-    // These have no operands in the table, are not instructions, or have a twin with the same spelling.
-    let is_skipped = |x: X| {
-        let row = x.row();
-        row.mnemonic.is_empty() || row.mnemonic.contains(' ') || row.place.role == b'J' || x == X::Zero
-    };
+    // These are not instructions, or have a twin with the same spelling.
+    let is_skipped = |x: X| x.row().mnemonic.is_empty() || x.row().mnemonic.starts_with('.') || x == X::Zero;
     for form in X::ALL.iter().filter(|&&x| !is_skipped(x)).flat_map(|&x| forms(x)) {
-        let (mut text, mut wanted, mut got) = (Text::default(), Vec::new(), Vec::new());
+        let (mut text, mut wanted, mut got) = (Text::default(), Vec::new(), Code::default());
+        // Assemblers put `lock` after the other prefixes, which means the same.
+        let form = Form { modifiers: form.modifiers & !Modifiers::LOCK, ..form };
         print_form(&mut text, &form, &|text: &mut Text, _| _ = text.str("outside"));
         let text = String::from_utf8(text.bytes).unwrap();
-        let has_symbol = encode_form(&mut wanted, &form).is_some();
-        match crate::assemble::assemble(&text).as_deref() {
-            Ok([Statement::Instruction(read)]) => _ = encode_form(&mut got, read),
-            _ if has_symbol => continue,
-            _ => panic!("{text} was refused"),
-        }
-        assert_eq!(got, wanted, "{text}");
+        encode_form(&mut wanted, &form);
+        assert!(AttSyntax.encode(text.trim(), &mut got).is_some(), "{text} was refused");
+        assert_eq!(got.bytes, wanted, "{text}");
     }
 }

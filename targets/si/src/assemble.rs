@@ -1,0 +1,351 @@
+//! Reads instructions against the table, for assembly text in an object file. It is the printer's inverse.
+
+use xllc_backend::machine::{Inst, Operand, Reg, Symbol};
+use xllc_mc::assembler::{Code, Conventions, Dialect, evaluate, split_operands, symbol_operand};
+
+use crate::encode::encode;
+use crate::instructions::modifier::{
+    ABSOLUTE, ADDR64, CLAMP, CONDITION_SHIFT, FLAT, GLC, GLOBAL, NEGATE, SLC,
+};
+use crate::instructions::{Field, Format, I, ROWS, Row, RowFlags, Wait, condition, is_literal};
+use crate::kernel::RELOCATION_TYPES;
+use crate::print::{FLOAT_TESTS, INTEGER_TESTS, RELOCATIONS, SCALAR_TESTS};
+use crate::registers::{V0, VCC, is_vgpr, named};
+use crate::subtarget::Subtarget;
+
+impl Dialect for Subtarget {
+    fn conventions(&self) -> Conventions {
+        Conventions { comments: &[";", "//"], word_bytes: 2, aligns_by_power: false }
+    }
+
+    fn encode(&self, statement: &str, code: &mut Code) -> Option<()> {
+        let (mnemonic, rest) = statement.split_once(char::is_whitespace).unwrap_or((statement, ""));
+        let (mut words, mut options) = (split_operands(rest), Vec::new());
+        // Options such as `offset:4` and `glc` follow the last operand.
+        while let Some((before, option)) = words.last().and_then(|last| last.rsplit_once(char::is_whitespace))
+            && is_option(option)
+        {
+            options.push(option);
+            *words.last_mut()? = before.trim_end();
+        }
+        let mut reader = Reader { chip: self, code, words: words.into_iter(), options, symbol: "" };
+        let (inst, row) = match mnemonic {
+            "s_waitcnt" if rest.contains('(') => {
+                (Inst::new(I::s_waitcnt, &[wait(self, rest)?.into()]), I::s_waitcnt.row())
+            }
+            _ => reader.instruction(mnemonic)?,
+        };
+        let (symbol, encoded) = (reader.symbol, encode(self, &inst, row));
+        if let Some(Operand::Symbol { offset, relocation, .. }) = encoded.reference {
+            code.relocation(4, RELOCATION_TYPES[usize::from(relocation)], symbol, offset.into());
+        }
+        code.bytes.extend(std::iter::once(encoded.first).chain(encoded.second).flat_map(u32::to_le_bytes));
+        Some(())
+    }
+}
+
+fn is_option(word: &str) -> bool {
+    word.starts_with("offset") || ["glc", "slc", "offen", "addr64", "clamp"].contains(&word)
+}
+
+fn wait(chip: &Subtarget, text: &str) -> Option<i64> {
+    let mut wait = Wait::nothing(chip);
+    for term in text.split([' ', '\t', '&', ',']).filter(|term| !term.is_empty()) {
+        let (name, count) = term.strip_suffix(')')?.split_once('(')?;
+        let counter = ["vmcnt", "expcnt", "lgkmcnt"].iter().position(|each| *each == name)?;
+        wait.0[counter] = count.parse().ok().filter(|&count| count <= wait.0[counter])?;
+    }
+    Some(wait.encode())
+}
+
+/// The name of a mnemonic's row, and the modifiers that it spells.
+fn row_name(chip: &Subtarget, mnemonic: &str) -> Option<(String, u32)> {
+    let position =
+        |tests: &[&str], test: &str| tests.iter().position(|each| *each == test).map(|at| at as u32);
+    let compare = |name: String, test: u32| (name, test << CONDITION_SHIFT);
+    Some(match mnemonic.split('_').collect::<Vec<_>>()[..] {
+        ["v", "cmp", test, ty] if test != "class" => compare(
+            format!("v_cmp_{ty}"),
+            position(if ty.starts_with('f') { &FLOAT_TESTS } else { &INTEGER_TESTS }, test)?,
+        ),
+        ["s", "cmp", test @ ("eq" | "lg"), "u64"] if !chip.is_si() => {
+            compare("s_cmp".into(), condition::EQUAL_64 + u32::from(test == "lg"))
+        }
+        ["s", stem @ ("cmp" | "cmpk"), test, ty @ ("i32" | "u32")] => compare(
+            format!("s_{stem}"),
+            position(&SCALAR_TESTS, test)? + if ty == "u32" { condition::UNSIGNED } else { 0 },
+        ),
+        ["s", "bitcmp0", "b32"] => compare("s_cmp".into(), condition::BIT_CLEAR),
+        ["s", "bitcmp1", "b32"] => compare("s_cmp".into(), condition::BIT_SET),
+        ["v", stem @ ("add" | "sub" | "subrev"), "i32"]
+        | ["v", stem @ ("addc" | "subb" | "subbrev"), "u32"]
+            if chip.is_si() =>
+        {
+            (format!("v_{stem}_co_u32"), 0)
+        }
+        ["buffer", "load" | "store" | "atomic", ..] => (mnemonic["buffer_".len()..].into(), 0),
+        ["global", ..] if !chip.is_si() => (mnemonic["global".len()..].strip_prefix('_')?.into(), GLOBAL),
+        ["flat", ..] if !chip.is_si() => (mnemonic["flat".len()..].strip_prefix('_')?.into(), FLAT),
+        ["v" | "s" | "buffer", _, ..] if !matches!(mnemonic, "s_cmp" | "s_cmpk") => (mnemonic.into(), 0),
+        ["ds", ..] => (mnemonic.replace("_rtn", ""), 0),
+        _ => return None,
+    })
+}
+
+/// A decimal such as `-0.5` in the format of a field, if that holds it closely enough.
+fn float_bits(text: &str, field: Field) -> Option<i64> {
+    let value: f64 = text.parse().ok().filter(|_| text.contains('.'))?;
+    let single = (value as f32).to_bits();
+    match field {
+        Field::F64 | Field::B64 => Some(value.to_bits() as i64),
+        Field::F16 if single << 1 == 0 => Some((single >> 16).into()),
+        Field::F16 => {
+            let exponent =
+                (single >> 23 & 255).checked_sub(112).filter(|exponent| (1..31).contains(exponent))?;
+            (single & 0x1fff == 0)
+                .then_some((single >> 16 & 0x8000 | exponent << 10 | single >> 13 & 1023).into())
+        }
+        _ => Some((single as i32).into()),
+    }
+}
+
+struct Reader<'a, 't> {
+    chip: &'a Subtarget,
+    code: &'a Code<'a>,
+    words: std::vec::IntoIter<&'t str>,
+    /// Each is removed when it is understood.
+    options: Vec<&'t str>,
+    symbol: &'t str,
+}
+
+impl<'t> Reader<'_, 't> {
+    fn instruction(&mut self, mnemonic: &str) -> Option<(Inst, &'static Row)> {
+        let (name, modifiers) =
+            row_name(self.chip, mnemonic.trim_end_matches("_e32").trim_end_matches("_e64"))?;
+        let row = ROWS.iter().find(|row| row.name == name && row.code(self.chip).is_some())?;
+        let mut inst = Inst { modifiers, ..Inst::new(row.id, &[]) };
+        match row.format {
+            Format::Memory => self.memory(&mut inst, row)?,
+            Format::Ds => self.shared_memory(&mut inst, row, mnemonic.contains("_rtn"))?,
+            _ if modifiers & (GLOBAL | FLAT) != 0 => return None,
+            Format::Smem if row.has(RowFlags::LOAD) => self.scalar_load(&mut inst, row)?,
+            _ => self.arithmetic(&mut inst, row)?,
+        }
+        (self.words.len() == 0 && self.options.is_empty()).then_some((inst, row))
+    }
+
+    fn flag(&mut self, name: &str, modifier: u32) -> u32 {
+        self.options.extract_if(.., |option| *option == name).last().map_or(0, |_| modifier)
+    }
+
+    /// The value of an option such as `offset:`, which is 0 if it is absent.
+    fn option(&mut self, name: &str, range: std::ops::Range<i64>) -> Option<i64> {
+        let found = self.options.extract_if(.., |option| option.starts_with(name)).last();
+        found.map_or(Some(0), |option| evaluate(&option[name.len()..])).filter(|value| range.contains(value))
+    }
+
+    fn register(&mut self, is_vector: bool, width: u8) -> Option<Reg> {
+        named(self.words.next()?).filter(|&reg| fits(reg, is_vector, width))
+    }
+
+    fn is_off(&mut self) -> bool {
+        self.words.as_slice().first() == Some(&"off") && self.words.next().is_some()
+    }
+
+    fn source(&mut self, text: &'t str, field: Field, takes_vector: bool) -> Option<Operand> {
+        if let Some(reg) = named(text) {
+            return fits(reg, takes_vector && reg.start() >= V0, field.width()).then_some(reg.into());
+        }
+        let Some(value) = float_bits(text, field)
+            .or_else(|| evaluate(text).filter(|value| (-1 << 31..1 << 32).contains(value)))
+        else {
+            let (suffix, offset);
+            (self.symbol, suffix, offset) = symbol_operand(text)?;
+            let relocation =
+                RELOCATIONS.iter().position(|each| *each == suffix).filter(|&index| index > 0)? as u8;
+            return Some(Operand::Symbol {
+                symbol: Symbol::External(0),
+                offset: offset.try_into().ok()?,
+                relocation,
+            });
+        };
+        let operand = Operand::Imm(if field.width() == 1 { value as i32 as i64 } else { value });
+        // A literal has 32 bits, which a double takes as its upper half.
+        let is_exact = field.width() == 1 || field == Field::B64 && !text.contains('.');
+        (is_exact || !is_literal(self.chip, operand, field)).then_some(operand)
+    }
+
+    fn arithmetic(&mut self, inst: &mut Inst, row: &Row) -> Option<()> {
+        let (is_vector, first) = (row.format == Format::Vop, row.result_count());
+        let is_wide_compare = row.id == I::s_cmp && inst.modifiers >> CONDITION_SHIFT >= condition::EQUAL_64;
+        for (index, &field) in row.fields.iter().enumerate() {
+            let operand = match field {
+                Field::Vcc => VCC.into(),
+                _ if field.is_result() => {
+                    Operand::def(self.register(matches!(field, Field::V1 | Field::V2), field.width())?)
+                }
+                Field::Lanes => self.register(false, 2)?.into(),
+                Field::K16 => {
+                    evaluate(self.words.next()?).filter(|value| (-0x8000..0x10000).contains(value))?.into()
+                }
+                Field::Label => {
+                    let text = self.words.next()?;
+                    let words = evaluate(text).or_else(|| Some((self.code.distance(text)? - 4) / 4))?;
+                    i64::from(i16::try_from(words).ok()?).into()
+                }
+                _ if row.format == Format::Sopk && row.id != I::s_setreg_imm32_b32 => {
+                    self.register(false, 1)?.into()
+                }
+                _ => {
+                    let mut text = self.words.next()?;
+                    if field.is_float() && first == 1 {
+                        let modifiers;
+                        (text, modifiers) = source_modifiers(text);
+                        inst.modifiers |= modifiers << (index - first);
+                    }
+                    self.source(text, if is_wide_compare { Field::B64 } else { field }, is_vector)?
+                }
+            };
+            inst.operands.push(operand);
+        }
+        if is_vector {
+            inst.modifiers |= self.flag("clamp", CLAMP);
+        }
+        self.has_room(inst, row).then_some(())
+    }
+
+    /// Whether the sources fit one literal and, in a vector instruction, the one scalar bus.
+    fn has_room(&self, inst: &Inst, row: &Row) -> bool {
+        let sources = || {
+            row.fields
+                .iter()
+                .zip(&inst.operands)
+                .skip(row.result_count())
+                .filter(|(field, _)| !matches!(field, Field::K16 | Field::Label))
+        };
+        let literals = sources().filter(|&(&field, &operand)| is_literal(self.chip, operand, field)).count();
+        let mut on_bus: Vec<_> =
+            sources().filter_map(|(_, operand)| operand.reg()).filter(|reg| reg.start() < V0).collect();
+        on_bus.sort_by_key(|reg| reg.start());
+        on_bus.dedup();
+        let at = |index: usize| inst.operands[index];
+        match row.id {
+            _ if row.format != Format::Vop => literals <= 1,
+            I::v_readfirstlane_b32 => is_vgpr(at(1)),
+            I::v_readlane_b32 => is_vgpr(at(1)) && !is_vgpr(at(2)) && literals == 0,
+            I::v_writelane_b32 => !is_vgpr(at(1)) && !is_vgpr(at(2)) && literals == 0,
+            I::v_madmk_f32 => {
+                literals == 1
+                    && is_literal(self.chip, at(2), Field::F32)
+                    && is_vgpr(at(3))
+                    && on_bus.is_empty()
+            }
+            I::v_madak_f32 => {
+                literals == 1
+                    && is_literal(self.chip, at(3), Field::F32)
+                    && is_vgpr(at(2))
+                    && on_bus.is_empty()
+            }
+            _ => literals + on_bus.len() <= 1 && (literals == 0 || row.is_short(self.chip, inst)),
+        }
+    }
+
+    fn scalar_load(&mut self, inst: &mut Inst, row: &Row) -> Option<()> {
+        inst.operands.push(Operand::def(self.register(false, row.fields[0].width())?));
+        inst.operands.push(self.register(false, 2)?.into());
+        let (scale, end) = if self.chip.is_si() { (4, 1 << 8) } else { (1, 1 << 20) };
+        let offset = match evaluate(self.words.as_slice().first()?) {
+            Some(offset) => {
+                self.words.next().filter(|_| (0..end).contains(&offset)).map(|_| (scale * offset).into())
+            }
+            None => self.register(false, 1).map(Operand::from),
+        };
+        inst.operands.push(offset?);
+        Some(())
+    }
+
+    fn memory(&mut self, inst: &mut Inst, row: &Row) -> Option<()> {
+        let width = row.name.rsplit_once('x').and_then(|(_, count)| count.parse().ok()).unwrap_or(1);
+        let data_width = if row.name.contains("cmpswap") { 2 * width } else { width };
+        inst.modifiers |= self.flag("glc", GLC) | self.flag("slc", SLC);
+        let (stores, none) = (row.has(RowFlags::STORE), Operand::Undef);
+        let returns = row.has(RowFlags::LOAD) && (!stores || inst.modifiers & GLC != 0);
+        if inst.modifiers & (GLOBAL | FLAT) == 0 {
+            let data = self.register(true, data_width)?;
+            inst.modifiers |= if self.chip.is_si() { self.flag("addr64", ADDR64) } else { 0 };
+            let address = match (inst.modifiers & ADDR64 != 0, self.flag("offen", 1)) {
+                (false, 0) => self.is_off().then_some(none)?,
+                (is_wide, offen) if is_wide != (offen == 1) => {
+                    self.register(true, 1 + u8::from(is_wide))?.into()
+                }
+                _ => return None,
+            };
+            let (descriptor, text) = (self.register(false, 4)?, self.words.next()?);
+            let scalar = self
+                .source(text, Field::B32, false)
+                .filter(|&each| !is_literal(self.chip, each, Field::B32))?;
+            let offset = self.option("offset:", 0..4096)?;
+            inst.operands.extend(returns.then_some(Operand::def(data)));
+            inst.operands.extend([
+                if stores { data.into() } else { none },
+                address,
+                descriptor.into(),
+                scalar,
+                offset.into(),
+            ]);
+            return Some(());
+        }
+        if returns {
+            inst.operands.push(Operand::def(self.register(true, width)?));
+        }
+        let is_global = inst.modifiers & GLOBAL != 0;
+        let has_base = is_global && self.words.as_slice().last() != Some(&"off");
+        let address = self.register(true, if has_base { 1 } else { 2 })?;
+        let data = if stores { self.register(true, data_width)?.into() } else { none };
+        let base = if has_base {
+            self.register(false, 2)?.into()
+        } else {
+            (!is_global || self.is_off()).then_some(none)?
+        };
+        let offset = self.option("offset:", if is_global { -4096..4096 } else { 0..4096 })?;
+        inst.operands.extend([data, address.into(), base, none, offset.into()]);
+        Some(())
+    }
+
+    fn shared_memory(&mut self, inst: &mut Inst, row: &Row, says_rtn: bool) -> Option<()> {
+        let bits: u8 = row.name.rsplit('_').next()?[1..].parse().ok()?;
+        let (width, twice, is_atomic) =
+            (bits.div_ceil(32), row.has(RowFlags::TWICE), row.flags.contains(RowFlags::ATOMIC));
+        (if is_atomic { says_rtn || !row.name.contains("wrxchg") } else { !says_rtn }).then_some(())?;
+        if says_rtn || !row.has(RowFlags::STORE) {
+            inst.operands.push(Operand::def(self.register(true, if twice { 2 * width } else { width })?));
+        }
+        inst.operands.push(self.register(true, 1)?.into());
+        let has_data = row.has(RowFlags::STORE) || row.name.contains("permute");
+        for is_present in [has_data, has_data && (twice || row.name.contains("cmpst"))] {
+            inst.operands.push(if is_present { self.register(true, width)?.into() } else { Operand::Undef });
+        }
+        let offset = match twice {
+            true => self.option("offset0:", 0..256)? | self.option("offset1:", 0..256)? << 8,
+            false => self.option("offset:", 0..1 << 16)?,
+        };
+        inst.operands.push(offset.into());
+        Some(())
+    }
+}
+
+fn fits(reg: Reg, is_vector: bool, width: u8) -> bool {
+    reg.width() == width
+        && (reg.start() >= V0) == is_vector
+        && (is_vector || reg.start() % u16::from(width.min(4)) == 0)
+}
+
+/// Takes `-x`, `|x|`, `neg(x)` and `abs(x)` off a source. A number keeps its own sign.
+fn source_modifiers(text: &str) -> (&str, u32) {
+    let call = |text, name: &str| str::strip_prefix(text, name)?.strip_suffix(')');
+    let negated =
+        text.strip_prefix('-').filter(|rest| !rest.starts_with(|letter: char| letter.is_ascii_digit()));
+    let (text, negate) = negated.or(call(text, "neg(")).map_or((text, 0), |inner| (inner, NEGATE));
+    let absolute = text.strip_prefix('|').and_then(|rest| rest.strip_suffix('|')).or(call(text, "abs("));
+    absolute.map_or((text, negate), |inner| (inner, negate | ABSOLUTE))
+}
