@@ -13,6 +13,7 @@ struct Machine {
     name: &'static str,
     clang: &'static [&'static str],
     xllc: &'static [&'static str],
+    own_settings: &'static [&'static [&'static str]],
     link: &'static [&'static str],
     emulator: &'static [&'static str],
 }
@@ -21,6 +22,7 @@ const NATIVE: Machine = Machine {
     name: "x86",
     clang: &["--target=x86_64-unknown-linux-gnu", "-fPIE"],
     xllc: &["-relocation-model=pic"],
+    own_settings: &[&["-regalloc=ssa", "-verify-machineinstrs"]],
     link: &["-pie"],
     emulator: &["env"],
 };
@@ -29,6 +31,7 @@ const HEXAGON: Machine = Machine {
     name: "hexagon",
     clang: &["--target=hexagon-unknown-linux-musl", "-mv67", "-fno-pic", "-G0", "-nostdlibinc"],
     xllc: &["-mcpu=hexagonv67"],
+    own_settings: &[],
     link: &["-nostdlib", "-static"],
     emulator: &["qemu-hexagon", "-cpu", "v67"],
 };
@@ -84,7 +87,7 @@ fn check(machine: &Machine, folder: &Path, tested: &Source, others: &[Source]) {
 
     let ir = object(machine, tested, &["-O2", "-S", "-emit-llvm"], folder.join("tested.ll"));
     let objects = by_clang(machine, &others, "other");
-    for flags in SETTINGS {
+    for flags in SETTINGS.iter().chain(machine.own_settings) {
         let output = folder.join(if flags.contains(&"-filetype=obj") { "tested.o" } else { "tested.s" });
         run(Command::new(XLLC).args(machine.xllc).args(*flags).arg(&ir).arg("-o").arg(&output));
         assert_eq!(reports(machine, &[&objects[..], &[output]].concat(), folder), expected, "with {flags:?}");

@@ -108,6 +108,11 @@ pub trait TargetLowering: Send + Sync {
         true
     }
 
+    /// The address space and address of the stack protector's guard, if it is not `__stack_chk_guard`.
+    fn stack_guard_address(&self) -> Option<(u32, u64)> {
+        None
+    }
+
     /// The target's name for a compiler-rt or libm function.
     fn helper_name<'a>(&self, usual: &'a str) -> &'a str {
         usual

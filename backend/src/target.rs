@@ -6,7 +6,7 @@ use xllc_ir::{DataLayout, GlobalId, Result, Unit};
 use xllc_mc::Stream;
 
 use crate::lowering::TargetLowering;
-use crate::options::{CodeOptions, TargetSpec};
+use crate::options::{Allocator, CodeOptions, TargetSpec};
 use crate::pipeline::{AnalysisPrinter, ModuleContext, Pass, Point};
 use crate::tti::Tti;
 
@@ -34,6 +34,10 @@ pub trait TargetMachine: Send + Sync {
     /// Whether the shared pass of this name is left out.
     fn omits(&self, _pass: &str) -> bool {
         false
+    }
+
+    fn usual_allocator(&self) -> Allocator {
+        Allocator::Ssa
     }
 
     /// The target's analyses, which `xllc-opt -passes='print<NAME>'` shows.

@@ -9,4 +9,5 @@ pub mod legalize;
 pub mod passes;
 mod prepare;
 pub mod select;
+mod stack_protector;
 mod switch;

@@ -16,6 +16,7 @@ const ROWS: &[Row] = &[
     Row::Target(Point::Start),
     Row::Shared(Pass::required("prepare", prepare::run)),
     Row::Shared(crate::select::SINGLE_INDIRECT_BRANCH),
+    Row::Shared(crate::stack_protector::STACK_PROTECTOR),
     Row::Target(Point::Prepared),
     Row::Shared(Pass::required("expand-intrinsics", intrinsics::run)),
     Row::Shared(xllc_backend::transform::address_spaces::INFER_ADDRESS_SPACES),

@@ -39,6 +39,8 @@ pub struct Frame {
     pub is_inspected: bool,
     /// It calls a function like `setjmp`, so values may be read after they seem to have died.
     pub returns_twice: bool,
+    /// The stack protector's word, which an overflow of any other object must cross.
+    pub guard: Option<Slot>,
     pub notes: Vec<Cfi>,
 }
 
@@ -54,11 +56,14 @@ impl Frame {
     /// Gives locals and spill slots offsets upward from `start`, and returns their end and alignment. Small
     /// ones come first, where short offsets reach them. The end saturates.
     pub fn lay_out(&mut self, start: u64) -> (u64, u64) {
-        let in_frame = |slot: &&mut SlotInfo| matches!(slot.kind, SlotKind::Local | SlotKind::Spill(_));
-        let mut slots: Vec<&mut SlotInfo> = self.slots.values_mut().filter(in_frame).collect();
-        slots.sort_by_key(|slot| (slot.size.max(8), std::cmp::Reverse(slot.align)));
+        let in_frame =
+            |(_, slot): &(Slot, &mut SlotInfo)| matches!(slot.kind, SlotKind::Local | SlotKind::Spill(_));
+        let mut slots: Vec<(Slot, &mut SlotInfo)> = self.slots.iter_mut().filter(in_frame).collect();
+        slots.sort_by_key(|(id, slot)| {
+            (Some(*id) == self.guard, slot.size.max(8), std::cmp::Reverse(slot.align))
+        });
         let (mut end, mut align) = (start, 1);
-        for slot in slots {
+        for (_, slot) in slots {
             let offset = end.checked_next_multiple_of(slot.align).unwrap_or(u64::MAX);
             slot.offset = offset as i64;
             end = offset.saturating_add(slot.size);

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use xllc_ir::{AttributeFlags, AttributeSet, Body, Module};
+use xllc_ir::{AttributeFlags, AttributeSet, Body, Module, Value};
 use xllc_mc::Stream;
 
 use crate::analysis::Analyses;
@@ -57,6 +57,8 @@ pub struct FunctionContext<'a> {
     pub summary: Option<Box<dyn Any + Send>>,
     /// Whether a pass that has a checker of its own should run it.
     pub verifies: bool,
+    /// The alloca that must lie above all others.
+    pub stack_guard: Option<Value>,
     state: Vec<Box<dyn Any>>,
 }
 
@@ -73,6 +75,7 @@ impl<'a> FunctionContext<'a> {
             code: shared.new_stream(),
             summary: None,
             verifies: false,
+            stack_guard: None,
             state: Vec::new(),
         }
     }

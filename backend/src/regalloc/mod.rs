@@ -41,7 +41,8 @@ fn run(context: &mut FunctionContext) -> Result<()> {
         shrink(function, limit);
     }
     let options = context.shared.options;
-    let original = match options.allocator {
+    let chosen = Some(options.allocator).filter(|&each| each != Allocator::Usual);
+    let original = match chosen.unwrap_or(context.shared.target.usual_allocator()) {
         Allocator::Regalloc2 if !external::describes(function.isa) => {
             return Err(Diagnostic::new(
                 "regalloc2 cannot describe this target's registers: use -regalloc=ssa",

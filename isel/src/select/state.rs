@@ -118,6 +118,9 @@ impl<'a> Selection<'a> {
                                 body.alloca_align(instruction),
                             );
                             self.slots.insert(instruction, slot);
+                            if self.context.stack_guard == Some(instruction) {
+                                self.machine.frame.guard = Some(slot);
+                            }
                         }
                         _ => self.machine.frame.has_dynamic_allocas = true,
                     },

@@ -6,3 +6,4 @@ mod interpreter;
 mod machines;
 mod operations;
 mod programs;
+mod promotion;

@@ -33,6 +33,10 @@ specials! {
     Else "llvm.SI.else" CONTROL;
     /// (condition, finished lanes) -> finished lanes
     IfBreak "llvm.SI.if.break" LANES;
+    /// (finished lanes) -> those and the active ones
+    Break "llvm.SI.break" LANES;
+    /// (the lanes that an `if` or an `else` skipped, finished lanes) -> both
+    ElseBreak "llvm.SI.else.break" LANES;
     /// (finished lanes) -> whether no lane is left
     Loop "llvm.SI.loop" CONTROL;
     EndCf "llvm.SI.end.cf" CONTROL;

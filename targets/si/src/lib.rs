@@ -15,6 +15,7 @@ mod plan;
 mod print;
 mod registers;
 mod select;
+mod signatures;
 mod subtarget;
 mod tti;
 

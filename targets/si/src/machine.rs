@@ -17,6 +17,7 @@ use crate::passes::{
     annotate, constants, expand, layout, pair_lds, promote, relax, shrink, tuples, uniform_operands, waits,
 };
 use crate::plan::Plan;
+use crate::signatures::rewrite_signatures;
 use crate::subtarget::{CPUS, Subtarget};
 use crate::tti::GcnLayer;
 use crate::{frame, inline_asm, kernel, select};
@@ -104,6 +105,7 @@ impl TargetMachine for GcnMachine {
     }
 
     fn plan(&self, unit: &mut Unit, _: &CodeOptions) -> Result<target::Plan> {
+        rewrite_signatures(self.chip, unit);
         Ok(Box::new(Plan::new(self.chip, unit)?))
     }
 

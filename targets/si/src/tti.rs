@@ -58,6 +58,10 @@ impl Layer for GcnLayer {
         64
     }
 
+    fn widest_merged_access(&self, _: Below) -> u64 {
+        16
+    }
+
     fn has_divergence(&self, _: Below) -> bool {
         true
     }

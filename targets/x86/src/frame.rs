@@ -12,6 +12,7 @@ use crate::instructions::{Address, Form, Modifiers, Place, Relocation, Size, X};
 use crate::registers::{BASE, CALLEE_SAVED, FP, RDI, SP, is_vector};
 
 const RED_ZONE: i64 = 128;
+const PAGE: i64 = 4096;
 pub const STACK_ALIGN: u64 = 16;
 
 struct Layout {
@@ -26,6 +27,8 @@ struct Layout {
     outgoing: i64,
     /// What locals are addressed from.
     base: Reg,
+    /// Whether the prologue touches each page, so that it cannot jump over the stack's guard page.
+    probes: bool,
 }
 
 /// For the call-frame information: the registers that the prologue pushes.
@@ -36,7 +39,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let attributes = context.attributes();
     let region = std::mem::take(context.state::<FrameRegion>());
     let function = &mut context.machine;
-    let layout = lay_out(function, !attributes.has_word("noredzone"))?;
+    let probes = attributes.string("probe-stack").is_some();
+    let layout = Layout { probes, ..lay_out(function, !attributes.has_word("noredzone"))? };
     let start = region.start.unwrap_or(function.entry());
     for position in 0..function.layout.len() {
         let block = function.layout[position];
@@ -86,7 +90,16 @@ fn lay_out(function: &mut MachineFunction, has_red_zone: bool) -> Result<Layout>
         - pushed) as i64;
     let reserved = if is_leaf && has_red_zone && align <= STACK_ALIGN && size <= RED_ZONE { 0 } else { size };
     let align = align.max(STACK_ALIGN) as i64;
-    Ok(Layout { saves, has_frame_pointer, size, reserved, align, outgoing: outgoing as i64, base })
+    Ok(Layout {
+        saves,
+        has_frame_pointer,
+        size,
+        reserved,
+        align,
+        outgoing: outgoing as i64,
+        base,
+        probes: false,
+    })
 }
 
 fn framing(form: Form) -> Inst {
@@ -134,7 +147,13 @@ impl Layout {
                 out.push(framing(copy(FP, SP)));
             }
         }
-        out.extend((self.reserved > 0).then(|| on_stack_pointer(X::SubImm, self.reserved)));
+        let mut rest = self.reserved;
+        while self.probes && rest >= PAGE {
+            let touch = X::TestImm.sized(Size::Byte).imm(0).on(Address::based(SP, 0));
+            out.extend([on_stack_pointer(X::SubImm, PAGE), framing(touch)]);
+            rest -= PAGE;
+        }
+        out.extend((rest > 0).then(|| on_stack_pointer(X::SubImm, rest)));
         out.extend(self.is_realigned().then(|| on_stack_pointer(X::AndImm, -self.align)));
         out.extend((self.base == BASE).then(|| copy(BASE, SP).inst()));
     }

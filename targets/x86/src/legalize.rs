@@ -62,6 +62,11 @@ pub fn lanewise_row(op: Op, lane: Type) -> Option<X> {
 }
 
 impl TargetLowering for Subtarget {
+    /// `%fs:40`, in the thread's control block.
+    fn stack_guard_address(&self) -> Option<(u32, u64)> {
+        Some((257, 40))
+    }
+
     fn legal_types(&self) -> &[Type] {
         LEGAL
     }

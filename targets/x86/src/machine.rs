@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use xllc_backend::emit::{emit_globals, emit_header, emit_personalities};
 use xllc_backend::lowering::TargetLowering;
-use xllc_backend::options::{CodeOptions, TargetSpec};
+use xllc_backend::options::{Allocator, CodeOptions, TargetSpec};
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
 use xllc_backend::tti::Tti;
@@ -107,6 +107,10 @@ impl TargetMachine for X86 {
 
     fn omits(&self, pass: &str) -> bool {
         passes::OMITTED.contains(&pass)
+    }
+
+    fn usual_allocator(&self) -> Allocator {
+        Allocator::Regalloc2
     }
 
     fn plan(&self, _unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {

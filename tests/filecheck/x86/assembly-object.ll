@@ -1,7 +1,7 @@
 ; RUN: xllc -march=x86-64 -filetype=obj %s -o %t && llvm-objdump -d %t | FileCheck %s
 
 ; CHECK: cmpl %esi, %edi
-; CHECK-NEXT: cmovaq %rdx, %rcx
+; CHECK-NEXT: cmovaq %rdx, %r
 ; CHECK: lock
 ; CHECK-NEXT: addl $0x10, 0x4(%r8,%rdx,2)
 ; CHECK: 20: {{.*}} cpuid

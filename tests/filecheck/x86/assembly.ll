@@ -13,7 +13,7 @@ define void @sizes(i8 %a, i32 %b, ptr %p) {
 ; An input may not stay in a register that the text destroys, and a callee-saved one is saved.
 ; CHECK-LABEL: clobbers:
 ; CHECK: pushq %rbx
-; CHECK: reads %r{{ax|cx|dx|si}}
+; CHECK: reads %r{{ax|cx|dx|si|8|9|10|11}}
 define void @clobbers(i64 %a) {
   call void asm sideeffect "reads $0", "r,~{rdi},~{rbx}"(i64 %a)
   ret void

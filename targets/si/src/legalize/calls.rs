@@ -92,7 +92,7 @@ pub fn lower_intrinsics(context: &mut FunctionContext) -> Result<()> {
 }
 
 /// Nothing unwinds on a GPU.
-fn drop_unwinding(builder: &mut Builder, invoke: Value) {
+pub fn drop_unwinding(builder: &mut Builder, invoke: Value) {
     let block = builder.block_of(invoke);
     let (normal, values) = (builder.successor(block, 0), edge_values(builder, block, 0));
     builder.set_op(invoke, Op::Call);

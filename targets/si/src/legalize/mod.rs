@@ -16,7 +16,7 @@ use crate::instructions::I;
 use crate::intrinsics::{Intrinsic, Special};
 use crate::subtarget::{Subtarget, space};
 
-pub use calls::lower_intrinsics;
+pub use calls::{drop_unwinding, lower_intrinsics};
 
 pub struct Lowering {
     chip: Subtarget,

@@ -60,8 +60,15 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         let ended = loops.of(block).filter(|each| latches[each.index()] == Some(block));
         let is_else =
             closed.as_ref().is_some_and(|region| diverges && ended.is_none() && this.is_else(region));
+        if let Some(region) = closed.as_ref().filter(|_| ended.is_some()) {
+            this.test_on_edges(region);
+        }
+        let leaving = closed.as_ref().filter(|region| ended.is_some() && this.is_break(region));
         if let Some(region) = &closed {
-            this.close(region, is_else);
+            this.close(region, is_else || leaving.is_some());
+            if !is_else {
+                this.restore(block, region.lanes);
+            }
         }
         let is_structured = match ended {
             _ if this.builder.op(branch) == Op::Ret
@@ -71,7 +78,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             }
             _ if !diverges => true,
             _ if this.builder.op(branch) != Op::Branch => false,
-            Some(each) => this.end_loop(each, block),
+            Some(each) => this.end_loop(each, block, leaving),
             None => {
                 this.open_region(block, closed.filter(|_| is_else));
                 let join = this.builder.successor(block, 1);
@@ -166,24 +173,116 @@ impl Annotator<'_, '_> {
         self.builder.outgoing(region.branch)[1].index as usize
     }
 
-    /// Whether the join of an `if` only sends the skipped lanes on.
-    fn is_else(&self, region: &Region) -> bool {
+    /// The phi on which a region's join branches, if nothing else uses it.
+    fn flag(&self, region: &Region) -> Option<Value> {
         let body = &*self.builder;
-        let branch = body.terminator(region.join);
-        let (condition, skip) = (body.operand(branch, 0), self.skip_index(region));
-        Special::If.is(body, region.opener)
-            && body.after_phis(region.join) == Cursor::Before(branch)
-            && body.op(condition) == Op::Phi
-            && (body.block_of(condition), body.use_count(condition)) == (region.join, 1)
-            && body
-                .operands(condition)
-                .enumerate()
-                .all(|(index, each)| body.as_bits(each) == Some((index == skip).into()))
+        let condition = body.operand(body.terminator(region.join), 0);
+        let is_own = body.op(condition) == Op::Phi && body.block_of(condition) == region.join;
+        (is_own && body.use_count(condition) == 1).then_some(condition)
     }
 
-    fn close(&mut self, region: &Region, is_else: bool) {
+    /// Whether the join of an `if` only sends the skipped lanes on.
+    fn is_else(&self, region: &Region) -> bool {
+        let (body, skip) = (&*self.builder, self.skip_index(region));
+        let is_set_if_skipped =
+            |(index, each): (usize, Value)| body.as_bits(each) == Some((index == skip).into());
+        Special::If.is(body, region.opener)
+            && body.after_phis(region.join) == Cursor::Before(body.terminator(region.join))
+            && self.flag(region).is_some_and(|flag| body.operands(flag).enumerate().all(is_set_if_skipped))
+    }
+
+    /// Turns a join's branch on `icmp (phi), constant` into one on a phi of the outcomes, where the skipped lanes'
+    /// outcome is known. The structurizer leaves such a phi, with the number of each lane's target.
+    fn test_on_edges(&mut self, region: &Region) {
+        let (join, skip, builder) = (region.join, self.skip_index(region), &mut self.builder);
+        let test = builder.operand(builder.terminator(join), 0);
+        let Some([phi, other]) = builder.matches(test, Op::ICmp).filter(|_| builder.use_count(test) == 1)
+        else {
+            return;
+        };
+        let is_known = builder.op(phi) == Op::Phi
+            && builder.block_of(phi) == join
+            && builder.op(builder.operand(phi, skip)) == Op::Const;
+        let Some(wanted) = builder.as_bits(other).filter(|_| is_known && builder.ty(phi) == Type::I32) else {
+            return;
+        };
+        let predicate = builder.int_predicate(test);
+        let mut outcomes = Vec::new();
+        for index in 0..self.builder.operand_count(phi) {
+            let builder = &mut *self.builder.body;
+            let code = builder.operand(phi, index);
+            outcomes.push(if builder.op(code) == Op::Const || builder.is_undefined(code) {
+                builder.bool(predicate.holds(builder.as_bits(code).unwrap_or(0), wanted, 32))
+            } else {
+                let end = builder.terminator(builder.incoming(join)[index].block);
+                self.builder.seek(Cursor::Before(end));
+                let outcome = self.builder.icmp(predicate, code, other);
+                self.mark_divergent(outcome)
+            });
+        }
+        let flag = self.builder.phi(join, Type::I1, &outcomes);
+        self.builder.replace(test, flag);
+        self.builder.body.remove_if_dead(self.builder.module, phi);
+    }
+
+    /// Whether a region joins at a latch, and the lanes that skip it all leave the loop or all stay.
+    ///
+    /// Lanes can then be counted as finished on their way into the latch. That is right because each passes exactly
+    /// one of its edges in a trip, and no inner loop lies on an edge: an inner loop's exit has a block of its own.
+    fn is_break(&self, region: &Region) -> bool {
+        self.flag(region)
+            .is_some_and(|flag| self.builder.is_constant(self.builder.operand(flag, self.skip_index(region))))
+    }
+
+    /// Adds the active lanes where `condition` holds to a loop's finished lanes, at the end of `block`.
+    fn add_finished(&mut self, block: Block, condition: Value, so_far: Value) -> Value {
+        let builder = &mut self.builder;
+        builder.seek(Cursor::Before(builder.terminator(block)));
+        match builder.as_bits(condition) {
+            Some(1) => builder.custom(Special::Break.op(), Type::I64, &[so_far]),
+            _ if builder.is_constant(condition) => so_far,
+            _ => builder.custom(Special::IfBreak.op(), Type::I64, &[condition, so_far]),
+        }
+    }
+
+    /// The finished lanes at a latch for which [`is_break`](Self::is_break) holds.
+    fn finished_in(&mut self, region: &Region, flag: Value, so_far: Value) -> Value {
+        let (latch, skip) = (region.join, self.skip_index(region));
+        let count = self.builder.operand_count(flag);
+        let on_edge = |index: usize| match index == skip {
+            true => so_far,
+            false => self.add_finished(
+                self.builder.incoming(latch)[index].block,
+                self.builder.operand(flag, index),
+                so_far,
+            ),
+        };
+        let masks: Vec<Value> = (0..count).map(on_edge).collect();
+        let builder = &mut self.builder;
+        let finished = if masks.iter().all(|&each| each == so_far) {
+            so_far
+        } else {
+            builder.phi(latch, Type::I64, &masks)
+        };
+        builder.seek(Cursor::Before(builder.terminator(latch)));
+        if builder.as_bits(builder.operand(flag, skip)) != Some(1) {
+            return finished;
+        }
+        self.ask_for_skipped_lanes(region);
+        self.builder.custom(Special::ElseBreak.op(), Type::I64, &[region.lanes, finished])
+    }
+
+    /// Tells the selector that an `if` must give just the skipped lanes. An `else` always does.
+    fn ask_for_skipped_lanes(&mut self, region: &Region) {
+        if Special::If.is(&self.builder, region.opener) {
+            self.builder.set_variant(region.opener, 1);
+        }
+    }
+
+    /// Merges the phis at a region's join, but for its flag if that is about to go.
+    fn close(&mut self, region: &Region, drops_flag: bool) {
         let (join, skip) = (region.join, self.skip_index(region));
-        let flag = is_else.then(|| self.builder.operand(self.builder.terminator(join), 0));
+        let flag = drops_flag.then(|| self.flag(region)).flatten();
         for phi in self.builder.phis(join).filter(|&phi| Some(phi) != flag).collect::<Vec<_>>() {
             let old = self.builder.operand(phi, skip);
             let is_mask = self.builder.ty(phi) == Type::I1;
@@ -203,9 +302,6 @@ impl Annotator<'_, '_> {
                 }
                 self.builder.set_operand(phi, index, new);
             }
-        }
-        if !is_else {
-            self.restore(join, region.lanes);
         }
     }
 
@@ -227,26 +323,29 @@ impl Annotator<'_, '_> {
         let [enters, lanes] = [0, 1].map(|index| builder.extract_value(opener, index));
         builder.set_operand(branch, 0, enters);
         if let Some(region) = first_half {
-            // Tells the selector that the `if` must give just the skipped lanes.
-            builder.set_variant(region.opener, 1);
-            builder.remove(condition);
+            self.ask_for_skipped_lanes(&region);
+            self.builder.remove(condition);
         }
-        self.open.push(Region { branch: block, join: builder.successor(block, 1), opener, lanes });
+        self.open.push(Region { branch: block, join: self.builder.successor(block, 1), opener, lanes });
     }
 
     /// False if the loop has another exit.
-    fn end_loop(&mut self, each: Loop, latch: Block) -> bool {
+    fn end_loop(&mut self, each: Loop, latch: Block, leaving: Option<&Region>) -> bool {
         let (header, builder) = (self.loops.header(each), &mut self.builder);
         let branch = builder.terminator(latch);
         let none = builder.int(Type::I64, 0);
         let so_far = builder.phi(header, Type::I64, &vec![none; builder.incoming(header).len()]);
-        builder.seek(Cursor::Before(branch));
-        let finished =
-            builder.custom(Special::IfBreak.op(), Type::I64, &[builder.operand(branch, 0), so_far]);
+        let condition = builder.operand(branch, 0);
+        let finished = match leaving {
+            Some(region) => self.finished_in(region, condition, so_far),
+            None => self.add_finished(latch, condition, so_far),
+        };
+        let builder = &mut self.builder;
         let back_edge = builder.outgoing(latch)[1].index as usize;
         builder.set_operand(so_far, back_edge, finished);
         let is_over = builder.custom(Special::Loop.op(), Type::I1, &[finished]);
         builder.set_operand(branch, 0, is_over);
+        leaving.inspect(|_| builder.remove(condition));
         self.restore(self.builder.successor(latch, 0), finished);
         // A block that was put on an inner loop's exit is newer than the analysis, and is no exit.
         let is_old = |&(from, to): &(Block, Block)| from != latch && self.loops.order().is_reachable(to);

@@ -300,9 +300,14 @@ impl Gcn<'_> {
             let lanes = body.operand(end, 0);
             let reg = self.reg(lanes);
             self.emit_void(I::end_lanes, &[reg.into()]);
-            let is_else =
-                body.matches(lanes, Op::ExtractValue).is_some_and(|[opener]| Special::Else.is(body, opener));
-            self.last().modifiers = if is_else { modifier::HAS_ELSE } else { 0 };
+            // Such a mask has only the skipped lanes, so it cannot stand in for that of an inner region.
+            let is_partial =
+                |[opener]: [Value; 1]| Special::Else.is(body, opener) || body.variant(opener) != 0;
+            self.last().modifiers = if body.matches(lanes, Op::ExtractValue).is_some_and(is_partial) {
+                modifier::HAS_ELSE
+            } else {
+                0
+            };
         }
     }
 }

@@ -131,6 +131,14 @@ impl Gcn<'_> {
                 let sources = [self.active_lanes(operand(0)), self.source(operand(1))];
                 self.emit(I::s_or_b64, &sources)
             }
+            Special::Break => {
+                let finished = self.source(operand(0));
+                self.emit(I::s_or_b64, &[EXEC.into(), finished])
+            }
+            Special::ElseBreak => {
+                let sources = [0, 1].map(|index| self.source(operand(index)));
+                self.emit(I::s_or_b64, &sources)
+            }
             Special::ReadIndexed | Special::WriteIndexed => {
                 let results = self.select_indexed(value);
                 self.define_parts(value, &results);

@@ -230,6 +230,7 @@ impl<'a> Selector<'a> for Gcn<'a> {
                 let words: smallvec::SmallVec<[Operand; 4]> = (0..reg.width().into()).map(read).collect();
                 self.tuple(&words, false)
             }
+            (false, true) if let Some(bits) = self.constant_just_made(reg) => self.in_vector(bits, 1),
             _ => self.emit_def(Opcode::COPY, to, &[reg.into()]),
         }
     }

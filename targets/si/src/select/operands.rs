@@ -301,3 +301,11 @@ fn exchange_modifiers(id: I, modifiers: u32) -> u32 {
     let [less, greater] = [1, 4].map(|outcome| outcome << modifier::CONDITION_SHIFT);
     if id.row().has(RowFlags::COMPARES) { exchange(sources, less, greater) } else { sources }
 }
+
+impl Gcn<'_> {
+    /// The constant that the last instruction put in an SGPR, which a VGPR can take directly.
+    pub(super) fn constant_just_made(&mut self, reg: Reg) -> Option<Operand> {
+        let last = self.emitted().last().filter(|last| last.is(I::s_mov_b32) && last.reg(0) == reg)?;
+        last.operands[1].imm().map(Operand::Imm)
+    }
+}
