@@ -128,6 +128,11 @@ impl Promoter<'_, '_> {
         }
     }
 
+    fn extends_freely(&self, source: Value) -> bool {
+        let is_passed = matches!(self.function.body.op(source), Op::Param | Op::Call);
+        self.is_extended(source) && (!is_passed || self.function.lowering.trusts_extension_attributes())
+    }
+
     fn root(&mut self, mut value: Value) -> Value {
         while let Some(parent) = self.nodes[value].parent.expand() {
             self.nodes[value].parent = self.nodes[parent].parent.expand().unwrap_or(parent).into();
@@ -214,7 +219,7 @@ impl Promoter<'_, '_> {
                 let gain = match role {
                     _ if is_counted => 0,
                     Role::Member | Role::RangeOffset(_) if reads_upper_bits => self.weight(user),
-                    Role::Source if is_connected && !reads_upper_bits && !self.is_extended(operand) => {
+                    Role::Source if is_connected && !reads_upper_bits && !self.extends_freely(operand) => {
                         -self.weight(operand)
                     }
                     _ => 0,
@@ -250,11 +255,15 @@ impl Promoter<'_, '_> {
             let (ty, wide) = (body.ty(user), body.ty(operand));
             match body.op(user) {
                 Op::ZExt if ty == wide => return body.replace(user, operand),
-                Op::ZExt if ty.bits() < wide.bits() => body.rewrite(user, Op::Trunc, &[operand]),
+                Op::ZExt if ty.bits() < wide.bits() => {
+                    body.rewrite(user, Op::Trunc, &[operand]);
+                    body.set_flags(user, Flags::NUW);
+                }
                 Op::ZExt => {}
                 _ => {
                     let narrow = self.nodes[operand].narrow.expect("a member's type");
                     let truncation = Builder::before(module, body, user).cast(Op::Trunc, operand, narrow);
+                    body.set_flags(truncation, Flags::NUW);
                     body.set_operand(user, index, truncation);
                 }
             }

@@ -51,7 +51,7 @@ pub fn register_named(name: &str) -> Option<Reg> {
         (_, ("d", digits)) => Some(Reg::physical(2 * number(digits, 16)?, 2)),
         (_, ("r", digits)) => match digits.split_once(':') {
             Some((high, low)) => {
-                let is_pair = |low: &u16| low % 2 == 0 && number(high, 32) == Some(low + 1);
+                let is_pair = |low: &u16| low.is_multiple_of(2) && number(high, 32) == Some(low + 1);
                 Some(Reg::physical(number(low, 31).filter(is_pair)?, 2))
             }
             None => Some(Reg::physical(number(digits, 32)?, 1)),

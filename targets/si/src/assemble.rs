@@ -337,7 +337,7 @@ impl<'t> Reader<'_, 't> {
 fn fits(reg: Reg, is_vector: bool, width: u8) -> bool {
     reg.width() == width
         && (reg.start() >= V0) == is_vector
-        && (is_vector || reg.start() % u16::from(width.min(4)) == 0)
+        && (is_vector || reg.start().is_multiple_of(width.min(4).into()))
 }
 
 /// Takes `-x`, `|x|`, `neg(x)` and `abs(x)` off a source. A number keeps its own sign.

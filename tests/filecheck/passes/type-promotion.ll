@@ -25,7 +25,7 @@ define i1 @wrapped_limit(i8 zeroext %x) {
 ; CHECK-LABEL: @loop_counter(
 ; CHECK: %i = phi i32
 ; CHECK: getelementptr i8, ptr %p, i32 %i
-; CHECK: [[LOW:%.*]] = trunc i32 %i to i8
+; CHECK: [[LOW:%.*]] = trunc nuw i32 %i to i8
 ; CHECK: store i8 [[LOW]]
 ; CHECK: %next = add nuw i32 %i, 1
 ; CHECK: icmp ult i32 %next,
@@ -47,7 +47,7 @@ done:
 ; An extension to another narrow type is the sink of one tree and the source of the next.
 ; CHECK-LABEL: @two_trees(
 ; CHECK: %a = or i32
-; CHECK: %wider = trunc i32 %a to i16
+; CHECK: %wider = trunc nuw i32 %a to i16
 ; CHECK: %b = shl nuw i32
 define i1 @two_trees(i8 zeroext %x, i8 zeroext %y) {
   %a = or i8 %x, %y
