@@ -10,7 +10,7 @@ use xllc_backend::target::{CompiledFunction, TargetMachine};
 use xllc_ir::reader::{self, BodyReader, Index, ReadOptions};
 use xllc_ir::{Body, Diagnostic, Module, Result, Unit};
 
-use crate::{Error, Options, parallel, registry};
+use crate::{Error, Options, outlining, parallel, registry};
 
 /// A compiled module.
 #[derive(Clone, Debug)]
@@ -85,7 +85,8 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
     let controls = &options.controls;
     let dumps = controls.stop_after.is_some()
         || !controls.print_before.is_empty()
-        || !controls.print_after.is_empty();
+        || !controls.print_after.is_empty()
+        || !controls.remarks.is_empty();
     let start = Instant::now();
     let (module, index, target) = index(source, dumps, |triple| registry::create(options, triple))?;
     let indexing = start.elapsed();
@@ -93,7 +94,8 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
     let mut pipeline = Pipeline::new(&*target);
     xllc_isel::passes::add_ir_passes(&mut pipeline);
     xllc_backend::passes::add_machine_passes(&mut pipeline);
-    let driver = Driver::new(&pipeline.passes, controls)?;
+    let outlining = outlining::chosen(options);
+    let driver = Driver::with_outlining(&outlining, &pipeline.passes, controls)?;
     let threads =
         if driver.is_serial() { 1 } else { parallel::thread_count(options.threads, index.code_bytes()) };
 
@@ -104,19 +106,34 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
         *reading.lock().unwrap_or_else(PoisonError::into_inner) += start.elapsed();
         body
     };
-    let early = if target.plans_with_bodies() { index.body_count() } else { 0 };
+    let reads_early = target.plans_with_bodies() || !outlining.is_empty();
+    let early = if reads_early { index.body_count() } else { 0 };
     let bodies = parallel::map(early, threads, || {
         let mut reader = BodyReader::new(&module, &index, source);
         move |number| read(&mut reader, number)
     })?;
 
+    let (mut unit, mut total, mut outlining_times) = (Unit { module, bodies }, Report::default(), Vec::new());
+    for pass in &outlining {
+        let start = Instant::now();
+        driver.run_outlining(
+            pass,
+            &mut unit,
+            target.lowering(),
+            &options.code,
+            outlining::gpu(),
+            &mut total,
+        )?;
+        outlining_times.push((pass.name, start.elapsed()));
+    }
+    total.log += &outlining::render(&total.remarks, &options.file_name, source);
+
     let start = Instant::now();
-    let mut unit = Unit { module, bodies };
     let plan = target.plan(&mut unit, &options.code)?;
     let context = ModuleContext::new(&unit.module, &*target, &options.code, plan);
     let planning = start.elapsed();
 
-    let count = if target.plans_with_bodies() { unit.bodies.len() } else { index.body_count() };
+    let count = if reads_early { unit.bodies.len() } else { index.body_count() };
     let waiting: Vec<Mutex<Option<Body>>> =
         unit.bodies.into_iter().map(|body| Mutex::new(Some(body))).collect();
     let reports = Mutex::new(Vec::new());
@@ -138,7 +155,6 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
     });
     let mut reports = reports.into_inner().unwrap_or_else(PoisonError::into_inner);
     reports.sort_by_key(|&(number, _)| number);
-    let mut total = Report::default();
     reports.iter().for_each(|(_, report)| total.append(report));
     log.text = total.log;
 
@@ -150,7 +166,8 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
     };
     if controls.time {
         let reading = reading.into_inner().unwrap_or_else(PoisonError::into_inner);
-        log.times = vec![("index", indexing), ("read", reading), ("plan", planning)];
+        log.times = vec![("index", indexing), ("read", reading)];
+        log.times.extend(outlining_times.into_iter().chain([("plan", planning)]));
         log.times.extend(pipeline.passes.iter().map(|pass| pass.name).zip(total.times));
         log.times.push(("join", start.elapsed()));
     }

@@ -14,6 +14,7 @@
 mod compile;
 mod error;
 mod options;
+mod outlining;
 mod parallel;
 #[doc(hidden)]
 pub mod programs;

@@ -42,6 +42,8 @@ pub struct Options {
     pub(crate) features: String,
     pub(crate) threads: usize,
     pub(crate) file_name: String,
+    pub(crate) parallelizes: bool,
+    pub(crate) offloads: bool,
     pub(crate) code: CodeOptions,
     pub(crate) controls: PassControls,
 }
@@ -55,6 +57,8 @@ impl Default for Options {
             features: String::new(),
             threads: 0,
             file_name: "<input>".to_owned(),
+            parallelizes: false,
+            offloads: false,
             code: CodeOptions { optimize: true, ..CodeOptions::default() },
             controls: PassControls::default(),
         }
@@ -109,6 +113,18 @@ impl Options {
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// Runs loops whose trips are independent on threads. The program must then be linked with libgomp.
+    #[must_use]
+    pub fn parallelize(self, parallelizes: bool) -> Self {
+        Self { parallelizes, ..self }
+    }
+
+    /// Runs loops whose trips are independent on an NVIDIA GPU, if the program finds one.
+    #[must_use]
+    pub fn offload(self, offloads: bool) -> Self {
+        Self { offloads, ..self }
     }
 
     /// What errors call the input.

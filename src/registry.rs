@@ -1,5 +1,6 @@
 //! The targets of this build, and the choice of one from a triple and flags.
 
+use xllc_backend::loopgen::Device;
 use xllc_backend::options::TargetSpec;
 use xllc_backend::target::{TargetDescription, TargetMachine};
 use xllc_ir::{Diagnostic, Result};
@@ -15,6 +16,12 @@ pub const TARGETS: &[&TargetDescription] = &[
     &xllc_nvptx::TARGET,
     #[cfg(feature = "x86")]
     &xllc_x86::TARGET,
+];
+
+/// The GPUs that loops can be offloaded to.
+pub const OFFLOAD_DEVICES: &[&Device] = &[
+    #[cfg(feature = "nvptx")]
+    &xllc_nvptx::DEVICE,
 ];
 
 /// The target and the triple: `-march` first, then `-mtriple`, then the module's triple.

@@ -30,6 +30,8 @@ pub struct CodeOptions {
     pub allocator: Allocator,
     /// Leaves the allocator only this many units of each bank beyond those that the code names, to test spilling.
     pub register_limit: Option<u16>,
+    /// The instructions that a loop must run to be handed to threads or to a GPU, in place of the passes' own rules.
+    pub least_loop_work: Option<i64>,
 }
 
 /// What a target is built from.

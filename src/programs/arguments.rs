@@ -14,6 +14,8 @@ pub enum Action<S> {
     Switch(fn(&mut S, bool)),
     /// Takes a value, shown in the help by this word.
     Value(&'static str, fn(&mut S, &str) -> Result<(), String>),
+    /// Takes a value only after `=`.
+    Optional(&'static str, fn(&mut S, Option<&str>)),
     Path(fn(&mut S, PathBuf)),
 }
 
@@ -59,6 +61,7 @@ pub fn parse<S>(words: Vec<OsString>, flags: &[Flag<S>], settings: &mut S) -> Re
             (Action::Switch(_), Some(other)) => {
                 return Err(failure(format!("-{name} is `true` or `false`, not `{other}`")));
             }
+            (Action::Optional(_, set), _) => set(settings, given),
             (Action::Path(set), _) => set(settings, value()?.into()),
             (Action::Value(_, set), _) => {
                 let value = value()?.to_string_lossy().into_owned();
@@ -75,6 +78,7 @@ pub fn help<S>(usage: &str, flags: &[Flag<S>]) -> String {
         let spelling = match flag.action {
             Action::Switch(_) => format!("-{}", flag.name),
             Action::Value(word, _) => format!("-{}={word}", flag.name),
+            Action::Optional(word, _) => format!("-{}[={word}]", flag.name),
             Action::Path(_) => format!("-{} FILE", flag.name),
         };
         format!("  {spelling:<36} {}\n", flag.help)

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use xllc_backend::options::{Allocator, FileType};
 
-use super::arguments::Action::{Path, Switch, Value};
+use super::arguments::Action::{Optional, Path, Switch, Value};
 use super::arguments::{Action, Flag};
 use crate::Options;
 
@@ -47,6 +47,14 @@ fn extend(list: &mut Vec<String>, text: &str) -> Result<(), String> {
     Ok(())
 }
 
+/// Of LLVM's regular expressions, this knows `A|B`, with `.*` or nothing on either side of a part of a name.
+fn remarks(settings: &mut Settings, pattern: Option<&str>) {
+    let parts = || pattern.unwrap_or_default().split(['|', ',']).map(|part| part.trim_matches(['.', '*']));
+    let names = crate::outlining::PASSES.iter().map(|pass| pass.name);
+    let matching = names.filter(|name| parts().any(|part| name.contains(part)));
+    settings.options.controls.remarks.names.extend(matching.map(str::to_owned));
+}
+
 #[rustfmt::skip]
 fn common() -> Vec<Flag<Settings>> {
     vec![
@@ -62,6 +70,8 @@ fn common() -> Vec<Flag<Settings>> {
         flag("print-after-all", Switch(|s, on| s.options.controls.print_after.all = on), "dumps functions after every pass"),
         flag("opt-disable", Value("PASS,...", |s, v| extend(&mut s.options.controls.disabled.names, v)), "skips these optional passes"),
         flag("opt-bisect-limit", Value("N", |s, v| set(&mut s.options.controls.bisect_limit, Some(number(v)?))), "runs only the first N optional passes; -1 lists all"),
+        flag("pass-remarks", Optional("PASS|...", remarks), "says for each loop what was done with it, or why not"),
+        flag("min-loop-work", Value("N", |s, v| set(&mut s.options.code.least_loop_work, Some(number::<u32>(v)?.into()))), "the instructions that a loop must run to go to threads or a GPU"),
         flag("help", Switch(|s, on| s.help = on), "shows this list"),
         flag("h", Switch(|s, on| s.help = on), "the same"),
         flag("version", Switch(|s, on| s.version = on), "shows the version and the targets"),
@@ -89,6 +99,8 @@ pub fn of_llc() -> Vec<Flag<Settings>> {
         flag("frame-pointer", Value("all|non-leaf|none", |s, v| set(&mut s.options.code.keep_frame_pointer, choice(v, FRAME_POINTERS)?)), "keeps frame pointers"),
         flag("function-sections", Switch(|s, on| s.options.code.function_sections = on), "gives each function a section"),
         flag("data-sections", Switch(|s, on| s.options.code.data_sections = on), "gives each variable a section"),
+        flag("parallelize", Switch(|s, on| s.options.parallelizes = on), "runs independent loops on threads; link with libgomp"),
+        flag("offload", Switch(|s, on| s.options.offloads = on), "runs independent loops on an NVIDIA GPU, if there is one"),
         flag("threads", Value("N", |s, v| set(&mut s.options.threads, number(v)?)), "compiles on N threads; 0 (the default) is one a core"),
         flag("stop-after", Value("PASS", |s, v| set(&mut s.options.controls.stop_after, Some(v.to_owned()))), "writes the functions as that pass leaves them"),
         flag("verify-machineinstrs", Switch(|s, on| s.options.controls.verify = on), "checks the code after every pass, and the allocation"),

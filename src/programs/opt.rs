@@ -1,22 +1,24 @@
 //! `xllc-opt`: runs named IR passes and analysis printers, and prints the IR.
 
 use std::ffi::OsString;
+use std::time::Instant;
 
 use xllc_backend::pipeline::{
-    AnalysisPrinter, Driver, FunctionContext, ModuleContext, Pass, Pipeline, Report,
+    AnalysisPrinter, Driver, FunctionContext, ModuleContext, OutliningPass, Pass, Pipeline, Report,
 };
 use xllc_backend::target::TargetMachine;
 use xllc_ir::reader::BodyReader;
-use xllc_ir::{Diagnostic, Result, Unit};
+use xllc_ir::{Body, Diagnostic, Result, Unit};
 
 use super::flags::{self, Settings};
 use super::untargeted::Untargeted;
 use super::{Failure, files, llc};
 use crate::compile::{self, Log};
-use crate::registry;
+use crate::{outlining, registry};
 
 enum Step {
     Transform(Pass),
+    Outline(OutliningPass),
     Print(AnalysisPrinter),
 }
 
@@ -46,10 +48,13 @@ fn steps(target: &dyn TargetMachine, names: &[String]) -> Result<Vec<Step>> {
     let printer_name = |printer: &AnalysisPrinter| format!("print<{}>", printer.name);
     let step = |name: &String| {
         let pass = pipeline.passes.iter().find(|pass| pass.name == name).copied().map(Step::Transform);
-        pass.or(printers.iter().find(|printer| printer_name(printer) == *name).copied().map(Step::Print))
+        let outlines = outlining::PASSES.into_iter().find(|pass| pass.name == name).map(Step::Outline);
+        pass.or(outlines)
+            .or(printers.iter().find(|printer| printer_name(printer) == *name).copied().map(Step::Print))
             .ok_or_else(|| {
                 let mut known: Vec<String> =
                     pipeline.passes.iter().map(|pass| pass.name.to_owned()).collect();
+                known.extend(outlining::PASSES.map(|pass| pass.name.to_owned()));
                 known.extend(printers.iter().map(printer_name));
                 known.sort();
                 known.dedup();
@@ -68,36 +73,61 @@ fn run(source: &[u8], settings: &Settings, log: &mut Log) -> Result<Vec<u8>> {
     let steps = steps(&*target, &settings.passes)?;
     let transform = |step: &Step| if let Step::Transform(pass) = step { Some(*pass) } else { None };
     let passes: Vec<Pass> = steps.iter().filter_map(transform).collect();
-    let driver = Driver::new(&passes, &options.controls)?;
+    let outlines = |step: &Step| if let Step::Outline(pass) = step { Some(*pass) } else { None };
+    let outlining: Vec<OutliningPass> = steps.iter().filter_map(outlines).collect();
+    let driver = Driver::with_outlining(&outlining, &passes, &options.controls)?;
 
     let mut reader = BodyReader::new(&module, &index, source);
     let bodies = (0..index.body_count()).map(|number| reader.read(number)).collect::<Result<_>>()?;
     drop(reader);
-    let mut unit = Unit { module, bodies };
-    let plan = target.plan(&mut unit, &options.code)?;
-    let context = ModuleContext::new(&unit.module, &*target, &options.code, plan);
-    let mut report = Report::default();
-    let mut run_steps = |body| {
-        let (mut function, mut row) = (FunctionContext::new(&context, body), 0);
-        for step in &steps {
-            match step {
-                Step::Transform(_) => {
-                    driver.run_rows(row..row + 1, &mut function, &mut report)?;
-                    row += 1;
-                }
-                Step::Print(printer) => {
-                    let name = context.module.globals[function.body.function].display_name();
-                    let text = (printer.print)(&function);
-                    report.log +=
-                        &format!("Printing analysis '{}' for function '{name}':\n{text}", printer.name);
-                }
-            }
+    let (mut unit, mut report, mut first_row) = (Unit { module, bodies }, Report::default(), 0);
+    // An outlining pass changes the module, so every function is brought up to it first.
+    let mut stages = steps.chunk_by(|one, next| outlines(one).is_none() && outlines(next).is_none());
+    let outcome = stages.try_for_each(|stage| {
+        if let [Step::Outline(pass)] = stage {
+            let start = Instant::now();
+            driver.run_outlining(
+                pass,
+                &mut unit,
+                target.lowering(),
+                &options.code,
+                outlining::gpu(),
+                &mut report,
+            )?;
+            log.times.extend(options.controls.time.then(|| (pass.name, start.elapsed())));
+            return Ok(());
         }
-        Ok(function.body)
-    };
-    let bodies: Result<Vec<_>> = std::mem::take(&mut unit.bodies).into_iter().map(&mut run_steps).collect();
-    log.times = passes.iter().map(|pass| pass.name).zip(report.times).collect();
-    log.text = report.log;
-    unit.bodies = bodies?;
-    Ok(xllc_ir::print::print_unit(&unit))
+        let plan = target.plan(&mut unit, &options.code)?;
+        let context = ModuleContext::new(&unit.module, &*target, &options.code, plan);
+        let bodies = std::mem::take(&mut unit.bodies).into_iter();
+        let run =
+            |body| run_stage(stage, first_row, &driver, FunctionContext::new(&context, body), &mut report);
+        unit.bodies = bodies.map(run).collect::<Result<_>>()?;
+        first_row += stage.iter().filter_map(transform).count();
+        Result::Ok(())
+    });
+    log.times.extend(passes.iter().map(|pass| pass.name).zip(report.times));
+    log.text = report.log + &outlining::render(&report.remarks, &options.file_name, source);
+    outcome.map(|()| xllc_ir::print::print_unit(&unit))
+}
+
+/// Runs steps that see one function at a time. The first pass among them is the driver's row `row`.
+fn run_stage(
+    stage: &[Step],
+    mut row: usize,
+    driver: &Driver,
+    mut function: FunctionContext,
+    report: &mut Report,
+) -> Result<Body> {
+    for step in stage {
+        if let Step::Print(printer) = step {
+            let name = function.module.globals[function.body.function].display_name();
+            let text = (printer.print)(&function);
+            report.log += &format!("Printing analysis '{}' for function '{name}':\n{text}", printer.name);
+        } else {
+            driver.run_rows(row..row + 1, &mut function, report)?;
+            row += 1;
+        }
+    }
+    Ok(function.body)
 }

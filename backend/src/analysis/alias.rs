@@ -20,6 +20,19 @@ pub enum Object {
     Unknown,
 }
 
+impl Object {
+    /// Whether the IR promises that the two share no byte that is written.
+    pub fn is_apart_from(self, other: Self) -> bool {
+        use Object::*;
+        match (self, other) {
+            (Unknown, _) | (_, Unknown) | (Parameter, Global(_) | Parameter) | (Global(_), Parameter) => {
+                false
+            }
+            _ => self != other,
+        }
+    }
+}
+
 /// The `!alias.scope` and `!noalias` lists of an access, which inlining makes from `restrict` parameters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Scopes {
@@ -135,14 +148,7 @@ impl Location {
 
     /// Whether the two may overlap, whichever trips of a loop they run in.
     pub fn may_ever_overlap(&self, other: &Self, module: &Module, tti: &Tti) -> bool {
-        use Object::*;
-        let is_apart = match (self.object, other.object) {
-            (Unknown, _) | (_, Unknown) | (Parameter, Global(_) | Parameter) | (Global(_), Parameter) => {
-                false
-            }
-            (one, another) => one != another,
-        };
-        !is_apart
+        !self.object.is_apart_from(other.object)
             && self.scopes.may_overlap(other.scopes, module)
             && (self.space == other.space || tti.spaces_may_alias(self.space, other.space))
             && self

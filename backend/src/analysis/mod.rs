@@ -8,8 +8,11 @@ mod frequencies;
 mod graph;
 pub mod induction;
 mod loops;
+pub mod nest;
 pub mod pointer_flow;
 mod printers;
+mod regions;
+mod trees;
 mod uniformity;
 
 pub use bits::KnownBits;
@@ -19,4 +22,6 @@ pub use frequencies::Frequencies;
 pub use graph::{Graph, Order};
 pub use loops::{Loop, Loops};
 pub use printers::PRINTERS;
+pub use regions::{Region, Regions};
+pub use trees::{DomTree, LoopTree};
 pub use uniformity::{Uniformity, UserTable};

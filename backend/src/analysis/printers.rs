@@ -2,12 +2,14 @@
 
 use xllc_ir::Block;
 
+use super::{DomTree, Regions};
 use crate::pipeline::{AnalysisPrinter, FunctionContext};
 
 pub const PRINTERS: &[AnalysisPrinter] = &[
     AnalysisPrinter { name: "domtree", print: dominators },
     AnalysisPrinter { name: "postdomtree", print: post_dominators },
     AnalysisPrinter { name: "loops", print: loops },
+    AnalysisPrinter { name: "regions", print: regions },
     AnalysisPrinter { name: "block-freq", print: frequencies },
     AnalysisPrinter { name: "uniformity", print: uniformity },
     AnalysisPrinter { name: "tti", print: layers },
@@ -44,6 +46,17 @@ fn loops(function: &FunctionContext) -> String {
         format!("  depth {}: {}\n", loops.depth(each), blocks.join(" "))
     };
     loops.all().rev().map(line).collect()
+}
+
+/// The smallest regions, from which all others are strung together.
+fn regions(function: &FunctionContext) -> String {
+    let (body, order) = (&function.body, function.analyses.order(&function.body));
+    let (regions, tree) = (Regions::new(body, &order), DomTree::new(&function.analyses.dominators(body)));
+    let line = |&exit: &Block| {
+        let entry = regions.entry_for(&tree, exit)?;
+        Some(format!("  {} => {}\n", name(function, entry), name(function, exit)))
+    };
+    order.blocks().iter().filter_map(line).collect()
 }
 
 fn frequencies(function: &FunctionContext) -> String {

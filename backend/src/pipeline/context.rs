@@ -59,7 +59,7 @@ pub struct FunctionContext<'a> {
     pub verifies: bool,
     /// The alloca that must lie above all others.
     pub stack_guard: Option<Value>,
-    state: Vec<Box<dyn Any>>,
+    states: States,
 }
 
 impl<'a> FunctionContext<'a> {
@@ -76,7 +76,7 @@ impl<'a> FunctionContext<'a> {
             summary: None,
             verifies: false,
             stack_guard: None,
-            state: Vec::new(),
+            states: States::default(),
         }
     }
 
@@ -101,10 +101,20 @@ impl<'a> FunctionContext<'a> {
 
     /// What one of a target's passes hands to a later one: a value of each type, at first its default.
     pub fn state<T: Any + Default>(&mut self) -> &mut T {
-        let index = self.state.iter().position(|each| each.is::<T>()).unwrap_or_else(|| {
-            self.state.push(Box::new(T::default()));
-            self.state.len() - 1
+        self.states.get()
+    }
+}
+
+/// A value of each type, at first its default.
+#[derive(Default)]
+pub(super) struct States(Vec<Box<dyn Any>>);
+
+impl States {
+    pub fn get<T: Any + Default>(&mut self) -> &mut T {
+        let index = self.0.iter().position(|each| each.is::<T>()).unwrap_or_else(|| {
+            self.0.push(Box::new(T::default()));
+            self.0.len() - 1
         });
-        self.state[index].downcast_mut().expect("the type just found")
+        self.0[index].downcast_mut().expect("the type just found")
     }
 }

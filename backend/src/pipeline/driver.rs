@@ -7,10 +7,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use xllc_ir::{AttributeFlags, Diagnostic, Result};
+use xllc_ir::{AttributeFlags, Body, Diagnostic, Global, Module, Result, Unit};
 
-use super::{FunctionContext, Pass};
+use super::context::States;
+use super::{FunctionContext, Gpu, OutliningContext, OutliningPass, Pass, Remark};
+use crate::loopgen::GENERATED;
+use crate::lowering::TargetLowering;
 use crate::machine::{self, Form};
+use crate::options::CodeOptions;
 
 #[derive(Clone, Debug, Default)]
 pub struct PassSet {
@@ -39,6 +43,8 @@ pub struct PassControls {
     pub disabled: PassSet,
     /// How many optional passes run; -1 lists and runs them all.
     pub bisect_limit: Option<i64>,
+    /// The passes that say what they did.
+    pub remarks: PassSet,
 }
 
 /// What running the passes on some functions has to say.
@@ -48,6 +54,7 @@ pub struct Report {
     pub log: String,
     /// For each row of the pipeline, under `-time-passes`.
     pub times: Vec<Duration>,
+    pub remarks: Vec<Remark>,
 }
 
 impl Report {
@@ -59,6 +66,7 @@ impl Report {
 }
 
 pub struct Driver<'a> {
+    outlining: &'a [OutliningPass],
     passes: &'a [Pass],
     controls: &'a PassControls,
     optional_runs: AtomicU64,
@@ -67,8 +75,22 @@ pub struct Driver<'a> {
 impl<'a> Driver<'a> {
     /// Fails if the controls name a pass that is not there, or disable a required one.
     pub fn new(passes: &'a [Pass], controls: &'a PassControls) -> Result<Self> {
+        Self::with_outlining(&[], passes, controls)
+    }
+
+    pub fn with_outlining(
+        outlining: &'a [OutliningPass],
+        passes: &'a [Pass],
+        controls: &'a PassControls,
+    ) -> Result<Self> {
+        let is_outlining = |name: &&String| outlining.iter().any(|pass| pass.name == *name);
         let lists = [&controls.print_before, &controls.print_after, &controls.disabled];
-        for name in lists.iter().flat_map(|list| &list.names).chain(&controls.stop_after) {
+        for name in lists
+            .iter()
+            .flat_map(|list| &list.names)
+            .chain(&controls.stop_after)
+            .filter(|name| !is_outlining(name))
+        {
             let Some(pass) = passes.iter().find(|pass| pass.name == name) else {
                 let mut names: Vec<&str> = passes.iter().map(|pass| pass.name).collect();
                 names.sort_unstable();
@@ -84,7 +106,7 @@ impl<'a> Driver<'a> {
                 )));
             }
         }
-        Ok(Self { passes, controls, optional_runs: AtomicU64::new(0) })
+        Ok(Self { outlining, passes, controls, optional_runs: AtomicU64::new(0) })
     }
 
     /// Whether functions must be compiled one at a time, in order.
@@ -106,13 +128,72 @@ impl<'a> Driver<'a> {
         let mut current = "";
         let outcome =
             catch_unwind(AssertUnwindSafe(|| self.run_passes(rows, function, report, &mut current)));
-        let outcome = outcome
-            .unwrap_or_else(|panic| Err(internal_error(&format!(" in the pass `{current}`"), &*panic)));
-        outcome.map_err(|mut error| {
-            error.function = Some(global.display_name().into_owned());
-            error.offset = error.offset.or(Diagnostic::at(global.offset, "").offset);
-            error
-        })
+        locate(outcome, current, global)
+    }
+
+    /// Runs an outlining pass on every function that it has not made itself, and adds what it makes to the unit.
+    pub fn run_outlining(
+        &self,
+        pass: &OutliningPass,
+        unit: &mut Unit,
+        lowering: &dyn TargetLowering,
+        options: &CodeOptions,
+        gpu: Option<Gpu>,
+        report: &mut Report,
+    ) -> Result<()> {
+        let (controls, Unit { module, bodies }) = (self.controls, unit);
+        let earlier = self.outlining.iter().take_while(|each| each.name != pass.name);
+        if earlier.map(|each| Some(each.name)).any(|name| name == controls.stop_after.as_deref()) {
+            return Ok(());
+        }
+        if !lowering.has_runtime_library() {
+            return Err(Diagnostic::new(format!(
+                "`{}` needs a target with a C library, not a GPU",
+                pass.name
+            )));
+        }
+        let (mut all_added, mut states) = (Vec::new(), States::default());
+        for body in &mut *bodies {
+            let (id, attributes) = (body.function, module.function_attributes(body.function));
+            let is_exempt = attributes.has(AttributeFlags::OPTNONE) || attributes.string(GENERATED).is_some();
+            if is_exempt
+                || !module.globals[id].is_defined()
+                || !self.admits(pass.name, &module.globals[id], &mut report.log)
+            {
+                continue;
+            }
+            let show = |chosen: &PassSet, when: &str, module: &Module, body: &Body, log: &mut String| {
+                print(chosen, when, pass.name, &module.globals[body.function], || dump_ir(module, body), log);
+            };
+            show(&controls.print_before, "Before", module, body, &mut report.log);
+            let (mut added, remarks) =
+                (Vec::new(), controls.remarks.contains(pass.name).then_some(&mut report.remarks));
+            let mut context = OutliningContext {
+                module,
+                lowering,
+                options,
+                gpu,
+                body,
+                added: &mut added,
+                pass: pass.name,
+                remarks,
+                states: &mut states,
+            };
+            locate(
+                catch_unwind(AssertUnwindSafe(|| (pass.run)(&mut context))),
+                pass.name,
+                &module.globals[id],
+            )?;
+            for each in std::iter::once(&*body).chain(&added) {
+                show(&controls.print_after, "After", module, each, &mut report.log);
+                if controls.verify {
+                    xllc_ir::verify::verify_body(module, each).map_err(|error| blame(pass.name, error))?;
+                }
+            }
+            all_added.append(&mut added);
+        }
+        bodies.append(&mut all_added);
+        Ok(())
     }
 
     fn run_passes(
@@ -129,59 +210,97 @@ impl<'a> Driver<'a> {
         if controls.time {
             report.times.resize(self.passes.len(), Duration::ZERO);
         }
+        if self.outlining.iter().any(|pass| controls.stop_after.as_deref() == Some(pass.name)) {
+            stop(function);
+            return Ok(());
+        }
+        let global = &function.module.globals[function.body.function];
         for (index, pass) in rows.clone().zip(&self.passes[rows]) {
-            if pass.required || optimize && self.admits(pass, function, &mut report.log) {
+            if pass.required || optimize && self.admits(pass.name, global, &mut report.log) {
                 *current = pass.name;
-                print(&controls.print_before, "Before", pass, function, &mut report.log);
+                print(
+                    &controls.print_before,
+                    "Before",
+                    pass.name,
+                    global,
+                    || dump(function),
+                    &mut report.log,
+                );
                 let start = controls.time.then(Instant::now);
                 (pass.run)(function)?;
                 if let Some(start) = start {
                     report.times[index] += start.elapsed();
                 }
-                print(&controls.print_after, "After", pass, function, &mut report.log);
+                print(&controls.print_after, "After", pass.name, global, || dump(function), &mut report.log);
                 if controls.verify {
-                    verify(function).map_err(|mut error| {
-                        error.message =
-                            format!("internal error after the pass `{}`: {}", pass.name, error.message);
-                        error
-                    })?;
+                    verify(function).map_err(|error| blame(pass.name, error))?;
                 }
             }
             if controls.stop_after.as_deref() == Some(pass.name) {
-                let text = dump(function);
-                function.code = xllc_mc::Stream::default();
-                function.code.text.str(&text);
+                stop(function);
                 break;
             }
         }
         Ok(())
     }
 
-    fn admits(&self, pass: &Pass, function: &FunctionContext, log: &mut String) -> bool {
-        if self.controls.disabled.contains(pass.name) {
+    fn admits(&self, pass: &str, function: &Global, log: &mut String) -> bool {
+        if self.controls.disabled.contains(pass) {
             return false;
         }
         let Some(limit) = self.controls.bisect_limit else { return true };
         let number = self.optional_runs.fetch_add(1, Ordering::Relaxed) + 1;
         let runs = u64::try_from(limit).map_or(true, |limit| number <= limit);
-        let name = function.module.globals[function.body.function].display_name();
+        let name = function.display_name();
         let not = if runs { "" } else { "NOT " };
-        let _ = writeln!(log, "BISECT: {not}running pass ({number}) {} on function ({name})", pass.name);
+        let _ = writeln!(log, "BISECT: {not}running pass ({number}) {pass} on function ({name})");
         runs
     }
 }
 
-fn print(chosen: &PassSet, when: &str, pass: &Pass, function: &FunctionContext, log: &mut String) {
-    if chosen.contains(pass.name) {
-        let name = function.module.globals[function.body.function].display_name();
-        let _ = write!(log, "; *** IR Dump {when} {} on {name} ***\n{}", pass.name, dump(function));
+/// Turns a pass's panic into an error, and makes any error name the function.
+fn locate(outcome: std::thread::Result<Result<()>>, pass: &str, function: &Global) -> Result<()> {
+    let outcome =
+        outcome.unwrap_or_else(|panic| Err(internal_error(&format!(" in the pass `{pass}`"), &*panic)));
+    outcome.map_err(|mut error| {
+        error.function = Some(function.display_name().into_owned());
+        error.offset = error.offset.or(Diagnostic::at(function.offset, "").offset);
+        error
+    })
+}
+
+fn blame(pass: &str, mut error: Box<Diagnostic>) -> Box<Diagnostic> {
+    error.message = format!("internal error after the pass `{pass}`: {}", error.message);
+    error
+}
+
+/// Makes the function's dump its output.
+fn stop(function: &mut FunctionContext) {
+    let text = dump(function);
+    function.code = xllc_mc::Stream::default();
+    function.code.text.str(&text);
+}
+
+fn print(
+    chosen: &PassSet,
+    when: &str,
+    pass: &str,
+    function: &Global,
+    dump: impl FnOnce() -> String,
+    log: &mut String,
+) {
+    if chosen.contains(pass) {
+        let _ = write!(log, "; *** IR Dump {when} {pass} on {} ***\n{}", function.display_name(), dump());
     }
+}
+
+fn dump_ir(module: &Module, body: &Body) -> String {
+    String::from_utf8_lossy(&xllc_ir::print::print_body(module, body)).into_owned()
 }
 
 fn dump(function: &FunctionContext) -> String {
     if function.machine.form == Form::Empty {
-        return String::from_utf8_lossy(&xllc_ir::print::print_body(function.module, &function.body))
-            .into_owned();
+        return dump_ir(function.module, &function.body);
     }
     let name = function.module.globals[function.body.function].display_name();
     format!("; machine code for @{name}\n{}\n", function.machine.dump(function.module))

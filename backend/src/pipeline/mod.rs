@@ -2,11 +2,13 @@
 
 mod context;
 mod driver;
+mod outlining;
 
 use xllc_ir::Result;
 
 pub use context::{FunctionContext, ModuleContext};
 pub use driver::{Driver, PassControls, PassSet, Report, internal_error};
+pub use outlining::{Gpu, OutliningContext, OutliningPass, Remark};
 
 use crate::target::TargetMachine;
 

@@ -60,13 +60,14 @@ pub fn add_preheaders(body: &mut Body, analyses: &Analyses) -> bool {
             _ if !entries.iter().all(is_movable) => {}
             [only] if body.outgoing(only.block).len() == 1 => {}
             [only] => _ = body.split_edge(only.block, only.index as usize),
-            _ => merge_entries(body, header, &entries),
+            _ => _ = merge_entries(body, header, &entries),
         }
     }
     !loops.is_empty()
 }
 
-fn merge_entries(body: &mut Body, header: Block, entries: &[Edge]) {
+/// Leads some of the edges into `header` through one new block, and returns that.
+pub fn merge_entries(body: &mut Body, header: Block, entries: &[Edge]) -> Block {
     let preheader = body.add_block();
     let incoming: Vec<_> =
         entries.iter().map(|edge| edge_values(body, edge.block, edge.index as usize)).collect();
@@ -85,6 +86,7 @@ fn merge_entries(body: &mut Body, header: Block, entries: &[Edge]) {
     body.insert(jump, Cursor::End(preheader));
     body.add_edge(preheader, header);
     push_edge_values(body, header, &merged);
+    preheader
 }
 
 /// Exchanges the successors of a block's branch, and negates its condition.

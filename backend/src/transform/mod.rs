@@ -8,6 +8,7 @@ pub mod graph;
 pub mod licm;
 pub mod loop_reduce;
 pub mod merge_accesses;
+pub mod nests;
 pub mod promote_allocas;
 pub mod reduce_strides;
 pub mod share_allocas;

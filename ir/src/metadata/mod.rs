@@ -303,6 +303,14 @@ impl Metadata {
         self.add_in_place(InPlace { decoded: Decoded::new(node).into(), location: None })
     }
 
+    /// Adds a distinct tuple, whose operands may name it. It prints under its id, so only one thread may add these.
+    pub fn add_distinct(&self, operands: impl FnOnce(MetadataId) -> Vec<Operand>) -> MetadataId {
+        let id = self.add_in_place(InPlace { decoded: OnceLock::new(), location: None });
+        let node = Node { distinct: true, ..Node::new(NodeKind::Tuple, operands(id)) };
+        self.in_place[id.0 as usize - self.declared.len()].decoded.get_or_init(|| Decoded::new(node));
+        id
+    }
+
     fn add_in_place(&self, entry: InPlace) -> MetadataId {
         MetadataId(self.declared_count() + self.in_place.push(entry) as u32)
     }

@@ -23,9 +23,15 @@ impl Printer<'_> {
         self.metadata(node);
     }
 
-    /// A reference to a declared node; any other in place.
+    /// A reference to a declared or distinct node; any other in place.
     pub(super) fn metadata(&mut self, id: MetadataId) {
-        if id.0 < self.module.metadata.declared_count() { put!(self.out, "!{}", id.0) } else { self.node(id) }
+        if id.0 >= self.module.metadata.declared_count() {
+            if !self.module.metadata.node(id).distinct {
+                return self.node(id);
+            }
+            self.added_nodes.insert(id.0);
+        }
+        put!(self.out, "!{}", id.0);
     }
 
     fn metadata_operand(&mut self, operand: &Operand) {
@@ -82,9 +88,19 @@ impl Printer<'_> {
             if id == 0 {
                 self.paragraph();
             }
-            put!(self.out, "!{id} = ");
-            self.node(MetadataId(id));
-            self.text("\n");
+            self.definition(id);
         }
+        // An added node names none that is newer than itself.
+        let mut printed = u32::MAX;
+        while let Some(&id) = self.added_nodes.range(..printed).next_back() {
+            self.definition(id);
+            printed = id;
+        }
+    }
+
+    fn definition(&mut self, id: u32) {
+        put!(self.out, "!{id} = ");
+        self.node(MetadataId(id));
+        self.text("\n");
     }
 }

@@ -10,6 +10,8 @@ mod instructions;
 mod metadata;
 mod syntax;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::syntax::put;
@@ -27,6 +29,8 @@ struct Printer<'a> {
     declared_types: FxHashMap<Box<[u8]>, Type>,
     /// The block addresses whose blocks are printed; `None` for all.
     live_addresses: Option<FxHashSet<BlockAddressId>>,
+    /// The distinct metadata nodes that passes added, as far as they have been referred to.
+    added_nodes: BTreeSet<u32>,
 }
 
 /// The whole module.
@@ -76,6 +80,7 @@ impl<'a> Printer<'a> {
             declarations: Vec::new(),
             declared_types: FxHashMap::default(),
             live_addresses: None,
+            added_nodes: BTreeSet::new(),
         }
     }
 

@@ -9,6 +9,7 @@ mod instructions;
 mod intrinsics;
 mod legalize;
 mod machine;
+mod offload;
 mod passes;
 mod plan;
 mod print;
@@ -18,3 +19,4 @@ mod subtarget;
 mod tti;
 
 pub use machine::TARGET;
+pub use offload::DEVICE;

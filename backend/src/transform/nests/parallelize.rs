@@ -1,0 +1,49 @@
+//! `parallelize`: runs the outermost independent loop of each nest on threads.
+
+use xllc_ir::Result;
+
+use super::{Policy, Rewriter, choose, has_countable_trips, name_clash};
+use crate::analysis::nest::Condition;
+use crate::analysis::{Dominators, Loops};
+use crate::loopgen::{OPENMP_FUNCTIONS, create_parallel_loop};
+use crate::pipeline::{OutliningContext, OutliningPass};
+
+pub const PARALLELIZE: OutliningPass = OutliningPass { name: "parallelize", run };
+
+/// In instructions. Waking sleeping threads and waiting for them takes some tens of microseconds.
+const LEAST_WORK: i64 = 300_000;
+
+fn run(context: &mut OutliningContext) -> Result<()> {
+    let dominators = Dominators::new(context.body);
+    let loops = Loops::new(context.body, &dominators);
+    let policy = Policy {
+        most_levels: 1,
+        least_work: context.options.least_loop_work.unwrap_or(LEAST_WORK),
+        obstacle: name_clash(context.module, OPENMP_FUNCTIONS.into_iter()),
+        refusal: |_, _, _, _| None,
+        place: "on threads",
+    };
+    let nests = choose(context, &dominators, &loops, &policy);
+    if nests.is_empty() {
+        return Ok(());
+    }
+    let (mut rewriter, nests) = Rewriter::new(context.module, context.body, &loops, nests);
+    for isolated in &nests {
+        let nest = &isolated.nest;
+        let has_trips =
+            [Condition::at_least(&nest.levels[0].trips, 2), has_countable_trips(rewriter.module, nest)];
+        let has_trips = Condition::all(has_trips);
+        let (site, passed) =
+            rewriter.check(isolated, policy.least_work, |evaluator| evaluator.condition(&has_trips));
+        let site = rewriter.version(isolated, site, passed);
+        let dimensions = rewriter.dimensions(site, nest);
+        context.added.push(create_parallel_loop(
+            rewriter.module,
+            rewriter.body,
+            &loops,
+            site,
+            &dimensions[0],
+        ));
+    }
+    Ok(())
+}
