@@ -21,6 +21,25 @@ pub struct CompiledFunction {
     pub summary: Option<Box<dyn Any + Send>>,
 }
 
+/// What a GPU kernel needs, with all that it may call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KernelResources {
+    pub function: GlobalId,
+    pub argument_bytes: u64,
+    pub shared_bytes: u64,
+    /// `None` where a later compiler allocates.
+    pub allocation: Option<KernelAllocation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KernelAllocation {
+    pub vector_registers: u32,
+    pub scalar_registers: u32,
+    pub stack_bytes: u64,
+    pub has_dynamic_stack: bool,
+    pub occupancy: u32,
+}
+
 pub trait TargetMachine: Send + Sync {
     fn data_layout(&self) -> DataLayout;
 
@@ -54,6 +73,15 @@ pub trait TargetMachine: Send + Sync {
     /// Runs once, before any function is compiled. It may change the module.
     fn plan(&self, _unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {
         Ok(Box::new(()))
+    }
+
+    /// The needs of the kernels among the functions, in order.
+    fn kernels(
+        &self,
+        _context: &ModuleContext,
+        _functions: &[CompiledFunction],
+    ) -> Result<Vec<KernelResources>> {
+        Ok(Vec::new())
     }
 
     /// Makes the output file from the functions, which come in source order, and the module's data.

@@ -158,8 +158,10 @@ impl Global {
         }
     }
 
+    /// The name for a message or a comment, which a control character in it must not end.
     pub fn display_name(&self) -> std::borrow::Cow<'_, str> {
-        String::from_utf8_lossy(&self.name)
+        let name = String::from_utf8_lossy(&self.name);
+        if name.contains(char::is_control) { name.replace(char::is_control, "?").into() } else { name }
     }
 
     pub fn pointer_type(&self) -> Type {

@@ -91,11 +91,13 @@ impl Text {
         if starts_plainly && name.iter().all(is_plain) {
             return self.raw(name);
         }
-        // Assemblers undo only these escapes in a name.
+        // Assemblers undo only the first two escapes. A line break has no spelling, and as itself would make the
+        // rest of the name a statement; so it is written as `llc` writes it.
         self.byte(b'"');
         for &byte in name {
             match byte {
                 b'"' | b'\\' => self.raw(&[b'\\', byte]),
+                b'\n' => self.str("\\n"),
                 _ => self.byte(byte),
             };
         }

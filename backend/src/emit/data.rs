@@ -9,6 +9,7 @@ use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind};
 
 use super::assembly::emit_module_assembly;
 use super::debug_info::emit_debug_info;
+use super::symbols::is_taken;
 use super::{Address, Image, Piece, bind, evaluate};
 use crate::machine::Symbol;
 use crate::pipeline::ModuleContext;
@@ -16,7 +17,7 @@ use crate::pipeline::ModuleContext;
 /// The file's name and its module-level assembly.
 pub fn emit_header(context: &ModuleContext, dialect: &dyn Dialect, out: &mut Stream) -> Result<()> {
     if let Some(name) = &context.module.source_filename {
-        out.source_file(name.rsplit(|&byte| byte == b'/').next().unwrap_or(name));
+        out.source_file(name.rsplit(|&byte| matches!(byte, b'/' | 0)).next().unwrap_or(name));
     }
     if !context.module.assembly.is_empty() {
         emit_module_assembly(context, dialect, out)?;
@@ -42,8 +43,14 @@ pub fn emit_globals(
 
 fn emit_global(context: &ModuleContext, out: &mut Stream, id: GlobalId) -> Result<()> {
     let (global, name) = (&context.module.globals[id], context.names.global(id));
-    if name.contains(&0) || name.contains(&b'\n') {
-        return Err(Diagnostic::new("a symbol's name cannot hold a zero byte or a line break"));
+    let comdat = global.comdat.map(|comdat| &*context.module.comdats[comdat].name);
+    if [Some(name), global.section.as_deref(), comdat].into_iter().flatten().any(|name| name.contains(&0)) {
+        return Err(Diagnostic::new("the name of a symbol or a section cannot hold a zero byte"));
+    }
+    if is_taken(name) {
+        return Err(Diagnostic::new(
+            "this name is the assembler's own: change it, or give it internal linkage",
+        ));
     }
     match &global.kind {
         GlobalKind::Variable(Variable { initializer: Some(list), .. }) if global.is_reserved() => {

@@ -117,14 +117,9 @@ impl<'a> Lines<'a> {
         if self.last_node.replace(node) == Some(node) {
             return None;
         }
-        let node = metadata.node(node);
-        let file = linked(metadata.node(linked(node, "scope")?), "file")?.0;
-        let location = Location {
-            file,
-            line: number(node, "line"),
-            column: number(node, "column"),
-            ends_prologue: false,
-        };
+        let place = metadata.location(node)?;
+        let file = linked(metadata.node(place.scope), "file")?.0;
+        let location = Location { file, line: place.line, column: place.column, ends_prologue: false };
         let last = self.last.replace(location);
         (last != Some(location)).then_some(Location { ends_prologue: last.is_none(), ..location })
     }

@@ -12,16 +12,29 @@ pub struct SymbolNames {
     blocks: PrimaryMap<BlockAddressId, Box<[u8]>>,
 }
 
+/// Whether the compiler might give this name to a label of its own, or the assembler reads it as something else.
+pub(super) fn is_taken(name: &[u8]) -> bool {
+    const STEMS: &[&str] =
+        &["BB", "CPI", "JTI", "address", "asm", "exception", "func_begin", "func_end", "tmp", "unwind"];
+    let Some(label) = name.strip_prefix(b".L") else { return matches!(name, b"" | b".") };
+    let is_numbered = |stem: &&str| matches!(label.strip_prefix(stem.as_bytes()), Some([b'0'..=b'9', ..]));
+    STEMS.iter().any(is_numbered) || label.starts_with(b"debug_")
+}
+
 impl SymbolNames {
     pub fn new(module: &Module) -> Self {
-        let globals = module.globals.values().map(|global| {
+        let globals = module.globals.iter().map(|(id, global)| {
             // A leading byte 1 asks for the rest as it is.
             if let Some(exact) = global.name.strip_prefix(b"\x01") {
                 return exact.into();
             }
             let private: &[u8] = if global.linkage == Linkage::Private { b".L" } else { b"" };
             let unnamed: &[u8] = if global.unnamed { b"__unnamed_" } else { b"" };
-            [private, unnamed, &global.name].concat().into()
+            let name = [private, unnamed, &global.name].concat();
+            match global.linkage.is_local() && is_taken(&name) {
+                true => [format!(".Lrenamed.{}.", id.as_u32()).as_bytes(), &global.name].concat().into(),
+                false => name.into(),
+            }
         });
         let blocks =
             module.block_addresses.keys().map(|id| format!(".Laddress{}", id.as_u32()).into_bytes().into());

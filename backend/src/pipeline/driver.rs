@@ -37,6 +37,8 @@ pub struct PassControls {
     pub time: bool,
     pub print_before: PassSet,
     pub print_after: PassSet,
+    /// The only functions to print, if there are any.
+    pub printed_functions: Vec<String>,
     /// The function's dump becomes its output.
     pub stop_after: Option<String>,
     pub verify: bool,
@@ -47,6 +49,20 @@ pub struct PassControls {
     pub remarks: PassSet,
 }
 
+impl PassControls {
+    pub fn prints(&self, function: &str) -> bool {
+        self.printed_functions.is_empty() || self.printed_functions.iter().any(|each| each == function)
+    }
+}
+
+/// A function as a pass left it.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub pass: &'static str,
+    /// `None` if it changed nothing.
+    pub text: Option<String>,
+}
+
 /// What running the passes on some functions has to say.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -55,9 +71,23 @@ pub struct Report {
     /// For each row of the pipeline, under `-time-passes`.
     pub times: Vec<Duration>,
     pub remarks: Vec<Remark>,
+    /// If the caller makes it `Some`, one for the input and one for each pass that runs.
+    pub snapshots: Option<Vec<Snapshot>>,
 }
 
 impl Report {
+    fn take_snapshot(&mut self, pass: &'static str, function: &FunctionContext) {
+        let Some(snapshots) = &mut self.snapshots else { return };
+        let text = match &function.code.text.bytes {
+            assembly if !function.code.is_object() && !assembly.is_empty() => {
+                String::from_utf8_lossy(assembly).into()
+            }
+            _ => dump(function),
+        };
+        let is_new = snapshots.iter().rev().find_map(|each| each.text.as_ref()) != Some(&text);
+        snapshots.push(Snapshot { pass, text: is_new.then_some(text) });
+    }
+
     pub fn append(&mut self, other: &Report) {
         self.log.push_str(&other.log);
         self.times.resize(self.times.len().max(other.times.len()), Duration::ZERO);
@@ -163,7 +193,14 @@ impl<'a> Driver<'a> {
                 continue;
             }
             let show = |chosen: &PassSet, when: &str, module: &Module, body: &Body, log: &mut String| {
-                print(chosen, when, pass.name, &module.globals[body.function], || dump_ir(module, body), log);
+                self.print(
+                    chosen,
+                    when,
+                    pass.name,
+                    &module.globals[body.function],
+                    || dump_ir(module, body),
+                    log,
+                );
             };
             show(&controls.print_before, "Before", module, body, &mut report.log);
             let (mut added, remarks) =
@@ -215,10 +252,11 @@ impl<'a> Driver<'a> {
             return Ok(());
         }
         let global = &function.module.globals[function.body.function];
+        report.take_snapshot("input", function);
         for (index, pass) in rows.clone().zip(&self.passes[rows]) {
             if pass.required || optimize && self.admits(pass.name, global, &mut report.log) {
                 *current = pass.name;
-                print(
+                self.print(
                     &controls.print_before,
                     "Before",
                     pass.name,
@@ -231,7 +269,15 @@ impl<'a> Driver<'a> {
                 if let Some(start) = start {
                     report.times[index] += start.elapsed();
                 }
-                print(&controls.print_after, "After", pass.name, global, || dump(function), &mut report.log);
+                self.print(
+                    &controls.print_after,
+                    "After",
+                    pass.name,
+                    global,
+                    || dump(function),
+                    &mut report.log,
+                );
+                report.take_snapshot(pass.name, function);
                 if controls.verify {
                     verify(function).map_err(|error| blame(pass.name, error))?;
                 }
@@ -256,6 +302,20 @@ impl<'a> Driver<'a> {
         let _ = writeln!(log, "BISECT: {not}running pass ({number}) {pass} on function ({name})");
         runs
     }
+
+    fn print(
+        &self,
+        chosen: &PassSet,
+        when: &str,
+        pass: &str,
+        function: &Global,
+        dump: impl FnOnce() -> String,
+        log: &mut String,
+    ) {
+        if chosen.contains(pass) && self.controls.prints(&function.display_name()) {
+            let _ = write!(log, "; *** IR Dump {when} {pass} on {} ***\n{}", function.display_name(), dump());
+        }
+    }
 }
 
 /// Turns a pass's panic into an error, and makes any error name the function.
@@ -279,19 +339,6 @@ fn stop(function: &mut FunctionContext) {
     let text = dump(function);
     function.code = xllc_mc::Stream::default();
     function.code.text.str(&text);
-}
-
-fn print(
-    chosen: &PassSet,
-    when: &str,
-    pass: &str,
-    function: &Global,
-    dump: impl FnOnce() -> String,
-    log: &mut String,
-) {
-    if chosen.contains(pass) {
-        let _ = write!(log, "; *** IR Dump {when} {pass} on {} ***\n{}", function.display_name(), dump());
-    }
 }
 
 fn dump_ir(module: &Module, body: &Body) -> String {

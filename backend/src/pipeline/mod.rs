@@ -7,7 +7,7 @@ mod outlining;
 use xllc_ir::Result;
 
 pub use context::{FunctionContext, ModuleContext};
-pub use driver::{Driver, PassControls, PassSet, Report, internal_error};
+pub use driver::{Driver, PassControls, PassSet, Report, Snapshot, internal_error};
 pub use outlining::{Gpu, OutliningContext, OutliningPass, Remark};
 
 use crate::target::TargetMachine;

@@ -141,18 +141,28 @@ fn field(metadata: &Metadata, lexer: &mut Lexer, depth: u32) -> Result<Operand> 
         (b'!', _) => Operand::Node(metadata.add(specialised(metadata, lexer, depth)?)),
         _ if lexer.eat_word("null") => Operand::Null,
         (b',' | b')' | b'}' | b':', _) => return Err(lexer.expected("a field's value")),
-        _ => {
-            let mut open = 0usize;
-            while !lexer.at_end() && (open > 0 || !matches!(lexer.peek(), b',' | b')' | b'}')) {
-                match lexer.peek() {
-                    b'(' | b'{' | b'[' | b'<' => open += 1,
-                    b')' | b'}' | b']' | b'>' => open = open.saturating_sub(1),
-                    b'"' => lexer.position = lexer.string_end(lexer.position)? - 1,
-                    _ => {}
-                }
-                lexer.advance(1);
-            }
-            Operand::Text(String::from_utf8_lossy(lexer.since(start as u32).trim_ascii_end()).into())
-        }
+        _ => Operand::Text(String::from_utf8_lossy(field_text(lexer)?).into()),
     })
+}
+
+/// A field's value as it is written. Its brackets match, and it ends in no comment, so it can be printed.
+fn field_text<'a>(lexer: &mut Lexer<'a>) -> Result<&'a [u8]> {
+    let (start, mut end, mut open) = (lexer.position, lexer.position, SmallVec::<[u8; 8]>::new());
+    while !open.is_empty() || !matches!(lexer.peek(), b',' | b')' | b'}') {
+        match lexer.peek() {
+            _ if lexer.at_end() => return Err(lexer.expected("the end of a field")),
+            b'(' => open.push(b')'),
+            b'{' => open.push(b'}'),
+            b'[' => open.push(b']'),
+            b'<' => open.push(b'>'),
+            close @ (b')' | b'}' | b']' | b'>') if open.pop() != Some(close) => {
+                return Err(lexer.error("this bracket closes nothing"));
+            }
+            b'"' => lexer.position = lexer.string_end(lexer.position)? - 1,
+            _ => {}
+        }
+        end = lexer.position + 1;
+        lexer.advance(1);
+    }
+    Ok(&lexer.source[start..end])
 }

@@ -4,8 +4,8 @@ use cranelift_entity::EntityRef;
 
 use super::dominance::Dominance;
 use super::instruction;
-use super::rules::{Verdict, check_value_type, require};
-use crate::{Block, Body, Diagnostic, Module, Op, Result, Type, Value};
+use super::rules::{Verdict, check_operation, check_value_type, require};
+use crate::{Block, Body, Diagnostic, Module, Op, Origin, Result, Type, Value};
 
 /// Buffers that last from one body to the next.
 #[derive(Default)]
@@ -23,6 +23,21 @@ fn describe(module: &Module, body: &Body, value: Value, message: &str) -> Box<Di
     let operands: Vec<String> =
         body.operands(value).skip(body.op(value).is_call().into()).take(8).map(spell).collect();
     body.error(value, format!("invalid `{name}` ({}) -> {}: {message}", operands.join(", "), spell(value)))
+}
+
+/// The first computation with the wrong types, in a body that was read only in part.
+#[cold]
+pub(crate) fn check_unfinished(module: &Module, body: &Body) -> Result<()> {
+    let computes =
+        |op: Op| op.is_binary() || op.is_cast() || op.is_intrinsic() || (Op::ICmp..Op::Phi).contains(&op);
+    for value in body.blocks().flat_map(|block| body.instructions(block)) {
+        if computes(body.op(value)) && body.origin(value).offset != Origin::NOWHERE {
+            let operands: Vec<Type> = body.operands(value).map(|operand| body.ty(operand)).collect();
+            check_operation(module, body.op(value), body.ty(value), &operands)
+                .map_err(|message| describe(module, body, value, message))?;
+        }
+    }
+    Ok(())
 }
 
 impl Verifier {

@@ -6,7 +6,7 @@ mod instruction;
 mod module;
 mod rules;
 
-pub(crate) use body::Verifier;
+pub(crate) use body::{Verifier, check_unfinished};
 pub use module::verify_module;
 pub(crate) use rules::{
     Verdict, check_object_type, check_operation, check_shuffle_mask, gep_type, member_type, require,

@@ -1,6 +1,6 @@
 //! The typing rules that instructions and constant expressions share.
 
-use crate::limits::{MAX_OBJECT_BYTES, MAX_VALUE_MEMBERS};
+use crate::limits::{MAX_OBJECT_BYTES, MAX_VALUE_MEMBERS, MAX_VECTOR_BITS};
 use crate::{Compound, Constant, ConstantKind, Module, Op, Type};
 
 /// What is wrong, if anything.
@@ -23,6 +23,10 @@ pub(crate) fn check_object_type(module: &Module, ty: Type) -> Verdict {
 #[inline]
 pub(super) fn check_value_type(module: &Module, ty: Type) -> Verdict {
     if !ty.is_compound() {
+        require(
+            !ty.is_vector() || !int(ty) || ty.bits() * ty.lanes() <= MAX_VECTOR_BITS,
+            "a vector has more bits than the limit of 2^21",
+        )?;
         return require(ty != Type::LABEL, "a value cannot be a label");
     }
     let shape = module.types.shape(ty).ok_or("the type nests too deeply")?;

@@ -54,3 +54,13 @@ fn tbaa_follows_struct_paths() {
         assert!(!may_alias(a, b) && !may_alias(b, a), "{a} {b}");
     }
 }
+
+#[test]
+fn an_untidy_field_prints_as_text_that_reads_back() {
+    for (node, printed) in
+        [("!D(a: 1 ; (why\n)", "!D(a: 1)"), ("!D(a: f(x], y))", "!D()"), ("!D(a: <x)", "!D()")]
+    {
+        let text = crate::printed(&unit(&format!("!0 = {node}")));
+        assert_eq!(text.trim(), format!("!0 = {printed}"));
+    }
+}

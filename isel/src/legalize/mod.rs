@@ -113,13 +113,13 @@ struct Legalizer<'a> {
     open_phis: Vec<OpenPhi>,
     /// The words from which a vector's lanes were cut, so that storing it again needs no reassembly.
     uncut: FxHashMap<Value, repack::Spans>,
-    /// A function that grows past this has met lowerings that undo each other.
+    /// A function that grows past this has absurd types, or has met lowerings that undo each other.
     value_limit: usize,
 }
 
 impl<'a> Legalizer<'a> {
     fn new(module: &'a Module, body: &'a mut Body, target: &'a dyn TargetLowering) -> Self {
-        let (cursor, value_limit) = (Cursor::End(body.entry()), 64 * body.value_count() + (1 << 24));
+        let (cursor, value_limit) = (Cursor::End(body.entry()), 64 * body.value_count() + (1 << 20));
         Self {
             builder: Builder::new(module, body, cursor),
             module,
@@ -256,7 +256,22 @@ impl<'a> Legalizer<'a> {
     fn begin(&mut self, instruction: Value) -> Result<()> {
         self.builder.seek(Cursor::Before(instruction));
         if self.builder.value_count() > self.value_limit {
-            return Err(self.unsupported(instruction, "its expansion is too large"));
+            return Err(self.unsupported(
+                instruction,
+                "the function would grow past the limit of a million instructions",
+            ));
+        }
+        let first = self.builder.operands(instruction).next().map(|each| self.builder.ty(each));
+        let bits = first.filter(|ty| ty.is_int()).map_or(0, Type::bits);
+        let needed = match self.builder.op(instruction) {
+            Op::MulHiS | Op::MulHiU | Op::SMulOverflow | Op::UMulOverflow => 2 * bits,
+            Op::Ctpop | Op::Ctlz | Op::Cttz | Op::Bswap | Op::BitReverse | Op::Fshl | Op::Fshr => {
+                bits.next_multiple_of(64)
+            }
+            _ => 0,
+        };
+        if needed > Type::MAX_BITS {
+            return Err(self.unsupported(instruction, "it needs integers wider than the limit of 16383 bits"));
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod abi;
 mod frame;
 mod instructions;
 mod intrinsics;
+mod kernels;
 mod legalize;
 mod machine;
 mod offload;

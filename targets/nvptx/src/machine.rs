@@ -6,7 +6,7 @@ use xllc_backend::lowering::TargetLowering;
 use xllc_backend::options::{CodeOptions, FileType, TargetSpec};
 use xllc_backend::passes::leave_ssa::LEAVE_SSA;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
-use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
+use xllc_backend::target::{CompiledFunction, KernelResources, Plan, TargetDescription, TargetMachine};
 use xllc_backend::transform::reduce_strides::REDUCE_STRIDES;
 use xllc_backend::tti::Tti;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
@@ -15,7 +15,7 @@ use crate::legalize::Lowering;
 use crate::plan::ModulePlan;
 use crate::subtarget::{GPU_NAMES, Subtarget};
 use crate::tti::PtxLayer;
-use crate::{frame, passes, print, select};
+use crate::{frame, kernels, passes, print, select};
 
 pub static TARGET: TargetDescription = TargetDescription {
     name: "nvptx64",
@@ -101,6 +101,14 @@ impl TargetMachine for Nvptx {
             ));
         }
         Ok(Box::new(ModulePlan::new(&mut unit.module, self.lowering.subtarget)?))
+    }
+
+    fn kernels(
+        &self,
+        context: &ModuleContext,
+        functions: &[CompiledFunction],
+    ) -> Result<Vec<KernelResources>> {
+        Ok(kernels::resources(context, functions))
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {

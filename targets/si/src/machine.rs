@@ -6,7 +6,7 @@ use xllc_backend::lowering::TargetLowering;
 use xllc_backend::machine::RegSet;
 use xllc_backend::options::{CodeOptions, TargetSpec};
 use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, Point};
-use xllc_backend::target::{self, CompiledFunction, TargetDescription, TargetMachine};
+use xllc_backend::target::{self, CompiledFunction, KernelResources, TargetDescription, TargetMachine};
 use xllc_backend::transform::share_allocas::SHARE_ALLOCAS;
 use xllc_backend::transform::structurize::STRUCTURIZE;
 use xllc_backend::tti::Tti;
@@ -107,6 +107,14 @@ impl TargetMachine for GcnMachine {
     fn plan(&self, unit: &mut Unit, _: &CodeOptions) -> Result<target::Plan> {
         rewrite_signatures(self.chip, unit);
         Ok(Box::new(Plan::new(self.chip, unit)?))
+    }
+
+    fn kernels(
+        &self,
+        context: &ModuleContext,
+        functions: &[CompiledFunction],
+    ) -> Result<Vec<KernelResources>> {
+        kernel::needs(context, functions)
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {

@@ -37,13 +37,19 @@ pub struct Subtarget {
     pub runtime: Runtime,
     /// Major, minor and stepping.
     pub version: [u8; 3],
+    /// The triple's vendor and environment, which an assembler compares with its own.
+    pub vendor: &'static str,
+    pub environment: &'static str,
 }
 
 pub const CPUS: &[&str] = &["gfx600", "tahiti", "gfx601", "pitcairn", "verde", "gfx900", "gfx906"];
 
 impl Subtarget {
     pub fn new(spec: &TargetSpec) -> Result<Self> {
-        let runtime = match spec.triple_parts().nth(2).unwrap_or_default() {
+        // A short triple leaves out the vendor.
+        let system =
+            spec.triple_parts().skip(1).take(2).find(|part| matches!(*part, "amdhsa" | "amdpal" | "mesa3d"));
+        let runtime = match system.or(spec.triple_parts().nth(2)).unwrap_or_default() {
             "amdhsa" => Runtime::Hsa,
             "mesa3d" => Runtime::Mesa,
             "" | "unknown" => Runtime::Bare,
@@ -65,7 +71,9 @@ impl Subtarget {
                 return Err(Diagnostic::new(format!("the feature `+{name}` is not supported")));
             }
         }
-        Ok(Self { generation, runtime, version })
+        let vendor = if spec.triple_parts().nth(1) == Some("amd") { "amd" } else { "unknown" };
+        let environment = if spec.triple_parts().nth(3) == Some("opencl") { "opencl" } else { "" };
+        Ok(Self { generation, runtime, version, vendor, environment })
     }
 
     #[inline]
@@ -75,6 +83,11 @@ impl Subtarget {
 
     pub fn name(&self) -> String {
         format!("gfx{}{}{}", self.version[0], self.version[1], self.version[2])
+    }
+
+    /// How an HSA code object names its target.
+    pub fn hsa_target(&self) -> String {
+        format!("amdgcn-{}-amdhsa-{}-{}", self.vendor, self.environment, self.name())
     }
 
     pub fn has_fast_fma(&self) -> bool {

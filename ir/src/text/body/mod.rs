@@ -19,7 +19,7 @@ use super::lexer::{Lexer, Name};
 use super::parser::Parser;
 use crate::metadata::Attachment;
 use crate::reader::phis::PhiEntries;
-use crate::verify::Verifier;
+use crate::verify::{Verifier, check_unfinished};
 use crate::{Block, Body, Cursor, Diagnostic, Global, GlobalId, Module, Op, Origin, Result, Type, Value};
 
 /// A name as it was used, for checks at the end of the body.
@@ -81,7 +81,11 @@ impl<'a> BodyReader<'a> {
     /// Reads and verifies the body at this position among the module's bodies.
     pub fn read(&mut self, position: usize) -> Result<Body> {
         let (module, function) = (self.parser.module, self.index.bodies[position].function);
-        let verified = self.parse(position).and_then(|()| self.verifier.verify(module, &self.body));
+        let verified = match self.parse(position) {
+            Ok(()) => self.verifier.verify(module, &self.body),
+            // A result of the wrong type trips up its user, but the fault lies with its definition.
+            Err(error) => check_unfinished(module, &self.body).and(Err(error)),
+        };
         verified.map_err(|mut error| {
             error.function = Some(super::excerpt(&module.globals[function].name));
             error

@@ -40,7 +40,7 @@ struct Joiner<'a> {
     out: Text,
 }
 
-fn summary(function: &CompiledFunction) -> &Summary {
+pub fn summary(function: &CompiledFunction) -> &Summary {
     function.summary.as_ref().and_then(|summary| summary.downcast_ref()).expect("the printer's summary")
 }
 

@@ -178,7 +178,7 @@ fn samples(chip: &Subtarget, row: &Row) -> Vec<Inst> {
 }
 
 fn check(generation: Generation, version: [u8; 3]) {
-    let chip = Subtarget { generation, runtime: Runtime::Bare, version };
+    let chip = Subtarget { generation, runtime: Runtime::Bare, version, vendor: "amd", environment: "" };
     let (mut text, mut expected) = (Text::default(), Vec::new());
     for row in ROWS.iter().filter(|row| row.code(&chip).is_some()) {
         for inst in samples(&chip, row) {

@@ -183,7 +183,7 @@ pub fn emit(out: &mut Stream, context: &ModuleContext, kernels: &[Resources], ve
     let chip = &context.plan::<crate::plan::Plan>().chip;
     let root = Map(vec![
         ("amdhsa.kernels", List(kernels.iter().map(|kernel| describe(context, kernel, version)).collect())),
-        ("amdhsa.target", text(format!("amdgcn-amd-amdhsa--{}", chip.name()))),
+        ("amdhsa.target", text(chip.hsa_target())),
         ("amdhsa.version", List(vec![Number(1), Number(if version < 5 { 1 } else { 2 })])),
     ]);
     if out.is_object() {

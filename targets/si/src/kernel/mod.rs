@@ -10,7 +10,7 @@ use std::fmt::Write;
 use xllc_backend::emit::{FunctionEmitter, Lines, emit_globals, emit_header};
 use xllc_backend::machine::MachineFunction;
 use xllc_backend::pipeline::{FunctionContext, ModuleContext};
-use xllc_backend::target::CompiledFunction;
+use xllc_backend::target::{CompiledFunction, KernelAllocation, KernelResources};
 use xllc_ir::{Diagnostic, Result};
 
 use crate::frame::StackUse;
@@ -50,6 +50,25 @@ pub fn emit(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
+pub fn needs(context: &ModuleContext, functions: &[CompiledFunction]) -> Result<Vec<KernelResources>> {
+    let plan = context.plan::<Plan>();
+    let totals = resources::Totals::new(plan, functions);
+    let describe = |kernel: Resources| KernelResources {
+        function: kernel.id,
+        argument_bytes: kernel.argument_bytes(),
+        shared_bytes: kernel.facts.lds_bytes.into(),
+        allocation: Some(KernelAllocation {
+            vector_registers: kernel.vgprs,
+            scalar_registers: kernel.sgprs(),
+            stack_bytes: kernel.stack.bytes,
+            has_dynamic_stack: kernel.stack.is_dynamic,
+            occupancy: kernel.occupancy(),
+        }),
+    };
+    let kernels = functions.iter().map(|each| each.function).filter(|&id| plan.functions[id].is_kernel);
+    kernels.map(|id| totals.of_kernel(context, id).map(describe)).collect()
+}
+
 pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
     let (plan, mut out) = (context.plan::<Plan>(), context.new_stream());
     let (chip, totals) = (&plan.chip, resources::Totals::new(plan, &functions));
@@ -57,8 +76,8 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
     if chip.runtime == Runtime::Hsa {
         let _ = write!(
             out.text,
-            "\t.amdgcn_target \"amdgcn-amd-amdhsa--{}\"\n\t.amdhsa_code_object_version {version}\n",
-            chip.name()
+            "\t.amdgcn_target \"{}\"\n\t.amdhsa_code_object_version {version}\n",
+            chip.hsa_target()
         );
     }
     emit_header(context, chip, &mut out)?;

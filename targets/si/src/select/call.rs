@@ -19,6 +19,9 @@ use crate::registers::{
 };
 use crate::subtarget::space;
 
+/// They are copied without a loop, so the frame's own check would come too late.
+const MOST_BYVAL_BYTES: u64 = 128 << 10;
+
 pub const STRAY_BYVAL: &str = "a `byval` pointer must be in the private address space";
 
 pub fn has_stray_byval(
@@ -50,6 +53,12 @@ impl Gcn<'_> {
             .filter(|&id| self.module.globals[id].as_function().is_some())
     }
 
+    fn byval_bytes(&self, call: Value) -> u64 {
+        let sets = self.body.call(call).attributes.params.iter();
+        let types = sets.filter_map(|&set| self.module.attributes(set).ty("byval"));
+        types.fold(0, |sum, ty| sum.saturating_add(self.module.size_of(ty)))
+    }
+
     pub fn select_call(&mut self, call: Value) -> Result<()> {
         let refusal = match self.body.op(self.body.operand(call, 0)) {
             Op::InlineAsm => return self.select_inline_asm(call),
@@ -62,6 +71,9 @@ impl Gcn<'_> {
             ) =>
             {
                 STRAY_BYVAL
+            }
+            _ if self.byval_bytes(call) > MOST_BYVAL_BYTES => {
+                "its `byval` arguments are larger than a lane's stack"
             }
             _ if self.direct_callee(call).is_some_and(|id| self.plan.functions[id].is_kernel) => {
                 "a kernel cannot be called"
