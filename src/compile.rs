@@ -8,39 +8,28 @@ use std::time::{Duration, Instant};
 use xllc_backend::pipeline::{Driver, FunctionContext, ModuleContext, Pipeline, Report};
 use xllc_backend::target::{CompiledFunction, TargetMachine};
 use xllc_ir::reader::{self, BodyReader, Index, ReadOptions};
-use xllc_ir::{Body, Diagnostic, Module, Result, Unit};
+use xllc_ir::{Body, Diagnostic, GlobalId, Module, Result, Unit};
 
-use crate::{Error, Options, outlining, parallel, registry};
+use crate::html::{self, History};
+use crate::{Error, Kernel, Options, Output, outlining, parallel, registry};
 
-/// A compiled module.
-#[derive(Clone, Debug)]
-pub struct Output {
-    bytes: Vec<u8>,
-}
-
-impl Output {
-    /// The assembly text or the object file.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub fn into_bytes(self) -> Vec<u8> {
-        self.bytes
-    }
-}
-
-/// Compiles a module of LLVM IR.
+/// Compiles a module of LLVM IR, given as text or as bitcode.
 pub fn compile(source: &[u8], options: &Options) -> std::result::Result<Output, Error> {
-    compile_with_log(source, options, &mut Log::default())
+    compile_with_log(source, options, &mut Log { wants_kernels: true, ..Log::default() })
 }
 
-/// What the debugging flags ask to see.
+/// What the caller asks to see besides the code.
 #[derive(Debug, Default)]
 pub struct Log {
+    pub wants_kernels: bool,
+    pub wants_histories: bool,
     /// Dumps and bisection lines, in source order.
     pub text: String,
     /// Under `-time-passes`, the time of each stage in order, summed over the threads.
     pub times: Vec<(&'static str, Duration)>,
+    pub histories: Vec<History>,
+    /// The functions that have no history because there are too many.
+    pub left_out: usize,
 }
 
 pub fn compile_with_log(
@@ -48,15 +37,17 @@ pub fn compile_with_log(
     options: &Options,
     log: &mut Log,
 ) -> std::result::Result<Output, Error> {
-    guarded(source, options, || run(source, options, log)).map(|bytes| Output { bytes })
+    guarded(source, options, |source| run(source, options, log))
 }
 
-/// Turns a diagnostic, or a panic, into an error.
+/// Does work on the decoded source, and turns a diagnostic, or a panic, into an error.
 pub fn guarded<T>(
     source: &[u8],
     options: &Options,
-    work: impl FnOnce() -> Result<T>,
+    work: impl FnOnce(&[u8]) -> Result<T>,
 ) -> std::result::Result<T, Error> {
+    let source = &*crate::source::decode(source);
+    let work = || crate::source::refuse_other_formats(source).and_then(|()| work(source));
     let outcome = catch_unwind(AssertUnwindSafe(work));
     let outcome = outcome.unwrap_or_else(|panic| Err(xllc_backend::pipeline::internal_error("", &*panic)));
     outcome.map_err(|diagnostic| Error::new(&diagnostic, &options.file_name, source))
@@ -81,14 +72,16 @@ pub fn index(
     Ok((module, index, target))
 }
 
-fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
+fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     let controls = &options.controls;
-    let dumps = controls.stop_after.is_some()
+    let dumps = log.wants_histories
+        || controls.stop_after.is_some()
         || !controls.print_before.is_empty()
         || !controls.print_after.is_empty()
         || !controls.remarks.is_empty();
     let start = Instant::now();
-    let (module, index, target) = index(source, dumps, |triple| registry::create(options, triple))?;
+    let (mut module, index, target) = index(source, dumps, |triple| registry::create(options, triple))?;
+    options.overrides.apply_to_module(&mut module);
     let indexing = start.elapsed();
 
     let mut pipeline = Pipeline::new(&*target);
@@ -100,17 +93,18 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
         if driver.is_serial() { 1 } else { parallel::thread_count(options.threads, index.code_bytes()) };
 
     let reading = Mutex::new(Duration::ZERO);
-    let read = |reader: &mut BodyReader, number: usize| {
+    let read = |reader: &mut BodyReader, module: &Module, number: usize| {
         let start = Instant::now();
-        let body = reader.read(number);
+        let mut body = reader.read(number)?;
+        options.overrides.apply_to_body(module, &mut body);
         *reading.lock().unwrap_or_else(PoisonError::into_inner) += start.elapsed();
-        body
+        Ok(body)
     };
     let reads_early = target.plans_with_bodies() || !outlining.is_empty();
     let early = if reads_early { index.body_count() } else { 0 };
     let bodies = parallel::map(early, threads, || {
-        let mut reader = BodyReader::new(&module, &index, source);
-        move |number| read(&mut reader, number)
+        let (mut reader, module) = (BodyReader::new(&module, &index, source), &module);
+        move |number| read(&mut reader, module, number)
     })?;
 
     let (mut unit, mut total, mut outlining_times) = (Unit { module, bodies }, Report::default(), Vec::new());
@@ -130,6 +124,7 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
 
     let start = Instant::now();
     let plan = target.plan(&mut unit, &options.code)?;
+    let followed = followed_functions(&unit.module, options, log)?;
     let context = ModuleContext::new(&unit.module, &*target, &options.code, plan);
     let planning = start.elapsed();
 
@@ -139,30 +134,42 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
     let reports = Mutex::new(Vec::new());
     let functions = parallel::map(count, threads, || {
         let mut reader = BodyReader::new(context.module, &index, source);
-        let (context, driver, waiting, reports) = (&context, &driver, &waiting, &reports);
+        let (context, driver, waiting, reports, followed) =
+            (&context, &driver, &waiting, &reports, &followed);
         move |number| {
             let early = waiting
                 .get(number)
                 .and_then(|body| body.lock().unwrap_or_else(PoisonError::into_inner).take());
-            let body = early.map_or_else(|| read(&mut reader, number), Ok)?;
-            let mut report = Report::default();
+            let body = early.map_or_else(|| read(&mut reader, context.module, number), Ok)?;
+            let function = body.function;
+            let mut report =
+                Report { snapshots: followed.contains(&function).then(Vec::new), ..Report::default() };
             let compiled = compile_function(context, driver, body, &mut report);
-            if !report.log.is_empty() || !report.times.is_empty() {
-                reports.lock().unwrap_or_else(PoisonError::into_inner).push((number, report));
+            if !report.log.is_empty() || !report.times.is_empty() || report.snapshots.is_some() {
+                reports.lock().unwrap_or_else(PoisonError::into_inner).push((function, report));
             }
             compiled
         }
     });
     let mut reports = reports.into_inner().unwrap_or_else(PoisonError::into_inner);
-    reports.sort_by_key(|&(number, _)| number);
-    reports.iter().for_each(|(_, report)| total.append(report));
+    reports.sort_by_key(|&(function, _)| function);
+    let name =
+        |function: GlobalId| String::from_utf8_lossy(&context.module.globals[function].name).into_owned();
+    for (function, report) in reports {
+        total.append(&report);
+        log.histories
+            .extend(report.snapshots.map(|snapshots| History { function: name(function), snapshots }));
+    }
     log.text = total.log;
 
     let start = Instant::now();
-    let functions = functions?.into_iter().flatten();
-    let output = match controls.stop_after {
-        Some(_) => functions.flat_map(|function| function.code.finish()).collect(),
-        None => target.join(&context, functions.collect())?,
+    let functions: Vec<CompiledFunction> = functions?.into_iter().flatten().collect();
+    let kernels = if log.wants_kernels { target.kernels(&context, &functions)? } else { Vec::new() };
+    let kernels =
+        kernels.into_iter().map(|resources| Kernel { name: name(resources.function), resources }).collect();
+    let bytes = match controls.stop_after {
+        Some(_) => functions.into_iter().flat_map(|function| function.code.finish()).collect(),
+        None => target.join(&context, functions)?,
     };
     if controls.time {
         let reading = reading.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -171,7 +178,29 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Vec<u8>> {
         log.times.extend(pipeline.passes.iter().map(|pass| pass.name).zip(total.times));
         log.times.push(("join", start.elapsed()));
     }
-    Ok(output)
+    Ok(Output { bytes, kernels })
+}
+
+/// The functions whose histories the log is to have.
+fn followed_functions(module: &Module, options: &Options, log: &mut Log) -> Result<Vec<GlobalId>> {
+    let (controls, globals) = (&options.controls, &module.globals);
+    if !log.wants_histories {
+        return Ok(Vec::new());
+    }
+    let is_compiled = |&id: &GlobalId| globals[id].as_function().is_some() && globals[id].is_defined();
+    let mut functions: Vec<GlobalId> = globals
+        .keys()
+        .filter(is_compiled)
+        .filter(|&id| controls.prints(&globals[id].display_name()))
+        .collect();
+    match controls.printed_functions.first() {
+        None => log.left_out = functions.drain(html::MOST_FUNCTIONS.min(functions.len())..).count(),
+        Some(name) if functions.is_empty() => {
+            return Err(Diagnostic::new(format!("no function is named `{name}`")));
+        }
+        Some(_) => {}
+    }
+    Ok(functions)
 }
 
 /// `None` for a body that is only there to be looked at.
@@ -192,4 +221,16 @@ fn compile_function(
     let mut work = FunctionContext::new(context, body);
     driver.run(&mut work, report)?;
     Ok(Some(CompiledFunction { function, code: work.code, summary: work.summary }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_on_any_thread_comes_back_as_an_error() {
+        let work =
+            |_: &[u8]| parallel::map(8, 4, || |index| if index == 5 { panic!("a bug") } else { Ok(index) });
+        assert_eq!(guarded(b"", &Options::new(), work).unwrap_err().message(), "internal error: a bug");
+    }
 }

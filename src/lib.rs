@@ -8,18 +8,27 @@
 //! # Ok::<(), xllc::Error>(())
 //! ```
 //!
-//! There is no global state, so any number of threads may compile at once. Bad input, and a bug in the
-//! compiler too, comes back as an [`Error`]. The `xllc-*` crates under this one are internal.
+//! [`compile`] takes text or bitcode, and [`build`] makes a module without either. There is no global state,
+//! so any number of threads may compile at once. Bad input, and a bug in the compiler too, comes back as an
+//! [`Error`]. The `xllc-*` crates under this one are internal.
 
+#![warn(missing_docs)]
+
+pub mod build;
 mod compile;
 mod error;
+mod html;
 mod options;
 mod outlining;
+mod output;
+mod overrides;
 mod parallel;
 #[doc(hidden)]
 pub mod programs;
 mod registry;
+mod source;
 
-pub use compile::{Output, compile};
+pub use compile::compile;
 pub use error::Error;
 pub use options::{FileType, OptLevel, Options, RelocationModel};
+pub use output::{Kernel, Output};

@@ -3,17 +3,24 @@
 use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::PassControls;
 
+use crate::overrides::Overrides;
+
 /// How hard to optimise. The levels above `O0` run the same passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OptLevel {
+    /// Only the passes without which the code would be wrong.
     O0,
+    /// `-O1`
     O1,
+    /// `-O2`
     #[default]
     O2,
+    /// `-O3`
     O3,
 }
 
+/// The form of the output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FileType {
@@ -24,16 +31,19 @@ pub enum FileType {
     Object,
 }
 
+/// How code finds the addresses of globals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RelocationModel {
+    /// They are known when the program is linked.
     #[default]
     Static,
     /// Position-independent code.
     Pic,
 }
 
-/// What to compile for, and how. The defaults are `llc`'s: the module's triple, `-O2`, assembly.
+/// What to compile for, and how. The defaults are `llc`'s: the module's triple or else the host's,
+/// `-O2`, assembly.
 #[derive(Clone, Debug)]
 pub struct Options {
     pub(crate) triple: Option<String>,
@@ -46,6 +56,7 @@ pub struct Options {
     pub(crate) offloads: bool,
     pub(crate) code: CodeOptions,
     pub(crate) controls: PassControls,
+    pub(crate) overrides: Overrides,
 }
 
 impl Default for Options {
@@ -61,11 +72,13 @@ impl Default for Options {
             offloads: false,
             code: CodeOptions { optimize: true, ..CodeOptions::default() },
             controls: PassControls::default(),
+            overrides: Overrides::default(),
         }
     }
 }
 
 impl Options {
+    /// The defaults.
     pub fn new() -> Self {
         Self::default()
     }
@@ -76,6 +89,7 @@ impl Options {
         Self { triple: Some(triple.into()), ..self }
     }
 
+    /// The processor, such as `sm_80`, `gfx900` or `hexagonv67`.
     #[must_use]
     pub fn cpu(self, cpu: impl Into<String>) -> Self {
         Self { cpu: cpu.into(), ..self }
@@ -87,12 +101,14 @@ impl Options {
         Self { features: features.into(), ..self }
     }
 
+    /// As for `-O`.
     #[must_use]
     pub fn opt_level(mut self, level: OptLevel) -> Self {
         self.code.optimize = level != OptLevel::O0;
         self
     }
 
+    /// As for `-filetype`.
     #[must_use]
     pub fn file_type(mut self, file_type: FileType) -> Self {
         self.code.file_type = match file_type {
@@ -102,9 +118,31 @@ impl Options {
         self
     }
 
+    /// As for `-relocation-model`.
     #[must_use]
     pub fn relocation_model(mut self, model: RelocationModel) -> Self {
         self.code.position_independent = model == RelocationModel::Pic;
+        self
+    }
+
+    /// Whether each function gets a section of its own, for the linker to drop if it is unused.
+    #[must_use]
+    pub fn function_sections(mut self, separate: bool) -> Self {
+        self.code.function_sections = separate;
+        self
+    }
+
+    /// The same for each variable.
+    #[must_use]
+    pub fn data_sections(mut self, separate: bool) -> Self {
+        self.code.data_sections = separate;
+        self
+    }
+
+    /// Whether every function keeps a frame pointer, as profilers like, whatever its attributes say.
+    #[must_use]
+    pub fn frame_pointers(mut self, keep: bool) -> Self {
+        self.code.keep_frame_pointer = keep;
         self
     }
 

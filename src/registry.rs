@@ -24,9 +24,19 @@ pub const OFFLOAD_DEVICES: &[&Device] = &[
     &xllc_nvptx::DEVICE,
 ];
 
-/// The target and the triple: `-march` first, then `-mtriple`, then the module's triple.
+/// What `llc` would assume on this machine, if `xllc` can make code for it.
+pub const HOST_TRIPLE: Option<&str> = match () {
+    () if cfg!(all(feature = "x86", target_arch = "x86_64", target_os = "linux")) => {
+        Some("x86_64-unknown-linux-gnu")
+    }
+    () => None,
+};
+
+/// The target and the triple: `-march` first, then `-mtriple`, then the module's triple, then the host's.
 pub fn describe(options: &Options, module_triple: &str) -> Result<(&'static TargetDescription, String)> {
-    let triple = options.triple.as_deref().unwrap_or(module_triple);
+    let host = HOST_TRIPLE.filter(|_| options.architecture.is_none());
+    let triples = [options.triple.as_deref(), Some(module_triple), host];
+    let triple = triples.into_iter().flatten().find(|triple| !triple.is_empty()).unwrap_or_default();
     let (architecture, rest) = triple.split_at(triple.find('-').unwrap_or(triple.len()));
     let serves = |target: &TargetDescription| target.architectures.contains(&architecture);
     let names = || TARGETS.iter().map(|target| target.name);
@@ -49,7 +59,12 @@ pub fn describe(options: &Options, module_triple: &str) -> Result<(&'static Targ
             known()
         ))),
         None => {
-            Err(Diagnostic::new(format!("no target for the triple `{triple}`; this build has {}", known())))
+            let hint =
+                suggestion(architecture, TARGETS.iter().flat_map(|target| target.architectures).copied());
+            Err(Diagnostic::new(format!(
+                "no target for the triple `{triple}`{hint}; this build has {}",
+                known()
+            )))
         }
     }
 }
@@ -71,7 +86,9 @@ pub fn create(options: &Options, module_triple: &str) -> Result<Box<dyn TargetMa
 
 /// ` (did you mean ...?)` with the nearest candidate, if one is near.
 pub fn suggestion<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> String {
-    let nearest = candidates.map(|each| (edit_distance(word, each), each)).min();
+    // A damaged file can hold a name of any length.
+    let similar = candidates.filter(|each| word.len() <= 2 * each.len() + 2);
+    let nearest = similar.map(|each| (edit_distance(word, each), each)).min();
     let near = nearest.filter(|&(distance, _)| distance <= 1 + word.len() / 4);
     near.map_or_else(String::new, |(_, each)| format!(" (did you mean `{each}`?)"))
 }

@@ -1,6 +1,6 @@
 //! LLVM's conventions for a command line: one or two dashes, `=` or a space, and response files.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use super::{Failure, failure};
@@ -17,6 +17,11 @@ pub enum Action<S> {
     /// Takes a value only after `=`.
     Optional(&'static str, fn(&mut S, Option<&str>)),
     Path(fn(&mut S, PathBuf)),
+    AcceptedSwitch,
+    /// Does nothing with one of these values, or with any if there are none.
+    AcceptedValue(&'static [&'static str]),
+    /// With the reason. It may still be turned off.
+    Refused(&'static str),
 }
 
 pub struct Flag<S> {
@@ -49,41 +54,86 @@ pub fn parse<S>(words: Vec<OsString>, flags: &[Flag<S>], settings: &mut S) -> Re
             let hint = suggestion(name, flags.iter().map(|flag| flag.name));
             return Err(failure(format!("unknown flag `-{name}`{hint}; -help lists the flags")));
         };
-        let mut value = || {
-            given
-                .map(OsString::from)
-                .or_else(|| words.next())
-                .ok_or(failure(format!("-{name} needs a value")))
+        // A path need not be UTF-8, so the value is cut from the word itself.
+        let value = || match given {
+            Some(_) if !word.as_encoded_bytes().contains(&b'=') => given.map(OsString::from),
+            Some(_) => Some(after_equals(&word)),
+            None => words.next(),
         };
-        match (&flag.action, given) {
-            (Action::Switch(set), None | Some("true" | "1")) => set(settings, true),
-            (Action::Switch(set), Some("false" | "0")) => set(settings, false),
-            (Action::Switch(_), Some(other)) => {
-                return Err(failure(format!("-{name} is `true` or `false`, not `{other}`")));
-            }
-            (Action::Optional(_, set), _) => set(settings, given),
-            (Action::Path(set), _) => set(settings, value()?.into()),
-            (Action::Value(_, set), _) => {
-                let value = value()?.to_string_lossy().into_owned();
-                set(settings, &value)
-                    .map_err(|expected| failure(format!("-{name} takes {expected}, not `{value}`")))?;
-            }
-        }
+        apply(flag, given, value, settings)?;
     }
     Ok(files)
 }
 
-pub fn help<S>(usage: &str, flags: &[Flag<S>]) -> String {
-    let line = |flag: &Flag<S>| {
-        let spelling = match flag.action {
-            Action::Switch(_) => format!("-{}", flag.name),
-            Action::Value(word, _) => format!("-{}={word}", flag.name),
-            Action::Optional(word, _) => format!("-{}[={word}]", flag.name),
-            Action::Path(_) => format!("-{} FILE", flag.name),
-        };
-        format!("  {spelling:<36} {}\n", flag.help)
+#[cfg(unix)]
+fn after_equals(word: &OsStr) -> OsString {
+    use std::os::unix::ffi::OsStrExt;
+    OsStr::from_bytes(word.as_bytes().splitn(2, |&byte| byte == b'=').last().unwrap_or_default()).into()
+}
+
+#[cfg(not(unix))]
+fn after_equals(word: &OsStr) -> OsString {
+    word.to_string_lossy().splitn(2, '=').last().unwrap_or_default().into()
+}
+
+/// `given` is the value in the flag's own word; `value` takes that, or else the next word.
+fn apply<S>(
+    Flag { name, action, .. }: &Flag<S>,
+    given: Option<&str>,
+    value: impl FnOnce() -> Option<OsString>,
+    settings: &mut S,
+) -> Result<(), Failure> {
+    let value = || value().ok_or_else(|| failure(format!("-{name} needs a value")));
+    let wrong = |expected: &str, value: &str| failure(format!("-{name} takes {expected}, not `{value}`"));
+    let is_on = match given {
+        None | Some("true" | "True" | "TRUE" | "1") => Ok(true),
+        Some("false" | "False" | "FALSE" | "0") => Ok(false),
+        Some(other) => Err(wrong("`true` or `false`", other)),
     };
-    format!("USAGE: {usage}\n\nOPTIONS:\n{}", flags.iter().map(line).collect::<String>())
+    match action {
+        Action::Switch(set) => set(settings, is_on?),
+        Action::Optional(_, set) => set(settings, given),
+        Action::Path(set) => set(settings, value()?.into()),
+        Action::Value(_, set) => {
+            let value = value()?.to_string_lossy().into_owned();
+            set(settings, &value).map_err(|expected| wrong(&expected, &value))?;
+        }
+        Action::AcceptedSwitch => drop(is_on?),
+        Action::AcceptedValue(values) => {
+            let value = value()?.to_string_lossy().into_owned();
+            if !values.is_empty() && !values.contains(&&*value) {
+                return Err(failure(format!("-{name}={value} is not supported, only {}", values.join(", "))));
+            }
+        }
+        Action::Refused(_) if is_on == Ok(false) => {}
+        Action::Refused(reason) => return Err(failure(format!("-{name} is not supported: {reason}"))),
+    }
+    Ok(())
+}
+
+pub fn help<S>(usage: &str, flags: &[Flag<S>]) -> String {
+    let (mut text, mut accepted, mut refused) =
+        (format!("USAGE: {usage}\n\nOPTIONS:\n"), Vec::new(), Vec::new());
+    for Flag { name, action, help } in flags {
+        let mut line = |spelling: String| text += &format!("  {spelling:<36} {help}\n");
+        match action {
+            Action::Switch(_) => line(format!("-{name}")),
+            Action::Value(word, _) => line(format!("-{name}={word}")),
+            Action::Optional(word, _) => line(format!("-{name}[={word}]")),
+            Action::Path(_) => line(format!("-{name}=FILE")),
+            Action::AcceptedSwitch | Action::AcceptedValue([]) => accepted.push(format!("-{name}")),
+            Action::AcceptedValue(values) => accepted.push(format!("-{name}={}", values.join("|"))),
+            Action::Refused(_) => refused.push(format!("-{name}")),
+        }
+    }
+    for (title, mut words) in [("ACCEPTED, WITHOUT EFFECT", accepted), ("REFUSED", refused)] {
+        words.sort();
+        if !words.is_empty() {
+            text += &format!("\n{title}:\n");
+            words.chunks(3).for_each(|row| text += &format!("  {}\n", row.join(" ")));
+        }
+    }
+    text
 }
 
 fn expand_response_files(mut pending: Vec<OsString>) -> Result<Vec<OsString>, Failure> {
@@ -98,8 +148,9 @@ fn expand_response_files(mut pending: Vec<OsString>) -> Result<Vec<OsString>, Fa
         if files_read > MOST_RESPONSE_FILES {
             return Err(failure(format!("the response file {path} includes itself")));
         }
-        let text =
-            std::fs::read_to_string(path).map_err(|error| failure(format!("cannot read {path}: {error}")))?;
+        let bytes = std::fs::read(path).map_err(|error| failure(format!("cannot read {path}: {error}")))?;
+        let text = String::from_utf8(crate::source::decode(&bytes).into_owned())
+            .map_err(|_| failure(format!("the response file {path} is not UTF-8")))?;
         pending
             .extend(split_words(text.trim_start_matches('\u{feff}')).into_iter().rev().map(OsString::from));
     }

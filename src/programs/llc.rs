@@ -10,17 +10,25 @@ use super::arguments::{self, Flag};
 use super::flags::{self, Settings};
 use super::{Failure, failure, files, report};
 use crate::compile::{Log, compile_with_log};
-use crate::{Error, Options, registry};
+use crate::{Error, Options, html, registry};
 
 pub fn xllc(words: Vec<OsString>) -> Result<(), Failure> {
     let Some((settings, input)) = start(words, "xllc [flags] [FILE]", &flags::of_llc())? else {
         return Ok(());
     };
     let source = files::read(&input)?;
-    let mut log = Log::default();
-    let compiled = compile_with_log(&source, &settings.options, &mut log);
+    let mut log = Log { wants_histories: settings.html.is_some(), ..Log::default() };
+    let compiled = compile_with_log(&source, &settings.options, &mut log).map_err(|error| error.to_string());
     show(&log);
-    let compiled = compiled.map_err(|error| error.to_string())?;
+    // The page matters most when a pass has failed.
+    if let Some(path) = settings.html.filter(|_| compiled.is_ok() || !log.histories.is_empty()) {
+        let error = compiled.as_ref().err().map(String::as_str);
+        files::write(
+            &path,
+            html::page(&settings.options.file_name, &log.histories, log.left_out, error).as_bytes(),
+        )?;
+    }
+    let compiled = compiled?;
     if settings.discards_output {
         return Ok(());
     }
@@ -48,7 +56,9 @@ pub fn start(
         arguments::help(usage, flags)
     } else if settings.version {
         version()
-    } else if settings.options.cpu == "help" {
+    } else if settings.options.cpu == "help"
+        || settings.options.features.split(',').any(|each| each == "help")
+    {
         let (target, _) = registry::describe(&settings.options, "").map_err(failure)?;
         let line = |cpu: &&str| format!("  {cpu:<14} - Select the {cpu} processor.\n");
         format!("Available CPUs for this target:\n\n{}", target.cpus.iter().map(line).collect::<String>())
@@ -62,9 +72,10 @@ pub fn start(
 fn version() -> String {
     let targets =
         registry::TARGETS.iter().map(|target| format!("    {:<10} - {}\n", target.name, target.description));
-    let version = env!("CARGO_PKG_VERSION");
+    let (version, host) = (env!("CARGO_PKG_VERSION"), registry::HOST_TRIPLE.unwrap_or("none"));
     format!(
-        "xllc {version}\n  Reads the IR of LLVM version 22.1\n\n  Registered Targets:\n{}",
+        "xllc {version}\n  Reads the IR of LLVM version 22.1.0, and back to LLVM 14\n  Default target: {host}\n\n  \
+         Registered Targets:\n{}",
         targets.collect::<String>()
     )
 }

@@ -27,7 +27,7 @@ pub fn xllc_opt(words: Vec<OsString>) -> std::result::Result<(), Failure> {
     let Some((settings, input)) = llc::start(words, usage, &flags::of_opt())? else { return Ok(()) };
     let source = files::read(&input)?;
     let mut log = Log::default();
-    let printed = compile::guarded(&source, &settings.options, || run(&source, &settings, &mut log));
+    let printed = compile::guarded(&source, &settings.options, |source| run(source, &settings, &mut log));
     llc::show(&log);
     let printed = printed.map_err(|error| error.to_string())?;
     if settings.discards_output {

@@ -1,5 +1,7 @@
 //! The flags of `xllc` and `xllc-opt`.
 
+mod unhonoured;
+
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -8,12 +10,14 @@ use xllc_backend::options::{Allocator, FileType};
 use super::arguments::Action::{Optional, Path, Switch, Value};
 use super::arguments::{Action, Flag};
 use crate::Options;
+use crate::overrides::Contraction;
 
 #[derive(Default)]
 pub struct Settings {
     pub options: Options,
     pub output: Option<PathBuf>,
     pub discards_output: bool,
+    pub html: Option<PathBuf>,
     pub help: bool,
     pub version: bool,
     /// For `xllc-opt`.
@@ -68,12 +72,14 @@ fn common() -> Vec<Flag<Settings>> {
         flag("print-after", Value("PASS,...", |s, v| extend(&mut s.options.controls.print_after.names, v)), "dumps functions after these passes"),
         flag("print-before-all", Switch(|s, on| s.options.controls.print_before.all = on), "dumps functions before every pass"),
         flag("print-after-all", Switch(|s, on| s.options.controls.print_after.all = on), "dumps functions after every pass"),
+        flag("filter-print-funcs", Value("NAME,...", |s, v| extend(&mut s.options.controls.printed_functions, v)), "dumps only these functions"),
         flag("opt-disable", Value("PASS,...", |s, v| extend(&mut s.options.controls.disabled.names, v)), "skips these optional passes"),
         flag("opt-bisect-limit", Value("N", |s, v| set(&mut s.options.controls.bisect_limit, Some(number(v)?))), "runs only the first N optional passes; -1 lists all"),
         flag("pass-remarks", Optional("PASS|...", remarks), "says for each loop what was done with it, or why not"),
         flag("min-loop-work", Value("N", |s, v| set(&mut s.options.code.least_loop_work, Some(number::<u32>(v)?.into()))), "the instructions that a loop must run to go to threads or a GPU"),
         flag("help", Switch(|s, on| s.help = on), "shows this list"),
         flag("h", Switch(|s, on| s.help = on), "the same"),
+        flag("help-hidden", Switch(|s, on| s.help = on), "the same"),
         flag("version", Switch(|s, on| s.version = on), "shows the version and the targets"),
     ]
 }
@@ -85,9 +91,26 @@ fn file_type(settings: &mut Settings, text: &str) -> Result<(), String> {
     set(&mut settings.options.code.file_type, chosen.unwrap_or_default())
 }
 
+/// LLVM's allocators stand for the usual one.
+fn allocator(settings: &mut Settings, text: &str) -> Result<(), String> {
+    let own = [("ssa", Allocator::Ssa), ("regalloc2", Allocator::Regalloc2)];
+    let llvm = ["default", "basic", "fast", "greedy", "pbqp"].map(|name| (name, Allocator::default()));
+    set(&mut settings.options.code.allocator, choice(text, &[&own[..], &llvm].concat())?)
+}
+
+fn denormal_mode(settings: &mut Settings, key: &'static str, text: &str) -> Result<(), String> {
+    let mode = choice(text, &["ieee", "preserve-sign", "positive-zero", "dynamic"].map(|mode| (mode, mode)))?;
+    settings.options.overrides.attributes.push((key, format!("{mode},{mode}")));
+    Ok(())
+}
+
 const LEVELS: &[(&str, bool)] = &[("0", false), ("1", true), ("2", true), ("3", true)];
 const MODELS: &[(&str, bool)] = &[("static", false), ("pic", true), ("dynamic-no-pic", false)];
-const ALLOCATORS: &[(&str, Allocator)] = &[("ssa", Allocator::Ssa), ("regalloc2", Allocator::Regalloc2)];
+const CONTRACTIONS: &[(&str, Contraction)] =
+    &[("off", Contraction::Never), ("on", Contraction::WhereTheIrAllows), ("fast", Contraction::Anywhere)];
+const FMA_LEVELS: &[(&str, Contraction)] =
+    &[("0", Contraction::Never), ("1", Contraction::Anywhere), ("2", Contraction::Anywhere)];
+const CODE_OBJECT_VERSIONS: &[(&str, u64)] = &[("4", 4), ("5", 5), ("6", 6)];
 const FRAME_POINTERS: &[(&str, bool)] = &[("all", true), ("non-leaf", true), ("none", false)];
 
 #[rustfmt::skip]
@@ -99,16 +122,23 @@ pub fn of_llc() -> Vec<Flag<Settings>> {
         flag("frame-pointer", Value("all|non-leaf|none", |s, v| set(&mut s.options.code.keep_frame_pointer, choice(v, FRAME_POINTERS)?)), "keeps frame pointers"),
         flag("function-sections", Switch(|s, on| s.options.code.function_sections = on), "gives each function a section"),
         flag("data-sections", Switch(|s, on| s.options.code.data_sections = on), "gives each variable a section"),
+        flag("fp-contract", Value("off|on|fast", |s, v| set(&mut s.options.overrides.contraction, choice(v, CONTRACTIONS)?)), "fuses multiplications never, where the IR allows (the default), or anywhere"),
+        flag("nvptx-fma-level", Value("0..2", |s, v| set(&mut s.options.overrides.contraction, choice(v, FMA_LEVELS)?)), "0 is -fp-contract=off, and the others are fast"),
+        flag("denormal-fp-math", Value("MODE", |s, v| denormal_mode(s, "denormal-fp-math", v)), "for functions without that attribute"),
+        flag("denormal-fp-math-f32", Value("MODE", |s, v| denormal_mode(s, "denormal-fp-math-f32", v)), "the same for float alone"),
+        flag("disable-tail-calls", Switch(|s, on| s.options.overrides.attributes.push(("disable-tail-calls", on.to_string()))), "for functions without that attribute"),
+        flag("amdhsa-code-object-version", Value("4..6", |s, v| set(&mut s.options.overrides.code_object_version, Some(choice(v, CODE_OBJECT_VERSIONS)?))), "for a module that names none"),
         flag("parallelize", Switch(|s, on| s.options.parallelizes = on), "runs independent loops on threads; link with libgomp"),
         flag("offload", Switch(|s, on| s.options.offloads = on), "runs independent loops on an NVIDIA GPU, if there is one"),
         flag("threads", Value("N", |s, v| set(&mut s.options.threads, number(v)?)), "compiles on N threads; 0 (the default) is one a core"),
         flag("stop-after", Value("PASS", |s, v| set(&mut s.options.controls.stop_after, Some(v.to_owned()))), "writes the functions as that pass leaves them"),
         flag("verify-machineinstrs", Switch(|s, on| s.options.controls.verify = on), "checks the code after every pass, and the allocation"),
-        flag("regalloc", Value("ssa|regalloc2", |s, v| set(&mut s.options.code.allocator, choice(v, ALLOCATORS)?)), "the register allocator; regalloc2 is for x86-64 only"),
+        flag("regalloc", Value("ssa|regalloc2", allocator), "the register allocator; regalloc2 is for x86-64 only"),
         flag("register-limit", Value("N", |s, v| set(&mut s.options.code.register_limit, Some(number(v)?))), "shrinks the register files, to test spilling"),
-        flag("hexagon-small-data-threshold", Value("N", |_, v| number::<u32>(v).map(drop)), "accepted; data is never GP-relative"),
+        flag("print-html", Path(|s, path| s.html = Some(path)), "writes a page that shows functions after each pass"),
     ];
     flags.extend(common());
+    flags.extend(unhonoured::flags());
     flags
 }
 
