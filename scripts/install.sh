@@ -28,6 +28,13 @@ need_python() {
     rm -r "$staging"
 }
 
+# need_node PROGRAM PACKAGE: the same for a package of npm's.
+need_node() {
+    [ ! -e "$TOOLS/bin/$1" ] || return 0
+    command -v npm >/dev/null || need_debian npm
+    npm install --silent --global --prefix "$TOOLS" "$2"
+}
+
 need_rust() {
     need_debian gcc libc6-dev
     command -v cargo >/dev/null && return 0
@@ -36,6 +43,6 @@ need_rust() {
 }
 
 need_oracles() {
-    need_debian llvm-14 llvm-19 llvm-22 llvm-22-tools llvm-22-runtime clang-22 lld-22 qemu-user g++
+    need_debian llvm-14 llvm-19 llvm-22 llvm-22-tools llvm-22-runtime clang-22 lld-22 qemu-user g++ python3
     need_python ptxas nvidia-cuda-nvcc-cu12==12.9.86
 }
