@@ -4,6 +4,7 @@
 mod arguments;
 mod files;
 mod flags;
+mod heap;
 mod llc;
 mod opt;
 mod untargeted;
@@ -12,6 +13,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
+pub use heap::Heap;
 pub use llc::{stage_times, xllc};
 pub use opt::xllc_opt;
 

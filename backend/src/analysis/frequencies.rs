@@ -78,6 +78,18 @@ impl Frequencies {
         this
     }
 
+    /// Every block runs once, and every edge is as likely as its fellows: for when nothing is optimised.
+    pub fn flat(body: &Body) -> Self {
+        let count = body.block_count();
+        let mut this = Self { blocks: vec![1.0; count], starts: vec![0; count], probabilities: Vec::new() };
+        for block in body.blocks() {
+            let edges = body.outgoing(block).len();
+            this.starts[block.index()] = this.probabilities.len() as u32;
+            this.probabilities.extend(std::iter::repeat_n(1.0 / edges as f32, edges));
+        }
+        this
+    }
+
     #[inline]
     pub fn of(&self, block: Block) -> f32 {
         self.blocks[block.index()]

@@ -188,14 +188,22 @@ impl Clone for Inst {
 impl Inst {
     #[inline]
     pub fn new(opcode: impl Into<Opcode>, operands: &[Operand]) -> Self {
-        Self {
+        let mut inst = Self {
             opcode: opcode.into(),
             marks: Marks::empty(),
             modifiers: 0,
             memory: None.into(),
             origin: None.into(),
-            operands: SmallVec::from_slice(operands),
-        }
+            operands: SmallVec::new(),
+        };
+        inst.push_operands(operands);
+        inst
+    }
+
+    /// Quicker than `extend_from_slice` for so few, since it calls nothing.
+    #[inline]
+    pub fn push_operands(&mut self, operands: &[Operand]) {
+        operands.iter().for_each(|&operand| self.operands.push(operand));
     }
 
     /// Another instruction from the same source, on the same memory.

@@ -181,18 +181,30 @@ impl Isa {
         self.info(inst.opcode).implicit_uses.iter().for_each(|&unit| visit(Reg::physical(unit, 1)));
     }
 
-    /// The physical units that the instruction writes or destroys.
+    /// The same for those that it writes, apart from its clobbers.
     #[inline]
-    pub fn physical_defs(&self, inst: &Inst) -> RegSet {
-        let mut set = RegSet::EMPTY;
+    pub fn for_each_physical_def(&self, inst: &Inst, mut visit: impl FnMut(std::ops::Range<Unit>)) {
+        inst.defs().filter(|reg| reg.is_physical()).for_each(|reg| visit(reg.units()));
+        self.info(inst.opcode).implicit_defs.iter().for_each(|&unit| visit(unit..unit + 1));
+    }
+
+    /// Adds the physical units that the instruction writes or destroys.
+    #[inline]
+    pub fn add_physical_defs(&self, inst: &Inst, set: &mut RegSet) {
         for operand in &inst.operands {
             match operand {
                 Operand::Def(reg, _) if reg.is_physical() => set.insert(reg.units()),
-                Operand::Clobbers(clobbers) => set |= **clobbers,
+                Operand::Clobbers(clobbers) => *set |= **clobbers,
                 _ => {}
             }
         }
         self.info(inst.opcode).implicit_defs.iter().for_each(|&unit| set.insert(unit..unit + 1));
+    }
+
+    #[inline]
+    pub fn physical_defs(&self, inst: &Inst) -> RegSet {
+        let mut set = RegSet::EMPTY;
+        self.add_physical_defs(inst, &mut set);
         set
     }
 }

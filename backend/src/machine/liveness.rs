@@ -18,8 +18,8 @@ impl PhysicalLiveness {
         let mut written = this.live_in.clone();
         for &block in order.blocks() {
             for inst in function[block].insts.iter().rev() {
-                written[block.index()] |=
-                    Self::step_back(function.isa, inst, &mut this.live_in[block.index()]);
+                function.isa.add_physical_defs(inst, &mut written[block.index()]);
+                Self::step_back(function.isa, inst, &mut this.live_in[block.index()]);
             }
         }
         let mut changed = true;
@@ -32,13 +32,12 @@ impl PhysicalLiveness {
         this
     }
 
-    /// Turns what is live after `inst` into what is live before it, and returns what it writes.
+    /// Turns what is live after `inst` into what is live before it.
     #[inline]
-    pub fn step_back(isa: &Isa, inst: &Inst, live: &mut RegSet) -> RegSet {
-        let written = isa.physical_defs(inst);
-        *live -= written;
+    pub fn step_back(isa: &Isa, inst: &Inst, live: &mut RegSet) {
+        isa.for_each_physical_def(inst, |units| live.remove(units));
+        inst.clobbers().inspect(|clobbers| *live -= **clobbers);
         isa.for_each_physical_use(inst, |reg| live.insert(reg.units()));
-        written
     }
 
     pub fn live_in(&self, block: Block) -> RegSet {

@@ -7,7 +7,6 @@ use std::cell::RefCell;
 
 use cranelift_entity::EntityRef;
 use regalloc2 as ra;
-use rustc_hash::FxHashMap;
 use xllc_ir::{Block, Diagnostic, Result};
 
 use super::instruction::is_transfer;
@@ -62,8 +61,10 @@ struct Lists<T> {
 }
 
 impl<T> Lists<T> {
-    fn new() -> Self {
-        Self { items: Vec::new(), ends: vec![0] }
+    fn with_capacity(lists: usize) -> Self {
+        let mut ends = Vec::with_capacity(lists + 1);
+        ends.push(0);
+        Self { items: Vec::with_capacity(2 * lists), ends }
     }
 
     fn push(&mut self, list: impl IntoIterator<Item = T>) {
@@ -87,6 +88,8 @@ struct View {
     arguments: Lists<ra::VReg>,
     operands: Lists<ra::Operand>,
     clobbers: Vec<ra::PRegSet>,
+    /// Nearly all calls destroy the same registers.
+    last_clobbered: (RegSet, ra::PRegSet),
     /// For the last instruction of a block, whether the block has successors.
     branches: Vec<Option<bool>>,
     value_count: usize,
@@ -94,6 +97,7 @@ struct View {
 
 impl View {
     fn new(function: &MachineFunction, order: &Order) -> Self {
+        let count = function.layout.iter().map(|&block| function[block].insts.len()).sum();
         let mut view = View {
             starts: vec![0],
             is_cold: order
@@ -101,13 +105,14 @@ impl View {
                 .iter()
                 .map(|&block| function[block].frequency < COLD && block != function.entry())
                 .collect(),
-            successors: Lists::new(),
-            predecessors: Lists::new(),
-            parameters: Lists::new(),
-            arguments: Lists::new(),
-            operands: Lists::new(),
-            clobbers: Vec::new(),
-            branches: Vec::new(),
+            successors: Lists::with_capacity(order.blocks().len()),
+            predecessors: Lists::with_capacity(order.blocks().len()),
+            parameters: Lists::with_capacity(order.blocks().len()),
+            arguments: Lists::with_capacity(order.blocks().len()),
+            operands: Lists::with_capacity(count),
+            clobbers: Vec::with_capacity(count),
+            last_clobbered: (RegSet::EMPTY, ra::PRegSet::empty()),
+            branches: Vec::with_capacity(count),
             value_count: function.registers.len(),
         };
         let number = |block: Block| ra::Block::new(order.position(block) as usize);
@@ -161,7 +166,15 @@ impl View {
             }
         }
         self.operands.push([]);
-        self.clobbers.push(physical_set(function.isa, clobbered - defined));
+        let mut set = ra::PRegSet::empty();
+        if !clobbered.is_empty() {
+            if clobbered != self.last_clobbered.0 {
+                self.last_clobbered = (clobbered, physical_set(function.isa, clobbered));
+            }
+            set = self.last_clobbered.1;
+            defined.iter().for_each(|unit| set.remove(fixed(unit)));
+        }
+        self.clobbers.push(set);
         self.branches.push(branches);
     }
 }
@@ -303,35 +316,31 @@ pub fn allocate(
 }
 
 fn rewrite(function: &mut MachineFunction, order: &Order, output: &ra::Output) {
-    let (isa, mut edits, mut number) = (function.isa, output.edits.iter().peekable(), 0);
-    let mut slots: FxHashMap<(ra::Allocation, usize), Slot> = FxHashMap::default();
-    let mut insert_edits = |function: &mut MachineFunction, point: ra::ProgPoint, out: &mut Vec<Inst>| {
-        while let Some((_, ra::Edit::Move { from, to })) = edits.next_if(|edit| edit.0 <= point) {
-            let bank = from.as_reg().or(to.as_reg()).expect("a move with a register").class() as usize;
-            let bytes = isa.banks[bank].unit_bytes.into();
-            let mut slot = |place: ra::Allocation| {
-                Operand::Slot(
-                    *slots
-                        .entry((place, bank))
-                        .or_insert_with(|| function.frame.add(SlotKind::Spill(bank as u8), bytes, bytes)),
-                    0,
-                )
-            };
-            let inst = match [to, from].map(|place| place.as_reg().map(|reg| register(isa, reg))) {
-                [Some(to), Some(from)] => Inst::copy(to, from),
-                [Some(to), None] => Inst::new(Opcode::RELOAD, &[Operand::def(to), slot(*from)]),
-                [None, from] => Inst::new(Opcode::SPILL, &[slot(*to), from.expect("a register").into()]),
-            };
-            out.push(Inst { marks: Marks::ALLOCATOR, ..inst });
-        }
+    let (isa, mut edits, mut number) = (function.isa, &output.edits[..], 0);
+    let mut slots = vec![[None::<Slot>; CLASSES.len()]; output.num_spillslots];
+    let mut transfer = |function: &mut MachineFunction, ra::Edit::Move { from, to }: &ra::Edit| {
+        let bank = from.as_reg().or(to.as_reg()).expect("a move with a register").class() as usize;
+        let bytes = isa.banks[bank].unit_bytes.into();
+        let mut slot = |place: &ra::Allocation| {
+            let own = &mut slots[place.as_stack().expect("a slot").index()][bank];
+            Operand::Slot(
+                *own.get_or_insert_with(|| function.frame.add(SlotKind::Spill(bank as u8), bytes, bytes)),
+                0,
+            )
+        };
+        let inst = match [to, from].map(|place| place.as_reg().map(|reg| register(isa, reg))) {
+            [Some(to), Some(from)] => Inst::copy(to, from),
+            [Some(to), None] => Inst::new(Opcode::RELOAD, &[Operand::def(to), slot(from)]),
+            [None, from] => Inst::new(Opcode::SPILL, &[slot(to), from.expect("a register").into()]),
+        };
+        Inst { marks: Marks::ALLOCATOR, ..inst }
     };
+    let before = |number: usize| ra::ProgPoint::before(ra::Inst::new(number));
     for &block in order.blocks() {
-        let (start, end) = (function[block].phi_count(), function[block].body_end(isa));
-        let old = std::mem::take(&mut function[block].insts);
-        let (mut insts, mut places) = (Vec::with_capacity(old.len() + 4), [].iter());
-        for (index, mut inst) in old.into_iter().enumerate().skip(start) {
+        let (start, end, first) = (function[block].phi_count(), function[block].body_end(isa), number);
+        let mut places = [].iter();
+        for (index, inst) in function[block].insts.iter_mut().enumerate().skip(start) {
             if index <= end {
-                insert_edits(function, ra::ProgPoint::before(ra::Inst::new(number)), &mut insts);
                 places = output.inst_allocs(ra::Inst::new(number)).iter();
                 number += 1;
             }
@@ -341,6 +350,19 @@ fn rewrite(function: &mut MachineFunction, order: &Order, output: &ra::Output) {
                 {
                     *reg = register(isa, places.next().and_then(|place| place.as_reg()).expect("a register"));
                 }
+            }
+        }
+        let own;
+        (own, edits) = edits.split_at(edits.iter().take_while(|edit| edit.0 <= before(number - 1)).count());
+        if own.is_empty() {
+            function[block].insts.drain(..start);
+            continue;
+        }
+        let old = std::mem::take(&mut function[block].insts);
+        let (mut insts, mut own) = (Vec::with_capacity(old.len() - start + own.len()), own.iter().peekable());
+        for (inst, number) in old.into_iter().skip(start).zip(first..) {
+            while let Some((_, edit)) = own.next_if(|edit| edit.0 <= before(number)) {
+                insts.push(transfer(function, edit));
             }
             insts.push(inst);
         }

@@ -8,7 +8,6 @@ use cranelift_entity::{EntityRef, SecondaryMap, packed_option::PackedOption};
 use smallvec::SmallVec;
 use xllc_ir::{AttributeFlags, Body, Builder, Flags, Op, Result, Type, Value, mask};
 
-use super::find_instructions;
 use crate::pipeline::{FunctionContext, Pass};
 
 pub const TYPE_PROMOTION: Pass = Pass::optional("typepromotion", run);
@@ -48,21 +47,23 @@ struct Node {
 
 struct Promoter<'a, 'f> {
     function: &'a mut FunctionContext<'f>,
+    /// The register types for up to 8, 16 and 32 bits.
+    holders: [Option<Type>; 3],
     nodes: SecondaryMap<Value, Node>,
 }
 
 fn run(function: &mut FunctionContext) -> Result<()> {
-    let mut promoter = Promoter { function, nodes: SecondaryMap::new() };
+    let holders = [8, 16, 32].map(|bits| function.lowering.integer_holding(bits));
+    let mut promoter = Promoter { function, holders, nodes: SecondaryMap::new() };
     let body = &promoter.function.body;
     if !(0..body.value_count()).any(|index| promoter.starts_tree(Value::new(index))) {
         return Ok(());
     }
-    let mut users = find_instructions(body, Op::is_instruction);
-    users.retain(|&user| {
-        promoter.wide(body.ty(user)).is_some()
-            || body.operands(user).any(|operand| promoter.wide(body.ty(operand)).is_some())
-    });
-    users.reverse();
+    let is_narrow = |value: Value| promoter.wide(body.ty(value)).is_some();
+    let touches_narrow =
+        |&user: &Value| body.is_placed(user) && (is_narrow(user) || body.operands(user).any(is_narrow));
+    let users: Vec<Value> = (0..body.value_count()).map(Value::new).filter(touches_narrow).collect();
+    promoter.nodes.resize(promoter.function.body.value_count());
     promoter.gather(&users);
     promoter.weigh(&users);
     users.iter().for_each(|&user| promoter.rewrite(user));
@@ -86,7 +87,7 @@ impl Promoter<'_, '_> {
     #[inline]
     fn wide(&self, ty: Type) -> Option<Type> {
         let is_candidate = ty.is_int() && (2..32).contains(&ty.bits());
-        is_candidate.then(|| self.function.lowering.integer_holding(ty.bits()))?.filter(|&wide| wide != ty)
+        is_candidate.then(|| self.holders[(ty.bits() as usize - 1).min(16) / 8])?.filter(|&wide| wide != ty)
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use xllc_backend::analysis::Frequencies;
 use xllc_backend::machine::{
     Class, Constraint, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Reg, Renames, Slot,
     SlotKind, Symbol,
@@ -68,7 +69,12 @@ impl<'a> Selection<'a> {
 
     fn copy_graph(&mut self) {
         let (body, analyses) = (self.body, &self.context.analyses);
-        let (order, frequencies) = (analyses.order(body), analyses.frequencies(self.module, body));
+        let frequencies = match self.context.shared.options.optimize {
+            true => analyses.frequencies(self.module, body),
+            false => Frequencies::flat(body).into(),
+        };
+        let order = analyses.order(body);
+        self.machine.blocks.reserve(body.block_count());
         let mut chances = vec![0.0; body.block_count()];
         for block in (0..body.block_count()).map(Block::new) {
             self.machine.add_block(frequencies.of(block));
@@ -279,7 +285,7 @@ impl<'a> Selection<'a> {
             inst.operands.push(Operand::Def(reg, constraint));
             reg
         });
-        inst.operands.extend_from_slice(operands);
+        inst.push_operands(operands);
         self.push(inst);
         defs
     }
@@ -301,7 +307,7 @@ impl<'a> Selection<'a> {
     pub fn emit_def(&mut self, opcode: impl Into<Opcode>, class: Class, operands: &[Operand]) -> Reg {
         let reg = self.machine.new_reg(class);
         let mut inst = Inst::new(opcode, &[Operand::Def(reg, Constraint::Any)]);
-        inst.operands.extend_from_slice(operands);
+        inst.push_operands(operands);
         self.push(inst);
         reg
     }

@@ -58,6 +58,13 @@ fn number(reg: Reg) -> u8 {
     reg.start() as u8 & 15
 }
 
+/// Copying all the bytes and dropping some is much quicker than a copy of unknown length.
+#[inline]
+fn push_first<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], count: usize) {
+    out.extend_from_slice(&bytes);
+    out.truncate(out.len() - N + count);
+}
+
 /// The ModRM byte and what follows it. Returns where a symbol's field lies.
 fn encode_address(out: &mut Vec<u8>, field: u8, address: Address) -> usize {
     let (base, offset) = (address.base.reg().map(number), address.displacement.imm());
@@ -75,7 +82,7 @@ fn encode_address(out: &mut Vec<u8>, field: u8, address: Address) -> usize {
             out.extend([mode | field | 4, scaled | base.unwrap_or(5) & 7]);
         }
     }
-    out.extend_from_slice(&offset.unwrap_or(0).to_le_bytes()[..length]);
+    push_first(out, offset.unwrap_or(0).to_le_bytes(), length);
     out.len() - length
 }
 
@@ -138,8 +145,10 @@ pub fn encode_form(out: &mut Vec<u8>, form: &Form) -> Option<Fixup> {
         (row.prefix != 0, row.prefix),
         (rex != 0, rex | 0x40),
     ];
-    out.extend(prefixes.iter().filter(|each| each.0).map(|each| each.1));
-    out.extend_from_slice(&code[..row.code_length]);
+    for (is_wanted, byte) in prefixes {
+        push_first(out, [byte], is_wanted.into());
+    }
+    push_first(out, code, row.code_length);
     let field = register.map_or(row.digit, |reg| number(reg) & 7) << 3;
     let (mut at, mut named) = (out.len(), form.immediate);
     match place {
@@ -149,7 +158,7 @@ pub fn encode_form(out: &mut Vec<u8>, form: &Form) -> Option<Fixup> {
         }
         Place::None => {}
     }
-    out.extend_from_slice(&value.to_le_bytes()[..length]);
+    push_first(out, value.to_le_bytes(), length);
 
     let Operand::Symbol { symbol, offset, relocation } = named? else { return None };
     let is = |wanted: Relocation| relocation == wanted as u8;
@@ -222,21 +231,28 @@ fn relax(emitter: FunctionEmitter, marks: &mut [(usize, Mark)]) -> Vec<usize> {
 
 pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
     let function = emitter.machine;
-    let (mut bytes, mut marks) = (Vec::new(), Vec::new());
+    let count: usize = function.layout.iter().map(|&block| function[block].insts.len()).sum();
+    let (mut bytes, mut marks) =
+        (Vec::with_capacity(5 * count), Vec::with_capacity(4 * function.layout.len()));
     // One text for all inline assembly, since its length numbers the pieces.
     let (mut text, mut inline, mut lines) =
         (Text::default(), Vec::new(), Lines::new(emitter.context.module, body));
     for &block in &function.layout {
-        marks.extend(
-            [Mark::Align(function[block].align_log2), Mark::Start(block)].map(|mark| (bytes.len(), mark)),
-        );
+        if function[block].align_log2 > 0 {
+            marks.push((bytes.len(), Mark::Align(function[block].align_log2)));
+        }
+        marks.push((bytes.len(), Mark::Start(block)));
         for inst in &function[block].insts {
-            marks.extend(lines.step(inst).map(|location| (bytes.len(), Mark::Location(location))));
+            if let Some(location) = lines.step(inst) {
+                marks.push((bytes.len(), Mark::Location(location)));
+            }
             let branch = |condition| inst.target().map(|to| Mark::Branch { condition, to, is_long: false });
             let mark = match (Form::of(inst), inst.opcode, inst.operands.first()) {
                 (Some(form), ..) if form.x == X::JumpIf => branch(Some(form.condition())),
                 (Some(form), ..) => {
-                    marks.extend(encode_form(&mut bytes, &form).map(|fixup| (fixup.at, Mark::Fixup(fixup))));
+                    if let Some(fixup) = encode_form(&mut bytes, &form) {
+                        marks.push((fixup.at, Mark::Fixup(fixup)));
+                    }
                     continue;
                 }
                 (_, Opcode::JUMP, _) => branch(None),

@@ -45,18 +45,23 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     for position in 0..function.layout.len() {
         let block = function.layout[position];
         let is_framed = region.contains(block) && !attributes.has(AttributeFlags::NAKED);
-        let old = std::mem::take(&mut function[block].insts);
-        let mut insts = Vec::with_capacity(old.len() + 1);
-        if is_framed && block == start {
-            layout.prologue(&mut insts);
+        let mut insts = std::mem::take(&mut function[block].insts);
+        if insts.iter().any(takes_several) {
+            insts = expand_long(function, insts);
         }
-        for inst in old {
-            let leaves = function.isa.has(&inst, Traits::RETURN)
-                || inst.is(Opcode::JUMP) && inst.target().is_some_and(|next| !region.contains(next));
-            if is_framed && leaves {
-                layout.epilogue(&mut insts);
-            }
-            layout.expand(function, inst, &mut insts);
+        insts.retain_mut(|inst| layout.expand(function, inst));
+        let leaves = |inst: &Inst| {
+            function.isa.has(inst, Traits::RETURN)
+                || inst.is(Opcode::JUMP) && inst.target().is_some_and(|next| !region.contains(next))
+        };
+        if is_framed && let Some(exit) = insts.pop_if(|last| leaves(last)) {
+            layout.epilogue(&mut insts);
+            insts.push(exit);
+        }
+        if is_framed && block == start {
+            let mut prologue = Vec::new();
+            layout.prologue(&mut prologue);
+            insts.splice(..0, prologue);
         }
         function[block].insts = insts;
     }
@@ -169,7 +174,8 @@ impl Layout {
         out.extend(self.saves.iter().rev().map(|&reg| framing(Form::from(X::Pop).to(reg))));
     }
 
-    fn expand(&self, function: &mut MachineFunction, inst: Inst, out: &mut Vec<Inst>) {
+    /// Gives an instruction its final form, and says whether it has one.
+    fn expand(&self, function: &MachineFunction, inst: &mut Inst) -> bool {
         let slot = inst.operands.iter().take(4).find_map(|operand| match *operand {
             Operand::Slot(slot, part) => Some((self.address(function, slot), i64::from(part))),
             _ => None,
@@ -179,14 +185,9 @@ impl Layout {
             Address::based(base, i64::from((offset + part + more) as i32))
         };
         let form = match inst.opcode {
-            Opcode::ARGUMENTS | Opcode::UNDEF => return,
-            Opcode::COPY if inst.reg(0) == inst.reg(1) => return,
+            Opcode::ARGUMENTS | Opcode::UNDEF => return false,
+            Opcode::COPY if inst.reg(0) == inst.reg(1) => return false,
             Opcode::COPY => copy(inst.reg(0), inst.reg(1)),
-            Opcode::SWAP if is_vector(inst.reg(0)) => {
-                let (one, other) = (inst.reg(0), inst.reg(1));
-                let steps = [(one, other), (other, one), (one, other)];
-                return out.extend(steps.map(|(to, from)| X::Xorps.on(from).with(to).to(to).inst()));
-            }
             Opcode::SWAP => X::ExchangeRegisters.on(inst.reg(0)).with(inst.reg(1)),
             Opcode::SPILL => {
                 let x = if is_vector(inst.reg(1)) { X::StoreVector } else { X::Store };
@@ -196,19 +197,10 @@ impl Layout {
                 let x = if is_vector(inst.reg(0)) { X::Movups } else { X::Move };
                 x.sized(Size::Quad).to(inst.reg(0)).on(in_frame(0))
             }
-            Opcode::INLINE_ASM => return out.push(inst),
-            _ if X::of(&inst) == Some(X::ThreadAddress) => {
-                let argument = X::Lea
-                    .sized(Size::Quad)
-                    .to(Reg::physical(RDI, 1))
-                    .on(Address::of_symbol(inst.operands[0]));
-                out.extend([X::PadAddress.into(), argument, X::PadCall.into()].map(Form::inst));
-                let symbol = function.external("__tls_get_addr");
-                X::Call.imm(Operand::Symbol { symbol, offset: 0, relocation: Relocation::Plt as u8 })
-            }
-            _ if slot.is_none() && inst.modifiers & Modifiers::OUTGOING == 0 => return out.push(inst),
+            Opcode::INLINE_ASM => return true,
+            _ if slot.is_none() && inst.modifiers & Modifiers::OUTGOING == 0 => return true,
             _ => {
-                let Some(form @ Form { place: Place::Memory(address), .. }) = Form::of(&inst) else {
+                let Some(form @ Form { place: Place::Memory(address), .. }) = Form::of(inst) else {
                     unreachable!("only an address names the frame")
                 };
                 let offset = address.displacement.imm().unwrap_or(0);
@@ -220,6 +212,36 @@ impl Layout {
                 form.on(Address { base: placed.base, displacement: placed.displacement, ..address })
             }
         };
-        out.push(form.replacing(&inst));
+        *inst = form.replacing(inst);
+        true
     }
+}
+
+fn takes_several(inst: &Inst) -> bool {
+    inst.is(Opcode::SWAP) && is_vector(inst.reg(0)) || X::of(inst) == Some(X::ThreadAddress)
+}
+
+/// Writes out the exchanges of vector registers, and the calls for the addresses of thread-locals.
+fn expand_long(function: &mut MachineFunction, insts: Vec<Inst>) -> Vec<Inst> {
+    let mut out = Vec::with_capacity(insts.len() + 4);
+    for inst in insts {
+        if !takes_several(&inst) {
+            out.push(inst);
+        } else if inst.is(Opcode::SWAP) {
+            let (one, other) = (inst.reg(0), inst.reg(1));
+            let steps = [(one, other), (other, one), (one, other)];
+            out.extend(steps.map(|(to, from)| X::Xorps.on(from).with(to).to(to).inst()));
+        } else {
+            let argument =
+                X::Lea.sized(Size::Quad).to(Reg::physical(RDI, 1)).on(Address::of_symbol(inst.operands[0]));
+            out.extend([X::PadAddress.into(), argument, X::PadCall.into()].map(Form::inst));
+            let symbol = function.external("__tls_get_addr");
+            out.push(
+                X::Call
+                    .imm(Operand::Symbol { symbol, offset: 0, relocation: Relocation::Plt as u8 })
+                    .replacing(&inst),
+            );
+        }
+    }
+    out
 }

@@ -333,9 +333,13 @@ impl Form {
     }
 
     /// This form in the place of `old`, with its fixed registers and its description of memory.
+    #[inline]
     pub fn replacing(self, old: &Inst) -> Inst {
         let mut inst = Inst { memory: old.memory, origin: old.origin, marks: old.marks, ..self.inst() };
-        inst.operands.extend_from_slice(Form::with_rest(old).map_or(&[], |(_, rest)| rest));
+        Form::with_rest(old)
+            .into_iter()
+            .flat_map(|(_, rest)| rest)
+            .for_each(|&operand| inst.operands.push(operand));
         inst
     }
 }
