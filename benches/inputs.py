@@ -29,6 +29,11 @@ class Target:
         return [f"-mtriple={self.triple}", f"-mcpu={self.cpu}", *self.llc]
 
 
+def musl(architecture: str) -> tuple[str, ...]:
+    return ("-fno-pic", "-nostdlibinc", f"-idirafter{MUSL}/{architecture}-linux-musl", f"-idirafter{MUSL}/generic-musl")
+
+
+INSTRUCTION = r"^\t[a-z]"
 GCN = r"^\s+(?:[sv]|ds|buffer|flat|global|scratch)_\w+(?!\w| =)"
 TARGETS = {
     target.name: target
@@ -37,7 +42,7 @@ TARGETS = {
             "hexagon",
             "hexagon-unknown-linux-musl",
             "hexagonv67",
-            ("-mv67", "-fno-pic", "-nostdlibinc", f"-idirafter{MUSL}/hexagon-linux-musl", f"-idirafter{MUSL}/generic-musl"),
+            ("-mv67", *musl("hexagon")),
             r"^\s*\{",
             ("-relocation-model=static", "-hexagon-small-data-threshold=0"),
         ),
@@ -52,6 +57,15 @@ TARGETS = {
         ),
         Target("si", "amdgcn-mesa-mesa3d", "tahiti", ("-mcpu=tahiti",), GCN, libclc="tahiti-amdgcn-mesa-mesa3d"),
         Target("gfx9", "amdgcn-amd-amdhsa", "gfx900", ("-mcpu=gfx900",), GCN, libclc="amdgcn-amd-amdhsa"),
+        Target("x86", "x86_64-unknown-linux-gnu", "x86-64", ("-fPIE",), INSTRUCTION, ("-relocation-model=pic",)),
+        Target(
+            "arm",
+            "armv7-unknown-linux-musleabihf",
+            "generic",
+            ("-march=armv7-a", "-marm", "-mfpu=vfpv3-d16", "-mfloat-abi=hard", *musl("arm")),
+            INSTRUCTION,
+            ("-mattr=+vfp3d16,-neon,-d32", "-relocation-model=static"),
+        ),
     )
 }
 

@@ -6,9 +6,18 @@ use std::time::Duration;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use xllc::Options;
 
+#[global_allocator]
+static HEAP: xllc::programs::Heap = xllc::programs::Heap;
+
 /// Each target's folder of inputs, its processor and its features.
-const TARGETS: [(&str, &str, &str); 4] =
-    [("hexagon", "hexagonv67", ""), ("ptx", "sm_80", "+ptx80"), ("si", "tahiti", ""), ("gfx9", "gfx900", "")];
+const TARGETS: [(&str, &str, &str); 6] = [
+    ("hexagon", "hexagonv67", ""),
+    ("ptx", "sm_80", "+ptx80"),
+    ("si", "tahiti", ""),
+    ("gfx9", "gfx900", ""),
+    ("x86", "x86-64", ""),
+    ("arm", "generic", "+vfp3d16,-neon,-d32"),
+];
 const STAGES: [&str; 6] = ["read", "ir-passes", "select", "machine-passes", "allocate", "finish"];
 
 fn modules(target: &str) -> Vec<Vec<u8>> {

@@ -12,7 +12,7 @@ use std::ptr::null_mut;
 
 const ALIGN: usize = 16;
 /// Larger blocks come from the system, which can grow them without copying.
-const LARGEST: usize = 1 << 20;
+const LARGEST: usize = 256 << 10;
 const CLASSES: usize = class_of(LARGEST) + 1;
 const HUGE_PAGE: usize = 2 << 20;
 const CHUNK: usize = 8 * HUGE_PAGE;
