@@ -10,6 +10,8 @@ use crate::Options;
 pub const TARGETS: &[&TargetDescription] = &[
     #[cfg(feature = "amdgcn")]
     &xllc_si::TARGET,
+    #[cfg(feature = "arm")]
+    &xllc_arm::TARGET,
     #[cfg(feature = "hexagon")]
     &xllc_hexagon::TARGET,
     #[cfg(feature = "nvptx")]

@@ -9,9 +9,12 @@ use xllc_backend::lowering::Part;
 use xllc_backend::machine::{
     Class, Constraint, Inst, Memory, Object, Opcode, Operand, Reg, Slot, SlotKind, Unit,
 };
-use xllc_ir::{AttributeFlags, AttributeList, AttributeSet, Op, Result, TailKind, Type, Value};
+use xllc_ir::{Access, AttributeFlags, AttributeList, AttributeSet, Op, Result, TailKind, Type, Value};
 
 use crate::select::{Regs, Selector};
+
+/// What each register of a [`Location::Straddling`] holds.
+const WORD_BYTES: u64 = 4;
 
 /// One legal part of an argument or a result.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +28,8 @@ pub struct Piece {
     pub attributes: AttributeFlags,
     /// The size and alignment of what a `byval` pointer points at; such a piece goes on the stack.
     pub by_value: Option<(u64, u64)>,
+    /// What an `alignstack` attribute asks of its place on the stack.
+    pub stack_align: Option<u64>,
     /// Passed to the `...`.
     pub is_variadic: bool,
 }
@@ -35,6 +40,9 @@ pub enum Location {
     Register(Class, Unit),
     /// The class to load it into, and the offset from the first stack argument.
     Stack(Class, u64),
+    /// A `byval` argument whose first words go in these one-unit registers, and any others first on the stack.
+    /// The callee stores the registers at `home`, a negative offset that joins the two parts.
+    Straddling { class: Class, first: Unit, count: u8, home: i64 },
 }
 
 /// Hands out the locations for one list of pieces, in order.
@@ -126,10 +134,13 @@ pub trait CallLowering<'a>: Selector<'a> {
             reg
         };
         let mut in_register = |location: Location| match location {
-            Location::Register(class, unit) => Some(arrive(self, class, unit)),
-            Location::Stack(..) => None,
+            Location::Register(class, unit) => Regs::from_elem(arrive(self, class, unit), 1),
+            Location::Straddling { class, first, count, .. } => {
+                (first..).take(count.into()).map(|unit| arrive(self, class, unit)).collect()
+            }
+            Location::Stack(..) => Regs::new(),
         };
-        let arrived: Vec<Option<Reg>> = located.iter().map(|each| in_register(each.2)).collect();
+        let arrived: Vec<Regs> = located.iter().map(|each| in_register(each.2)).collect();
         let extra = extra.iter().map(|&(class, unit)| arrive(self, class, unit)).collect();
         self.push(entry);
 
@@ -139,7 +150,14 @@ pub trait CallLowering<'a>: Selector<'a> {
                 continue;
             }
             parts.push(match (location, piece.by_value) {
-                (Location::Register(..), _) => arrived.expect("a register"),
+                (Location::Register(..), _) => arrived[0],
+                (Location::Straddling { home, .. }, by_value) => {
+                    let slot = self.machine.frame.add_incoming(home, by_value.map_or(0, |(size, _)| size));
+                    for (offset, &reg) in (0..).step_by(WORD_BYTES as usize).zip(&arrived) {
+                        self.store(Place::Slot(slot, offset), WORD_BYTES, reg);
+                    }
+                    self.address_of(Place::Slot(slot, 0))
+                }
                 (Location::Stack(_, offset), Some((size, _))) => {
                     let slot = self.machine.frame.add_incoming(offset as i64, size);
                     self.address_of(Place::Slot(slot, 0))
@@ -190,8 +208,9 @@ pub trait CallLowering<'a>: Selector<'a> {
                 }
                 None => {
                     let piece = hidden_pointer(self);
-                    let (Location::Register(class, _) | Location::Stack(class, _)) =
-                        self.argument_assigner().assign(&piece);
+                    let (Location::Register(class, _)
+                    | Location::Stack(class, _)
+                    | Location::Straddling { class, .. }) = self.argument_assigner().assign(&piece);
                     let address = self.result_address.unwrap_or_else(|| self.machine.new_reg(class));
                     self.result_address = Some(address);
                     for (&part, (offset, bytes)) in parts.iter().zip(returned_layout(self, body.ty(value))) {
@@ -228,8 +247,10 @@ fn pieces<'a>(
     let by_value =
         pointee.map(|ty| (module.size_of(ty), set.int("align").unwrap_or(module.align_of(ty).into())));
     let parts = target.context.lowering.parts(module, whole);
-    let (count, attributes) = (parts.len(), set.flags());
-    let piece = |(index, part)| Piece { part, whole, index, count, attributes, by_value, is_variadic };
+    let (count, attributes, stack_align) =
+        (parts.len(), set.flags(), whole.is_compound().then(|| set.int("alignstack")).flatten());
+    let piece =
+        |(index, part)| Piece { part, whole, index, count, attributes, by_value, stack_align, is_variadic };
     parts.into_iter().enumerate().map(piece).collect()
 }
 
@@ -264,7 +285,7 @@ fn assign_result<'a>(
     let mut assigner = target.result_assigner();
     let in_register = |piece: &Piece| match assigner.assign(piece) {
         Location::Register(class, unit) => Some((class, unit)),
-        Location::Stack(..) => None,
+        _ => None,
     };
     pieces(target, ty, target.module.attributes(attributes.result), false).iter().map(in_register).collect()
 }
@@ -327,10 +348,24 @@ fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value, is_tail: bool)
 
     // Copies come first, since one may be a call itself.
     for &(value, piece, location) in &arguments {
-        if let (Some((size, align)), Location::Stack(_, offset)) = (piece.by_value, location) {
-            let from = target.reg(value);
-            target.copy_bytes(Place::Outgoing(offset as i64), from, size, align);
+        let Some((size, align)) = piece.by_value else { continue };
+        let (skipped, offset) = match location {
+            Location::Stack(_, offset) => (0, offset),
+            Location::Straddling { count, .. } if size > WORD_BYTES * u64::from(count) => {
+                (WORD_BYTES * u64::from(count), 0)
+            }
+            _ => continue,
+        };
+        let mut from = target.reg(value);
+        if skipped > 0 {
+            from = target.address_of(Place::Pointer(from, skipped as i64));
         }
+        target.copy_bytes(
+            Place::Outgoing(offset as i64),
+            from,
+            size - skipped,
+            Access::aligned(align).at_offset(skipped).align(),
+        );
     }
     let mut operands = SmallVec::new();
     let mut regs = Regs::new();
@@ -347,6 +382,7 @@ fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value, is_tail: bool)
             Location::Stack(_, offset) => {
                 target.store(Place::Outgoing(offset as i64), 4 * u64::from(address.width()), address)
             }
+            Location::Straddling { .. } => unreachable!("a pointer lies in one place"),
         }
     }
     for (value, piece, location) in arguments {
@@ -362,6 +398,13 @@ fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value, is_tail: bool)
                 target.touches_memory(Memory::spill(area, offset as i64, bytes as u32));
             }
             Location::Stack(..) => {}
+            Location::Straddling { class, first, count, .. } => {
+                let from = leading_words(target, value, &piece, count);
+                for index in 0..count {
+                    let word = target.load(from.plus(WORD_BYTES * u64::from(index)), WORD_BYTES, class);
+                    operands.push(Operand::Use(word, Constraint::Fixed(first + Unit::from(index))));
+                }
+            }
         }
     }
     target.emit_call(Call { instruction: call, operands, is_tail })?;
@@ -374,6 +417,19 @@ fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value, is_tail: bool)
         target.define_parts(call, &regs);
     }
     Ok(())
+}
+
+/// Where the first `count` words of a `byval` argument can be loaded whole and aligned.
+fn leading_words<'a>(target: &mut impl CallLowering<'a>, pointer: Value, piece: &Piece, count: u8) -> Place {
+    let (from, bytes) = (target.reg(pointer), WORD_BYTES * u64::from(count));
+    match piece.by_value {
+        Some((size, align)) if size < bytes || align < WORD_BYTES => {
+            let padded = Place::Slot(target.machine.frame.add(SlotKind::Local, bytes, WORD_BYTES), 0);
+            copy_inline(target, padded, from, size.min(bytes), align);
+            padded
+        }
+        _ => Place::Pointer(from, 0),
+    }
 }
 
 fn tail_call_before<'a>(target: &impl CallLowering<'a>, ret: Value) -> Option<Value> {

@@ -4,7 +4,7 @@ use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, Symb
 use object::{Endianness, elf};
 use rustc_hash::FxHashMap;
 
-use crate::layout::{Home, Object, Referent, Symbol};
+use crate::layout::{Contents, Home, Object, Referent, Symbol};
 use crate::{Binding, FrameRules, SectionKind, SymbolKind, Visibility};
 
 /// Puts an addend into the bytes at a relocation of the given type.
@@ -231,7 +231,7 @@ pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, Stri
             sh_addr: 0,
             sh_offset: place,
             sh_size: each.size,
-            sh_link: 0,
+            sh_link: linked_section(object, each).map_or(0, |linked| indices[linked].0.0),
             sh_info: 0,
             sh_addralign: each.align,
             sh_entsize: each.section.kind.entry_size().map_or(0, u64::from),
@@ -252,6 +252,17 @@ pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, Stri
     writer.write_strtab_section_header();
     writer.write_shstrtab_section_header();
     Ok(bytes)
+}
+
+/// The code that an unwind index describes.
+fn linked_section(object: &Object, contents: &Contents) -> Option<usize> {
+    match contents.relocations.first().filter(|_| contents.section.kind == SectionKind::UnwindIndex)?.to {
+        Referent::Section(index) => Some(index),
+        Referent::Symbol(symbol) => match object.symbols[symbol].home {
+            Home::Section(index) => Some(index),
+            _ => None,
+        },
+    }
 }
 
 /// A group holds its sections and their relocations.
@@ -284,6 +295,7 @@ fn section_type(kind: SectionKind) -> (elf::SectionType, u64) {
         'a' => elf::SHF_ALLOC.0,
         'w' => elf::SHF_WRITE.0,
         'x' => elf::SHF_EXECINSTR.0,
+        'o' => elf::SHF_LINK_ORDER.0,
         'M' => elf::SHF_MERGE.0,
         'S' => elf::SHF_STRINGS.0,
         _ => elf::SHF_TLS.0,
@@ -293,6 +305,7 @@ fn section_type(kind: SectionKind) -> (elf::SectionType, u64) {
         SectionKind::InitArray => elf::SHT_INIT_ARRAY,
         SectionKind::FiniArray => elf::SHT_FINI_ARRAY,
         SectionKind::Note => elf::SHT_NOTE,
+        SectionKind::UnwindIndex => elf::SHT_ARM_EXIDX,
         SectionKind::Special(number) => elf::SectionType(number),
         _ => elf::SHT_PROGBITS,
     };

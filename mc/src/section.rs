@@ -17,6 +17,8 @@ pub enum SectionKind {
     InitArray,
     FiniArray,
     Note,
+    /// ARM's index of unwind entries, ordered like the code that its first relocation names. Only for objects.
+    UnwindIndex,
     /// Not loaded.
     Metadata,
     /// Not loaded, and of a processor's own ELF type. Only for objects: in assembly, directives make it.
@@ -38,6 +40,7 @@ impl SectionKind {
             Self::InitArray => ".init_array",
             Self::FiniArray => ".fini_array",
             Self::Note => ".note",
+            Self::UnwindIndex => ".ARM.exidx",
             Self::Metadata | Self::Special(_) => ".comment",
         }
         .to_owned()
@@ -66,6 +69,7 @@ impl SectionKind {
             Self::InitArray => ("aw", "init_array"),
             Self::FiniArray => ("aw", "fini_array"),
             Self::Note => ("a", "note"),
+            Self::UnwindIndex => ("ao", "progbits"),
             Self::Metadata | Self::Special(_) => ("", "progbits"),
         }
     }

@@ -11,6 +11,7 @@ use crate::machine::{Opcode, Operand, Symbol};
 use crate::pipeline::ModuleContext;
 
 const OMITTED: u8 = 0xff;
+const PLAIN: u8 = 0;
 const FOUR_BYTES: u8 = 0x03;
 const INDIRECT_RELATIVE: u8 = 0x9b;
 
@@ -35,7 +36,7 @@ pub fn type_id(types: &mut Vec<TypeInfo>, wanted: TypeInfo) -> i64 {
     index as i64 + 1
 }
 
-fn personality_of(module: &Module, function: GlobalId) -> Option<GlobalId> {
+pub fn personality_of(module: &Module, function: GlobalId) -> Option<GlobalId> {
     global_of(module, module.globals[function].as_function()?.personality.as_ref()?)
 }
 
@@ -70,15 +71,23 @@ impl FunctionEmitter<'_> {
         format!(".Lexception{}{part}", self.id.as_u32()).into_bytes()
     }
 
-    /// Starts the function's unwind entry, right after its label.
-    pub fn start_frame(&self, out: &mut Stream) {
-        let catches = self.machine.layout.iter().any(|&block| self.machine[block].is_landing_pad);
-        let personality = personality_of(self.context.module, self.id)
-            .filter(|_| catches)
-            .map(|routine| reference_name(self.context, routine));
-        if personality.is_some() {
+    pub fn catches(&self) -> bool {
+        self.machine.layout.iter().any(|&block| self.machine[block].is_landing_pad)
+    }
+
+    /// Marks the place from which the exception table counts, right after the function's label.
+    pub fn label_call_sites_start(&self, out: &mut Stream) {
+        if self.catches() {
             out.label(&self.table_name("_start"));
         }
+    }
+
+    /// Starts the function's entry in `.eh_frame`, right after its label.
+    pub fn start_frame(&self, out: &mut Stream) {
+        let personality = personality_of(self.context.module, self.id)
+            .filter(|_| self.catches())
+            .map(|routine| reference_name(self.context, routine));
+        self.label_call_sites_start(out);
         out.start_frame(personality.as_deref().zip(Some(&self.table_name("")[..])));
     }
 
@@ -100,106 +109,148 @@ impl FunctionEmitter<'_> {
         self.machine.layout.iter().filter_map(site).collect()
     }
 
-    /// After the function's end. `types` is the list from which `llvm.eh.typeid.for` was answered.
-    pub fn emit_exception_table(&self, out: &mut Stream, body: &Body, mut types: Vec<TypeInfo>) {
-        let (sites, module) = (self.call_sites(), self.context.module);
-        if sites.is_empty() {
-            return;
-        }
-        let (mut actions, mut filters) = (Vec::new(), Vec::new());
-        let mut rows: Vec<Row> = Vec::new();
-        let start = self.table_name("_start");
-        let mut reached = start.clone();
-        for (first, last, pad) in sites {
+    /// `filter_step` gives the room that a member of a filter takes, in the units in which filters are numbered.
+    fn exception_table(&self, body: &Body, types: Vec<TypeInfo>, filter_step: fn(u64) -> usize) -> Table {
+        let mut table = Table { rows: Vec::new(), actions: Vec::new(), types, filters: Vec::new() };
+        let mut reached = self.table_name("_start");
+        for (first, last, pad) in self.call_sites() {
             let landing =
                 body.instructions(pad).find(|&each| body.op(each) == Op::LandingPad).expect("a landing pad");
             let mut action = Vec::new();
-            push_unsigned(
-                &mut action,
-                add_actions(module, body, landing, &mut types, &mut filters, &mut actions),
-            );
+            push_unsigned(&mut action, table.add_actions(self.context.module, body, landing, filter_step));
             // A call in no row would end the program, so the gaps get rows that catch nothing.
-            rows.push((std::mem::replace(&mut reached, last.clone()), first.clone(), None, vec![0]));
-            rows.push((first, last, Some(pad), action));
+            table.rows.push((std::mem::replace(&mut reached, last.clone()), first.clone(), None, vec![0]));
+            table.rows.push((first, last, Some(pad), action));
         }
-        rows.push((reached, super::function::end_name(self.id), None, vec![0]));
+        table.rows.push((reached, super::function::end_name(self.id), None, vec![0]));
+        table
+    }
 
-        let mut rest = vec![FOUR_BYTES];
-        let row_bytes: usize = rows.iter().map(|row| 12 + row.3.len()).sum();
+    /// All up to the list of types, which it leaves aligned if the table starts so.
+    fn emit_rows_and_actions(&self, out: &mut Stream, table: &Table, type_encoding: u8) {
+        let (mut rest, start) = (vec![FOUR_BYTES], self.table_name("_start"));
+        let row_bytes: usize = table.rows.iter().map(|row| 12 + row.3.len()).sum();
         push_unsigned(&mut rest, row_bytes as u64);
-        let mut header = vec![OMITTED, INDIRECT_RELATIVE];
-        push_unsigned(&mut header, (rest.len() + row_bytes + actions.len() + 4 * types.len()) as u64);
+        // The distance to the end of the types takes four bytes whatever it is, so that the padding is known.
+        let filled = rest.len() + row_bytes + table.actions.len();
+        let padding = (6 + filled).wrapping_neg() % 4;
+        let distance = filled + padding + 4 * table.types.len();
+        let digits = [0, 7, 14, 21].map(|shift| (distance >> shift) as u8 & 0x7f | u8::from(shift < 21) << 7);
+        out.bytes(&[&[OMITTED, type_encoding][..], &digits, &rest].concat());
+        for (first, last, pad, action) in &table.rows {
+            out.value(4, Expr::difference(first, &start));
+            out.value(4, Expr::difference(last, first));
+            let pad = pad.map(|pad| self.block_name(pad));
+            out.value(4, pad.as_deref().map_or(Expr::default(), |pad| Expr::difference(pad, &start)));
+            out.bytes(action);
+        }
+        out.bytes(&table.actions);
+        out.zeros(padding as u64);
+    }
+
+    /// After the function's end. `types` is the list from which `llvm.eh.typeid.for` was answered.
+    pub fn emit_exception_table(&self, out: &mut Stream, body: &Body, types: Vec<TypeInfo>) {
+        if !self.catches() {
+            return;
+        }
+        let table = self.exception_table(body, types, |number| number.max(1).ilog2() as usize / 7 + 1);
         let own = section_for(self.context, self.id, SectionKind::ReadOnly);
         out.switch_to(&Section {
             name: [b".gcc_except_table", &own.name[".rodata".len()..]].concat(),
             ..own
         });
-        // The list of types ends the header's count, and is aligned by padding in front of the table.
         out.align(4);
-        out.zeros(((header.len() + rest.len() + row_bytes + actions.len()).wrapping_neg() % 4) as u64);
         out.label(&self.table_name(""));
-        out.bytes(&[header, rest].concat());
-        for (first, last, pad, action) in &rows {
-            out.value(4, Expr::difference(first, &start));
-            out.value(4, Expr::difference(last, first));
-            out.value(
-                4,
-                pad.map(|pad| self.block_name(pad))
-                    .as_deref()
-                    .map_or(Expr::default(), |pad| Expr::difference(pad, &start)),
-            );
-            out.bytes(action);
-        }
-        out.bytes(&actions);
-        for (index, info) in types.iter().enumerate().rev() {
+        self.emit_rows_and_actions(out, &table, INDIRECT_RELATIVE);
+        for (index, info) in table.types.iter().enumerate().rev() {
             let (here, word) =
                 (self.table_name(&format!("_entry{index}")), self.table_name(&format!("_type{index}")));
             out.label(&here);
             out.value(4, info.map_or(Expr::default(), |_| Expr::difference(&word, &here)));
         }
+        let mut filters = Vec::new();
+        table.filters.iter().for_each(|&number| push_unsigned(&mut filters, number));
         out.bytes(&filters);
-        for (index, info) in types.iter().enumerate().filter_map(|(index, info)| Some((index, (*info)?))) {
-            let size = module.store_size(xllc_ir::Type::PTR);
+
+        for (index, info) in
+            table.types.iter().enumerate().filter_map(|(index, info)| Some((index, (*info)?)))
+        {
+            let size = self.context.module.store_size(xllc_ir::Type::PTR);
             out.switch_to(&section_for(self.context, self.id, SectionKind::Data));
             out.align(size);
             out.label(&self.table_name(&format!("_type{index}")));
             out.value(size, Expr::symbol(self.context.names.global(info)));
         }
     }
+
+    /// The same in line with an unwind entry, as the EHABI has it: types and the members of filters alike are words
+    /// that `refer` writes.
+    pub fn emit_inline_exception_table(
+        &self,
+        out: &mut Stream,
+        body: &Body,
+        types: Vec<TypeInfo>,
+        refer: impl Fn(&mut Stream, &[u8]),
+    ) {
+        let table = self.exception_table(body, types, |_| 1);
+        self.emit_rows_and_actions(out, &table, PLAIN);
+        let members = table
+            .filters
+            .iter()
+            .map(|&number| table.types.get((number as usize).checked_sub(1)?).copied()?);
+        for info in table.types.iter().rev().copied().chain(members) {
+            match info {
+                Some(info) => refer(out, self.context.names.global(info)),
+                None => out.int(4, 0),
+            }
+        }
+    }
 }
 
-/// Appends a landing pad's chain of actions, and returns its number: 0 for a pad that only cleans up.
-fn add_actions(
-    module: &Module,
-    body: &Body,
-    landing: Value,
-    types: &mut Vec<TypeInfo>,
-    filters: &mut Vec<u8>,
-    actions: &mut Vec<u8>,
-) -> u64 {
-    let selector = |clause: Value| {
-        if body.ty(clause).is_ptr() {
-            return type_id(types, type_info(body, clause));
+struct Table {
+    rows: Vec<Row>,
+    actions: Vec<u8>,
+    types: Vec<TypeInfo>,
+    /// Lists of the numbers of types, each ended by 0.
+    filters: Vec<u64>,
+}
+
+impl Table {
+    /// Appends a landing pad's chain of actions, and returns its number: 0 for a pad that only cleans up.
+    fn add_actions(
+        &mut self,
+        module: &Module,
+        body: &Body,
+        landing: Value,
+        filter_step: fn(u64) -> usize,
+    ) -> u64 {
+        let Self { actions, types, filters, .. } = self;
+        let selector = |clause: Value| {
+            if body.ty(clause).is_ptr() {
+                return type_id(types, type_info(body, clause));
+            }
+            let start = filters.iter().copied().map(filter_step).sum::<usize>() as i64;
+            let count = module.types.member_count(body.ty(clause)).unwrap_or(0);
+            let list = body
+                .as_composite(clause)
+                .cloned()
+                .unwrap_or(Constant::new(body.ty(clause), ConstantKind::Zero));
+            for member in (0..count).filter_map(|index| list.member(module, index)) {
+                filters.push(type_id(types, global_of(module, &member)) as u64);
+            }
+            filters.push(0);
+            -1 - start
+        };
+        let mut selectors: Vec<i64> = body.operands(landing).map(selector).collect();
+        if selectors.is_empty() {
+            return 0;
         }
-        let start = filters.len() as i64;
-        let count = module.types.member_count(body.ty(clause)).unwrap_or(0);
-        let list =
-            body.as_composite(clause).cloned().unwrap_or(Constant::new(body.ty(clause), ConstantKind::Zero));
-        for member in (0..count).filter_map(|index| list.member(module, index)) {
-            push_unsigned(filters, type_id(types, global_of(module, &member)) as u64);
+        selectors.extend(body.flags(landing).contains(xllc_ir::Flags::CLEANUP).then_some(0));
+        let number = actions.len() as u64 + 1;
+        for (index, &selector) in selectors.iter().enumerate() {
+            push_signed(actions, selector);
+            actions.push(u8::from(index + 1 < selectors.len()));
         }
-        filters.push(0);
-        -1 - start
-    };
-    let mut selectors: Vec<i64> = body.operands(landing).map(selector).collect();
-    if selectors.is_empty() {
-        return 0;
+        number
     }
-    selectors.extend(body.flags(landing).contains(xllc_ir::Flags::CLEANUP).then_some(0));
-    let number = actions.len() as u64 + 1;
-    for (index, &selector) in selectors.iter().enumerate() {
-        push_signed(actions, selector);
-        actions.push(u8::from(index + 1 < selectors.len()));
-    }
-    number
 }

@@ -1,7 +1,7 @@
 //! The symbols, labels and tables around a function's instructions.
 
 use xllc_ir::{Block, GlobalId, Result};
-use xllc_mc::{Expr, SectionKind, Stream, SymbolKind, Text};
+use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind, Text};
 
 use super::data::{emit_image, section_for};
 use super::lines::{DebugLevel, opening, subprogram};
@@ -59,10 +59,14 @@ impl FunctionEmitter<'_> {
         }
     }
 
+    pub fn code_section(&self) -> Section {
+        section_for(self.context, self.id, SectionKind::Code)
+    }
+
     /// Everything up to the function's label.
     pub fn begin(&self, out: &mut Stream, least_align: u64) -> Result<()> {
         let (module, name) = (self.context.module, self.context.names.global(self.id));
-        out.switch_to(&section_for(self.context, self.id, SectionKind::Code));
+        out.switch_to(&self.code_section());
         bind(self.context, out, self.id);
         out.align(module.globals[self.id].align.unwrap_or(1).max(least_align));
         out.set_kind(name, SymbolKind::Function);

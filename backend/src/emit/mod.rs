@@ -10,8 +10,8 @@ mod lines;
 mod symbols;
 
 pub use data::{emit_globals, emit_header};
-pub use exceptions::{TypeInfo, emit_personalities, type_id, type_info};
+pub use exceptions::{TypeInfo, emit_personalities, personality_of, type_id, type_info};
 pub use function::FunctionEmitter;
 pub use image::{Address, Image, Piece, evaluate};
 pub use lines::{CompileUnit, DebugLevel, Lines, source_path};
-pub use symbols::{SymbolNames, bind, binding_of, is_preemptible};
+pub use symbols::{SymbolNames, bind, binding_of, is_preemptible, thread_local_model};

@@ -1,7 +1,7 @@
 //! The one place that spells symbols and decides their binding.
 
 use cranelift_entity::PrimaryMap;
-use xllc_ir::{BlockAddressId, GlobalId, Linkage, Module, Visibility};
+use xllc_ir::{BlockAddressId, GlobalId, Linkage, Module, ThreadLocalModel, Visibility};
 use xllc_mc::{Binding, Stream};
 
 use crate::pipeline::ModuleContext;
@@ -56,6 +56,21 @@ pub fn is_preemptible(module: &Module, id: GlobalId) -> bool {
     let global = &module.globals[id];
     let hidden = global.visibility != Visibility::Default && global.linkage != Linkage::ExternWeak;
     !(global.dso_local || global.linkage.is_local() || hidden)
+}
+
+/// The cheapest model that reaches a thread-local; `None` for any other global.
+pub fn thread_local_model(context: &ModuleContext, id: GlobalId) -> Option<ThreadLocalModel> {
+    let (module, asked) = (context.module, context.module.globals[id].thread_local?);
+    let is_executable =
+        !context.options.position_independent || module.metadata.module_flag("PIE Level").is_some();
+    Some(match asked {
+        ThreadLocalModel::LocalExec => asked,
+        _ if !is_executable => asked,
+        _ if is_preemptible(module, id) || module.globals[id].linkage == Linkage::ExternWeak => {
+            ThreadLocalModel::InitialExec
+        }
+        _ => ThreadLocalModel::LocalExec,
+    })
 }
 
 /// States a global's binding and visibility.

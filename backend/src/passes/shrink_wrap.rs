@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::{Block, Result};
 
-use crate::machine::{Inst, MachineFunction, Operand, Traits};
+use crate::machine::{Inst, MachineFunction, Opcode, Operand, Traits};
 use crate::pipeline::FunctionContext;
 
 /// The block that starts with the prologue, and so the blocks that have a frame; by default, all.
@@ -16,6 +16,18 @@ pub struct FrameRegion {
 impl FrameRegion {
     pub fn contains(&self, block: Block) -> bool {
         self.start.is_none() || self.inside.get(block.index()) == Some(&true)
+    }
+
+    /// Whether the prologue opens this block.
+    pub fn starts_at(&self, function: &MachineFunction, block: Block) -> bool {
+        block == self.start.unwrap_or(function.entry())
+    }
+
+    /// Whether an epilogue goes before this instruction of the region.
+    #[inline]
+    pub fn ends_at(&self, function: &MachineFunction, inst: &Inst) -> bool {
+        function.isa.has(inst, Traits::RETURN)
+            || inst.is(Opcode::JUMP) && inst.target().is_some_and(|next| !self.contains(next))
     }
 }
 

@@ -111,6 +111,7 @@ impl<'a> Walk<'a> {
             needs_slot: false,
         };
         let (mut bank_units, mut last_resort) = ([RegSet::EMPTY; MOST_BANKS], function.last_resort);
+        let has_occupancy = function.isa.banks.iter().any(|bank| bank.per_lane);
         for (index, bank) in function.isa.banks.iter().enumerate() {
             bank_units[index] = function.allocatable & RegSet::of(bank.units.clone());
             // Where the highest register counts, tuples move others aside before they reach past the pressure.
@@ -118,7 +119,7 @@ impl<'a> Walk<'a> {
             if let Some(first) = bank_units[index]
                 .iter()
                 .nth(enough)
-                .filter(|_| !bank.rotate && survey.whole.call_weight == 0.0)
+                .filter(|_| has_occupancy && survey.whole.call_weight == 0.0)
             {
                 last_resort |= RegSet::of(first..bank.units.end);
             }

@@ -240,6 +240,28 @@ impl<'a> Selection<'a> {
         self.body.matches(value, op).filter(|_| self.is_foldable(value))
     }
 
+    /// The operand and the constant of `value`, if it is `op` with a constant on the right.
+    #[inline]
+    pub fn with_constant(&self, value: Value, op: Op) -> Option<(Value, i64)> {
+        let [left, right] = self.body.matches(value, op)?;
+        Some((left, self.body.as_signed(right)?))
+    }
+
+    /// The same, if it is also worth folding.
+    #[inline]
+    pub fn fold_constant(&self, value: Value, op: Op) -> Option<(Value, i64)> {
+        self.with_constant(value, op).filter(|_| self.is_foldable(value))
+    }
+
+    /// Whether an instruction can overwrite `value` without a copy being made first.
+    pub fn is_spent(&self, value: Value) -> bool {
+        let body = self.body;
+        let home = body.defining_block(value).unwrap_or(body.entry());
+        !body.is_constant(value)
+            && body.use_count(value) == 1
+            && (home == self.block || self.machine[home].frequency >= self.machine[self.block].frequency)
+    }
+
     /// Whether the current instruction can do a load's work: it is plain and foldable, and nothing between
     /// them writes memory.
     pub fn can_fold_load(&self, load: Value) -> bool {

@@ -3,9 +3,7 @@
 //! From the top: stack arguments, the link and frame registers (where `r30` points), saved registers, locals
 //! and spills, outgoing arguments (where `r29` points).
 
-use xllc_backend::machine::{
-    Inst, MachineFunction, Marks, Memory, Opcode, Operand, Reg, Slot, SlotKind, Traits,
-};
+use xllc_backend::machine::{Inst, MachineFunction, Marks, Memory, Opcode, Operand, Reg, Slot, SlotKind};
 use xllc_backend::operands;
 use xllc_backend::passes::shrink_wrap::FrameRegion;
 use xllc_backend::pipeline::FunctionContext;
@@ -49,13 +47,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         };
         let old = std::mem::take(&mut function[block].insts);
         let mut insts = Vec::with_capacity(old.len() + 2);
-        if is_framed && block == region.start.unwrap_or(function.entry()) {
+        if is_framed && region.starts_at(function, block) {
             prologue(function, &layout, &mut insts);
         }
         for inst in old {
-            let leaves = function.isa.has(&inst, Traits::RETURN)
-                || inst.is(Opcode::JUMP) && inst.target().is_some_and(|next| !region.contains(next));
-            if is_framed && leaves {
+            if is_framed && region.ends_at(function, &inst) {
                 epilogue(function, &layout, inst, &mut insts);
             } else if is_plain(&inst) {
                 insts.push(inst);

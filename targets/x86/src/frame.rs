@@ -3,7 +3,7 @@
 //! From the top: stack arguments, the return address, `rbp` if it points at the frame, saved registers, locals and
 //! spills, outgoing arguments (where `rsp` points). A leaf keeps up to 128 bytes below `rsp`.
 
-use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Operand, Reg, Slot, SlotKind, Traits};
+use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Operand, Reg, Slot, SlotKind};
 use xllc_backend::passes::shrink_wrap::FrameRegion;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Diagnostic, Result};
@@ -41,7 +41,6 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let probes = attributes.string("probe-stack").is_some();
     let layout = Layout { probes, ..lay_out(function, !attributes.has_word("noredzone"))? };
-    let start = region.start.unwrap_or(function.entry());
     for position in 0..function.layout.len() {
         let block = function.layout[position];
         let is_framed = region.contains(block) && !attributes.has(AttributeFlags::NAKED);
@@ -50,15 +49,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             insts = expand_long(function, insts);
         }
         insts.retain_mut(|inst| layout.expand(function, inst));
-        let leaves = |inst: &Inst| {
-            function.isa.has(inst, Traits::RETURN)
-                || inst.is(Opcode::JUMP) && inst.target().is_some_and(|next| !region.contains(next))
-        };
-        if is_framed && let Some(exit) = insts.pop_if(|last| leaves(last)) {
+        if is_framed && let Some(exit) = insts.pop_if(|last| region.ends_at(function, last)) {
             layout.epilogue(&mut insts);
             insts.push(exit);
         }
-        if is_framed && block == start {
+        if is_framed && region.starts_at(function, block) {
             let mut prologue = Vec::new();
             layout.prologue(&mut prologue);
             insts.splice(..0, prologue);

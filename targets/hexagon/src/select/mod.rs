@@ -155,26 +155,4 @@ impl HexagonSelector<'_> {
         self.last().operands.extend(numbers.iter().map(|&number| Operand::Imm(number)));
         reg
     }
-
-    /// The operand and the constant of `value`, if it is `op` with a constant on the right.
-    #[inline]
-    fn with_constant(&self, value: Value, op: Op) -> Option<(Value, i64)> {
-        let [left, right] = self.body.matches(value, op)?;
-        Some((left, self.body.as_signed(right)?))
-    }
-
-    /// The same, if it is also worth folding.
-    #[inline]
-    fn fold_constant(&self, value: Value, op: Op) -> Option<(Value, i64)> {
-        self.with_constant(value, op).filter(|_| self.is_foldable(value))
-    }
-
-    /// Whether an accumulating instruction can overwrite `value` without a copy being made first.
-    fn is_spent(&self, value: Value) -> bool {
-        let body = self.body;
-        let home = body.defining_block(value).unwrap_or(body.entry());
-        !body.is_constant(value)
-            && body.use_count(value) == 1
-            && (home == self.block || self.machine[home].frequency >= self.machine[self.block].frequency)
-    }
 }

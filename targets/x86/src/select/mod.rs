@@ -196,22 +196,6 @@ impl X86Selector<'_> {
         }
     }
 
-    /// The operand and the constant of `value`, if it is `op` with a constant on the right.
-    #[inline]
-    fn with_constant(&self, value: Value, op: Op) -> Option<(Value, i64)> {
-        let [left, right] = self.body.matches(value, op)?;
-        Some((left, self.body.as_signed(right)?))
-    }
-
-    /// Whether an instruction can overwrite `value` without a copy being made first.
-    fn is_spent(&self, value: Value) -> bool {
-        let body = self.body;
-        let home = body.defining_block(value).unwrap_or(body.entry());
-        !body.is_constant(value)
-            && body.use_count(value) == 1
-            && (home == self.block || self.machine[home].frequency >= self.machine[self.block].frequency)
-    }
-
     /// The operands of a commutative instruction, with the one to overwrite first.
     fn commuted(&self, [left, right]: [Value; 2], align: u64) -> [Value; 2] {
         let rank = |value: Value| match () {

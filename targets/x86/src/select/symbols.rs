@@ -1,6 +1,6 @@
 //! The addresses of symbols. They count from the instruction in every relocation model, as in the small code model.
 
-use xllc_backend::emit::is_preemptible;
+use xllc_backend::emit::{is_preemptible, thread_local_model};
 use xllc_backend::machine::{Constraint, Operand, Reg, Symbol};
 use xllc_ir::{Linkage, ThreadLocalModel};
 
@@ -25,15 +25,7 @@ impl X86Selector<'_> {
 
     fn thread_local_model(&self, symbol: Symbol) -> Option<ThreadLocalModel> {
         let Symbol::Global(id) = symbol else { return None };
-        let asked = self.module.globals[id].thread_local?;
-        let is_executable = !self.context.shared.options.position_independent
-            || self.module.metadata.module_flag("PIE Level").is_some();
-        Some(match asked {
-            ThreadLocalModel::LocalExec => asked,
-            _ if !is_executable => asked,
-            _ if self.is_far(symbol) => ThreadLocalModel::InitialExec,
-            _ => ThreadLocalModel::LocalExec,
-        })
+        thread_local_model(self.context.shared, id)
     }
 
     pub fn direct_callee(&self, symbol: Symbol) -> Operand {

@@ -1,0 +1,317 @@
+//! The AAPCS. Floats go in VFP registers, except for variadic functions and the EABI's helpers, which follow the
+//! base standard and pass everything in `r0` to `r3` and on the stack.
+
+use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, RegSet, Symbol, Unit};
+use xllc_backend::operands;
+use xllc_ir::{CallingConvention, Compound, Module, Result, Type, Value};
+use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
+use xllc_isel::select::Selector;
+
+use crate::instructions::{Arm, Reach};
+use crate::registers::{CALL_CLOBBERS, DOUBLE, IP, PAIR, S0, SINGLE, SP, WORD};
+use crate::select::{ArmSelector, class_of_type};
+
+const CORE_ARGUMENTS: Unit = 4;
+const BASE_STANDARD: CallingConvention = CallingConvention(67);
+const VFP_STANDARD: CallingConvention = CallingConvention(68);
+
+/// Whether a convention passes floats in VFP registers; `None` if it is not supported.
+pub fn passes_in_vfp(convention: CallingConvention, is_variadic: bool) -> Option<bool> {
+    match convention {
+        BASE_STANDARD => Some(false),
+        CallingConvention::C | CallingConvention::FAST | CallingConvention::COLD | VFP_STANDARD => {
+            Some(!is_variadic)
+        }
+        _ => None,
+    }
+}
+
+pub const UNKNOWN_CONVENTION: &str = "this calling convention is not supported on ARM";
+pub const NEON_ARGUMENT: &str = "NEON is not supported, so only a plain vector of 32-bit or 64-bit lanes can be passed in its registers: use -mattr=-neon on both sides";
+
+/// Whether `test` holds for a type, or for anything in an aggregate.
+fn contains(module: &Module, ty: Type, test: &impl Fn(Type) -> bool) -> bool {
+    match module.types.compound(ty) {
+        Some(Compound::Array { element, .. }) => contains(module, *element, test),
+        Some(Compound::Struct(each)) => each.fields.iter().any(|&field| contains(module, field, test)),
+        _ => test(ty),
+    }
+}
+
+/// Whether a value fills a `d` or a `q` register with whole units.
+fn is_short_vector(module: &Module, ty: Type) -> bool {
+    ty.is_vector() && matches!(module.layout.scalar_bits(ty), 32 | 64) && matches!(module.size_of(ty), 8 | 16)
+}
+
+/// Whether llc would pass a value in a way that only NEON instructions can follow.
+pub fn needs_neon(module: &Module, ty: Type) -> bool {
+    !is_short_vector(module, ty) && contains(module, ty, &Type::is_vector)
+}
+
+/// Where a core register would lie, if it were stored right below the stack arguments.
+fn home_of(unit: Unit) -> i64 {
+    -4 * i64::from(CORE_ARGUMENTS - unit)
+}
+
+pub struct Convention<'a> {
+    module: &'a Module,
+    uses_vfp: bool,
+    has_neon: bool,
+    is_result: bool,
+    next_core: Unit,
+    /// One bit for each of `s0` to `s15`. A `double` may leave a gap, which a later `float` fills.
+    free_vfp: u32,
+    /// The units that were taken at once for the argument's remaining pieces.
+    block: std::ops::Range<Unit>,
+    stack: u64,
+}
+
+impl Convention<'_> {
+    fn on_stack(&mut self, class: Class, size: u64, align: u64) -> Location {
+        let offset = self.stack.next_multiple_of(align);
+        self.stack = offset.saturating_add(size).saturating_add(3) & !3;
+        Location::Stack(class, offset)
+    }
+
+    fn by_value(&mut self, size: u64, align: u64) -> Location {
+        let first = u64::from(self.next_core).next_multiple_of(align / 4).min(CORE_ARGUMENTS.into()) as Unit;
+        let (words, room) = (size.max(1).div_ceil(4), u64::from(CORE_ARGUMENTS - first));
+        // Only the first thing on the stack can begin in registers.
+        if room == 0 || words > room && self.stack > 0 {
+            self.next_core = CORE_ARGUMENTS;
+            return self.on_stack(WORD, size.max(1), align);
+        }
+        let count = words.min(room);
+        self.next_core = first + count as Unit;
+        self.stack += 4 * (words - count);
+        Location::Straddling { class: WORD, first, count: count as u8, home: home_of(first) }
+    }
+
+    /// A homogeneous aggregate or a short vector goes in neighbouring registers, or wholly on the stack.
+    fn in_vfp(&mut self, piece: &Piece, class: Class, is_vector: bool) -> Location {
+        let width = if class == DOUBLE { 2 } else { 1 };
+        let is_other = |member: Type| member != piece.part.ty;
+        let is_homogeneous =
+            piece.whole.is_compound() && piece.count <= 4 && !contains(self.module, piece.whole, &is_other);
+        let opens_block = piece.index == 0 && (is_vector || is_homogeneous);
+        if self.block.is_empty() {
+            let units = if opens_block { width * piece.count as Unit } else { width };
+            let (wanted, step) = ((1u32 << units) - 1, if is_vector { units } else { width });
+            match (0..16).step_by(step.into()).find(|first| self.free_vfp >> first & wanted == wanted) {
+                Some(first) => {
+                    (self.block, self.free_vfp) = (first..first + units, self.free_vfp & !(wanted << first))
+                }
+                None => {
+                    self.free_vfp = 0;
+                    let align = if opens_block && is_vector {
+                        8
+                    } else {
+                        piece.stack_align.filter(|_| opens_block).unwrap_or(0)
+                    };
+                    return self.on_stack(class, 4 * u64::from(width), align.clamp(4 * u64::from(width), 8));
+                }
+            }
+        }
+        self.block.start += width;
+        Location::Register(class, S0 + self.block.start - width)
+    }
+
+    fn in_core(&mut self, piece: &Piece) -> Location {
+        let (module, part) = (self.module, piece.part);
+        let (class, width) = if part.ty == Type::F64 { (PAIR, 2) } else { (WORD, 1) };
+        let opens_doubleword = match piece.whole.is_vector() {
+            true => piece.index == 0 && module.align_of(piece.whole) >= 8,
+            false => {
+                module.size_of(part.scalar) > 4 && part.offset.is_multiple_of(module.size_of(part.scalar))
+            }
+        };
+        let is_even = class == PAIR || opens_doubleword && !self.is_result;
+        self.next_core = self.next_core.next_multiple_of(if is_even { 2 } else { 1 });
+        // An array stands for a struct, which may begin in registers only if nothing is on the stack yet.
+        let is_array = matches!(module.types.compound(piece.whole), Some(Compound::Array { element, .. }) if element.is_int());
+        let needed = if is_array && piece.index == 0 && self.stack > 0 { piece.count } else { width.into() };
+        if usize::from(self.next_core) + needed <= CORE_ARGUMENTS.into() {
+            self.next_core += width;
+            return Location::Register(class, self.next_core - width);
+        }
+        self.next_core = CORE_ARGUMENTS;
+        self.on_stack(class_of_type(part.ty), 4 * u64::from(width), if is_even { 8 } else { 4 })
+    }
+}
+
+impl Assigner for Convention<'_> {
+    fn assign(&mut self, piece: &Piece) -> Location {
+        let is_vector = self.has_neon && is_short_vector(self.module, piece.whole);
+        let is_float = matches!(piece.part.scalar, Type::F16 | Type::BF16 | Type::F32 | Type::F64);
+        match piece.by_value {
+            Some((size, align)) => self.by_value(size, align.max(4)),
+            None if self.uses_vfp && (is_float || is_vector) => {
+                self.in_vfp(piece, if piece.part.ty == Type::F64 { DOUBLE } else { SINGLE }, is_vector)
+            }
+            None => self.in_core(piece),
+        }
+    }
+
+    fn stack_bytes(&self) -> u64 {
+        self.stack
+    }
+}
+
+impl ArmSelector<'_> {
+    /// The unnamed register arguments are stored right below the stack arguments, so that a `va_list` is one pointer.
+    pub fn start_function(&mut self) {
+        let first = if self.starts_variadic { self.assign_parameters().next_core } else { CORE_ARGUMENTS };
+        let unnamed: Vec<(Class, Unit)> = (first..CORE_ARGUMENTS).map(|unit| (WORD, unit)).collect();
+        for (reg, unit) in self.lower_parameters(&unnamed).0.into_iter().zip(first..) {
+            let home = self.machine.frame.add_incoming(home_of(unit), 4);
+            self.store(Place::Slot(home, 0), 4, reg);
+        }
+    }
+
+    pub fn start_variadic(&mut self, list: Value) {
+        self.starts_variadic = true;
+        let named = self.assign_parameters();
+        let first = self.machine.frame.add_incoming(named.stack as i64 + home_of(named.next_core), 0);
+        let (list, address) = (self.reg(list), self.address_of(Place::Slot(first, 0)));
+        self.store(Place::Pointer(list, 0), 4, address);
+    }
+
+    fn call_passes_in_vfp(&self, call: Value) -> Option<bool> {
+        let (info, name) = (self.body.call(call), self.body.as_external(self.body.operand(call, 0)));
+        let is_helper = name.is_some_and(|name| name.starts_with("__aeabi_") || name.starts_with("__gnu_"));
+        passes_in_vfp(if is_helper { BASE_STANDARD } else { info.convention }, info.fixed_arguments.is_some())
+    }
+
+    fn passes_any(&self, call: Value, test: impl Fn(Type) -> bool) -> bool {
+        self.body.arguments(call).chain([call]).any(|each| test(self.body.ty(each)))
+    }
+
+    /// Runs `lower` under the convention of a call.
+    pub fn as_caller(&mut self, call: Value, lower: fn(&mut Self, Value) -> Result<()>) -> Result<()> {
+        let uses_vfp =
+            self.call_passes_in_vfp(call).ok_or_else(|| self.body.error(call, UNKNOWN_CONVENTION))?;
+        if self.subtarget.has_neon && self.passes_any(call, |ty| needs_neon(self.module, ty)) {
+            return Err(self.body.error(call, NEON_ARGUMENT));
+        }
+        let own = std::mem::replace(&mut self.uses_vfp, uses_vfp);
+        let outcome = lower(self, call);
+        self.uses_vfp = own;
+        outcome
+    }
+
+    /// Calls a runtime function with words in the first registers, and returns `r0`.
+    pub fn call_helper(&mut self, name: &str, arguments: &[Reg], clobbers: &'static RegSet) -> Reg {
+        let (result, callee) = (self.machine.new_reg(WORD), self.machine.external(name));
+        let mut inst = self.call_of(callee, false);
+        inst.operands.extend([Operand::Def(result, Constraint::Fixed(0)), Operand::Clobbers(clobbers)]);
+        inst.operands
+            .extend((0..).zip(arguments).map(|(unit, &reg)| Operand::Use(reg, Constraint::Fixed(unit))));
+        self.machine.frame.has_calls = true;
+        self.push(inst);
+        result
+    }
+
+    fn call_of(&mut self, callee: Symbol, is_tail: bool) -> Inst {
+        if self.subtarget.has_long_calls {
+            return call_through(self.symbol_address(callee, 0), is_tail);
+        }
+        if is_tail { Arm::TailCall } else { Arm::Call }.on(&[Operand::symbol(callee, 0)])
+    }
+
+    fn base_and_offset(&mut self, place: Place, reach: Reach) -> [Operand; 2] {
+        match place {
+            Place::Slot(slot, offset) => operands![Operand::Slot(slot, 0), offset],
+            // The frame pass brings this offset into reach.
+            Place::Outgoing(offset) => operands![SP, offset],
+            Place::Pointer(base, offset) => self.near_address(base, offset, reach),
+        }
+    }
+}
+
+/// A tail call's callee waits in `ip` while the frame is taken down.
+fn call_through(callee: Reg, is_tail: bool) -> Inst {
+    match is_tail {
+        true => Arm::TailCallRegister.on(&[Operand::Use(callee, Constraint::Fixed(IP.start()))]),
+        false => Arm::CallRegister.on(&[callee.into()]),
+    }
+}
+
+impl<'a> CallLowering<'a> for ArmSelector<'a> {
+    type Assigner = Convention<'a>;
+
+    fn argument_assigner(&self) -> Convention<'a> {
+        Convention {
+            module: self.module,
+            uses_vfp: self.uses_vfp,
+            has_neon: self.subtarget.has_neon,
+            is_result: false,
+            next_core: 0,
+            free_vfp: 0xffff,
+            block: 0..0,
+            stack: 0,
+        }
+    }
+
+    fn result_assigner(&self) -> Convention<'a> {
+        Convention { is_result: true, ..self.argument_assigner() }
+    }
+
+    fn load(&mut self, place: Place, bytes: u64, class: Class) -> Reg {
+        let arm = Arm::load(class, bytes);
+        let address = self.base_and_offset(place, arm.reach());
+        self.emit(arm, &address)
+    }
+
+    fn store(&mut self, place: Place, bytes: u64, reg: Reg) {
+        let arm = Arm::store(self.machine.class_of(reg), bytes);
+        let [base, offset] = self.base_and_offset(place, arm.reach());
+        self.emit_void(arm, &[reg.into(), base, offset]);
+    }
+
+    fn address_of(&mut self, place: Place) -> Reg {
+        let sum = match place {
+            Place::Slot(slot, offset) => Arm::SlotAddress.on(&operands![Operand::Slot(slot, 0), offset]),
+            Place::Outgoing(offset) => self.with_word(Arm::Add, SP, offset as u32),
+            Place::Pointer(base, offset) => self.with_word(Arm::Add, base, offset as u32),
+        };
+        self.put(sum)
+    }
+
+    fn class_for_bytes(&self, bytes: u64) -> Class {
+        if bytes == 8 { DOUBLE } else { WORD }
+    }
+
+    fn copy_bytes(&mut self, to: Place, from: Reg, size: u64, align: u64) {
+        if size <= 8 * align.min(4) {
+            return copy_inline(self, to, from, size, align);
+        }
+        let (to, size) = (self.address_of(to), self.word(size as u32));
+        self.call_helper("memcpy", &[to, from, size], &CALL_CLOBBERS);
+    }
+
+    /// The two standards agree on a call that has only integers and pointers.
+    fn allows_tail_call(&self, call: Value) -> bool {
+        let is_needy = |ty: Type| self.subtarget.has_neon && needs_neon(self.module, ty);
+        self.call_passes_in_vfp(call).is_some_and(|uses_vfp| {
+            let differs =
+                |ty: Type| !(ty.is_int() || ty.is_ptr() || ty.is_void()) && uses_vfp != self.uses_vfp;
+            !self.passes_any(call, |ty| differs(ty) || is_needy(ty))
+        })
+    }
+
+    fn emit_call(&mut self, call: Call) -> Result<()> {
+        let callee = self.body.operand(call.instruction, 0);
+        let mut inst = match self.symbol_of(callee) {
+            Some((symbol, 0)) => self.call_of(symbol, call.is_tail),
+            _ => call_through(self.reg(callee), call.is_tail),
+        };
+        inst.operands.extend_from_slice(&call.operands);
+        inst.operands.extend((!call.is_tail).then_some(Operand::Clobbers(&CALL_CLOBBERS)));
+        self.push(inst);
+        Ok(())
+    }
+
+    fn emit_return(&mut self, operands: &[Operand]) {
+        self.emit_void(Arm::Return, operands);
+    }
+}

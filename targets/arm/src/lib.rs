@@ -1,0 +1,20 @@
+//! Internal to xllc: the ARM target, for ARMv7-A in A32 with VFP and the hard-float AAPCS.
+
+mod abi;
+mod assemble;
+mod attributes;
+mod emit;
+mod encode;
+mod frame;
+mod instructions;
+mod legalize;
+mod machine;
+mod passes;
+mod print;
+mod registers;
+mod select;
+mod subtarget;
+mod tti;
+mod unwind;
+
+pub use machine::TARGET;

@@ -1,0 +1,107 @@
+//! The pseudo-instructions whose code holds labels or tables, and so must stay in one piece until the layout is fixed.
+
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Symbol};
+use xllc_backend::operands;
+
+use crate::instructions::{Arm, ArmInst, Condition, Indexing, Relocation, Shift, ShiftKind};
+use crate::registers::{PC, number_of};
+
+/// No expansion but a jump table's has more instructions.
+pub const MOST_WORDS: i64 = 7;
+
+#[inline]
+pub fn is_pending(inst: &Inst) -> bool {
+    Arm::of(inst).is_some_and(|arm| {
+        arm.row().mnemonic.is_empty() || inst.indexing() == Indexing::After && arm >= Arm::VldrS
+    })
+}
+
+pub fn label(symbol: Symbol) -> Inst {
+    Inst::new(Opcode::LABEL, &[Operand::symbol(symbol, 0)])
+}
+
+pub fn branch(condition: Condition, to: Symbol) -> Inst {
+    Arm::Branch.on(&[Operand::symbol(to, 0)]).when(condition)
+}
+
+/// What is left are loads of literals, which have no place yet.
+pub fn expand(function: &mut MachineFunction, is_pic: bool, inst: Inst, out: &mut Vec<Inst>) {
+    let (start, origin) = (out.len(), inst.origin);
+    match Arm::of(&inst) {
+        Some(Arm::SymbolAddress) => symbol_address(function, &inst, out),
+        Some(Arm::JumpTable) => jump_table(function, is_pic, &inst, out),
+        Some(Arm::AtomicUpdate) => atomic_update(function, &inst, out),
+        Some(Arm::CompareExchange) => compare_exchange(function, &inst, out),
+        Some(arm @ (Arm::VldrS | Arm::VldrD | Arm::VstrS | Arm::VstrD))
+            if inst.indexing() == Indexing::After =>
+        {
+            let (base, mask) = (inst.reg(1), 1i64 << number_of(inst.reg(0)));
+            let multiple = arm.plus(Arm::VldmS as usize - Arm::VldrS as usize).on(&operands![base, mask]);
+            out.push(multiple.updating(Indexing::After, 0, base).when(inst.condition()));
+        }
+        _ => out.push(inst),
+    }
+    out[start..].iter_mut().for_each(|each| each.origin = origin);
+}
+
+fn symbol_address(function: &mut MachineFunction, inst: &Inst, out: &mut Vec<Inst>) {
+    let (to, symbol, condition) = (inst.reg(0), inst.operands[1], inst.condition());
+    let Operand::Symbol { relocation, .. } = symbol else { unreachable!("a symbol") };
+    let finish = match Relocation::of(relocation) {
+        Relocation::Absolute | Relocation::LocalExec => {
+            return out.push(Arm::LiteralWord.on(&[symbol, Operand::Undef]).to(to).when(condition));
+        }
+        Relocation::Relative | Relocation::GeneralDynamic => Arm::Add,
+        Relocation::Got | Relocation::InitialExec => Arm::Ldr,
+    };
+    let anchor = function.new_label();
+    out.push(Arm::LiteralWord.on(&[symbol, Operand::symbol(anchor, 0)]).to(to).when(condition));
+    out.extend([label(anchor), finish.on(&operands![PC, to]).to(to).when(condition)]);
+}
+
+/// The table starts where `pc` reads, one word past the next.
+fn jump_table(function: &mut MachineFunction, is_pic: bool, inst: &Inst, out: &mut Vec<Inst>) {
+    let Operand::Symbol { symbol: Symbol::JumpTable(table), .. } = inst.operands[1] else {
+        unreachable!("a table")
+    };
+    let (jump, entry) = if is_pic { (Arm::AddJump, Arm::Branch) } else { (Arm::LoadJump, Arm::Word) };
+    out.push(jump.on(&operands![PC, inst.reg(0)]).shifted(Shift::by(ShiftKind::Left, 2)).to(PC));
+    out.push(Arm::Nop.on(&[]));
+    out.extend(function.jump_tables[table as usize].iter().map(|&block| entry.on(&[block.into()])));
+}
+
+fn number(inst: &Inst, index: usize) -> usize {
+    inst.operands[index].imm().expect("a number") as usize
+}
+
+fn store_or_retry(size: usize, [status, value, pointer]: [Reg; 3], retry: Symbol) -> [Inst; 3] {
+    [
+        Arm::Strexb.plus(size).on(&operands![value, pointer]).to(status),
+        Arm::Cmp.on(&operands![status, 0]),
+        branch(Condition::NE, retry),
+    ]
+}
+
+fn atomic_update(function: &mut MachineFunction, inst: &Inst, out: &mut Vec<Inst>) {
+    let [old, new, status, pointer, operand] = std::array::from_fn(|index| inst.reg(index));
+    let (size, combine, retry) = (number(inst, 5), Arm::ALL[number(inst, 6)], function.new_label());
+    out.extend([label(retry), Arm::Ldrexb.plus(size).on(&[pointer.into()]).to(old)]);
+    out.extend((combine != Arm::Mov).then(|| combine.on(&operands![old, operand]).to(new)));
+    out.extend(store_or_retry(
+        size,
+        [status, if combine == Arm::Mov { operand } else { new }, pointer],
+        retry,
+    ));
+}
+
+fn compare_exchange(function: &mut MachineFunction, inst: &Inst, out: &mut Vec<Inst>) {
+    let [old, status, pointer, expected, new] = std::array::from_fn(|index| inst.reg(index));
+    let (size, retry, done) = (number(inst, 5), function.new_label(), function.new_label());
+    out.extend([label(retry), Arm::Ldrexb.plus(size).on(&[pointer.into()]).to(old)]);
+    for (unit, condition) in (0..old.width().into()).zip([Condition::ALWAYS, Condition::EQ]) {
+        out.push(Arm::Cmp.on(&operands![old.slice(unit, 1), expected.slice(unit, 1)]).when(condition));
+    }
+    out.push(branch(Condition::NE, done));
+    out.extend(store_or_retry(size, [status, new, pointer], retry));
+    out.push(label(done));
+}

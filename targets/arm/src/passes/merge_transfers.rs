@@ -1,0 +1,212 @@
+//! After allocation, merges accesses of neighbouring words into `ldm`, `stm`, `ldrd`, `strd` and their VFP kin.
+//!
+//! Accesses through one base gather at the first of them, if they can pass what lies between. Each run of them
+//! whose addresses and registers rise together then becomes one instruction.
+
+use smallvec::SmallVec;
+use xllc_backend::machine::{Inst, MachineFunction, Operand, Reg, RegSet, Traits};
+use xllc_backend::operands;
+use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::{Module, Result};
+
+use crate::instructions::{Arm, ArmInst, Reach};
+use crate::registers::{CLASSES, PAIR, SP, number_of};
+
+/// How many other instructions an access may pass.
+const MOST_PASSED: usize = 6;
+const MOST_GATHERED: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Transfer {
+    index: usize,
+    reg: Reg,
+    offset: i64,
+}
+
+type Transfers = SmallVec<[Transfer; 8]>;
+
+/// These instructions fault on an address that is not a multiple of 4. An access without a memory operand is of
+/// the frame, and so is aligned.
+#[inline]
+fn as_transfer(function: &MachineFunction, insts: &[Inst], index: usize) -> Option<Transfer> {
+    let inst = &insts[index];
+    let is_whole = matches!(
+        Arm::of(inst),
+        Some(Arm::Ldr | Arm::Str | Arm::VldrS | Arm::VldrD | Arm::VstrS | Arm::VstrD)
+    );
+    let is_plain = || {
+        function.memory_of(inst).is_none_or(|memory| memory.access.is_plain() && memory.access.align() >= 4)
+    };
+    (is_whole && inst.modifiers == 0 && is_plain() && inst.reg(0) != SP).then_some(())?;
+    Some(Transfer { index, reg: inst.reg(0), offset: inst.operands[2].imm()? })
+}
+
+fn can_pass(module: &Module, function: &MachineFunction, access: &Inst, other: &Inst) -> bool {
+    let isa = function.isa;
+    let meets = |writer: &Inst, any: &Inst| {
+        writer
+            .defs()
+            .any(|def| any.operands.iter().any(|each| each.reg().is_some_and(|reg| reg.overlaps(def))))
+    };
+    let conflicting =
+        if isa.has(access, Traits::STORE) { Traits::LOAD | Traits::STORE } else { Traits::STORE };
+    let is_apart = || {
+        function
+            .memory_of(access)
+            .zip(function.memory_of(other))
+            .is_some_and(|(one, other)| !one.may_alias(other, module))
+    };
+    let is_atomic = function.memory_of(other).is_some_and(|memory| !memory.access.is_plain());
+    !(meets(access, other) || meets(other, access) || is_atomic)
+        && (!isa.has(other, conflicting) || is_apart())
+}
+
+/// The accesses that can all run where the first does.
+fn gather(
+    module: &Module,
+    function: &MachineFunction,
+    insts: &[Inst],
+    first: Transfer,
+    is_taken: &[bool],
+) -> Transfers {
+    let leader = &insts[first.index];
+    let (base, bytes, loads) =
+        (leader.reg(1), 4 * i64::from(first.reg.width()), function.isa.has(leader, Traits::LOAD));
+    let (mut gathered, mut passed) =
+        (Transfers::from_elem(first, 1), SmallVec::<[usize; MOST_PASSED]>::new());
+    for index in (first.index + 1..insts.len()).filter(|&index| !is_taken[index]) {
+        let inst = &insts[index];
+        if loads && gathered[gathered.len() - 1].reg == base || gathered.len() == MOST_GATHERED {
+            break;
+        }
+        let is_distinct = |new: &Transfer| {
+            gathered
+                .iter()
+                .all(|old| (old.offset - new.offset).abs() >= bytes && !(loads && old.reg == new.reg))
+        };
+        let joins = inst.opcode == leader.opcode && inst.reg(1) == base;
+        let joining = joins.then(|| as_transfer(function, insts, index)).flatten().filter(is_distinct);
+        match joining.filter(|_| passed.iter().all(|&other| can_pass(module, function, inst, &insts[other])))
+        {
+            Some(transfer) => gathered.push(transfer),
+            None if passed.len() == MOST_PASSED
+                || function.isa.has(inst, Traits::SIDE_EFFECTS | Traits::CALL | Traits::TERMINATOR) =>
+            {
+                break;
+            }
+            None => passed.push(index),
+        }
+    }
+    gathered
+}
+
+/// One instruction, or an addition and one, for as many as possible from the start of `rest`, and how many.
+fn merge_first(model: &Inst, rest: &[Transfer]) -> Option<(SmallVec<[Inst; 2]>, usize)> {
+    let (arm, base, first) = (Arm::of(model)?, model.reg(1), rest[0]);
+    let (is_core, loads, bytes) = (
+        matches!(arm, Arm::Ldr | Arm::Str),
+        model.operands[0].as_def().is_some(),
+        4 * i64::from(first.reg.width()),
+    );
+    let rises = |pair: &&[Transfer]| {
+        let (one, next) = (number_of(pair[0].reg), number_of(pair[1].reg));
+        pair[1].offset == pair[0].offset + bytes && if is_core { next > one } else { next == one + 1 }
+    };
+    let run = Some(&rest[..1 + rest.windows(2).take_while(rises).count()]).filter(|run| run.len() > 1)?;
+    let last = run[run.len() - 1];
+    let moved = if loads { Operand::def } else { Operand::read };
+    let multiple = |arm: Arm, base: Reg| {
+        let mut inst =
+            arm.on(&operands![base, run.iter().fold(0, |all, each| all | 1i64 << number_of(each.reg))]);
+        inst.operands.extend(run.iter().map(|each| moved(each.reg)));
+        inst
+    };
+    let mode =
+        [first.offset, first.offset - 4, last.offset, last.offset + 4].iter().position(|&offset| offset == 0);
+    let pair = first.reg.joined(run[1].reg).filter(|pair| pair.width() == 2 && pair.start() % 2 == 0);
+    let doubleword = |arm: Arm, pair: Reg| {
+        Some((SmallVec::from_elem(arm.on(&operands![moved(pair), base, first.offset]), 1), 2))
+    };
+    let whole = match (is_core, mode) {
+        (true, Some(mode)) => multiple(if loads { Arm::Ldm } else { Arm::Stm }.plus(mode), base),
+        (false, Some(0)) => multiple(arm.plus(Arm::VldmS as usize - Arm::VldrS as usize), base),
+        (false, _) => return doubleword(arm.plus(1), pair?),
+        // The last register to be loaded can hold the address until then.
+        (true, None)
+            if loads
+                && run.len() > 2
+                && let Some((add, held)) = Arm::Add.holding(first.offset as u32) =>
+        {
+            return Some((
+                SmallVec::from_buf([add.on(&[base.into(), held]).to(last.reg), multiple(Arm::Ldm, last.reg)]),
+                run.len(),
+            ));
+        }
+        (true, None) => {
+            let pair = pair.filter(|pair| {
+                CLASSES[PAIR.0 as usize].starts.contains(pair.start()) && Reach::Half.holds(first.offset)
+            })?;
+            return doubleword(if loads { Arm::Ldrd } else { Arm::Strd }, pair);
+        }
+    };
+    Some((SmallVec::from_elem(whole, 1), run.len()))
+}
+
+/// Code for all the gathered accesses, if it is shorter.
+fn merge(insts: &[Inst], mut gathered: Transfers) -> Option<Vec<Inst>> {
+    let leader = &insts[gathered[0].index];
+    gathered.sort_by_key(|each| each.offset);
+    let (mut rest, mut code, mut last) = (&gathered[..], Vec::new(), SmallVec::new());
+    if !(0..rest.len()).any(|start| merge_first(leader, &rest[start..]).is_some()) {
+        return None;
+    }
+    while let [first, ..] = rest {
+        let (mut part, count) = merge_first(leader, rest)
+            .unwrap_or_else(|| (SmallVec::from_elem(insts[first.index].clone(), 1), 1));
+        part.iter_mut().for_each(|inst| inst.origin = insts[first.index].origin);
+        // What overwrites the base goes last.
+        let written = part.iter().flat_map(Inst::defs).fold(RegSet::EMPTY, |all, reg| all.with(reg.units()));
+        if written.contains(leader.reg(1).start()) {
+            last = part
+        } else {
+            code.extend(part)
+        }
+        rest = &rest[count..];
+    }
+    code.extend(last);
+    Some(code)
+}
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let (module, function) = (context.module, &mut context.machine);
+    let (mut is_taken, mut merged) = (Vec::new(), Vec::new());
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let insts = &function[block].insts;
+        is_taken.clear();
+        is_taken.resize(insts.len(), false);
+        for index in 0..insts.len() {
+            let Some(first) = as_transfer(function, insts, index).filter(|_| !is_taken[index]) else {
+                continue;
+            };
+            let gathered = gather(module, function, insts, first, &is_taken);
+            if gathered.len() > 1
+                && let Some(code) = merge(insts, gathered.clone())
+            {
+                gathered.iter().for_each(|each| is_taken[each.index] = true);
+                merged.push((index, code));
+            }
+        }
+        if merged.is_empty() {
+            continue;
+        }
+        let (old, mut merged) = (std::mem::take(&mut function[block].insts), merged.drain(..).peekable());
+        let insts = &mut function[block].insts;
+        insts.reserve(old.len());
+        for (index, inst) in old.into_iter().enumerate() {
+            insts.extend(merged.next_if(|each| each.0 == index).into_iter().flat_map(|each| each.1));
+            insts.extend((!is_taken[index]).then_some(inst));
+        }
+    }
+    Ok(())
+}

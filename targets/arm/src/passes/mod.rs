@@ -1,0 +1,48 @@
+//! ARM's passes, and where they go in the shared pipeline.
+
+mod compares;
+mod expand;
+mod if_convert;
+mod indexing;
+mod literals;
+mod long_multiply;
+mod merge_transfers;
+mod prepare;
+pub mod scavenge;
+
+use xllc_backend::passes::shrink_wrap;
+use xllc_backend::pipeline::{FunctionContext, Pass, Point};
+use xllc_ir::Result;
+use xllc_isel::exceptions::PREPARE_EXCEPTIONS;
+
+use crate::registers::LR;
+use crate::{emit, frame, select};
+
+pub fn at(point: Point) -> Vec<Pass> {
+    match point {
+        Point::Prepared => vec![Pass::required("arm-prepare", prepare::run), PREPARE_EXCEPTIONS],
+        Point::BeforeLegalize => vec![Pass::optional("arm-long-multiply", long_multiply::run)],
+        Point::Select => vec![Pass::required("arm-isel", select::run)],
+        Point::MachineSsa => vec![
+            Pass::optional("arm-share-compares", compares::share),
+            Pass::optional("arm-indexing", indexing::run),
+        ],
+        Point::AfterAllocate => vec![
+            Pass::optional("shrink-wrap", wrap_with_link),
+            Pass::required("arm-frame", frame::run),
+            Pass::optional("arm-fold-compares", compares::fold),
+            Pass::optional("arm-merge-transfers", merge_transfers::run),
+            Pass::optional("arm-if-convert", if_convert::flatten),
+        ],
+        Point::BeforeLayout => vec![Pass::optional("arm-conditional-exits", if_convert::predicate_exits)],
+        Point::AfterLayout => vec![Pass::required("arm-literals", literals::run)],
+        Point::Emit => vec![Pass::required("arm-emit", emit::run)],
+        _ => Vec::new(),
+    }
+}
+
+/// Whatever the allocator was told, `lr` must be saved before it is written.
+fn wrap_with_link(context: &mut FunctionContext) -> Result<()> {
+    context.machine.callee_saved.insert(LR.units());
+    shrink_wrap::run(context)
+}

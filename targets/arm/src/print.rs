@@ -1,0 +1,168 @@
+//! An instruction as text, in the unified syntax.
+
+use std::fmt::Write;
+
+use xllc_backend::machine::{Class, Inst, Operand, Reg};
+use xllc_isel::inline_asm::AsmOperand;
+use xllc_mc::Text;
+
+use crate::instructions::{Arm, ArmInst, DOMAINS, Field, Indexing, Shift, decode_float};
+use crate::registers::{CORE_NAMES, PAIR, S0, is_vfp, number_of, numbered};
+
+/// Writes a block, or a symbol and its offset.
+pub type Names<'a> = &'a dyn Fn(&mut Text, Operand);
+
+/// A pair goes by its first register.
+#[inline]
+fn register(text: &mut Text, reg: Reg) -> &mut Text {
+    match is_vfp(reg) {
+        false => text.str(CORE_NAMES[reg.start() as usize]),
+        true => text.byte(if reg.width() == 1 { b's' } else { b'd' }).uint(number_of(reg)),
+    }
+}
+
+fn shift_by_constant(text: &mut Text, shift: Shift) {
+    match shift {
+        Shift::NONE => text,
+        Shift::THROUGH_CARRY => text.str(", rrx"),
+        _ => text.str(", ").str(shift.kind().name()).str(" #").uint(shift.amount()),
+    };
+}
+
+pub fn print_list(text: &mut Text, class: Class, mask: u32) {
+    let mut separator = "{";
+    for number in (0..32).filter(|number| mask >> number & 1 != 0) {
+        register(text.str(std::mem::replace(&mut separator, ", ")), numbered(class, number));
+    }
+    text.byte(b'}');
+}
+
+fn address(text: &mut Text, inst: &Inst, base: Reg, offset: Operand) {
+    let indexing = inst.indexing();
+    register(text.byte(b'['), base).str(if indexing == Indexing::After { "]" } else { "" });
+    match offset {
+        Operand::Imm(0) if indexing == Indexing::Offset => {}
+        Operand::Imm(bytes) => _ = text.str(", #").int(bytes),
+        _ => {
+            register(text.str(if inst.subtracts() { ", -" } else { ", " }), offset.reg().expect("an index"));
+            shift_by_constant(text, inst.shift());
+        }
+    }
+    text.str(["]", "]!", ""][indexing as usize]);
+}
+
+pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
+    let (arm, shift) = (Arm::of(inst).expect("a row of the table"), inst.shift());
+    // A shifted move goes by its shift's name.
+    let (row, is_shift) =
+        (arm.row(), arm == Arm::Mov && shift != Shift::NONE && shift != Shift::THROUGH_CARRY);
+    text.byte(b'\t').str(if is_shift { shift.kind().name() } else { row.mnemonic });
+    if inst.modifiers != 0 {
+        text.str(if inst.has_s_form() { "s" } else { "" }).str(inst.condition().name());
+    }
+    text.str(row.suffix);
+    let mut operands = inst.operands.iter().copied();
+    let mut next = || operands.next().expect("an operand for each field");
+    let reg = |operand: Operand| operand.reg().expect("a register");
+    let imm = |operand: Operand| operand.imm().expect("a number");
+    for (index, &field) in row.fields.iter().enumerate() {
+        if index == 0 {
+            text.byte(b'\t')
+        } else {
+            text.str(", ")
+        };
+        if let Field::Keyword(word) = field {
+            text.str(word);
+            continue;
+        }
+        let operand = next();
+        match field {
+            Field::Write { class: PAIR, .. } | Field::Read { class: PAIR, .. } => {
+                register(register(text, reg(operand).low()).str(", "), reg(operand).high());
+            }
+            Field::Write { .. } | Field::Read { .. } | Field::Update { .. } => {
+                _ = register(text, reg(operand))
+            }
+            Field::Flexible | Field::HalfWord { .. } if let Operand::Imm(value) = operand => {
+                _ = text.byte(b'#').uint(value as u32)
+            }
+            Field::Flexible | Field::Rotated | Field::Saturated => {
+                register(text, reg(operand));
+                match (shift.is_by_register(), is_shift) {
+                    (true, true) => _ = register(text.str(", "), reg(next())),
+                    (true, false) => {
+                        _ = register(text.str(", ").str(shift.kind().name()).byte(b' '), reg(next()))
+                    }
+                    (false, true) => _ = text.str(", #").uint(shift.amount()),
+                    (false, false) => shift_by_constant(text, shift),
+                }
+            }
+            Field::Address(_) => match (operand.reg(), next()) {
+                (Some(base), offset) => address(text, inst, base, offset),
+                (None, _) => names(text, operand),
+            },
+            Field::Exclusive => _ = register(text.byte(b'['), reg(operand)).byte(b']'),
+            Field::Base => {
+                _ = register(text, reg(operand)).str(if inst.indexing() == Indexing::Offset {
+                    ""
+                } else {
+                    "!"
+                })
+            }
+            Field::List(class) => print_list(text, class, imm(operand) as u32),
+            Field::Number { prefix, .. } => _ = text.str(prefix).int(imm(operand)),
+            Field::HalfWord { is_upper } => {
+                let is_sum = !matches!(operand, Operand::Symbol { offset: 0, .. });
+                names(
+                    text.str(if is_upper { "#:upper16:" } else { "#:lower16:" }).str(if is_sum {
+                        "("
+                    } else {
+                        ""
+                    }),
+                    operand,
+                );
+                text.str(if is_sum { ")" } else { "" });
+            }
+            Field::Bits { .. } => _ = text.byte(b'#').int(imm(operand)).str(", #").int(imm(next())),
+            Field::FloatConstant => _ = write!(text, "#{:?}", decode_float(imm(operand) as u8)),
+            Field::Lane => {
+                let unit = reg(operand).start() - S0;
+                text.byte(b'd').uint(unit / 2).byte(b'[').uint(unit % 2).byte(b']');
+            }
+            Field::Target => names(text, operand),
+            Field::Domain => {
+                _ = text.str(DOMAINS.iter().find(|each| each.1 == imm(operand)).expect("a domain").0)
+            }
+            Field::Keyword(_) => {}
+        }
+    }
+    text.byte(b'\n');
+}
+
+/// Writes an operand of inline assembly, or says that its modifier does not suit it.
+pub fn print_asm_operand(
+    text: &mut Text,
+    AsmOperand { operand, is_memory, modifier }: AsmOperand,
+    names: Names,
+) -> bool {
+    let is_pair = |reg: Reg| !is_vfp(reg) && reg.width() == 2;
+    match (operand, modifier) {
+        (Operand::Use(reg, _), "m") if is_memory => _ = register(text, reg),
+        (Operand::Use(reg, _), "" | "A" | "a") if is_memory || modifier == "a" => {
+            _ = register(text.byte(b'['), reg).byte(b']')
+        }
+        _ if is_memory => return false,
+        (Operand::Def(reg, _) | Operand::Use(reg, _), "" | "P" | "q") => _ = register(text, reg),
+        (Operand::Def(reg, _) | Operand::Use(reg, _), "Q") if is_pair(reg) => _ = register(text, reg.low()),
+        (Operand::Def(reg, _) | Operand::Use(reg, _), "R" | "H") if is_pair(reg) => {
+            _ = register(text, reg.high())
+        }
+        (Operand::Imm(value), "") => _ = text.byte(b'#').int(value),
+        (Operand::Imm(value), "P") => _ = text.int(value),
+        (Operand::Imm(value), "B") => _ = text.int(!value),
+        (Operand::Imm(value), "L") => _ = text.int(value & 0xffff),
+        (Operand::Symbol { .. }, "" | "c" | "P") => names(text, operand),
+        _ => return false,
+    }
+    true
+}

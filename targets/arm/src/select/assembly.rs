@@ -1,0 +1,74 @@
+//! ARM's part of inline assembly: its constraints and register names.
+
+use xllc_backend::lowering::Part;
+use xllc_backend::machine::{Class, Reg};
+use xllc_ir::{Type, Value};
+use xllc_isel::inline_asm::{AsmRegister, AsmSelector};
+use xllc_isel::select::{Regs, Selector};
+
+use super::ArmSelector;
+use crate::instructions::is_immediate;
+use crate::registers::{DOUBLE, PAIR, SINGLE, WORD, is_vfp, named};
+
+impl<'a> AsmSelector<'a> for ArmSelector<'a> {
+    fn asm_register(&self, code: &str, ty: Type) -> Option<AsmRegister> {
+        let is_wide = Some(self.module.store_size(ty)).filter(|&size| size <= 8)? > 4;
+        let (in_core, in_vfp) = if is_wide { (PAIR, DOUBLE) } else { (WORD, SINGLE) };
+        match code {
+            "r" | "l" => Some(AsmRegister { class: in_core, fixed: None }),
+            "w" | "t" => Some(AsmRegister { class: in_vfp, fixed: None }),
+            _ => {
+                let reg = named(&code.strip_prefix('{')?.strip_suffix('}')?.to_ascii_lowercase())?;
+                let class = if is_vfp(reg) { in_vfp } else { in_core };
+                let info = self.machine.isa.class(class);
+                let fits = info.starts.contains(reg.start())
+                    && (!is_vfp(reg) || reg.width() == info.width)
+                    && self.machine.allocatable.contains_all(Reg::physical(reg.start(), info.width).units());
+                fits.then_some(AsmRegister { class, fixed: Some(reg.start()) })
+            }
+        }
+    }
+
+    fn asm_clobber(&self, name: &str) -> Option<Reg> {
+        named(&name.to_ascii_lowercase())
+    }
+
+    fn is_asm_immediate(&self, code: &str, value: i64) -> bool {
+        let word = value as u32;
+        match code {
+            _ if i32::try_from(value).is_err() => false,
+            "I" => is_immediate(word),
+            "J" => value.abs() < 4096,
+            "K" => is_immediate(!word),
+            "L" => is_immediate(word.wrapping_neg()),
+            "M" => word <= 32 || word.is_power_of_two(),
+            "j" => word <= 0xffff,
+            _ => false,
+        }
+    }
+
+    /// Two words reach a `d` register through a pair, since the upper `d` registers have no halves.
+    fn asm_input(&mut self, _whole: Type, parts: &[Value], class: Class) -> Option<Reg> {
+        let regs: Regs = parts.iter().map(|&part| self.reg(part)).collect();
+        let reg = match regs[..] {
+            [only] => only,
+            [low, high] if low.width() == 1 && high.width() == 1 => {
+                let words = [low, high].map(|each| self.in_class(each, WORD));
+                self.collect(PAIR, &words)
+            }
+            _ => return None,
+        };
+        (reg.width() == self.machine.isa.class(class).width).then(|| self.in_class(reg, class))
+    }
+
+    fn asm_output(&mut self, reg: Reg, parts: &[Part]) -> Option<Regs> {
+        match (parts, reg.width()) {
+            ([_], _) => Some(Regs::from_elem(reg, 1)),
+            ([_, _], 2) => {
+                let pair = self.in_class(reg, PAIR);
+                Some(self.split(pair, WORD))
+            }
+            _ => None,
+        }
+    }
+}

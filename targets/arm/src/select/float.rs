@@ -1,0 +1,80 @@
+//! VFP arithmetic and conversions.
+
+use xllc_backend::machine::{Class, Inst, Reg};
+use xllc_ir::{Op, Value};
+use xllc_isel::select::Selector;
+
+use super::ArmSelector;
+use crate::instructions::{Arm, encode_float};
+use crate::registers::{DOUBLE, SINGLE};
+
+impl ArmSelector<'_> {
+    pub(super) fn float_constant(&mut self, bits: u64, class: Class) -> Reg {
+        let number = if class == DOUBLE { f64::from_bits(bits) } else { f32::from_bits(bits as u32).into() };
+        match encode_float(number).filter(|_| self.subtarget.vfp_version >= 3) {
+            Some(byte) => self.emit(Arm::VmovConstantS.in_precision(class), &[i64::from(byte).into()]),
+            None => self.emit(Arm::LiteralS.in_precision(class), &[(bits as i64).into()]),
+        }
+    }
+
+    /// An integer result stays in its VFP register, for the caller to move.
+    pub(super) fn select_float(&mut self, value: Value) -> Option<Reg> {
+        let (body, op) = (self.body, self.body.op(value));
+        let (first, class) = (body.operand(value, 0), self.class_of(value));
+        let inst = match op {
+            Op::FAdd | Op::FSub => self.float_sum(value),
+            Op::FMul | Op::FDiv => self.on(
+                if op == Op::FMul { Arm::VmulS } else { Arm::VdivS }.in_precision(class),
+                body.args::<2>(value),
+            ),
+            Op::Fma => self.accumulation([Arm::VfmaS, Arm::VfmsS], body.args(value), body.operand(value, 2)),
+            Op::FNeg if let Some(factors) = self.fold::<2>(first, Op::FMul) => {
+                self.on(Arm::VnmulS.in_precision(class), factors)
+            }
+            Op::FNeg => self.on(Arm::VnegS.in_precision(class), [first]),
+            Op::FAbs => self.on(Arm::VabsS.in_precision(class), [first]),
+            Op::Sqrt => self.on(Arm::VsqrtS.in_precision(class), [first]),
+            Op::FpExt => self.on(Arm::Widen, [first]),
+            Op::FpTrunc => self.on(Arm::Narrow, [first]),
+            // These saturate, and turn a NaN into zero.
+            Op::FpToSi | Op::FpToSiSat => self.on(Arm::ToSignedS.in_precision(self.class_of(first)), [first]),
+            Op::FpToUi | Op::FpToUiSat => {
+                self.on(Arm::ToUnsignedS.in_precision(self.class_of(first)), [first])
+            }
+            Op::SiToFp | Op::UiToFp => {
+                let word = self.reg(first);
+                let arm = if op == Op::SiToFp { Arm::FromSignedS } else { Arm::FromUnsignedS };
+                arm.in_precision(class).on(&[self.in_class(word, SINGLE).into()])
+            }
+            _ => return None,
+        };
+        Some(self.put(inst))
+    }
+
+    /// `same` on the factors, or `opposite` if it can do without a negation of one.
+    fn accumulation(&mut self, [same, opposite]: [Arm; 2], [left, right]: [Value; 2], addend: Value) -> Inst {
+        let (arm, left, right) = match [left, right].map(|each| self.body.matches(each, Op::FNeg)) {
+            [Some([left]), _] => (opposite, left, right),
+            [_, Some([right])] => (opposite, left, right),
+            _ => (same, left, right),
+        };
+        self.on(arm.in_precision(self.class_of(addend)), [left, right, addend])
+    }
+
+    /// `vmla` rounds its product, so it needs no leave to contract.
+    fn float_sum(&mut self, value: Value) -> Inst {
+        let (is_sum, [left, right], class) =
+            (self.body.op(value) == Op::FAdd, self.body.args(value), self.class_of(value));
+        // An addend that lives on would need a copy, which costs what the multiplication does.
+        let product = |product: Value, addend: Value| {
+            self.fold::<2>(product, Op::FMul).filter(|_| !self.is_requested(addend))
+        };
+        match (product(right, left), product(left, right), is_sum) {
+            (Some(factors), _, true) => self.accumulation([Arm::VmlaS, Arm::VmlsS], factors, left),
+            (Some(factors), _, false) => self.accumulation([Arm::VmlsS, Arm::VmlaS], factors, left),
+            (_, Some(factors), true) => self.accumulation([Arm::VmlaS, Arm::VmlsS], factors, right),
+            (_, Some([one, two]), false) => self.on(Arm::VnmlsS.in_precision(class), [one, two, right]),
+            _ => self.on(if is_sum { Arm::VaddS } else { Arm::VsubS }.in_precision(class), [left, right]),
+        }
+    }
+}
