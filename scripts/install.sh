@@ -43,6 +43,7 @@ need_rust() {
 }
 
 need_oracles() {
-    need_debian llvm-14 llvm-19 llvm-22 llvm-22-tools llvm-22-runtime clang-22 lld-22 qemu-user g++ python3
+    need_debian llvm-14 llvm-19 llvm-22 llvm-22-tools llvm-22-runtime clang-22 lld-22 qemu-user g++ python3 \
+        g++-arm-linux-gnueabihf
     need_python ptxas nvidia-cuda-nvcc-cu12==12.9.86
 }

@@ -36,6 +36,15 @@ const HEXAGON: Machine = Machine {
     emulator: &["qemu-hexagon", "-cpu", "v67"],
 };
 
+const ARM: Machine = Machine {
+    name: "arm",
+    clang: &["--target=armv7-unknown-linux-gnueabihf", "-marm", "-mfpu=vfpv3", "-fsigned-char", "-fno-pic"],
+    xllc: &[],
+    own_settings: &[&["-relocation-model=pic", "-filetype=obj", "-frame-pointer=all"]],
+    link: &["-static"],
+    emulator: &["qemu-arm", "-cpu", "cortex-a9"],
+};
+
 const SETTINGS: &[&[&str]] = &[
     &["-verify-machineinstrs"],
     &["-filetype=obj"],
@@ -159,6 +168,6 @@ fn trials(machine: &'static Machine) -> Vec<Trial> {
 }
 
 fn main() {
-    libtest_mimic::run(&Arguments::from_args(), [&HEXAGON, &NATIVE].into_iter().flat_map(trials).collect())
+    libtest_mimic::run(&Arguments::from_args(), [&ARM, &HEXAGON, &NATIVE].into_iter().flat_map(trials).collect())
         .exit();
 }

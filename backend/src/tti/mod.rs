@@ -140,6 +140,8 @@ questions! {
     fn sinks_compares() -> bool { false }
     /// Whether the target turns counted loops into loops with no counter of their own.
     fn has_hardware_loops() -> bool { false }
+    /// Whether a subtraction can also test its result, so that a loop should count down to zero.
+    fn counts_down() -> bool { false }
     /// The most stores with which a `memcpy` or a `memset` of known length is written out.
     fn max_inline_stores(optimize_size: bool) -> u32 { if optimize_size { 4 } else { 8 } }
     /// The most bytes into which neighbouring loads or stores are merged; 0 to leave them apart.

@@ -70,6 +70,10 @@ impl Layer for ArmLayer {
         true
     }
 
+    fn counts_down(&self, _: Below) -> bool {
+        true
+    }
+
     fn arithmetic_cost(&self, below: Below, module: &Module, op: Op, ty: Type) -> Cost {
         match (op, ty) {
             (Op::Add | Op::Sub, Type::I64) => 2,
