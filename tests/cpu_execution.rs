@@ -168,6 +168,9 @@ fn trials(machine: &'static Machine) -> Vec<Trial> {
 }
 
 fn main() {
-    libtest_mimic::run(&Arguments::from_args(), [&ARM, &HEXAGON, &NATIVE].into_iter().flat_map(trials).collect())
-        .exit();
+    libtest_mimic::run(
+        &Arguments::from_args(),
+        [&ARM, &HEXAGON, &NATIVE].into_iter().flat_map(trials).collect(),
+    )
+    .exit();
 }

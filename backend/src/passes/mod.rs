@@ -6,6 +6,7 @@ pub mod dce;
 pub mod fold_copies;
 pub mod leave_ssa;
 mod licm;
+pub mod merge_tails;
 mod placement;
 pub mod propagate_copies;
 pub mod schedule;

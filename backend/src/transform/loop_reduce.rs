@@ -4,7 +4,7 @@
 //! steps from trip to trip. Where the target can post-increment, that pointer is the address of the group's
 //! last access and steps right after it. The groups of an unrolled loop that lie a variable stride apart share
 //! one pointer, each adding that stride to the one before. If a counter is then left with nothing to do but end the loop, the
-//! exit tests a pointer instead.
+//! exit tests a pointer instead, or counts the trips down where the target tests for zero for free.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -180,9 +180,6 @@ impl Reducer<'_> {
 
     fn reduce(&self, body: &mut Body) -> bool {
         let (groups, count) = (self.groups(body), self.induction.trip_count(body));
-        if groups.is_empty() {
-            return false;
-        }
         let counter_may_die = count.is_some() || self.tti.has_hardware_loops();
         let leaders: Vec<Option<usize>> =
             (0..groups.len()).map(|number| self.leader(body, &groups, number)).collect();
@@ -213,8 +210,12 @@ impl Reducer<'_> {
         }
         let mut has_changed = pointers.iter().any(Option::is_some);
         old_addresses.into_iter().for_each(|each| body.remove_if_dead(self.induction.module, each));
-        if let (Some(count), Some(stride)) = (count, strides.first()) {
-            has_changed |= self.replace_exit_test(body, &count, stride);
+        if let Some(count) = count.filter(|count| self.has_idle_counter(body, count)) {
+            has_changed |= match strides.first() {
+                _ if self.tti.counts_down() => self.count_down(body, &count),
+                Some(stride) => self.replace_exit_test(body, &count, stride),
+                None => false,
+            };
         }
         has_changed
     }
@@ -298,9 +299,10 @@ impl Reducer<'_> {
         Pointer { value: phi, anchor }
     }
 
-    fn replace_exit_test(&self, body: &mut Body, count: &TripCount, stride: &Stride) -> bool {
-        let Induction { module, loops, each, preheader, header, latch } = self.induction;
-        // The counter is a phi and its increment, used by each other and once by the compare.
+    /// Whether the counter is a phi and its increment, used by each other and once by the compare, and the number
+    /// of trips is cheap to compute.
+    fn has_idle_counter(&self, body: &Body, count: &TripCount) -> bool {
+        let header = self.induction.header;
         let Some(compared) =
             body.operands(count.compare).find(|&value| !self.induction.is_invariant(body, value))
         else {
@@ -311,9 +313,47 @@ impl Reducer<'_> {
             return false;
         }
         let next = self.induction.phi_operands(body, phi)[1];
-        let is_idle = body.use_count(phi) + body.use_count(next) == 3
+        body.use_count(phi) + body.use_count(next) == 3
             && (compared == phi || compared == next)
-            && body.operands(next).any(|operand| operand == phi);
+            && body.operands(next).any(|operand| operand == phi)
+            && (count.as_sum().is_some() || count.step.unsigned_abs().is_power_of_two())
+    }
+
+    /// Makes the latch stay in the loop while two values differ.
+    fn stay_until_equal(&self, builder: &mut Builder, count: &TripCount, moving: Value, last: Value) {
+        let Induction { header, latch, .. } = self.induction;
+        builder.seek(Cursor::Before(builder.terminator(latch)));
+        let predicate =
+            if builder.successor(latch, 0) == header { IntPredicate::Ne } else { IntPredicate::Eq };
+        let test = builder.icmp(predicate, moving, last);
+        builder.replace(count.compare, test);
+    }
+
+    fn count_down(&self, body: &mut Body, count: &TripCount) -> bool {
+        let Induction { module, preheader, header, latch, .. } = self.induction;
+        let [counter, bound] = body.args(count.compare);
+        let is_done = body.int_predicate(count.compare).is_equality()
+            && body.as_bits(bound) == Some(0)
+            && body.op(counter) != Op::Phi;
+        if is_done || !self.tti.is_type_legal(count.ty) {
+            return false;
+        }
+        let end = body.terminator(preheader);
+        let mut builder = Builder::before(module, body, end);
+        let emitter = Emitter::new(&mut builder);
+        let trips =
+            count.as_sum().map_or_else(|| count.emit(&emitter), |trips| trips.emit(&emitter, count.ty)).value;
+        let left = builder.phi(header, count.ty, &[trips, trips]);
+        builder.seek(Cursor::Before(builder.terminator(latch)));
+        let (fewer, zero) = (builder.binary_int(Op::Add, left, -1), builder.zero(count.ty));
+        let back_edge = usize::from(builder.incoming(header)[0].block == preheader);
+        builder.set_operand(left, back_edge, fewer);
+        self.stay_until_equal(&mut builder, count, fewer, zero);
+        true
+    }
+
+    fn replace_exit_test(&self, body: &mut Body, count: &TripCount, stride: &Stride) -> bool {
+        let Induction { module, loops, each, preheader, .. } = self.induction;
         // A loop that may stop early can have a count so high that the pointer's last value wraps around.
         let may_stop_early = || {
             loops.exits(body, each).count() > 1
@@ -322,13 +362,12 @@ impl Reducer<'_> {
                 })
         };
         let index_type = module.layout.index_type(body.ty(stride.start));
-        let is_cheap = count.as_sum().is_some() || count.step.unsigned_abs().is_power_of_two();
         let fits = count.ty == index_type
             || count.ty.bits() < index_type.bits() && count.constant().is_some_and(|trips| trips > 0);
-        if !is_idle || !is_cheap || !fits || stride.step.unsigned_abs() > 1 && may_stop_early() {
+        if !fits || stride.step.unsigned_abs() > 1 && may_stop_early() {
             return false;
         }
-        let (end, branch) = (body.terminator(preheader), body.terminator(latch));
+        let end = body.terminator(preheader);
         let mut builder = Builder::before(module, body, end);
         let emitter = Emitter::new(&mut builder);
         let bytes = match count.constant().map(|trips| Sum::number(trips as i64)).or_else(|| count.as_sum()) {
@@ -338,11 +377,7 @@ impl Reducer<'_> {
                 .emit(&emitter, index_type),
         };
         let last = emitter.wrap(stride.start).index(bytes).value;
-        builder.seek(Cursor::Before(branch));
-        let predicate =
-            if builder.successor(latch, 0) == header { IntPredicate::Ne } else { IntPredicate::Eq };
-        let test = builder.icmp(predicate, stride.next, last);
-        builder.replace(count.compare, test);
+        self.stay_until_equal(&mut builder, count, stride.next, last);
         true
     }
 }

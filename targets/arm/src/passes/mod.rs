@@ -10,6 +10,7 @@ mod merge_transfers;
 mod prepare;
 pub mod scavenge;
 
+use xllc_backend::passes::merge_tails::MERGE_TAILS;
 use xllc_backend::passes::shrink_wrap;
 use xllc_backend::pipeline::{FunctionContext, Pass, Point};
 use xllc_ir::Result;
@@ -32,6 +33,7 @@ pub fn at(point: Point) -> Vec<Pass> {
             Pass::required("arm-frame", frame::run),
             Pass::optional("arm-fold-compares", compares::fold),
             Pass::optional("arm-merge-transfers", merge_transfers::run),
+            MERGE_TAILS,
             Pass::optional("arm-if-convert", if_convert::flatten),
         ],
         Point::BeforeLayout => vec![Pass::optional("arm-conditional-exits", if_convert::predicate_exits)],
