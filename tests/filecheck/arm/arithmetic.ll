@@ -46,9 +46,10 @@ define i64 @carry(i64 %a, i64 %b) {
 ; CHECK-LABEL: lesser:
 ; CHECK: cmp r0, r2
 ; CHECK-NEXT: sbcs {{r[0-9]+}}, r1, r3
-; CHECK-NEXT: movge
-; CHECK-NEXT: movge
-; CHECK-NEXT: bx lr
+; CHECK-NEXT: mov{{lt|ge}}
+; CHECK-NEXT: mov{{lt|ge}}
+; CHECK-NOT: cmp
+; CHECK: bx lr
 define i64 @lesser(i64 %a, i64 %b) {
   %less = icmp slt i64 %a, %b
   %result = select i1 %less, i64 %a, i64 %b

@@ -4,9 +4,9 @@
 ; CHECK-LABEL: copy:
 ; CHECK: ldm r1, {[[WORDS:.*]]}
 ; CHECK-NEXT: stm r0, {[[WORDS]]}
-define void @copy(ptr %to, ptr %from) {
+define ptr @copy(ptr %to, ptr %from) {
   call void @llvm.memcpy.p0.p0.i32(ptr align 4 %to, ptr align 4 %from, i32 8, i1 false)
-  ret void
+  ret ptr %from
 }
 
 ; Only plain loads reach a word that is not aligned, and a volatile one stays as it is.
