@@ -3,6 +3,7 @@
 pub mod branches;
 mod cse;
 pub mod dce;
+pub mod edge_constants;
 pub mod fold_copies;
 pub mod leave_ssa;
 mod licm;

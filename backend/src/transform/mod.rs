@@ -5,6 +5,7 @@ pub mod combine;
 pub mod cse;
 pub mod fold;
 pub mod graph;
+pub mod join_bytes;
 pub mod licm;
 pub mod loop_reduce;
 pub mod merge_accesses;

@@ -213,7 +213,7 @@ impl ArmSelector<'_> {
 
     fn call_of(&mut self, callee: Symbol, is_tail: bool) -> Inst {
         if self.subtarget.has_long_calls {
-            return call_through(self.symbol_address(callee, 0), is_tail);
+            return call_through(self.symbol_address(callee, 0), is_tail, true);
         }
         if is_tail { Arm::TailCall } else { Arm::Call }.on(&[Operand::symbol(callee, 0)])
     }
@@ -228,12 +228,11 @@ impl ArmSelector<'_> {
     }
 }
 
-/// A tail call's callee waits in `ip` while the frame is taken down.
-fn call_through(callee: Reg, is_tail: bool) -> Inst {
-    match is_tail {
-        true => Arm::TailCallRegister.on(&[Operand::Use(callee, Constraint::Fixed(IP.start()))]),
-        false => Arm::CallRegister.on(&[callee.into()]),
-    }
+/// A tail call's callee waits in `ip` while the frame is taken down. One that is made just for its call goes there
+/// too, where it is in no argument's way.
+fn call_through(callee: Reg, is_tail: bool, is_spent: bool) -> Inst {
+    let constraint = if is_tail || is_spent { Constraint::Fixed(IP.start()) } else { Constraint::Any };
+    if is_tail { Arm::TailCallRegister } else { Arm::CallRegister }.on(&[Operand::Use(callee, constraint)])
 }
 
 impl<'a> CallLowering<'a> for ArmSelector<'a> {
@@ -303,7 +302,7 @@ impl<'a> CallLowering<'a> for ArmSelector<'a> {
         let callee = self.body.operand(call.instruction, 0);
         let mut inst = match self.symbol_of(callee) {
             Some((symbol, 0)) => self.call_of(symbol, call.is_tail),
-            _ => call_through(self.reg(callee), call.is_tail),
+            _ => call_through(self.reg(callee), call.is_tail, self.is_spent(callee)),
         };
         inst.operands.extend_from_slice(&call.operands);
         inst.operands.extend((!call.is_tail).then_some(Operand::Clobbers(&CALL_CLOBBERS)));

@@ -81,6 +81,10 @@ impl TargetMachine for Machine {
         passes::at(point)
     }
 
+    fn omits(&self, pass: &str) -> bool {
+        passes::REPLACED.contains(&pass)
+    }
+
     fn plan(&self, unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {
         let mut subtargets = FxHashMap::default();
         for global in unit.module.globals.values().filter(|global| global.is_defined()) {

@@ -58,3 +58,13 @@ done:
 }
 
 declare void @work()
+
+; CHECK-LABEL: flag:
+; CHECK: cmp r1, r2
+; CHECK-NEXT: orrgt r0, r0, #256
+define i32 @flag(i32 %bits, i32 %a, i32 %b) {
+  %above = icmp sgt i32 %a, %b
+  %bit = select i1 %above, i32 256, i32 0
+  %result = or i32 %bit, %bits
+  ret i32 %result
+}

@@ -73,6 +73,7 @@ const CHEAP: Row = Row { traits: Traits::REMATERIALIZE, ..PLAIN };
 const LOAD: Row = Row { traits: Traits::LOAD, latency: 3, ..PLAIN };
 const STORE: Row = Row { traits: Traits::STORE, ..PLAIN };
 const EFFECT: Row = Row { traits: Traits::SIDE_EFFECTS, ..PLAIN };
+const FLOAT_CONTROL: Row = Row { implicit_defs: &[FLOAT_FLAGS], ..EFFECT };
 const ATOMIC: Row = Row { traits: Traits::SIDE_EFFECTS.union(Traits::UNIQUE), ..TEST };
 const CALL: Row = Row { traits: Traits::CALL, ..PLAIN };
 const JUMP: Row = Row { traits: Traits::TERMINATOR, ..PLAIN };
@@ -269,7 +270,7 @@ rows! {
     VcmpZeroD FLOAT_TEST "vcmp" + ".f64" = 0x0eb5_0b40 [read(DOUBLE, 12), Keyword("#0")];
     ReadFloatFlags FLOAT_STATUS "vmrs" = 0x0ef1_fa10 [Keyword("apsr_nzcv"), Keyword("fpscr")];
     Vmrs EFFECT "vmrs" = 0x0ef1_0a10 [W12, Keyword("fpscr")];
-    Vmsr EFFECT "vmsr" = 0x0ee1_0a10 [Keyword("fpscr"), R12];
+    Vmsr FLOAT_CONTROL "vmsr" = 0x0ee1_0a10 [Keyword("fpscr"), R12];
     Widen FLOAT "vcvt" + ".f64.f32" = 0x0eb7_0ac0 [DD, SM];
     Narrow FLOAT "vcvt" + ".f32.f64" = 0x0eb7_0bc0 [SD, DM];
     FromUnsignedS FLOAT "vcvt" + ".f32.u32" = 0x0eb8_0a40 [SD, SM];

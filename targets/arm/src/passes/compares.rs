@@ -135,7 +135,7 @@ fn setter(function: &MachineFunction, block: Block, index: usize) -> Option<usiz
         .map(|(at, _)| at)
 }
 
-/// After allocation, when copies are instructions too.
+/// Before scheduling could part an instruction from its compare, and again when copies are instructions too.
 pub fn fold(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     for position in 0..function.layout.len() {

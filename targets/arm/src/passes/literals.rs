@@ -134,9 +134,15 @@ impl Pools {
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (function, body, is_pic) =
         (&mut context.machine, &context.body, context.shared.options.position_independent);
-    if !function.instructions().any(is_pending) {
-        return Ok(());
+    if function.instructions().any(is_pending) {
+        place_all(function, body, is_pic);
     }
+    // They are among the code now.
+    function.jump_tables.clear();
+    Ok(())
+}
+
+fn place_all(function: &mut MachineFunction, body: &Body, is_pic: bool) {
     let sizes: Vec<i64> = function
         .layout
         .iter()
@@ -172,6 +178,4 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         }
         function[block].insts = insts;
     }
-    function.jump_tables.clear();
-    Ok(())
 }

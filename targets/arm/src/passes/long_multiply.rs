@@ -4,7 +4,7 @@ use xllc_backend::analysis::KnownBits;
 use xllc_backend::expr::Emitter;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
-use xllc_ir::{Body, Builder, Module, Op, Result, Type, Value};
+use xllc_ir::{Body, Builder, Flags, Module, Op, Result, Type, Value};
 
 use crate::legalize::{Own, halves, joined};
 
@@ -19,6 +19,19 @@ fn long_product(module: &Module, body: &Body, value: Value) -> Option<(Own, [Val
     }
 }
 
+/// The same for the extension of a product of words that does not wrap.
+fn extended_product(body: &Body, value: Value) -> Option<(Own, [Value; 2])> {
+    let (own, exact) = match body.op(value) {
+        Op::SExt => (Own::MultiplySigned, Flags::NSW),
+        Op::ZExt => (Own::MultiplyUnsigned, Flags::NUW),
+        _ => return None,
+    };
+    let product = body.operand(value, 0);
+    let is_own = body.use_count(product) == 1 && body.defining_block(product) == body.defining_block(value);
+    let factors = body.matches(product, Op::Mul).filter(|_| is_own && body.ty(product) == Type::I32)?;
+    body.flags(product).contains(exact).then_some((own, factors))
+}
+
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, body) = (context.module, &mut context.body);
     for wanted in [Op::Add, Op::Mul] {
@@ -30,7 +43,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             let accumulated = |(product, addend): (Value, Value)| {
                 let is_own = body.use_count(product) == 1
                     && body.defining_block(product) == body.defining_block(instruction);
-                Some((long_product(module, body, product).filter(|_| is_own)?, Some(addend)))
+                let found = long_product(module, body, product).or_else(|| extended_product(body, product));
+                Some((found.filter(|_| is_own)?, Some(addend)))
             };
             let found = match wanted {
                 Op::Add => [(right, left), (left, right)].into_iter().find_map(accumulated),

@@ -10,28 +10,38 @@ mod merge_transfers;
 mod prepare;
 pub mod scavenge;
 
+use xllc_backend::passes::edge_constants::EDGE_CONSTANTS;
 use xllc_backend::passes::merge_tails::MERGE_TAILS;
-use xllc_backend::passes::shrink_wrap;
+use xllc_backend::passes::{propagate_copies, shrink_wrap};
 use xllc_backend::pipeline::{FunctionContext, Pass, Point};
+use xllc_backend::transform::join_bytes::JOIN_BYTES;
 use xllc_ir::Result;
 use xllc_isel::exceptions::PREPARE_EXCEPTIONS;
 
 use crate::registers::LR;
 use crate::{emit, frame, select};
 
+/// Shared passes that run here later, under a name of ARM's.
+pub const REPLACED: &[&str] = &["machine-copy-propagation"];
+
+const FOLD_COMPARES: Pass = Pass::optional("arm-fold-compares", compares::fold);
+
 pub fn at(point: Point) -> Vec<Pass> {
     match point {
         Point::Prepared => vec![Pass::required("arm-prepare", prepare::run), PREPARE_EXCEPTIONS],
-        Point::BeforeLegalize => vec![Pass::optional("arm-long-multiply", long_multiply::run)],
+        Point::BeforeLegalize => vec![JOIN_BYTES, Pass::optional("arm-long-multiply", long_multiply::run)],
         Point::Select => vec![Pass::required("arm-isel", select::run)],
         Point::MachineSsa => vec![
             Pass::optional("arm-share-compares", compares::share),
             Pass::optional("arm-indexing", indexing::run),
+            FOLD_COMPARES,
         ],
         Point::AfterAllocate => vec![
+            EDGE_CONSTANTS,
+            Pass::optional("arm-copy-propagation", propagate_copies::run),
             Pass::optional("shrink-wrap", wrap_with_link),
             Pass::required("arm-frame", frame::run),
-            Pass::optional("arm-fold-compares", compares::fold),
+            FOLD_COMPARES,
             Pass::optional("arm-merge-transfers", merge_transfers::run),
             MERGE_TAILS,
             Pass::optional("arm-if-convert", if_convert::flatten),

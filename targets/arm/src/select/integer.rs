@@ -57,7 +57,18 @@ impl ArmSelector<'_> {
                 self.emit_void(Arm::Cmp, &operands![reg, 0]);
                 return Some(self.put_if(Condition::MI, Arm::Rsb.on(&operands![reg, 0]), reg));
             }
-            Op::Add | Op::And | Op::Or if let Some(reg) = self.with_truth(value) => return Some(reg),
+            Op::And | Op::Or if let Some(reg) = self.overruled_truth(value) => return Some(reg),
+            Op::Add | Op::PtrAdd | Op::Sub | Op::Or | Op::Xor
+                if let Some(reg) = self.conditional_step(value) =>
+            {
+                return Some(reg);
+            }
+            Op::AShr
+                if let Some((swapped, 16)) = self.with_constant(value, op)
+                    && let Some(source) = self.fold::<1>(swapped, Op::Bswap) =>
+            {
+                self.on(Arm::Revsh, source)
+            }
             Op::MulHiU => {
                 let factors = self.operand_regs::<2>(value).map(Operand::read);
                 return Some(self.emit_many::<2>(Arm::Umull, &factors)[1]);
@@ -339,29 +350,48 @@ impl ArmSelector<'_> {
         self.put_if(is_beyond, copy.on(&[copied]), kept)
     }
 
-    /// An addition of a truth, or an `and` or `or` with one, as a conditional instruction.
-    fn with_truth(&mut self, value: Value) -> Option<Reg> {
+    /// A word that is zero unless a truth has some value: the truth, that value, and the word then, or `None` for 1.
+    fn zero_unless(&self, value: Value) -> Option<(Value, bool, Option<Value>)> {
+        if let Some([truth]) = self.fold(value, Op::ZExt) {
+            return (self.is_compare(truth) && self.is_foldable(truth)).then_some((truth, true, None));
+        }
+        let [truth, if_true, if_false] = self.fold(value, Op::Select)?;
+        let (when, word) =
+            if self.constant(if_false) == Some(0) { (true, if_true) } else { (false, if_false) };
+        (when || self.constant(if_true) == Some(0)).then_some((truth, when, Some(word)))
+    }
+
+    /// An operation with a word that may be zero, and so do nothing, as a conditional instruction.
+    fn conditional_step(&mut self, value: Value) -> Option<Reg> {
         let (op, [left, right]) = (self.body.op(value), self.body.args(value));
-        let is_logic = self.body.ty(value) == Type::I1;
-        let (kept, truth) = [(left, right), (right, left)].into_iter().find_map(|(kept, other)| {
-            let truth = if is_logic {
-                other
-            } else {
-                self.fold(other, Op::ZExt).filter(|_| op != Op::And).map(|[truth]| truth)?
-            };
-            (self.is_compare(truth) && self.is_foldable(truth)).then_some((kept, truth))
-        })?;
+        let orders = &[(left, right), (right, left)][..1 + usize::from(op.is_commutative())];
+        let (kept, (truth, when, word)) =
+            orders.iter().find_map(|&(kept, other)| Some((kept, self.zero_unless(other)?)))?;
+        let arm = match op {
+            Op::Sub => Arm::Sub,
+            Op::Or => Arm::Orr,
+            Op::Xor => Arm::Eor,
+            _ => Arm::Add,
+        };
         let kept = self.reg(kept);
-        Some(match op {
-            Op::And => {
-                let fails = self.test(truth).inverse();
-                self.put_if(fails, Arm::Mov.on(&operands![0]), kept)
-            }
-            _ => self.put_if_true(
-                truth,
-                if op == Op::Add { Arm::Add } else { Arm::Orr }.on(&operands![kept, 1]),
-                kept,
-            ),
-        })
+        let step = match word {
+            Some(word) => self.then_flexible(arm.on(&[kept.into()]), word),
+            None => arm.on(&operands![kept, 1]),
+        };
+        let holds = self.test(truth);
+        Some(self.put_if(if when { holds } else { holds.inverse() }, step, kept))
+    }
+
+    /// An `and` or an `or` of truths, of which one is a compare that may overrule the other.
+    fn overruled_truth(&mut self, value: Value) -> Option<Reg> {
+        let (is_or, [left, right]) = (self.body.op(value) == Op::Or, self.body.args(value));
+        let decides = |&(_, truth): &(Value, Value)| self.is_compare(truth) && self.is_foldable(truth);
+        let (kept, truth) = [(left, right), (right, left)].into_iter().find(decides)?;
+        let (kept, holds) = (self.reg(kept), self.test(truth));
+        Some(self.put_if(
+            if is_or { holds } else { holds.inverse() },
+            Arm::Mov.on(&[i64::from(is_or).into()]),
+            kept,
+        ))
     }
 }
