@@ -42,7 +42,7 @@ define i32 @choice(i32 %a, i32 %flags, i32 %b) {
 ; CHECK: push {r4, lr}
 ; CHECK: bl work
 ; CHECK-NEXT: subs r4, r4, #1
-; CHECK-NEXT: {{bne|popeq}}
+; CHECK-NEXT: bne
 define void @repeat(i32 %count) {
 entry:
   %none = icmp eq i32 %count, 0

@@ -3,8 +3,8 @@
 ; RUN: xllc -mtriple=armv7-linux-gnueabihf -mattr=+strict-align %s -o - | FileCheck %s --check-prefix=STRICT
 
 ; CHECK-LABEL: big_endian:
-; CHECK: ldrh r0, [r0, #2]
-; CHECK-NEXT: revsh r0, r0
+; CHECK: ldrh [[HALF:r[0-9]+]], [r0, #2]
+; CHECK-NEXT: revsh r0, [[HALF]]
 ; STRICT-LABEL: big_endian:
 ; STRICT-COUNT-2: ldrb
 ; STRICT-LABEL: interrupted:
@@ -59,8 +59,8 @@ done:
 ; CHECK-LABEL: counted:
 ; CHECK-NOT: cmp
 ; CHECK: subs r1, r1, #1
-; CHECK-NOT: cmp
-; CHECK: .fnend
+; CHECK-NOT: {{cmp|bxeq}}
+; CHECK: bne
 define void @counted(ptr %p, i32 %n) {
 entry:
   br label %loop

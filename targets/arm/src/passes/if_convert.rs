@@ -3,6 +3,7 @@
 //! A block pays for that with the instructions that now issue in vain, and gains the branches that go. The
 //! estimates count both from the edges' probabilities.
 
+use xllc_backend::analysis::Order;
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Traits};
 use xllc_backend::passes::branches::{fold_branches, sole_jump};
 use xllc_backend::pipeline::FunctionContext;
@@ -152,7 +153,12 @@ pub fn flatten(context: &mut FunctionContext) -> Result<()> {
 }
 
 /// A way that soon returns, or that jumps on after a copy or two, does so under its condition.
-fn predicate_exit(function: &mut MachineFunction, head: Block, [exit, stay]: [Way; 2]) -> Option<()> {
+fn predicate_exit(
+    function: &mut MachineFunction,
+    order: &Order,
+    head: Block,
+    [exit, stay]: [Way; 2],
+) -> Option<()> {
     let (body, last) = (predicable_body(function, exit, false)?, function[exit.block].insts.last()?);
     let mut edges = vec![(stay.block, stay.probability)];
     // Where a way ends in a jump, the layout may save that anyway.
@@ -166,7 +172,13 @@ fn predicate_exit(function: &mut MachineFunction, head: Block, [exit, stay]: [Wa
         }
         _ => return None,
     };
-    if saved + 0.5 * BRANCH_RISK < (1.0 - exit.probability) * body.len() as f32 {
+    // The other way loses its own branch, and needs a jump unless it comes next.
+    let jumps = match function[stay.block].predecessors().len() {
+        1 => 0.0,
+        _ if order.position(stay.block) > order.position(head) => 0.3 * stay.probability,
+        _ => stay.probability,
+    };
+    if saved - jumps + 0.5 * BRANCH_RISK < (1.0 - exit.probability) * body.len() as f32 {
         return None;
     }
     let code = predicated(body, exit.condition).chain([leave, Inst::jump(stay.block)]).collect();
@@ -178,12 +190,12 @@ fn predicate_exit(function: &mut MachineFunction, head: Block, [exit, stay]: [Wa
 
 pub fn predicate_exits(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    for position in 0..function.layout.len() {
-        let head = function.layout[position];
+    let order = context.analyses.order(function);
+    for &head in order.blocks() {
         let Some([one, other]) = ways(function, head) else { continue };
         let [likely, rare] = if one.probability >= other.probability { [one, other] } else { [other, one] };
-        predicate_exit(function, head, [likely, rare])
-            .or_else(|| predicate_exit(function, head, [rare, likely]));
+        predicate_exit(function, &order, head, [likely, rare])
+            .or_else(|| predicate_exit(function, &order, head, [rare, likely]));
     }
     function.remove_unreachable_blocks();
     Ok(())

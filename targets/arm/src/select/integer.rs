@@ -63,12 +63,6 @@ impl ArmSelector<'_> {
             {
                 return Some(reg);
             }
-            Op::AShr
-                if let Some((swapped, 16)) = self.with_constant(value, op)
-                    && let Some(source) = self.fold::<1>(swapped, Op::Bswap) =>
-            {
-                self.on(Arm::Revsh, source)
-            }
             Op::MulHiU => {
                 let factors = self.operand_regs::<2>(value).map(Operand::read);
                 return Some(self.emit_many::<2>(Arm::Umull, &factors)[1]);
@@ -81,6 +75,9 @@ impl ArmSelector<'_> {
     /// The last instruction of an operation whose code leaves the flags alone.
     pub(super) fn arithmetic(&mut self, value: Value) -> Option<Inst> {
         let (body, op) = (self.body, self.body.op(value));
+        if let Some(source) = self.swapped_half(value) {
+            return Some(self.on(Arm::Revsh, source));
+        }
         if let Some(BitField { source, lowest, width, is_signed }) = self.field(value) {
             return Some(self.extraction(source, lowest, width, is_signed));
         }
@@ -108,6 +105,15 @@ impl ArmSelector<'_> {
             Op::BitReverse => self.on(Arm::Rbit, body.args::<1>(value)),
             _ => return None,
         })
+    }
+
+    /// The word whose low half, with its bytes swapped and its sign extended, is `value`.
+    fn swapped_half(&self, value: Value) -> Option<[Value; 1]> {
+        let shifted = match self.with_constant(value, Op::SExtInReg) {
+            Some((inner, 16)) => self.fold_constant(inner, Op::LShr),
+            _ => self.with_constant(value, Op::AShr),
+        };
+        self.fold(shifted.filter(|&(_, by)| by == 16)?.0, Op::Bswap)
     }
 
     pub(super) fn commutative(&mut self, arm: Arm, [left, right]: [Value; 2]) -> Inst {

@@ -52,13 +52,14 @@ impl ArmSelector<'_> {
         })
     }
 
-    /// A shift costs nothing in its user, so one with several is folded too, unless its result is there anyway.
+    /// A shift costs nothing in its user, so one with several is folded too, unless its result is there anyway. One
+    /// from outside a loop stays there.
     #[inline]
     pub(super) fn folded_shift(&self, value: Value) -> Option<Shifted> {
         let shifted = self.as_shift(value).filter(|_| !self.is_requested(value))?;
         let is_worthwhile = match shifted.by {
             Some(_) => self.is_foldable(value),
-            None => self.body.use_count(value) == 1 || self.body.defining_block(value) == Some(self.block),
+            None => self.is_spent(value) || self.body.defining_block(value) == Some(self.block),
         };
         Some(shifted).filter(|_| is_worthwhile && self.field(value).is_none())
     }
