@@ -38,6 +38,22 @@ done:
   ret i32 %next
 }
 
+; Few trips are enough work if each clears a long row.
+; SAYS-NEXT: `clear`: loop %loop runs on threads
+define void @clear(ptr %a) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %row = getelementptr [100000 x i8], ptr %a, i64 %i
+  call void @llvm.memset.p0.i64(ptr %row, i8 0, i64 80000, i1 false)
+  %next = add i64 %i, 1
+  %more = icmp ne i64 %next, 100
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
 ; SAYS-NEXT: `refused`: loop %short stays serial: it has too little work
 ; SAYS-NEXT: `refused`: loop %calls stays serial: it calls `pthread_self`
 ; SAYS-NEXT: `refused`: loop %shifts stays serial: one trip may touch memory that another writes

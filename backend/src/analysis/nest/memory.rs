@@ -193,6 +193,17 @@ impl Memory {
         )
     }
 
+    /// The sizes of the block moves in a loop's own blocks, at their largest.
+    pub(super) fn moved_bytes(&self, space: &Space, each: Loop) -> impl Iterator<Item = Polynomial> {
+        let footprints =
+            self.arrays.iter().flat_map(|array| &array.footprints).map(|(footprint, _)| footprint);
+        let moves = footprints.filter(move |footprint| {
+            space.loops.of(footprint.block) == Some(each)
+                && footprint.size.as_number().is_none_or(|size| size > 64)
+        });
+        moves.filter_map(|footprint| Some(-space.least(&-&footprint.size, footprint.block).each.first()?))
+    }
+
     /// The pairs of arrays whose overlap only a check can rule out.
     pub fn suspect_pairs(&self) -> impl Iterator<Item = (usize, usize)> {
         let all = (0..self.arrays.len()).flat_map(|second| (0..second).map(move |first| (first, second)));

@@ -11,7 +11,7 @@ use crate::pipeline::{OutliningContext, OutliningPass};
 pub const PARALLELIZE: OutliningPass = OutliningPass { name: "parallelize", run };
 
 /// In instructions. Waking sleeping threads and waiting for them takes some tens of microseconds.
-const LEAST_WORK: i64 = 300_000;
+const LEAST_WORK: i64 = 200_000;
 
 fn run(context: &mut OutliningContext) -> Result<()> {
     let dominators = Dominators::new(context.body);
