@@ -138,6 +138,20 @@ fn random_program(seed: u64) -> String {
     text + "}\n"
 }
 
+/// So many values live through so many blocks that the allocator parks them.
+fn crowded_program() -> String {
+    let each = |statement: &dyn Fn(u32) -> String| (0..300).map(statement).collect::<String>();
+    format!(
+        "#include \"report.h\"\nstatic volatile uint32_t seed = 77;\nvoid run(void) {{\n{}\n\
+         for (uint32_t trip = seed % 5; trip; trip--) {{\n{}\n{}}}\n}}\n",
+        each(&|index| format!("uint32_t outer{index} = seed += {index};\n")),
+        each(&|index| format!(
+            "uint32_t inner{index} = seed; if (inner{index} & 4) report(seed += outer{index});\n"
+        )),
+        each(&|index| format!("report(inner{index});\n")),
+    )
+}
+
 fn trials(machine: &'static Machine) -> Vec<Trial> {
     let plain = |name: &str| (programs().join(name), "PLAIN");
     let (callee, caller) = (plain("calls.c"), (programs().join("calls.c"), "CALLER"));
@@ -152,10 +166,11 @@ fn trials(machine: &'static Machine) -> Vec<Trial> {
             cases.push((format!("dsp-{name}"), plain(&format!("dsp/{name}")), vec![plain("dsp/driver.c")]));
         }
     }
-    for seed in 1..=6 {
-        let file = scratch(&format!("random-{}-{seed}", machine.name)).join("random.c");
-        std::fs::write(&file, random_program(seed)).unwrap();
-        cases.push((format!("random-{seed}"), (file, "PLAIN"), vec![]));
+    let random = (1..=6).map(|seed| (format!("random-{seed}"), random_program(seed)));
+    for (name, text) in random.chain([("crowded".to_owned(), crowded_program())]) {
+        let file = scratch(&format!("source-{}-{name}", machine.name)).join("generated.c");
+        std::fs::write(&file, text).unwrap();
+        cases.push((name, (file, "PLAIN"), vec![]));
     }
     let trial = |(name, tested, others): (String, Source, Vec<Source>)| {
         let name = format!("{}::{name}", machine.name);

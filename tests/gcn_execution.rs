@@ -282,6 +282,34 @@ fn recursion_and_dynamic_allocas_use_the_stack() {
     check_on("recursion", &kernel(body, rest), &[(SI, &[]), (SI, &["-O0"])], host);
 }
 
+/// So many masks and values live through so many blocks that the allocator parks them.
+#[test]
+fn lanes_return_through_hundreds_of_nested_branches() {
+    const DEPTH: u64 = 400;
+    let mut body = "br label %top\ntop:\n%again = phi i1 [true, %entry], [false, %out0]\n".to_owned();
+    body += "%v0 = phi i64 [%a, %entry], [%w0, %out0]\n%limit = urem i64 %b, 499\nbr label %in0\n";
+    for (level, next) in (0..DEPTH).zip(1..) {
+        writeln!(body, "in{level}:\n%v{next} = add i64 %v{level}, {level}").unwrap();
+        writeln!(body, "%c{level} = icmp ugt i64 %limit, {level}").unwrap();
+        writeln!(body, "br i1 %c{level}, label %in{next}, label %out{level}").unwrap();
+    }
+    writeln!(body, "in{DEPTH}:\nbr label %out{DEPTH}\nout{DEPTH}:\n%w{DEPTH} = add i64 %b, 1").unwrap();
+    for (level, next) in (0..DEPTH).map(|level| (level, level + 1)).rev() {
+        writeln!(body, "br label %out{level}\nout{level}:").unwrap();
+        writeln!(body, "%p{level} = phi i64 [%w{next}, %out{next}], [0, %in{level}]").unwrap();
+        writeln!(body, "%w{level} = xor i64 %p{level}, %v{next}").unwrap();
+    }
+    body += "br i1 %again, label %top, label %end\nend:\n%r = add i64 %w0, 0";
+    let once = |mut value: u64, b: u64| {
+        let innermost = if b % 499 >= DEPTH { b.wrapping_add(1) } else { 0 };
+        (0..DEPTH.min(b % 499 + 1)).fold(innermost, |result, level| {
+            value = value.wrapping_add(level);
+            result ^ value
+        })
+    };
+    check("parked", &body, "", |_, a, b| once(once(a, b), b));
+}
+
 #[test]
 fn a_branch_crosses_more_than_128_kib() {
     const STEPS: u32 = 9000;

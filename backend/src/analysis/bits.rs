@@ -3,6 +3,8 @@
 use xllc_ir::metadata::MetadataKind;
 use xllc_ir::{Body, Module, Op, Value, mask, sign_extend};
 
+/// Every user of a phi may ask about it, so nothing is looked up for one with more operands.
+const WIDEST_PHI: usize = 512;
 /// How many instructions deep [`KnownBits::of`] looks.
 const DEPTH: u32 = 4;
 
@@ -31,6 +33,9 @@ impl KnownBits {
 
     pub fn to_depth(module: &Module, body: &Body, value: Value, depth: u32) -> Self {
         let is_wide_phi = body.op(value) == Op::Phi && body.operand_count(value) > 4;
+        if is_wide_phi && body.operand_count(value) > WIDEST_PHI {
+            return Self::default();
+        }
         Self::step(module, body, value, |operand| {
             match depth > 0 && !is_wide_phi || body.is_constant(operand) {
                 true => Self::to_depth(module, body, operand, depth.saturating_sub(1)),
@@ -168,7 +173,13 @@ impl KnownBits {
                 clamped(body, value, bits).and_also(operand(0).either(operand(1)))
             }
             Op::Select => operand(1).either(operand(2)),
-            Op::Phi => (0..body.operand_count(value)).map(operand).reduce(Self::either).unwrap_or_default(),
+            Op::Phi => {
+                let mut operands = (0..body.operand_count(value)).map(operand);
+                let first = operands.next().unwrap_or_default();
+                let common =
+                    |known: Self, next| Some(known.either(next)).filter(|&known| known != Self::default());
+                operands.try_fold(first, common).unwrap_or_default()
+            }
             Op::Ctpop | Op::Ctlz | Op::Cttz => Self::at_most(bits.into()),
             Op::SExtInReg => {
                 let source = operand(0);

@@ -77,6 +77,7 @@ impl Uniformity {
             is_join: vec![false; body.block_count()],
             is_walked: vec![false; body.block_count()],
             seen_from: vec![None; body.block_count()],
+            escapes: None,
         };
         uniform_branches.iter().for_each(|branch| solver.is_pinned[branch.index()] = true);
         for value in (0..body.value_count()).map(Value::new) {
@@ -120,6 +121,8 @@ struct Solver<'a> {
     is_join: Vec<bool>,
     is_walked: Vec<bool>,
     seen_from: Vec<Option<Block>>,
+    /// The uses outside a value's innermost loop, as the position of its block, the value and the user, in order.
+    escapes: Option<Vec<(u32, Value, Value)>>,
 }
 
 impl Solver<'_> {
@@ -243,14 +246,29 @@ impl Solver<'_> {
         }
         let (body, loops) = (self.body, self.loops);
         edges.extend(loops.exits(body, each));
-        for value in loops.blocks(each).iter().flat_map(|&block| body.instructions(block)) {
-            for index in 0..if self.result.divergent[value.index()] { 0 } else { self.users.of(value).len() }
-            {
-                let user = self.users.of(value)[index];
-                if !loops.contains(each, body.block_of(user)) {
-                    self.mark(user);
-                }
+        let escapes = self.escapes.take().unwrap_or_else(|| self.find_escapes());
+        let start = loops.order().position(loops.header(each));
+        let inside = escapes[escapes.partition_point(|escape| escape.0 < start)..].iter();
+        for &(_, value, user) in
+            inside.take_while(|escape| escape.0 - start < loops.blocks(each).len() as u32)
+        {
+            if !self.result.divergent[value.index()] && !loops.contains(each, body.block_of(user)) {
+                self.mark(user);
             }
         }
+        self.escapes = Some(escapes);
+    }
+
+    fn find_escapes(&self) -> Vec<(u32, Value, Value)> {
+        let (body, loops, mut escapes) = (self.body, self.loops, Vec::new());
+        for (position, &block) in (0..).zip(loops.order().blocks()) {
+            let Some(each) = loops.of(block) else { continue };
+            for value in body.instructions(block).filter(|value| !self.result.divergent[value.index()]) {
+                let outside =
+                    self.users.of(value).iter().filter(|&&user| !loops.contains(each, body.block_of(user)));
+                escapes.extend(outside.map(|&user| (position, value, user)));
+            }
+        }
+        escapes
     }
 }

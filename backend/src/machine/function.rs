@@ -1,6 +1,7 @@
 //! A function in machine IR: blocks that own their instructions.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use xllc_ir::{Block, BlockAddressId};
 
@@ -65,7 +66,7 @@ impl MachineBlock {
 
     /// The phi operand that the edge from `predecessor` gives.
     pub fn phi_operand_index(&self, predecessor: Block) -> usize {
-        1 + self.predecessors.iter().position(|&each| each == predecessor).expect("a predecessor")
+        1 + self.predecessors.iter().rposition(|&each| each == predecessor).expect("a predecessor")
     }
 }
 
@@ -76,7 +77,7 @@ pub struct VirtualInfo {
     pub hint: Option<Unit>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PoolEntry {
     pub bytes: Box<[u8]>,
     pub align: u32,
@@ -114,6 +115,7 @@ pub struct MachineFunction {
     pub callee_saved: RegSet,
     /// Block addresses whose blocks are gone; they are defined at the entry.
     pub orphan_addresses: Vec<BlockAddressId>,
+    pool_numbers: FxHashMap<PoolEntry, u32>,
     label_count: u32,
     version: u64,
 }
@@ -177,6 +179,7 @@ impl MachineFunction {
             last_resort: RegSet::EMPTY,
             callee_saved: RegSet::EMPTY,
             orphan_addresses: Vec::new(),
+            pool_numbers: FxHashMap::default(),
             label_count: 0,
             // Above any version of the IR's graph.
             version: 1 << 63,
@@ -222,11 +225,19 @@ impl MachineFunction {
     }
 
     pub fn external(&mut self, name: &str) -> Symbol {
-        Symbol::External(intern(&mut self.externals, name.into()))
+        let known = self.externals.iter().position(|each| **each == *name);
+        Symbol::External(known.unwrap_or_else(|| {
+            self.externals.push(name.into());
+            self.externals.len() - 1
+        }) as u32)
     }
 
     pub fn pool_entry(&mut self, bytes: &[u8], align: u32) -> Symbol {
-        Symbol::Pool(intern(&mut self.pool, PoolEntry { bytes: bytes.into(), align }))
+        let entry = self.pool_numbers.entry(PoolEntry { bytes: bytes.into(), align });
+        Symbol::Pool(*entry.or_insert_with_key(|entry| {
+            self.pool.push(entry.clone());
+            self.pool.len() as u32 - 1
+        }))
     }
 
     pub fn memory_of(&self, inst: &Inst) -> Option<&Memory> {
@@ -375,11 +386,33 @@ impl MachineFunction {
         tail
     }
 
+    fn retain_predecessors(&mut self, block: Block, keep: impl Fn(Block) -> bool) {
+        self.version += 1;
+        let all = std::mem::take(&mut self[block].predecessors);
+        for phi in self[block].insts.iter_mut().take_while(|inst| inst.is(Opcode::PHI)) {
+            let mut kept = [true].into_iter().chain(all.iter().map(|&from| keep(from)));
+            phi.operands.retain(|_| kept.next() == Some(true));
+        }
+        for from in all {
+            match keep(from) {
+                true => self[block].predecessors.push(from),
+                false => self[from].successors.retain(|edge| edge.block != block),
+            }
+        }
+    }
+
     /// Drops the blocks that the entry does not reach.
     pub fn remove_unreachable_blocks(&mut self) {
         let order = crate::analysis::Order::new(self);
         if order.blocks().len() == self.layout.len() {
             return;
+        }
+        // Removing an edge searches its target's predecessors, so a wide join loses all of its own in one sweep.
+        const WIDE_JOIN: usize = 512;
+        for &block in order.blocks() {
+            if self[block].predecessors.len() > WIDE_JOIN {
+                self.retain_predecessors(block, |from| order.is_reachable(from));
+            }
         }
         for block in std::mem::take(&mut self.layout) {
             if order.is_reachable(block) {
@@ -399,11 +432,4 @@ impl MachineFunction {
             }
         }
     }
-}
-
-fn intern<T: PartialEq>(table: &mut Vec<T>, entry: T) -> u32 {
-    table.iter().position(|each| *each == entry).unwrap_or_else(|| {
-        table.push(entry);
-        table.len() - 1
-    }) as u32
 }

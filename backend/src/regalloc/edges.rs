@@ -20,6 +20,7 @@ pub struct EdgeMove {
 
 impl Walk<'_> {
     pub fn finish(&mut self, shared_slots: &[(Virtual, Virtual)]) {
+        self.store_parked_values();
         let mut moves = Vec::new();
         for &block in self.loops.order().blocks() {
             if self.function[block].predecessors().len() > 1 {

@@ -10,6 +10,9 @@ use super::walk::{Birth, NOWHERE, Resident, Walk};
 use crate::analysis::Loop;
 use crate::machine::{Reg, RegSet, Unit, Virtual};
 
+/// How many of a loop's least used values may lose a callee-saved register to a better one.
+const MOST_RIVALS: usize = 256;
+
 impl Walk<'_> {
     fn exit_of(&self, block: Block) -> Option<&[Resident]> {
         self.exits[block.index()].clone().map(|range| &self.residents[range])
@@ -165,10 +168,12 @@ impl Walk<'_> {
             }
         }
 
+        // What is live into the header was born before it.
+        let is_phi = |this: &Self, value: Virtual| this.facts(value).born >= now;
         let benefit = |this: &Self, value: Virtual| {
             let facts = this.facts(value);
             facts.use_weight
-                * if phis.contains(&value) {
+                * if is_phi(this, value) {
                     2.0
                 } else if facts.is_rematerializable() {
                     0.4
@@ -178,17 +183,19 @@ impl Walk<'_> {
         };
         used.sort_by(|&one, &other| benefit(self, other).total_cmp(&benefit(self, one)));
         // The least used values wait in memory, for as long as the loop is short of registers.
-        while let Some(index) = used.iter().rposition(|&value| excess[self.facts(value).bank as usize] > 0) {
-            let value = used[index];
+        used.reverse();
+        used.retain(|&value| {
             let facts = self.facts(value);
-            if benefit(self, value) >= 2.0 * frequency {
-                excess[facts.bank as usize] = 0;
-                continue;
+            let excess = &mut excess[facts.bank as usize];
+            if *excess <= 0 || benefit(self, value) >= 2.0 * frequency {
+                *excess = 0;
+                return true;
             }
-            excess[facts.bank as usize] -= i32::from(facts.width);
-            used.remove(index);
+            *excess -= i32::from(facts.width);
             self.vacate(value);
-        }
+            false
+        });
+        used.reverse();
         let wants_shelter = |this: &Self, value: Virtual| {
             calls_often
                 && this.facts(value).call_weight >= 0.1 * frequency
@@ -206,7 +213,8 @@ impl Walk<'_> {
                             && 1.5 * benefit(self, *other) < benefit(self, value)
                     };
                     if self.spots(value, self.free_units(value, exposed)).is_empty()
-                        && let Some(&rival) = used[index + 1..].iter().rfind(|other| is_rival(other))
+                        && let Some(&rival) =
+                            used[index + 1..].iter().rev().take(MOST_RIVALS).find(|other| is_rival(other))
                     {
                         self.vacate(rival);
                     }
@@ -220,7 +228,7 @@ impl Walk<'_> {
                     continue;
                 };
             if let Some(unit) = unit {
-                let clean = register.is_none() && !phis.contains(&value) && self.state(value).needs_slot;
+                let clean = register.is_none() && !is_phi(self, value) && self.state(value).needs_slot;
                 self.define(value, unit);
                 self.values[value.index()].clean = clean;
             }
@@ -233,7 +241,7 @@ impl Walk<'_> {
         for value in used {
             if let Some(reg) = self.register_of(value) {
                 self.values[value.index()].wanted = reg.start();
-                if phis.contains(&value) {
+                if is_phi(self, value) {
                     self.claim(reg, last);
                 }
             }

@@ -10,7 +10,7 @@ use regalloc2 as ra;
 use xllc_ir::{Block, Diagnostic, Result};
 
 use super::instruction::is_transfer;
-use crate::analysis::Order;
+use crate::analysis::{Analyses, Order};
 use crate::machine::{
     Constraint, Form, Inst, Isa, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, Renames, Slot,
     SlotKind, Unit,
@@ -39,6 +39,24 @@ pub fn describes(isa: &Isa) -> bool {
 /// which the landing pad would not see, and it shares slots that a second return from `setjmp` would read.
 pub fn is_safe(function: &MachineFunction) -> bool {
     !function.frame.returns_twice && !function.blocks.values().any(|block| block.is_landing_pad)
+}
+
+/// Whether backtracking takes about linear time on the function. Its cost grows with the square of a phi's operands and of
+/// a nest's depth, and with the product of blocks and values.
+pub fn scales_to(function: &MachineFunction, analyses: &Analyses) -> bool {
+    const WIDEST_PHI: usize = 1000;
+    const DEEPEST_NEST: u32 = 32;
+    const MOST_BLOCKS: usize = 10_000;
+    /// Liveness is not worth computing twice for fewer blocks.
+    const FEW_BLOCKS: usize = 500;
+    if function.layout.len() <= DEEPEST_NEST as usize {
+        return true;
+    }
+    let loops = analyses.loops(function);
+    function.layout.len() <= MOST_BLOCKS
+        && function.blocks.values().all(|block| block.predecessors().len() <= WIDEST_PHI)
+        && loops.all().all(|each| loops.depth(each) <= DEEPEST_NEST)
+        && (function.layout.len() <= FEW_BLOCKS || super::Liveness::uncrowded(function, &loops).is_some())
 }
 
 fn physical(isa: &Isa, unit: Unit) -> Option<ra::PReg> {

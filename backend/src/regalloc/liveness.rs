@@ -5,6 +5,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
+use super::parked::Parked;
 use crate::analysis::Loops;
 use crate::machine::{MachineFunction, Opcode, Reg, Virtual};
 
@@ -12,6 +13,9 @@ use crate::machine::{MachineFunction, Opcode, Reg, Virtual};
 pub const LOOP_EXIT: u32 = 1 << 20;
 pub const DEAD: u32 = u32::MAX;
 const FARTHEST: u32 = 1 << 30;
+/// Values are parked where the live sets would hold more than this many for each instruction, and in all.
+const MOST_PER_INSTRUCTION: usize = 20;
+const LEAST_CROWD: usize = 50_000;
 
 pub struct Liveness {
     /// For each block, its part of `entries`.
@@ -21,16 +25,31 @@ pub struct Liveness {
     phi_distances: Vec<u32>,
     /// For each block with one successor, its phi operand there; 0 if it has to be searched for.
     phi_operands: Vec<u32>,
+    pub parked: Parked,
 }
 
 impl Liveness {
     pub fn new(function: &MachineFunction, loops: &Loops) -> Self {
+        Self::uncrowded(function, loops).unwrap_or_else(|| {
+            Self::within(function, loops, Parked::choose(function, loops), usize::MAX).expect("no limit")
+        })
+    }
+
+    /// `None` if values would have to be parked.
+    pub fn uncrowded(function: &MachineFunction, loops: &Loops) -> Option<Self> {
+        let size: usize = function.blocks.values().map(|block| block.insts.len()).sum();
+        Self::within(function, loops, Parked::default(), (MOST_PER_INSTRUCTION * size).max(LEAST_CROWD))
+    }
+
+    /// Gives up when the live sets hold more than `room` values in all.
+    fn within(function: &MachineFunction, loops: &Loops, parked: Parked, mut room: usize) -> Option<Self> {
         let (blocks, values) = (function.blocks.len(), function.registers.len());
         let mut this = Self {
             live_in: vec![0..0; blocks],
             entries: Vec::with_capacity(4 * blocks),
             phi_distances: vec![0; values],
             phi_operands: vec![0; blocks],
+            parked,
         };
         // Each block's first uses, at `first_uses[block]`; its own phis count among them.
         let mut first_uses = vec![0..0; blocks];
@@ -98,6 +117,7 @@ impl Liveness {
                     this.entries.truncate(start);
                     continue;
                 }
+                room = room.checked_sub(this.entries.len() - start - old.len())?;
                 this.live_in[block.index()] = start as u32..this.entries.len() as u32;
                 for &from in function[block].predecessors() {
                     stale[from.index()] = true;
@@ -105,10 +125,10 @@ impl Liveness {
                 }
             }
         }
-        this
+        Some(this)
     }
 
-    /// Without the block's phis.
+    /// Without the block's phis, and with only those parked values that it uses.
     #[inline]
     pub fn live_in(&self, block: Block) -> &[(Virtual, u32)] {
         let range = &self.live_in[block.index()];
@@ -138,6 +158,10 @@ impl Liveness {
         block: Block,
         mut visit: impl FnMut(Virtual, u32),
     ) {
+        if !self.parked.is_empty() {
+            // They keep their registers until they are stored.
+            self.parked.born_in(loops.order().position(block)).for_each(|value| visit(value, 2 * LOOP_EXIT));
+        }
         for edge in function[block].successors() {
             let penalty = match edge.probability {
                 _ if loops.of(block).is_some_and(|each| !loops.contains(each, edge.block)) => LOOP_EXIT,
@@ -146,7 +170,8 @@ impl Liveness {
                 ..0.45 => 10,
                 _ => 0,
             };
-            self.live_in(edge.block).iter().for_each(|&(value, distance)| visit(value, distance + penalty));
+            let live = self.live_in(edge.block).iter().filter(|entry| !self.parked.contains(entry.0));
+            live.for_each(|&(value, distance)| visit(value, distance + penalty));
             let mut phis =
                 function[edge.block].insts.iter().take_while(|inst| inst.is(Opcode::PHI)).peekable();
             let operand =

@@ -17,6 +17,7 @@ mod external;
 mod instruction;
 mod liveness;
 pub mod moves;
+mod parked;
 mod prepare;
 mod slots;
 mod survey;
@@ -41,8 +42,16 @@ fn run(context: &mut FunctionContext) -> Result<()> {
         shrink(function, limit);
     }
     let options = context.shared.options;
-    let chosen = Some(options.allocator).filter(|&each| each != Allocator::Usual);
-    let original = match chosen.unwrap_or(context.shared.target.usual_allocator()) {
+    let chosen = match (options.allocator, context.shared.target.usual_allocator()) {
+        (Allocator::Usual, Allocator::Regalloc2)
+            if options.optimize && !external::scales_to(function, &context.analyses) =>
+        {
+            Allocator::Ssa
+        }
+        (Allocator::Usual, usual) => usual,
+        (chosen, _) => chosen,
+    };
+    let original = match chosen {
         Allocator::Regalloc2 if !external::describes(function.isa) => {
             return Err(Diagnostic::new(
                 "regalloc2 cannot describe this target's registers: use -regalloc=ssa",

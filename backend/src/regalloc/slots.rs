@@ -11,7 +11,7 @@ use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
 use super::edges::{EdgeMove, spill};
-use super::walk::{NOWHERE, Walk};
+use super::walk::{Birth, NOWHERE, Walk};
 use crate::machine::{Inst, Opcode, Operand, Slot, Virtual};
 
 /// Groups with more stretches than this take no more members, which keeps merging linear.
@@ -27,11 +27,28 @@ impl Slots {
     }
 }
 
-/// Values that share a slot, and the stretches in which one of them is live, in order.
+/// Values that share a slot, and the stretches in which one of them is live.
 #[derive(Default)]
 struct Group {
     members: Vec<Virtual>,
+    /// In order and apart, unless the group is closed.
     stretches: Vec<(u32, u32)>,
+    /// Whether it takes only the members that it must.
+    is_closed: bool,
+    /// Among groups that start together, the lowest gets its slot first.
+    rank: usize,
+}
+
+impl Group {
+    fn meets(&self, (start, end): (u32, u32)) -> bool {
+        self.stretches
+            .get(self.stretches.partition_point(|own| own.1 <= start))
+            .is_some_and(|own| own.0 < end)
+    }
+
+    fn start(&self) -> Option<u32> {
+        self.stretches.iter().map(|stretch| stretch.0).min()
+    }
 }
 
 struct Groups {
@@ -40,27 +57,58 @@ struct Groups {
 }
 
 impl Groups {
+    /// The smaller group joins the larger, so a merge costs no more than the smaller's size.
     fn merge(&mut self, one: Virtual, other: Virtual, required: bool) {
-        let (Some(&kept), Some(&gone)) = (self.group_of.get(&one), self.group_of.get(&other)) else { return };
-        if kept == gone
-            || !required
-                && self.groups[kept].stretches.len() + self.groups[gone].stretches.len() > MOST_STRETCHES
-        {
+        let (Some(&first), Some(&second)) = (self.group_of.get(&one), self.group_of.get(&other)) else {
+            return;
+        };
+        let (rank, mut pair) = (self.groups[first].rank, [first, second]);
+        pair.sort_by_key(|&index| self.groups[index].stretches.len());
+        let Ok([small, large]) = self.groups.get_disjoint_mut(pair) else { return };
+        let fits = !small.is_closed
+            && !large.is_closed
+            && small.stretches.len() + large.stretches.len() <= MOST_STRETCHES
+            && !small.stretches.iter().any(|&stretch| large.meets(stretch));
+        if !fits && !required {
             return;
         }
-        let mut stretches = [&self.groups[kept].stretches[..], &self.groups[gone].stretches].concat();
-        stretches.sort();
-        if required || stretches.windows(2).all(|pair| pair[0].1 <= pair[1].0) {
-            for member in std::mem::take(&mut self.groups[gone]).members {
-                self.group_of.insert(member, kept);
-                self.groups[kept].members.push(member);
-            }
-            self.groups[kept].stretches = stretches;
+        let Group { members, stretches, .. } = std::mem::take(small);
+        for stretch in stretches {
+            let at = if fits {
+                large.stretches.partition_point(|&own| own < stretch)
+            } else {
+                large.stretches.len()
+            };
+            large.stretches.insert(at, stretch);
         }
+        self.group_of.extend(members.iter().map(|&member| (member, pair[1])));
+        large.members.extend(members);
+        (large.is_closed, large.rank) = (!fits, rank);
     }
 }
 
 impl Walk<'_> {
+    /// Has each parked value stored at its definition, or on every edge out of the branch that defines it.
+    pub fn store_parked_values(&mut self) {
+        for &(value, _) in self.liveness.parked.all() {
+            if self.facts(value).is_rematerializable() {
+                continue;
+            }
+            let state = &mut self.values[value.index()];
+            (state.needs_slot, state.store_weight) = (true, f32::INFINITY);
+        }
+        let is_late = |birth: &&Birth| {
+            self.liveness.parked.contains(birth.value)
+                && birth.index as usize > self.function[birth.block].body_end(self.function.isa)
+        };
+        let on_edges = |birth: &Birth| {
+            let (birth, edges) = (*birth, self.function[birth.block].successors());
+            edges.iter().map(move |edge| Birth { block: edge.block, index: 0, ..birth })
+        };
+        let later: Vec<Birth> = self.births.iter().filter(is_late).flat_map(on_edges).collect();
+        self.births.extend(later);
+    }
+
     pub fn choose_slots(&mut self, moves: &[EdgeMove], shared: &[(Virtual, Virtual)]) -> Slots {
         if !self.values.iter().any(|state| state.needs_slot) {
             return Slots::default();
@@ -68,12 +116,25 @@ impl Walk<'_> {
         let mut all = Groups { groups: Vec::new(), group_of: FxHashMap::default() };
         for segment in self.survey.segments.iter().rev().filter(|each| self.state(each.value).needs_slot) {
             let index = *all.group_of.entry(segment.value).or_insert_with(|| {
-                all.groups.push(Group { members: vec![segment.value], stretches: Vec::new() });
+                all.groups.push(Group {
+                    members: vec![segment.value],
+                    rank: all.groups.len(),
+                    ..Group::default()
+                });
                 all.groups.len() - 1
             });
             match all.groups[index].stretches.last_mut() {
                 Some(last) if last.1 == segment.start => last.1 = segment.end,
                 _ => all.groups[index].stretches.push((segment.start, segment.end)),
+            }
+        }
+        let end_of = |position: u32| {
+            2 * self.survey.block_ends[self.loops.order().blocks()[position as usize].index()]
+        };
+        for (value, blocks) in self.liveness.parked.all() {
+            if let Some(&index) = all.group_of.get(value) {
+                let stretches = &mut all.groups[index].stretches;
+                *stretches = vec![(stretches[0].0, end_of(*blocks.end()))];
             }
         }
         shared.iter().for_each(|&(phi, operand)| all.merge(phi, operand, true));
@@ -88,13 +149,14 @@ impl Walk<'_> {
 
         let mut groups = all.groups;
         groups.retain(|group| !group.members.is_empty());
-        groups.sort_by_key(|group| group.stretches[0].0);
+        groups.sort_by_cached_key(|group| (group.start(), group.rank));
         let mut slots = Slots(vec![None.into(); self.values.len()]);
         let mut by_shape: FxHashMap<(u8, u8), BinaryHeap<_>> = FxHashMap::default();
-        for Group { members, stretches } in groups {
+        for group in groups {
+            let (start, Group { members, stretches, .. }) = (group.start(), group);
             let facts = self.facts(members[0]);
             let in_use = by_shape.entry((facts.bank, facts.width)).or_default();
-            let has_ended = in_use.peek().is_some_and(|&Reverse((end, _))| reuses && end <= stretches[0].0);
+            let has_ended = in_use.peek().is_some_and(|&Reverse((end, _))| reuses && Some(end) <= start);
             let slot = has_ended
                 .then(|| in_use.pop())
                 .flatten()
@@ -111,6 +173,7 @@ impl Walk<'_> {
         let isa = self.function.isa;
         let mut at_birth = vec![false; slots.0.len()];
         let mut stores: Vec<(xllc_ir::Block, usize, Inst)> = Vec::new();
+        let mut starts = FxHashMap::default();
         for birth in self.births.iter().filter(|birth| self.state(birth.value).store_weight > 0.0) {
             let (facts, data) = (self.facts(birth.value), &self.function[birth.block]);
             let Some(slot) = slots.of(birth.value) else { continue };
@@ -119,9 +182,11 @@ impl Walk<'_> {
             {
                 continue;
             }
-            let opening =
-                if isa.banks[facts.bank as usize].per_lane { self.opening_length(birth.block) } else { 0 };
-            let index = (birth.index as usize).max(opening).max(data.phi_count());
+            let (phis, opening) = *starts
+                .entry(birth.block)
+                .or_insert_with(|| (data.phi_count(), self.opening_length(birth.block)));
+            let opening = if isa.banks[facts.bank as usize].per_lane { opening } else { 0 };
+            let index = (birth.index as usize).max(opening).max(phis);
             stores.push((birth.block, index, spill(slot, self.register_at(birth.value, birth.unit))));
             at_birth[birth.value.index()] = true;
         }

@@ -44,7 +44,13 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 accesses.clear();
             }
         }
-        bases.into_iter().rev().for_each(|(index, base)| insts.insert(index, base));
+        if !bases.is_empty() {
+            let mut bases = bases.into_iter().peekable();
+            for (index, inst) in std::mem::take(&mut insts).into_iter().enumerate() {
+                insts.extend(bases.next_if(|base| base.0 == index).map(|base| base.1));
+                insts.push(inst);
+            }
+        }
         function[block].insts = insts;
     }
     Ok(())

@@ -85,6 +85,8 @@ pub fn merge(context: &mut FunctionContext) -> Result<()> {
     let is_move =
         |inst: &Inst| matches!(Hex::of(inst), Some(Hex::Move | Hex::MoveImm | Hex::IfMove | Hex::IfMoveImm));
     for insts in context.machine.blocks.values_mut().map(|block| &mut block.insts) {
+        // What has been looked at moves here, last first, so that a removal shifts only a few instructions.
+        let mut done = Vec::new();
         for index in (1..insts.len()).rev() {
             let Some((later, (condition, negated))) = insts
                 .get(index)
@@ -117,9 +119,11 @@ pub fn merge(context: &mut FunctionContext) -> Result<()> {
             arms.rotate_left(usize::from(negated));
             if let Some(hex) = mux_for(arms) {
                 insts[index] = hex.with(&[result], &[condition.into(), arms[0], arms[1]]);
+                done.extend(insts.drain(index + 1..).rev());
                 insts.remove(at);
             }
         }
+        insts.extend(done.into_iter().rev());
     }
     Ok(())
 }

@@ -18,14 +18,27 @@ const MOST_WORDS: usize = 10;
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let order = context.analyses.order(function);
+    // A long block waits to join its predecessor, or a chain of diamonds would move it once for each.
+    let mut waiting = Vec::new();
     for &block in order.blocks().iter().rev() {
-        while flatten(function, block).is_some() {}
+        while let Some(join) = flatten(function, block) {
+            if function[join].predecessors().len() > 1 || function[join].address.is_some() {
+                break;
+            }
+            if function[join].insts.len() > 4 * MOST_WORDS {
+                waiting.push(join);
+                break;
+            }
+            absorb(function, block, join);
+        }
     }
+    waiting.into_iter().rev().for_each(|join| absorb(function, function[join].predecessors()[0], join));
     function.remove_unreachable_blocks();
     Ok(())
 }
 
-fn flatten(function: &mut MachineFunction, head: Block) -> Option<()> {
+/// Gives the block at which the arms met.
+fn flatten(function: &mut MachineFunction, head: Block) -> Option<Block> {
     let [.., branch, jump] = &function[head].insts[..] else { return None };
     let (condition, negated) = condition_of(branch).filter(|_| branch.is(Hex::IfJump))?;
     let (taken, other) = (branch.target()?, jump.target()?);
@@ -96,10 +109,7 @@ fn flatten(function: &mut MachineFunction, head: Block) -> Option<()> {
     }
     function.add_edge(head, join, 1.0);
     function[join].insts.iter_mut().zip(merged).for_each(|(phi, operand)| phi.operands.push(operand));
-    if function[join].predecessors().len() == 1 && function[join].address.is_none() {
-        absorb(function, head, join);
-    }
-    Some(())
+    Some(join)
 }
 
 fn choose(

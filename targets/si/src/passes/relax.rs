@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand};
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{Body, Result};
+use xllc_ir::{Block, Body, Result};
 
 use super::expand::Expander;
 use crate::encode::encode;
@@ -48,9 +48,28 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         .map(|inst| if row_of(inst).is_some() { 8 } else { size(chip, body, inst) })
         .sum();
     let mut has_grown = i64::from(bound) >= REACH;
+    // Encoding is dear, so a block's size is kept until the block changes.
+    let bytes = |insts: &[Inst]| insts.iter().map(|inst| i64::from(size(chip, body, inst))).sum::<i64>();
+    let mut sizes: Vec<i64> =
+        function.blocks.values().filter(|_| has_grown).map(|block| bytes(&block.insts)).collect();
     while std::mem::take(&mut has_grown) {
-        let offsets = block_offsets(function, |inst| size(chip, body, inst));
+        let (mut offsets, mut end) = (vec![0; sizes.len()], 0);
+        for block in &function.layout {
+            offsets[block.index()] = end;
+            end += sizes[block.index()];
+        }
         for block in function.layout.clone() {
+            let ends = [0, sizes[block.index()]].map(|within| offsets[block.index()] + within);
+            let branches = function[block]
+                .insts
+                .iter()
+                .filter(|inst| row_of(inst).is_some_and(|row| row.has(RowFlags::BRANCH)));
+            let is_near = |target: Block| {
+                ends.iter().all(|end| (-REACH..REACH).contains(&(offsets[target.index()] - end)))
+            };
+            if branches.filter_map(Inst::target).all(is_near) {
+                continue;
+            }
             let (mut offset, mut expander) = (offsets[block.index()], Expander { chip, out: Vec::new() });
             for inst in std::mem::take(&mut function[block].insts) {
                 offset += i64::from(size(chip, body, &inst));
@@ -77,6 +96,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 expander.out.push(Inst::new(I::s_setpc_b64, &[SPARE_PAIR.into()]));
                 has_grown = true;
             }
+            sizes[block.index()] = bytes(&expander.out);
             function[block].insts = expander.out;
         }
     }

@@ -23,17 +23,23 @@ pub fn merge_joins(context: &mut FunctionContext) -> Result<()> {
     for position in (0..function.layout.len()).rev() {
         let block = function.layout[position];
         let insts = &mut function[block].insts;
-        let mut index = insts.len();
-        while index > 0 {
-            index -= 1;
+        // Those that stay gather at the end, from `kept` on.
+        let mut kept = insts.len();
+        for index in (0..insts.len()).rev() {
             let inst = &insts[index];
             if inst.is(I::end_lanes) && is_subsumed {
-                insts.remove(index);
-            } else if !inst.is(Opcode::UNDEF) {
+                continue;
+            }
+            if !inst.is(Opcode::UNDEF) {
                 is_subsumed =
                     inst.is(I::s_endpgm) || inst.is(I::end_lanes) && inst.modifiers & modifier::HAS_ELSE == 0;
             }
+            kept -= 1;
+            if kept != index {
+                insts.swap(index, kept);
+            }
         }
+        insts.drain(..kept);
     }
     Ok(())
 }

@@ -7,7 +7,9 @@
 mod modulo;
 
 use rustc_hash::FxHashMap;
-use xllc_backend::machine::{Constraint, Inst, MachineFunction, Memory, Opcode, Operand, Reg};
+use xllc_backend::machine::{
+    Constraint, DependenceGraph, Inst, MachineFunction, Memory, Opcode, Operand, Reg,
+};
 use xllc_backend::operands;
 use xllc_backend::passes::dce::remove_dead_code;
 use xllc_backend::pipeline::FunctionContext;
@@ -22,10 +24,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         return Ok(());
     }
     let function = &mut context.machine;
-    let mut changed = false;
+    let (mut changed, mut graph) = (false, DependenceGraph::default());
     for block in function.layout.clone() {
         let Some((mut preheader, trips)) = candidate(function, block) else { continue };
-        let Some(schedule) = modulo::schedule(context.module, function, block, trips) else { continue };
+        let Some(schedule) = modulo::schedule(context.module, function, block, trips, &mut graph) else {
+            continue;
+        };
         let mut times = schedule.times;
         for stage in 1..schedule.stages {
             preheader = rotate(function, block, preheader, &mut times, stage, schedule.interval);

@@ -52,8 +52,9 @@ pub fn schedule(
     function: &MachineFunction,
     block: Block,
     trips: Option<i64>,
+    graph: &mut DependenceGraph,
 ) -> Option<Schedule> {
-    let problem = describe(module, function, block)?;
+    let problem = describe(module, function, block, graph)?;
     let plain = problem
         .solve(4 * MOST_INSTRUCTIONS as u32, &vec![0; problem.insts.len()])
         .map(|times| length(&times))?;
@@ -84,7 +85,12 @@ fn length(times: &[u32]) -> u32 {
     times.iter().max().map_or(0, |last| last + 1)
 }
 
-fn describe<'a>(module: &Module, function: &'a MachineFunction, block: Block) -> Option<Problem<'a>> {
+fn describe<'a>(
+    module: &Module,
+    function: &'a MachineFunction,
+    block: Block,
+    graph: &mut DependenceGraph,
+) -> Option<Problem<'a>> {
     let (data, isa) = (&function[block], function.isa);
     let (phis, insts) = data.insts[..data.body_end(isa)].split_at(data.phi_count());
     let is_plain = |inst: &Inst| {
@@ -149,7 +155,6 @@ fn describe<'a>(module: &Module, function: &'a MachineFunction, block: Block) ->
     invariants.dedup();
     problem.invariant_words = invariants.into_iter().map(words).sum();
 
-    let mut graph = DependenceGraph::default();
     graph.build(module, function, insts);
     let after_store = |from: usize, to: usize| {
         u32::from(isa.has(&insts[from], Traits::STORE) && isa.has(&insts[to], Traits::LOAD))
