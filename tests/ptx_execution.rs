@@ -105,6 +105,37 @@ fn phis_that_swap_and_outlive_their_loop_keep_their_values() {
     check_threads("phis", "", body, |t| [1, 2, t][t as usize % 3] << 8 | [2, t, 1][t as usize % 3] << 16 | t);
 }
 
+/// Each counter is read after the loops inside, when its next value has long been computed.
+#[test]
+fn counters_live_through_a_deep_nest_of_loops() {
+    const DEPTH: u32 = 70;
+    let mut body = "br label %head0\nhead0:\n%sum0 = add i32 %t, 1\n".to_owned();
+    for (outer, level) in (0..DEPTH).zip(1..) {
+        writeln!(body, "br label %head{level}\nhead{level}:").unwrap();
+        writeln!(body, "%i{level} = phi i32 [0, %head{outer}], [%next{level}, %latch{level}]").unwrap();
+        writeln!(body, "%sum{level} = phi i32 [%sum{outer}, %head{outer}], [%out{level}, %latch{level}]")
+            .unwrap();
+        writeln!(body, "%next{level} = add i32 %i{level}, 1").unwrap();
+    }
+    writeln!(body, "%out{} = xor i32 %sum{DEPTH}, 5\nbr label %latch{DEPTH}", DEPTH + 1).unwrap();
+    for level in (1..=DEPTH).rev() {
+        writeln!(body, "latch{level}:\n%tripled{level} = mul i32 %out{}, 3", level + 1).unwrap();
+        writeln!(body, "%out{level} = add i32 %tripled{level}, %i{level}").unwrap();
+        writeln!(
+            body,
+            "%own{level} = icmp eq i32 %t, {level}\n%trips{level} = select i1 %own{level}, i32 3, i32 1"
+        )
+        .unwrap();
+        writeln!(body, "%again{level} = icmp ult i32 %next{level}, %trips{level}").unwrap();
+        writeln!(body, "br i1 %again{level}, label %head{level}, label %latch{}", level - 1).unwrap();
+    }
+    fn nest(t: u32, level: u32, sum: u32) -> u32 {
+        let trip = |sum: u32, i: u32| nest(t, level + 1, sum).wrapping_mul(3).wrapping_add(i);
+        if level > DEPTH { sum ^ 5 } else { (0..if t == level { 3 } else { 1 }).fold(sum, trip) }
+    }
+    check_threads("nest", "", &(body + "latch0:\n%r = add i32 %out1, 0"), |t| nest(t, 1, t + 1));
+}
+
 #[test]
 fn odd_values_cross_direct_indirect_and_recursive_calls() {
     let functions = "%odd = type <{ i8, i32, i1, i24 }>

@@ -169,6 +169,12 @@ impl Loops {
         self.order.position(block).wrapping_sub(self.order.position(data.header)) < data.block_count
     }
 
+    /// The outermost loop that holds `block` and not `other`.
+    pub fn outermost_without(&self, block: Block, other: Block) -> Option<Loop> {
+        let around = std::iter::successors(self.of(block), |&each| self.parent(each));
+        around.take_while(|&each| !self.contains(each, other)).last()
+    }
+
     /// The source of the only edge into the loop. It may have other successors.
     pub fn entering(&self, graph: &impl Graph, each: Loop) -> Option<Block> {
         only(graph.each_predecessor(self.header(each)).filter(|&from| !self.contains(each, from)))

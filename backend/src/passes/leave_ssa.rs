@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use xllc_ir::{Block, Result};
 
+use crate::analysis::Loops;
 use crate::machine::{Constraint, Form, Inst, MachineFunction, Opcode, Operand, Reg, Virtual};
 use crate::pipeline::{FunctionContext, Pass};
 
@@ -17,6 +18,8 @@ pub const LEAVE_SSA: Pass = Pass::required("leave-ssa", run);
 const NONE: u32 = u32::MAX;
 /// Blocks that liveness may visit for each instruction. Past that, a register is taken to be live everywhere.
 const BUDGET: usize = 64;
+/// In a function with loops this deep, liveness steps over whole loops. Elsewhere, finding them would not pay.
+const DEEP_NEST: u32 = 32;
 
 /// Sorted, disjoint, half-open runs of positions. Instruction `n` reads at `2n` and writes at `2n + 1`.
 #[derive(Clone, Default)]
@@ -59,9 +62,14 @@ struct Webs {
 fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let ties = copy_tied_operands(function);
-    let mut webs = Webs::new(function, &ties);
+    let loops = (function.layout.len() > 4 * DEEP_NEST as usize).then(|| context.analyses.loops(function));
+    let loops = loops.as_deref().filter(|loops| {
+        loops.order().blocks().len() == function.layout.len()
+            && loops.all().any(|each| loops.depth(each) >= DEEP_NEST)
+    });
+    let mut webs = Webs::new(function, loops.map_or(&function.layout, |loops| loops.order().blocks()), &ties);
     if !webs.members.is_empty() {
-        webs.find_ranges(function);
+        webs.find_ranges(function, loops);
         ties.into_iter().for_each(|pair| webs.unite(pair));
         webs.coalesce(function);
         webs.rename(function);
@@ -95,14 +103,14 @@ fn copy_tied_operands(function: &mut MachineFunction) -> Vec<[Reg; 2]> {
 }
 
 impl Webs {
-    fn new(function: &MachineFunction, ties: &[[Reg; 2]]) -> Self {
+    fn new(function: &MachineFunction, order: &[Block], ties: &[[Reg; 2]]) -> Self {
         let mut this = Self {
             numbers: vec![NONE; function.registers.len()],
             members: Vec::new(),
             extents: vec![(0, 0); function.blocks.len()],
         };
         let mut position = 0;
-        for &block in &function.layout {
+        for &block in order {
             let data = &function[block];
             let end = position + 2 * data.insts.len() as u32;
             this.extents[block.index()] = (std::mem::replace(&mut position, end), end);
@@ -129,7 +137,8 @@ impl Webs {
         self.numbers.get(reg.as_virtual()?.index()).copied().filter(|&number| number != NONE)
     }
 
-    fn find_ranges(&mut self, function: &MachineFunction) {
+    /// If there are `loops`, the positions follow their order.
+    fn find_ranges(&mut self, function: &MachineFunction, loops: Option<&Loops>) {
         let mut homes = vec![(function.entry(), NONE); self.members.len()];
         // Each use as its member, its block, and the position after it.
         let mut uses: Vec<(u32, Block, u32)> = Vec::new();
@@ -157,7 +166,7 @@ impl Webs {
             }
         }
         uses.sort_unstable_by_key(|&(number, ..)| number);
-        let size = function.layout.last().map_or(0, |last| self.extents[last.index()].1 as usize / 2);
+        let size = self.extents.iter().map(|extent| extent.1 as usize / 2).max().unwrap_or(0);
         let mut budget = BUDGET * size;
         // For each block: the member last found live in it, and up to where.
         let mut reach = vec![(NONE, 0); function.blocks.len()];
@@ -167,6 +176,12 @@ impl Webs {
             let (home, defined) = homes[number as usize];
             work.extend(group.iter().map(|&(_, block, end)| (block, end)));
             while let Some((block, end)) = work.pop().filter(|_| budget > 0) {
+                // What is live in a loop that does not define it is live in all of it, which then counts as one block.
+                let whole = loops.and_then(|loops| Some(loops.blocks(loops.outermost_without(block, home)?)));
+                let (block, end) = match whole {
+                    Some(blocks) => (blocks[0], self.extents[blocks[blocks.len() - 1].index()].1),
+                    None => (block, end),
+                };
                 let known = &mut reach[block.index()];
                 if known.0 == number {
                     known.1 = known.1.max(end);

@@ -99,8 +99,6 @@ impl Parked {
 /// A value lives to the end of every loop that uses it and does not define it.
 fn end_of_life(loops: &Loops, home: Block, last_use: u32) -> u32 {
     let order = loops.order();
-    let around =
-        std::iter::successors(loops.of(order.blocks()[last_use as usize]), |&each| loops.parent(each));
-    let outermost = around.take_while(|&each| !loops.contains(each, home)).last();
+    let outermost = loops.outermost_without(order.blocks()[last_use as usize], home);
     outermost.and_then(|each| loops.blocks(each).last()).map_or(last_use, |&block| order.position(block))
 }
