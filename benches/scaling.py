@@ -6,33 +6,25 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from inputs import ROOT, TARGETS, Target
 from shapes import SHAPES, Module, dialect
 
-TARGETS = {
-    "hexagon": ("hexagon-unknown-linux-musl", "hexagonv67"),
-    "ptx": ("nvptx64-nvidia-cuda", "sm_80"),
-    "si": ("amdgcn-mesa-mesa3d", "tahiti"),
-    "gfx9": ("amdgcn-amd-amdhsa", "gfx900"),
-    "x86": ("x86_64-unknown-linux-gnu", "x86-64"),
-}
 
-
-def cost(compiler: Path, target: str, module: Module, size: int, runs: int) -> tuple[float, int]:
+def cost(compiler: Path, target: Target, module: Module, size: int, runs: int) -> tuple[float, int]:
     """The least CPU seconds and peak kilobytes of some runs."""
-    triple, cpu = TARGETS[target]
     costs = []
     with tempfile.TemporaryDirectory() as folder:
         source, peak = Path(folder) / "shape.ll", Path(folder) / "peak"
         with source.open("w") as file:
-            file.writelines(line + "\n" for line in module(dialect(triple), size))
+            file.writelines(line + "\n" for line in module(dialect(target.triple), size))
         # A child's peak is at least its parent's, so the small `time` is the parent.
-        command = ["/usr/bin/time", "-f%M", f"-o{peak}", str(compiler), f"-mtriple={triple}", f"-mcpu={cpu}", str(source)]
+        command = ["/usr/bin/time", "-f%M", f"-o{peak}", str(compiler), *target.llc_flags, str(source)]
         for _ in range(runs):
             child = subprocess.Popen(command)
             _, status, usage = os.wait4(child.pid, 0)
             child.returncode = os.waitstatus_to_exitcode(status)
             if child.returncode != 0:
-                raise SystemExit(f"{compiler.name} failed on {target} at size {size}")
+                raise SystemExit(f"{compiler.name} failed on {target.name} at size {size}")
             costs.append((usage.ru_utime + usage.ru_stime, int(peak.read_text())))
     return min(costs)
 
@@ -41,7 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", action="append", choices=TARGETS, help="all of them unless given")
     parser.add_argument("--shape", action="append", choices=SHAPES, help="all of them unless given")
-    parser.add_argument("--compiler", type=Path, default=Path(__file__).parent.parent / "target/release/xllc")
+    parser.add_argument("--compiler", type=Path, default=ROOT / "target/release/xllc")
     options = parser.parse_args()
     targets = options.target or list(TARGETS)
     print("| Shape | N | " + " | ".join(targets) + " |\n|---|---|" + "---|" * len(targets))
@@ -49,8 +41,8 @@ def main() -> None:
         size, module = SHAPES[name]
         cells = []
         for target in targets:
-            small = cost(options.compiler, target, module, size, runs=3)
-            large = cost(options.compiler, target, module, 10 * size, runs=1)
+            small = cost(options.compiler, TARGETS[target], module, size, runs=3)
+            large = cost(options.compiler, TARGETS[target], module, 10 * size, runs=1)
             cells.append(f"{large[0] / small[0]:.1f} / {large[1] / small[1]:.1f}")
         print(f"| {name} | {size:,} | " + " | ".join(cells) + " |", flush=True)
 
