@@ -9,7 +9,7 @@ use xllc_backend::transform::graph::{edge_values, push_edge_values};
 use xllc_ir::{Access, Builder, Cursor, FloatPredicate, IntPredicate, Op, Result, Type, Value};
 
 use super::float::real;
-use super::{aperture, custom, general, halves, instruction};
+use super::{aperture, custom, general, halves, instruction, old_atomics};
 use crate::abi::Input;
 use crate::instructions::{Field, I, ROWS};
 use crate::intrinsics::{Intrinsic, Special};
@@ -78,6 +78,12 @@ pub fn lower_intrinsics(context: &mut FunctionContext) -> Result<()> {
         };
         let ty = builder.ty(call);
         let operands: SmallVec<[Value; 4]> = builder.arguments(call).collect();
+        if operands.get(1).is_some_and(|&value| builder.ty(value) == ty)
+            && let Some(atomic) = old_atomics::upgrade(&mut builder, name, &operands)
+        {
+            builder.replace(call, atomic);
+            continue;
+        }
         let emitter = Emitter::new(&mut builder);
         let operands: SmallVec<[Expr; 4]> = operands.iter().map(|&each| emitter.wrap(each)).collect();
         let site = Site { chip: &plan.chip, facts, emitter: &emitter, name, ty, operands: &operands };

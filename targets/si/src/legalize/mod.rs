@@ -7,6 +7,7 @@ mod calls;
 mod float;
 mod general;
 mod integer;
+mod old_atomics;
 
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, Lowered, TargetLowering, default_action};
