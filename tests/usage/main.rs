@@ -30,6 +30,7 @@ const TARGETS: &[Target] = &[
     Target { triple: "nvptx64-nvidia-cuda", cpu: "sm_80", kernel: "ptx_kernel", space: "addrspace(1)" },
     Target { triple: "amdgcn-mesa-mesa3d", cpu: "tahiti", kernel: "amdgpu_kernel", space: "addrspace(1)" },
     Target { triple: "amdgcn-amd-amdhsa", cpu: "gfx900", kernel: "amdgpu_kernel", space: "addrspace(1)" },
+    Target { triple: "armv7-unknown-linux-musleabihf", cpu: "cortex-a9", kernel: "", space: "" },
 ];
 
 impl Target {
