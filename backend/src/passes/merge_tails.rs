@@ -15,6 +15,8 @@ pub const MERGE_TAILS: Pass = Pass::optional("merge-tails", run);
 
 /// The share of the runs of a join, or of the function, that may pay a jump for shorter code.
 const SELDOM: f32 = 0.13;
+/// Longer tails are merged a stretch at a time, so that no round compares more than this.
+const MOST_COMPARED: usize = 32;
 
 /// A block's instructions from the last, without the jump to the join.
 fn tail(function: &MachineFunction, block: Block) -> impl Iterator<Item = &Inst> {
@@ -79,6 +81,7 @@ fn merge_among(
         let common = |block: Block| {
             tail(function, leader)
                 .zip(tail(function, block))
+                .take(MOST_COMPARED)
                 .take_while(|(one, other)| is_same(one, other))
                 .count()
         };
