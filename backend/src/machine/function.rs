@@ -313,6 +313,15 @@ impl MachineFunction {
         successors.remove(index).probability
     }
 
+    /// Removes many edges into a block without phis, in one pass over its predecessors.
+    pub fn remove_edges(&mut self, sources: &[Block], to: Block) {
+        self.version += 1;
+        sources.iter().for_each(|&from| self[from].successors.retain(|edge| edge.block != to));
+        let mut predecessors = std::mem::take(&mut self[to].predecessors);
+        predecessors.retain(|from| self[*from].successors.iter().any(|edge| edge.block == to));
+        self[to].predecessors = predecessors;
+    }
+
     /// Makes the terminators of `from`, and their jump table, name `new` instead of `old`.
     pub fn retarget_terminators(&mut self, from: Block, old: Block, new: Block) {
         let isa = self.isa;

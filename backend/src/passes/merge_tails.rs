@@ -76,6 +76,7 @@ fn merge_among(
     let mut keyed: Vec<_> = blocks.iter().filter_map(key).collect();
     keyed.sort_by(|one, other| one.0.cmp(&other.0).then_with(|| by_frequency(&one.1, &other.1)));
 
+    let mut rerouted = Vec::new();
     for group in keyed.chunk_by(|one, other| one.0 == other.0).filter(|group| group.len() > 1) {
         let (leader, is_free) = (group[0].1, group.iter().any(|each| Some(each.1) == falling));
         let common = |block: Block| {
@@ -94,23 +95,27 @@ fn merge_among(
             group[1..].iter().map(|each| (each.1, common(each.1))).filter(joins_in).collect();
         let Some(length) = members.iter().map(|member| member.1).min() else { continue };
 
-        let ending = length + function[leader].successors().len();
-        let shared = function.split_block(leader, function[leader].insts.len() - ending);
-        function[leader].insts.push(Inst::jump(shared));
-        function.add_edge(leader, shared, 1.0);
-        for (member, _) in members {
+        let (shared, ending) = (function.add_block(0.0), length + usize::from(join.is_some()));
+        for member in members.into_iter().map(|member| member.0).chain([leader]) {
             let start = function[member].insts.len() - ending;
             let dropped = function[member].insts.split_off(start);
-            for (kept, dropped) in function[shared].insts.iter_mut().zip(dropped) {
+            for (kept, dropped) in function[shared].insts.iter_mut().zip(&dropped) {
                 // It now stands for both, and so for neither's memory or source line.
                 kept.memory = kept.memory.expand().filter(|_| kept.memory == dropped.memory).into();
                 kept.origin = kept.origin.expand().filter(|_| kept.origin == dropped.origin).into();
             }
+            if function[shared].insts.is_empty() {
+                function[shared].insts = dropped;
+            }
             function[member].insts.push(Inst::jump(shared));
-            join.inspect(|&join| _ = function.remove_edge(member, join));
             function.add_edge(member, shared, 1.0);
             function[shared].frequency += function[member].frequency;
+            rerouted.push(member);
         }
+        join.inspect(|&join| function.add_edge(shared, join, 1.0));
         made.push(shared);
+    }
+    if let Some(join) = join.filter(|_| !rerouted.is_empty()) {
+        function.remove_edges(&rerouted, join);
     }
 }
