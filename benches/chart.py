@@ -3,14 +3,14 @@
 from html import escape
 
 WIDTH, LABELS, FIGURES, ROW, TOP = 560, 80, 60, 26, 40
+FONT = "font: 14px sans-serif"
 
 
 def bar_chart(title: str, ratios: dict[str, float]) -> str:
     height = TOP + ROW * len(ratios) + 8
     scale = (WIDTH - LABELS - FIGURES) / max(ratios.values())
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" font-family="sans-serif"'
-        ' font-size="14">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" style="{FONT}">',
         f'<rect width="{WIDTH}" height="{height}" fill="white"/>',
         f'<text x="{LABELS}" y="24" font-weight="bold">{escape(title)}</text>',
     ]

@@ -5,14 +5,34 @@ use xllc_ir::{
     UnnamedAddr, Variable, Visibility,
 };
 use xllc_mc::assembler::Dialect;
-use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind};
+use xllc_mc::{ElfTarget, Expr, Section, SectionKind, Stream, SymbolKind};
 
 use super::assembly::emit_module_assembly;
 use super::debug_info::emit_debug_info;
+use super::exceptions::emit_personalities;
 use super::symbols::is_taken;
 use super::{Address, Image, Piece, bind, evaluate};
 use crate::machine::Symbol;
 use crate::pipeline::ModuleContext;
+use crate::target::CompiledFunction;
+
+/// Appends a CPU's whole module to `out`, and makes the file.
+pub fn join_module(
+    context: &ModuleContext,
+    functions: Vec<CompiledFunction>,
+    (dialect, elf): (&dyn Dialect, &ElfTarget),
+    mut out: Stream,
+) -> Result<Vec<u8>> {
+    emit_header(context, dialect, &mut out)?;
+    functions.into_iter().for_each(|function| out.append(function.code));
+    emit_globals(context, &mut out, |_| true)?;
+    // Only a target with DWARF's call frames reaches its personality routines through words in data.
+    if !elf.frames.initial.is_empty() {
+        emit_personalities(context, &mut out);
+    }
+    out.switch_to(&Section::named(b".note.GNU-stack", SectionKind::Metadata));
+    out.finish_for(elf).map_err(Diagnostic::new)
+}
 
 /// The file's name and its module-level assembly.
 pub fn emit_header(context: &ModuleContext, dialect: &dyn Dialect, out: &mut Stream) -> Result<()> {

@@ -9,8 +9,8 @@ mod image;
 mod lines;
 mod symbols;
 
-pub use data::{emit_globals, emit_header};
-pub use exceptions::{TypeInfo, emit_personalities, personality_of, type_id, type_info};
+pub use data::{emit_globals, emit_header, join_module};
+pub use exceptions::{TypeInfo, personality_of, type_id, type_info};
 pub use function::FunctionEmitter;
 pub use image::{Address, Image, Piece, evaluate};
 pub use lines::{CompileUnit, DebugLevel, Lines, source_path};

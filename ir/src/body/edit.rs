@@ -24,6 +24,31 @@ impl Body {
         value
     }
 
+    /// A new instruction at the end of a block, as a reader adds them.
+    #[inline(never)]
+    pub(crate) fn append(&mut self, block: Block, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let value = self.create(op, ty, operands);
+        self.insert(value, Cursor::End(block));
+        value
+    }
+
+    /// The same for an `insertvalue`, or with nothing to insert an `extractvalue` that gives a `member`.
+    pub(crate) fn append_member_access(
+        &mut self,
+        block: Block,
+        aggregate: Value,
+        inserted: Option<Value>,
+        member: Type,
+        indices: &[u32],
+    ) -> Value {
+        let value = match inserted {
+            Some(inserted) => self.append(block, Op::InsertValue, self.ty(aggregate), &[aggregate, inserted]),
+            None => self.append(block, Op::ExtractValue, member, &[aggregate]),
+        };
+        self.nodes[value].payload = self.add_indices(indices);
+        value
+    }
+
     /// An instruction like `model` in all but its type and operands, in no block yet.
     pub fn create_like(&mut self, model: Value, ty: Type, operands: &[Value]) -> Value {
         let Node { op, variant, flags, mut payload, .. } = self.nodes[model];

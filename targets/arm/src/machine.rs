@@ -4,14 +4,13 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use xllc_backend::emit::{emit_globals, emit_header};
+use xllc_backend::emit::join_module;
 use xllc_backend::lowering::TargetLowering;
 use xllc_backend::options::{CodeOptions, TargetSpec};
 use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, Point};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
 use xllc_backend::tti::Tti;
 use xllc_ir::{AttributeSetId, DataLayout, Diagnostic, Result, Unit};
-use xllc_mc::{Section, SectionKind};
 
 use crate::assemble::UnifiedSyntax;
 use crate::subtarget::{CPUS, NO_SOFT_FLOAT, NO_THUMB, Subtarget};
@@ -105,10 +104,6 @@ impl TargetMachine for Machine {
         if !context.module.assembly.is_empty() {
             out.marker("$a");
         }
-        emit_header(context, &UnifiedSyntax, &mut out)?;
-        functions.into_iter().for_each(|function| out.append(function.code));
-        emit_globals(context, &mut out, |_| true)?;
-        out.switch_to(&Section::named(b".note.GNU-stack", SectionKind::Metadata));
-        out.finish_for(&encode::ELF).map_err(Diagnostic::new)
+        join_module(context, functions, (&UnifiedSyntax, &encode::ELF), out)
     }
 }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use xllc_backend::emit::{emit_globals, emit_header, emit_personalities};
+use xllc_backend::emit::join_module;
 use xllc_backend::lowering::TargetLowering;
 use xllc_backend::options::{CodeOptions, TargetSpec};
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
 use xllc_backend::tti::Tti;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
-use xllc_mc::{Section, SectionKind};
 
 use crate::passes;
 use crate::tti::HexagonLayer;
@@ -100,12 +99,11 @@ impl TargetMachine for Hexagon {
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
-        let mut out = context.new_stream();
-        emit_header(context, &self.subtarget, &mut out)?;
-        functions.into_iter().for_each(|function| out.append(function.code));
-        emit_globals(context, &mut out, |_| true)?;
-        emit_personalities(context, &mut out);
-        out.switch_to(&Section::named(b".note.GNU-stack", SectionKind::Metadata));
-        out.finish_for(&crate::encode::elf_target(&self.subtarget)).map_err(Diagnostic::new)
+        join_module(
+            context,
+            functions,
+            (&self.subtarget, &crate::encode::elf_target(&self.subtarget)),
+            context.new_stream(),
+        )
     }
 }

@@ -143,13 +143,7 @@ impl BodyReader<'_> {
         let indices = fields.0.iter().map(|&index| encodings::at_most(index, u32::MAX, "index"));
         let (ty, indices) = (self.body.ty(aggregate), indices.collect::<Result<SmallVec<[u32; 4]>>>()?);
         let member = member_type(self.module, ty, &indices).map_err(malformed)?;
-        let value = match inserted {
-            Some(inserted) => self.emit(op, ty, &[aggregate, inserted]),
-            None => self.emit(op, member, &[aggregate]),
-        };
-        let payload = self.body.add_indices(&indices);
-        self.body.set_payload(value, payload);
-        Ok(value)
+        Ok(self.body.append_member_access(self.block, aggregate, inserted, member, &indices))
     }
 
     /// Its values are at signed distances.

@@ -22,7 +22,7 @@ use super::{Index, block, malformed};
 use crate::metadata::{Attachment, Location};
 use crate::reader::phis::PhiEntries;
 use crate::verify::Verifier;
-use crate::{Block, Body, Cursor, GlobalId, Module, Op, Result, Type, Value};
+use crate::{Block, Body, GlobalId, Module, Op, Result, Type, Value};
 
 const DECLARE_BLOCKS: u32 = 1;
 const LOCATION_AGAIN: u32 = 33;
@@ -177,19 +177,13 @@ impl<'a> BodyReader<'a> {
         if self.body.ty(value).is_void() { Ok(()) } else { self.define(value) }
     }
 
-    #[inline(never)]
     fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
-        let value = self.body.create(op, ty, operands);
-        self.body.insert(value, Cursor::End(self.block));
-        value
+        self.body.append(self.block, op, ty, operands)
     }
 
     /// Emits an instruction on the collected `operands`.
     fn emit_collected(&mut self, op: Op, ty: Type) -> Value {
-        let operands = std::mem::take(&mut self.operands);
-        let value = self.emit(op, ty, &operands);
-        self.operands = operands;
-        value
+        self.body.append(self.block, op, ty, &self.operands)
     }
 
     #[inline]

@@ -136,13 +136,7 @@ impl BodyReader<'_> {
         }
         let member = crate::verify::member_type(self.parser.module, ty, &indices);
         let member = member.map_err(|message| Diagnostic::at(start, message))?;
-        let value = match inserted {
-            Some(inserted) => self.emit(op, ty, &[aggregate, inserted]),
-            None => self.emit(op, member, &[aggregate]),
-        };
-        let payload = self.body.add_indices(&indices);
-        self.body.set_payload(value, payload);
-        Ok(value)
+        Ok(self.body.append_member_access(self.block, aggregate, inserted, member, &indices))
     }
 
     fn phi(&mut self) -> Result<Value> {

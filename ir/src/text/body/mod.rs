@@ -20,7 +20,7 @@ use super::parser::Parser;
 use crate::metadata::Attachment;
 use crate::reader::phis::PhiEntries;
 use crate::verify::{Verifier, check_unfinished};
-use crate::{Block, Body, Cursor, Diagnostic, Global, GlobalId, Module, Op, Origin, Result, Type, Value};
+use crate::{Block, Body, Diagnostic, Global, GlobalId, Module, Op, Origin, Result, Type, Value};
 
 /// A name as it was used, for checks at the end of the body.
 #[derive(Clone, Copy)]
@@ -238,19 +238,13 @@ impl<'a> BodyReader<'a> {
         Ok(instruction.is_some_and(|value| self.body.op(value).is_terminator()))
     }
 
-    #[inline(never)]
     fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
-        let value = self.body.create(op, ty, operands);
-        self.body.insert(value, Cursor::End(self.block));
-        value
+        self.body.append(self.block, op, ty, operands)
     }
 
     /// Emits an instruction on the collected `operands`.
     fn emit_collected(&mut self, op: Op, ty: Type) -> Value {
-        let operands = std::mem::take(&mut self.operands);
-        let value = self.emit(op, ty, &operands);
-        self.operands = operands;
-        value
+        self.body.append(self.block, op, ty, &self.operands)
     }
 
     fn mentioned_block(&self, label: Mention) -> Result<Block> {
