@@ -136,6 +136,8 @@ questions! {
     fn min_jump_table_cases() -> u32 { 4 }
     /// Whether two branches beat one on the `and` or `or` of their conditions.
     fn are_branches_cheap() -> bool { false }
+    /// For if-conversion: how many instructions may run in vain, on average, to be rid of a conditional branch.
+    fn branch_penalty() -> f32 { 0.0 }
     /// Whether a compare belongs in each block that uses it, as with a single flags register.
     fn sinks_compares() -> bool { false }
     /// Whether the target turns counted loops into loops with no counter of their own.

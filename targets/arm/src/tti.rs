@@ -58,6 +58,10 @@ impl Layer for ArmLayer {
         if kind == RegisterKind::Scalar { 14 } else { 0 }
     }
 
+    fn branch_penalty(&self, _: Below) -> f32 {
+        0.6
+    }
+
     fn has_jump_tables(&self, _: Below) -> bool {
         true
     }

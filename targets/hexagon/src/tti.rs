@@ -50,6 +50,10 @@ impl Layer for HexagonLayer {
         if kind == RegisterKind::Scalar { 32 } else { 0 }
     }
 
+    fn branch_penalty(&self, _: Below) -> f32 {
+        3.6
+    }
+
     fn has_jump_tables(&self, _: Below) -> bool {
         true
     }

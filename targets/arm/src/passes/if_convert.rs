@@ -12,8 +12,6 @@ use xllc_ir::{Block, Result};
 use crate::instructions::{Arm, ArmInst, Condition};
 
 const MOST_INSTRUCTIONS: usize = 5;
-/// In instructions, what it is worth to be rid of a branch that might be mispredicted.
-const BRANCH_RISK: f32 = 0.6;
 
 /// One way out of a conditional branch.
 #[derive(Clone, Copy)]
@@ -91,7 +89,7 @@ fn rewire(function: &mut MachineFunction, head: Block, code: Vec<Inst>, edges: &
 }
 
 /// A triangle or a diamond.
-fn flatten_shape(function: &mut MachineFunction, head: Block, ways: [Way; 2]) -> Option<()> {
+fn flatten_shape(function: &mut MachineFunction, head: Block, ways: [Way; 2], penalty: f32) -> Option<()> {
     let onward = ways
         .map(|way| sole_jump(function, way.block).filter(|_| function[way.block].predecessors().len() == 1));
     let (join, arms) = match onward {
@@ -108,7 +106,7 @@ fn flatten_shape(function: &mut MachineFunction, head: Block, ways: [Way; 2]) ->
         saved -= (1.0 - arm.probability) * body.len() as f32;
         code.extend(predicated(body, arm.condition));
     }
-    if saved + BRANCH_RISK < 0.0 || join == head {
+    if saved + penalty < 0.0 || join == head {
         return None;
     }
     code.push(Inst::jump(join));
@@ -144,7 +142,7 @@ pub fn flatten(context: &mut FunctionContext) -> Result<()> {
     fold_branches(function);
     for &head in context.analyses.order(function).blocks().iter().rev() {
         let Some([one, other]) = ways(function, head) else { continue };
-        flatten_shape(function, head, [one, other])
+        flatten_shape(function, head, [one, other], context.tti.branch_penalty())
             .or_else(|| chain_compare(function, head, [one, other]))
             .or_else(|| chain_compare(function, head, [other, one]));
     }
@@ -158,6 +156,7 @@ fn predicate_exit(
     order: &Order,
     head: Block,
     [exit, stay]: [Way; 2],
+    penalty: f32,
 ) -> Option<()> {
     let (body, last) = (predicable_body(function, exit, false)?, function[exit.block].insts.last()?);
     let mut edges = vec![(stay.block, stay.probability)];
@@ -178,7 +177,7 @@ fn predicate_exit(
         _ if order.position(stay.block) > order.position(head) => 0.3 * stay.probability,
         _ => stay.probability,
     };
-    if saved - jumps + 0.5 * BRANCH_RISK < (1.0 - exit.probability) * body.len() as f32 {
+    if saved - jumps + 0.5 * penalty < (1.0 - exit.probability) * body.len() as f32 {
         return None;
     }
     let code = predicated(body, exit.condition).chain([leave, Inst::jump(stay.block)]).collect();
@@ -190,12 +189,12 @@ fn predicate_exit(
 
 pub fn predicate_exits(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    let order = context.analyses.order(function);
+    let (order, penalty) = (context.analyses.order(function), context.tti.branch_penalty());
     for &head in order.blocks() {
         let Some([one, other]) = ways(function, head) else { continue };
         let [likely, rare] = if one.probability >= other.probability { [one, other] } else { [other, one] };
-        predicate_exit(function, &order, head, [likely, rare])
-            .or_else(|| predicate_exit(function, &order, head, [rare, likely]));
+        predicate_exit(function, &order, head, [likely, rare], penalty)
+            .or_else(|| predicate_exit(function, &order, head, [rare, likely], penalty));
     }
     function.remove_unreachable_blocks();
     Ok(())

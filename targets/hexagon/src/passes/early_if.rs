@@ -11,8 +11,6 @@ use xllc_ir::{Block, Result};
 use crate::instructions::{Hex, condition_of, is_extended, predicate};
 use crate::registers::{PAIR, PREDICATE, WORD};
 
-/// The most words that are worth running needlessly, on average, to save a branch.
-const MOST_WASTE: f32 = 3.6;
 const MOST_WORDS: usize = 10;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
@@ -21,7 +19,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     // A long block waits to join its predecessor, or a chain of diamonds would move it once for each.
     let mut waiting = Vec::new();
     for &block in order.blocks().iter().rev() {
-        while let Some(join) = flatten(function, block) {
+        while let Some(join) = flatten(function, block, context.tti.branch_penalty()) {
             if function[join].predecessors().len() > 1 || function[join].address.is_some() {
                 break;
             }
@@ -38,7 +36,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 }
 
 /// Gives the block at which the arms met.
-fn flatten(function: &mut MachineFunction, head: Block) -> Option<Block> {
+fn flatten(function: &mut MachineFunction, head: Block, penalty: f32) -> Option<Block> {
     let [.., branch, jump] = &function[head].insts[..] else { return None };
     let (condition, negated) = condition_of(branch).filter(|_| branch.is(Hex::IfJump))?;
     let (taken, other) = (branch.target()?, jump.target()?);
@@ -90,7 +88,7 @@ fn flatten(function: &mut MachineFunction, head: Block) -> Option<Block> {
     {
         waste += if function.class_of(*result) == PREDICATE { 3.0 } else { 0.6 * f32::from(result.width()) };
     }
-    if waste > MOST_WASTE || code.len() > MOST_WORDS {
+    if waste > penalty || code.len() > MOST_WORDS {
         return None;
     }
 
