@@ -240,7 +240,7 @@ impl<'e> Tree<'e> {
                 clusters.split_at(middle.unwrap_or(clusters.len()).clamp(margin, clusters.len() - margin));
             let (pivot, sides) =
                 (high[0].ranges[0].low, [(); 2].map(|()| self.emitter.builder().add_block()));
-            self.terminate(Op::Branch, Some(self.value.sge(pivot)), &[sides[1], sides[0]]);
+            self.terminate(Op::Branch, Some(self.value.slt(pivot)), &sides);
             work.extend([(sides[1], high, (pivot, greatest)), (sides[0], low, (least, pivot - 1))]);
         }
     }

@@ -7,7 +7,8 @@ use xllc_ir::{Block, BlockAddressId};
 
 use super::isa::NO_ISA;
 use super::{
-    Class, Frame, Inst, Isa, Memory, MemoryId, Opcode, Operand, Reg, RegSet, Symbol, Traits, Unit, Virtual,
+    Class, Frame, Inst, Isa, Memory, MemoryId, Opcode, Operand, Reg, RegSet, Symbol, Tour, Traits, Unit,
+    Virtual,
 };
 use crate::analysis::Graph;
 
@@ -262,8 +263,14 @@ impl MachineFunction {
                 && self.memory_of(inst).is_none_or(|memory| !memory.access.is_plain())
     }
 
+    /// For a walk that reads their code.
+    pub fn blocks_in_layout(&self) -> impl Iterator<Item = Block> {
+        let mut tour = Tour::new(&self.layout);
+        std::iter::from_fn(move || tour.next(self))
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = &Inst> {
-        self.layout.iter().flat_map(|&block| &self[block].insts)
+        self.blocks_in_layout().flat_map(|block| &self[block].insts)
     }
 
     /// Every physical unit that an instruction's operands write.
@@ -359,7 +366,7 @@ impl MachineFunction {
         self[middle].frequency = edge.probability * self[from].frequency;
         self[middle].predecessors.push(from);
         self[middle].successors.push(Successor { block: to, probability: 1.0 });
-        self[middle].insts.push(Inst::jump(to));
+        self[middle].insts = vec![Inst::jump(to)];
         self[to].predecessors[index] = middle;
         self.retarget_terminators(from, to, middle);
         if self.jumps_to_address(from) {

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
-use super::{Inst, Isa, MachineFunction, RegSet};
+use super::{Inst, Isa, MachineFunction, RegSet, Tour};
 use crate::analysis::Order;
 
 /// Units that are not allocatable count as live only where an instruction reads them, so passes must not
@@ -16,7 +16,8 @@ impl PhysicalLiveness {
     pub fn new(function: &MachineFunction, order: &Order) -> Self {
         let mut this = Self { live_in: vec![RegSet::EMPTY; function.blocks.len()] };
         let mut written = this.live_in.clone();
-        for &block in order.blocks() {
+        let mut tour = Tour::new(order.blocks());
+        while let Some(block) = tour.next(function) {
             for inst in function[block].insts.iter().rev() {
                 function.isa.add_physical_defs(inst, &mut written[block.index()]);
                 Self::step_back(function.isa, inst, &mut this.live_in[block.index()]);

@@ -9,7 +9,9 @@ mod isa;
 mod liveness;
 mod memory;
 mod registers;
+mod rewrite;
 mod ssa;
+mod tour;
 mod verify;
 
 pub use dependence::{Dependence, DependenceGraph, Hazard};
@@ -20,5 +22,7 @@ pub use isa::{InstInfo, Isa, OperandKind, Traits};
 pub use liveness::PhysicalLiveness;
 pub use memory::{Memory, MemoryId, Object};
 pub use registers::{Bank, Class, ClassInfo, Reg, RegSet, Unit, Virtual};
+pub use rewrite::{insert_all, refill};
 pub use ssa::{Definitions, Renames, Site};
+pub use tour::Tour;
 pub use verify::verify;

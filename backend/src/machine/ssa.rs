@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
-use super::{Inst, MachineFunction, Opcode, Operand, Reg, Virtual};
+use super::{Inst, MachineFunction, Opcode, Operand, Reg, Tour, Virtual};
 
 /// The place of an instruction. It holds until instructions are added to its block or taken out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Definitions {
         let count = function.registers.len();
         let nowhere = Site { block: function.entry(), index: Self::NOWHERE };
         let mut this = Self { sites: vec![nowhere; count], uses: vec![0; count] };
-        for &block in &function.layout {
+        for block in function.blocks_in_layout() {
             for (index, inst) in function[block].insts.iter().enumerate() {
                 for operand in &inst.operands {
                     let Some(register) = operand.reg().and_then(Reg::as_virtual) else { continue };
@@ -109,8 +109,8 @@ impl Renames {
         if self.to.is_empty() {
             return;
         }
-        for position in 0..function.layout.len() {
-            let block = function.layout[position];
+        let mut tour = Tour::of_layout(function);
+        while let Some(block) = tour.next(function) {
             function[block].insts.iter_mut().for_each(|inst| self.apply_to(inst));
             for index in 0..function[block].phi_count() {
                 copy_sliced_operands(function, Site { block, index: index as u32 });

@@ -2,7 +2,7 @@
 
 use xllc_ir::{Block, Result};
 
-use crate::machine::{Form, Inst, MachineFunction, Opcode, Traits};
+use crate::machine::{Form, Inst, MachineFunction, Opcode, Tour, Traits};
 use crate::pipeline::FunctionContext;
 
 /// Bypasses blocks that only jump, and joins a block to its only successor.
@@ -12,11 +12,13 @@ pub fn fold(context: &mut FunctionContext) -> Result<()> {
 }
 
 pub fn fold_branches(function: &mut MachineFunction) {
-    for block in function.layout.clone().into_iter().rev() {
+    let mut tour = Tour::of_layout(function).backward();
+    while let Some(block) = tour.next(function) {
         bypass(function, block);
     }
     function.remove_unreachable_blocks();
-    for block in function.layout.clone() {
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         while let Some(next) = sole_jump(function, block).filter(|&next| {
             function[next].predecessors().len() == 1 && is_anonymous(function, next) && next != block
         }) {
@@ -27,7 +29,8 @@ pub fn fold_branches(function: &mut MachineFunction) {
             function.move_successors(next, block);
         }
     }
-    function.remove_unreachable_blocks();
+    let entry = function.entry();
+    function.layout.retain(|&block| block == entry || !function.blocks[block].predecessors().is_empty());
 }
 
 fn is_anonymous(function: &MachineFunction, block: Block) -> bool {
@@ -88,7 +91,8 @@ pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
     let for_size = context.optimizes_for_size();
     let function = &mut context.machine;
     let isa = function.isa;
-    for block in function.layout.clone().into_iter().rev().filter(|_| !for_size) {
+    let mut tour = Tour::of_layout(function).backward();
+    while let Some(block) = tour.next(function).filter(|_| !for_size) {
         let data = &function[block];
         let dispatches = function.jumps_to_address(block);
         let length =
@@ -124,6 +128,7 @@ pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
             original.iter_mut().chain(&mut insts).for_each(|inst| function.forget_trip(inst));
             function[block].insts = original;
             function[from].insts.pop();
+            function[from].insts.reserve_exact(insts.len());
             function[from].insts.extend(insts);
             function.remove_edge(from, block);
             edges.iter().for_each(|edge| function.add_edge(from, edge.block, edge.probability));
@@ -138,8 +143,9 @@ pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
 pub fn fall_through(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let isa = function.isa;
-    for position in 0..function.layout.len() {
-        let (block, next) = (function.layout[position], function.layout.get(position + 1).copied());
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
+        let next = tour.ahead(0);
         let insts = &mut function[block].insts;
         if let [.., branch, jump] = &mut insts[..]
             && jump.is(Opcode::JUMP)

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use xllc_ir::Result;
 
-use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Renames, Site, Traits};
+use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Renames, Site, Tour, Traits};
 use crate::pipeline::FunctionContext;
 
 /// A cheap instruction is repeated rather than kept alive over more instructions than this.
@@ -19,7 +19,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let mut renames = Renames::default();
     let mut seen: FxHashMap<u64, Site> = FxHashMap::default();
     let mut changed = false;
-    for &block in dominators.preorder() {
+    let mut tour = Tour::new(dominators.preorder());
+    while let Some(block) = tour.next(function) {
         for index in 0..function[block].insts.len() as u32 {
             let site = Site { block, index };
             if changed {

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::Result;
 
-use crate::machine::{Inst, MachineFunction, Traits};
+use crate::machine::{Inst, MachineFunction, Tour, Traits};
 use crate::pipeline::FunctionContext;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
@@ -23,7 +23,8 @@ pub fn remove_dead_code(function: &mut MachineFunction) {
     // One sweep from the end finds nearly all; a value that it has already passed over is revived afterwards.
     let mut passed = vec![0u32; needed.len()];
     let (mut dead, mut late) = (Vec::new(), Vec::new());
-    for &block in function.layout.iter().rev() {
+    let mut tour = Tour::new(&function.layout).backward();
+    while let Some(block) = tour.next(function) {
         for (index, inst) in function[block].insts.iter().enumerate().rev() {
             if is_kept(function, inst, &needed) {
                 for value in inst.virtual_uses() {

@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Result;
 
-use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Renames};
+use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Renames, Tour};
 use crate::pipeline::FunctionContext;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
@@ -15,7 +15,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     // For each collected tuple, an index into `tuples`, from 1.
     let mut collected = vec![0u32; function.registers.len()];
     let mut tuples: Vec<SmallVec<[Operand; 4]>> = Vec::new();
-    for &block in order.blocks() {
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
         let mut insts = std::mem::take(&mut function[block].insts);
         for inst in &mut insts {
             renames.apply_to(inst);

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use xllc_ir::{Block, Result};
 
 use crate::analysis::Loops;
-use crate::machine::{Constraint, Form, Inst, MachineFunction, Opcode, Operand, Reg, Virtual};
+use crate::machine::{Constraint, Form, Inst, MachineFunction, Opcode, Operand, Reg, Tour, Virtual};
 use crate::pipeline::{FunctionContext, Pass};
 
 pub const LEAVE_SSA: Pass = Pass::required("leave-ssa", run);
@@ -142,7 +142,7 @@ impl Webs {
         let mut homes = vec![(function.entry(), NONE); self.members.len()];
         // Each use as its member, its block, and the position after it.
         let mut uses: Vec<(u32, Block, u32)> = Vec::new();
-        for &block in &function.layout {
+        for block in function.blocks_in_layout() {
             let (data, start) = (&function[block], self.extents[block.index()].0);
             for (position, inst) in (start..).step_by(2).zip(&data.insts) {
                 for (index, operand) in inst.operands.iter().enumerate() {
@@ -267,8 +267,8 @@ impl Webs {
             .map(|(data, &(start, end))| (start + 2 * data.body_end(function.isa) as u32, end))
             .collect();
         let mut written = FxHashSet::default();
-        for position in 0..function.layout.len() {
-            let block = function.layout[position];
+        let mut tour = Tour::of_layout(function);
+        while let Some(block) = tour.next(function) {
             let (phi_count, mut copies) = (function[block].phi_count(), Vec::new());
             for index in 0..phi_count {
                 let phi = &function[block].insts[index];
@@ -295,8 +295,8 @@ impl Webs {
     fn replace_phis(&self, function: &mut MachineFunction) {
         let mut copier = ParallelCopy::new(self.members.len());
         let mut moves: Vec<(u32, u32)> = Vec::new();
-        for position in 0..function.layout.len() {
-            let block = function.layout[position];
+        let mut tour = Tour::of_layout(function);
+        while let Some(block) = tour.next(function) {
             let phi_count = function[block].phi_count();
             for index in 0..if phi_count == 0 { 0 } else { function[block].predecessors().len() } {
                 let number = |reg: Reg| self.numbers[virtual_of(reg).index()];

@@ -6,7 +6,7 @@ use xllc_ir::{Block, Result};
 
 use super::cse::{fingerprint, is_same, needs_own_register};
 use crate::analysis::{Loop, Loops};
-use crate::machine::{Inst, MachineFunction, Opcode, RegSet, Renames, Traits};
+use crate::machine::{Inst, MachineFunction, Opcode, RegSet, Renames, Tour, Traits};
 use crate::pipeline::FunctionContext;
 
 /// Nothing leaves more loops than this, which keeps deep nests linear.
@@ -33,7 +33,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let overwritten = needs_own_register(function);
     let mut homes = vec![function.entry(); function.registers.len()];
     let mut renames = Renames::default();
-    for &block in loops.order().blocks() {
+    let mut tour = Tour::new(loops.order().blocks());
+    while let Some(block) = tour.next(function) {
         let Some(innermost) = loops.of(block) else {
             function[block]
                 .insts
@@ -119,7 +120,8 @@ fn survey(function: &MachineFunction, loops: &Loops) -> Vec<Hoisted> {
         room: function.isa.banks.iter().map(room).collect(),
     };
     let mut plans: Vec<Hoisted> = loops.all().map(plan).collect();
-    for (block, each) in function.layout.iter().filter_map(|&block| Some((block, loops.of(block)?))) {
+    for block in function.blocks_in_layout() {
+        let Some(each) = loops.of(block) else { continue };
         let calls = function[block].insts.iter().filter(|inst| function.isa.has(inst, Traits::CALL)).count();
         plans[each.index()].call_weight += calls as f32 * function[block].frequency;
     }

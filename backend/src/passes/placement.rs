@@ -4,7 +4,7 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::{Block, Result};
 
-use crate::machine::{MachineFunction, Opcode, Traits};
+use crate::machine::{MachineFunction, Opcode, Tour, Traits};
 use crate::pipeline::FunctionContext;
 
 const COLD: f32 = 0.01;
@@ -14,7 +14,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let loops = context.analyses.loops(function);
     let order = loops.order();
     let mut edges: Vec<(f32, Block, Block)> = Vec::new();
-    for &from in order.blocks() {
+    let mut tour = Tour::new(order.blocks());
+    while let Some(from) = tour.next(function) {
         let data = &function[from];
         for edge in data.successors().iter().filter(|edge| can_fall(function, from, edge.block)) {
             // Where a block has two ways out, one of them takes a branch whatever the order.

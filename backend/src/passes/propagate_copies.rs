@@ -3,22 +3,25 @@
 use smallvec::SmallVec;
 use xllc_ir::Result;
 
-use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, Traits};
+use crate::machine::{
+    Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, Tour, Traits,
+};
 use crate::pipeline::FunctionContext;
 
 const MOST_COPIES: usize = 16;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let mut insts = std::mem::take(&mut function[block].insts);
         propagate(function, &mut insts);
         function[block].insts = insts;
     }
     let order = context.analyses.order(function);
     let liveness = PhysicalLiveness::new(function, &order);
-    for &block in order.blocks() {
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
         let mut live = liveness.live_out(function, block);
         let mut dead = SmallVec::<[usize; 8]>::new();
         for (index, inst) in function[block].insts.iter().enumerate().rev() {

@@ -7,7 +7,8 @@ use cranelift_entity::EntityRef;
 use xllc_ir::{Module, Result};
 
 use crate::machine::{
-    Constraint, DependenceGraph, Hazard, Inst, MachineFunction, Opcode, Operand, RegSet, Traits, Virtual,
+    Constraint, DependenceGraph, Hazard, Inst, MachineFunction, Opcode, Operand, RegSet, Tour, Traits,
+    Virtual,
 };
 use crate::pipeline::FunctionContext;
 use crate::regalloc::{Liveness, MOST_BANKS, PerBank};
@@ -56,7 +57,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             || isa.has(inst, pinned)
             || inst.operands.iter().any(|each| matches!(each, Operand::Def(_, Constraint::Fixed(_))))
     };
-    for &block in loops.order().blocks() {
+    let mut tour = Tour::new(loops.order().blocks());
+    while let Some(block) = tour.next(function) {
         if function[block].insts.len() < 6 {
             continue;
         }

@@ -61,9 +61,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     // A pointer into the frame may be used in a block that names no slot.
     let has_locals = frame.slots.values().any(|slot| slot.kind != crate::machine::SlotKind::Spill(0));
     let needy = function
-        .layout
-        .iter()
-        .copied()
+        .blocks_in_layout()
         .filter(|&block| function[block].insts.iter().any(|inst| needs_frame(function, inst)));
     let Some(mut start) = needy.reduce(|one, other| dominators.common(one, other)) else { return Ok(()) };
     while let Some(each) = loops.of(start) {

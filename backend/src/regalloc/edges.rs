@@ -6,7 +6,7 @@ use xllc_ir::Block;
 use super::moves::sequentialize;
 use super::slots::Slots;
 use super::walk::{NOWHERE, Resident, Walk, inserted};
-use crate::machine::{Inst, Opcode, Operand, Reg, RegSet, Slot, SlotKind, Unit, Virtual};
+use crate::machine::{Inst, Opcode, Operand, Reg, RegSet, Slot, SlotKind, Tour, Unit, Virtual};
 
 /// `value`, from `from`, becomes `result`, in `to`. Either place may be [`NOWHERE`]: a slot.
 #[derive(Clone, Copy)]
@@ -22,7 +22,8 @@ impl Walk<'_> {
     pub fn finish(&mut self, shared_slots: &[(Virtual, Virtual)]) {
         self.store_parked_values();
         let mut moves = Vec::new();
-        for &block in self.loops.order().blocks() {
+        let mut tour = Tour::new(self.loops.order().blocks());
+        while let Some(block) = tour.next(self.function) {
             if self.function[block].predecessors().len() > 1 {
                 self.collect_moves(block, &mut moves);
             }

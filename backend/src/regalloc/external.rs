@@ -13,7 +13,7 @@ use super::instruction::is_transfer;
 use crate::analysis::{Analyses, Order};
 use crate::machine::{
     Constraint, Form, Inst, Isa, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, Renames, Slot,
-    SlotKind, Unit,
+    SlotKind, Tour, Unit, refill,
 };
 
 const CLASSES: [ra::RegClass; 3] = [ra::RegClass::Int, ra::RegClass::Float, ra::RegClass::Vector];
@@ -135,7 +135,8 @@ impl View {
         };
         let number = |block: Block| ra::Block::new(order.position(block) as usize);
         let phis = |block: Block| &function[block].insts[..function[block].phi_count()];
-        for &block in order.blocks() {
+        let mut tour = Tour::new(order.blocks());
+        while let Some(block) = tour.next(function) {
             let data = &function[block];
             view.successors.push(data.successors().iter().map(|edge| number(edge.block)));
             view.predecessors.push(data.predecessors().iter().map(|&from| number(from)));
@@ -269,7 +270,8 @@ impl ra::Function for View {
 /// Removes the copies within a bank, and gives each undefined operand of a phi a register.
 fn simplify(function: &mut MachineFunction) {
     let mut renames = Renames::default();
-    for block in function.layout.clone() {
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let mut insts = std::mem::take(&mut function[block].insts);
         insts.retain(|inst| {
             let copied = is_transfer(function, inst).then(|| inst.reg(0).as_virtual()).flatten();
@@ -296,10 +298,11 @@ fn simplify(function: &mut MachineFunction) {
 /// If asked, returns the SSA form that the result corresponds to, for [`check`](super::check).
 pub fn allocate(
     function: &mut MachineFunction,
+    analyses: &Analyses,
     is_fast: bool,
     keep_original: bool,
 ) -> Result<Option<MachineFunction>> {
-    super::prepare::prepare(function);
+    super::prepare::prepare(function, analyses);
     simplify(function);
     if function.registers.len() > ra::VReg::MAX {
         return Err(Diagnostic::new("the function has too many values for regalloc2: use -regalloc=ssa"));
@@ -335,7 +338,7 @@ pub fn allocate(
 
 fn rewrite(function: &mut MachineFunction, order: &Order, output: &ra::Output) {
     let (isa, mut edits, mut number) = (function.isa, &output.edits[..], 0);
-    let mut slots = vec![[None::<Slot>; CLASSES.len()]; output.num_spillslots];
+    let (mut slots, mut insts) = (vec![[None::<Slot>; CLASSES.len()]; output.num_spillslots], Vec::new());
     let mut transfer = |function: &mut MachineFunction, ra::Edit::Move { from, to }: &ra::Edit| {
         let bank = from.as_reg().or(to.as_reg()).expect("a move with a register").class() as usize;
         let bytes = isa.banks[bank].unit_bytes.into();
@@ -354,7 +357,8 @@ fn rewrite(function: &mut MachineFunction, order: &Order, output: &ra::Output) {
         Inst { marks: Marks::ALLOCATOR, ..inst }
     };
     let before = |number: usize| ra::ProgPoint::before(ra::Inst::new(number));
-    for &block in order.blocks() {
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
         let (start, end, first) = (function[block].phi_count(), function[block].body_end(isa), number);
         let mut places = [].iter();
         for (index, inst) in function[block].insts.iter_mut().enumerate().skip(start) {
@@ -376,14 +380,13 @@ fn rewrite(function: &mut MachineFunction, order: &Order, output: &ra::Output) {
             function[block].insts.drain(..start);
             continue;
         }
-        let old = std::mem::take(&mut function[block].insts);
-        let (mut insts, mut own) = (Vec::with_capacity(old.len() - start + own.len()), own.iter().peekable());
-        for (inst, number) in old.into_iter().skip(start).zip(first..) {
+        let (mut old, mut own) = (std::mem::take(&mut function[block].insts), own.iter().peekable());
+        for (inst, number) in old.drain(..).skip(start).zip(first..) {
             while let Some((_, edit)) = own.next_if(|edit| edit.0 <= before(number)) {
                 insts.push(transfer(function, edit));
             }
             insts.push(inst);
         }
-        function[block].insts = insts;
+        function[block].insts = refill(old, &mut insts);
     }
 }

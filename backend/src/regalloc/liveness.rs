@@ -7,7 +7,7 @@ use xllc_ir::Block;
 
 use super::parked::Parked;
 use crate::analysis::Loops;
-use crate::machine::{MachineFunction, Opcode, Reg, Virtual};
+use crate::machine::{MachineFunction, Opcode, Reg, Tour, Virtual};
 
 /// Added for leaving a loop, so that any use within the loop is nearer than any after it.
 pub const LOOP_EXIT: u32 = 1 << 20;
@@ -56,7 +56,8 @@ impl Liveness {
         let mut uses: Vec<(Virtual, u32)> = Vec::new();
         let mut homes = vec![u32::MAX; values];
         let mut seen_in = vec![u32::MAX; values];
-        for &block in loops.order().blocks() {
+        let mut tour = Tour::new(loops.order().blocks());
+        while let Some(block) = tour.next(function) {
             let start = uses.len();
             for (distance, inst) in (0..).zip(&function[block].insts) {
                 if !inst.is(Opcode::PHI) {
@@ -82,7 +83,8 @@ impl Liveness {
         let mut stale = vec![true; blocks];
         let mut again = true;
         while std::mem::take(&mut again) {
-            for &block in loops.order().blocks().iter().rev() {
+            let mut tour = Tour::new(loops.order().blocks()).backward();
+            while let Some(block) = tour.next(function) {
                 if !std::mem::take(&mut stale[block.index()]) {
                     continue;
                 }

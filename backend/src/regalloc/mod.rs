@@ -58,7 +58,7 @@ fn run(context: &mut FunctionContext) -> Result<()> {
             ));
         }
         Allocator::Regalloc2 if external::is_safe(function) => {
-            external::allocate(function, !options.optimize, context.verifies)?
+            external::allocate(function, &context.analyses, !options.optimize, context.verifies)?
         }
         _ => allocate(function, &context.analyses, context.verifies)?,
     };
@@ -71,7 +71,7 @@ pub fn allocate(
     analyses: &Analyses,
     keep_original: bool,
 ) -> Result<Option<MachineFunction>> {
-    let shared_slots = prepare::prepare(function);
+    let shared_slots = prepare::prepare(function, analyses);
     let original = keep_original.then(|| function.clone());
     let loops = analyses.loops(function);
     let liveness = Liveness::new(function, &loops);

@@ -1,14 +1,17 @@
 //! Shapes the graph so that the code for an edge has one place: before the jump that ends its source.
 
-use crate::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Renames, Virtual};
+use crate::analysis::Analyses;
+use crate::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Renames, Tour, Virtual};
 
 /// Returns pairs of a phi and an operand that must share a spill slot.
-pub fn prepare(function: &mut MachineFunction) -> Vec<(Virtual, Virtual)> {
-    function.remove_unreachable_blocks();
+pub fn prepare(function: &mut MachineFunction, analyses: &Analyses) -> Vec<(Virtual, Virtual)> {
+    if analyses.order(function).blocks().len() < function.layout.len() {
+        function.remove_unreachable_blocks();
+    }
     remove_trivial_phis(function);
     let mut shared_slots = Vec::new();
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         if function[block].predecessors().len() < 2 {
             continue;
         }
@@ -30,7 +33,12 @@ pub fn prepare(function: &mut MachineFunction) -> Vec<(Virtual, Virtual)> {
 
 fn remove_trivial_phis(function: &mut MachineFunction) {
     let mut renames = Renames::default();
-    for block in function.blocks.values_mut().filter(|block| block.predecessors().len() == 1) {
+    let (isa, mut tour) = (function.isa, Tour::of_layout(function));
+    while let Some(block) = tour.next(function) {
+        let block = &mut function[block];
+        if block.predecessors().len() != 1 || block.phi_count() == 0 {
+            continue;
+        }
         let mut undefined = Vec::new();
         for phi in block.insts.drain(..block.phi_count()) {
             match (phi.reg(0).as_virtual(), phi.operands[1].as_use()) {
@@ -38,7 +46,7 @@ fn remove_trivial_phis(function: &mut MachineFunction) {
                 _ => undefined.push(Inst::new(Opcode::UNDEF, &phi.operands[..1])),
             }
         }
-        let start = block.body_start(function.isa);
+        let start = block.body_start(isa);
         block.insts.splice(start..start, undefined);
     }
     renames.apply(function);

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::edges::{EdgeMove, spill};
 use super::walk::{Birth, NOWHERE, Walk};
-use crate::machine::{Inst, Opcode, Operand, Slot, Virtual};
+use crate::machine::{Inst, Opcode, Operand, Slot, Tour, Virtual, refill};
 
 /// Groups with more stretches than this take no more members, which keeps merging linear.
 const MOST_STRETCHES: usize = 2048;
@@ -123,10 +123,7 @@ impl Walk<'_> {
                 });
                 all.groups.len() - 1
             });
-            match all.groups[index].stretches.last_mut() {
-                Some(last) if last.1 == segment.start => last.1 = segment.end,
-                _ => all.groups[index].stretches.push((segment.start, segment.end)),
-            }
+            all.groups[index].stretches.push((segment.start, segment.end));
         }
         let end_of = |position: u32| {
             2 * self.survey.block_ends[self.loops.order().blocks()[position as usize].index()]
@@ -190,15 +187,19 @@ impl Walk<'_> {
             stores.push((birth.block, index, spill(slot, self.register_at(birth.value, birth.unit))));
             at_birth[birth.value.index()] = true;
         }
-        stores.sort_by_key(|&(block, index, _)| Reverse((block, index)));
-        for (block, data) in self.function.blocks.iter_mut() {
+        let order = self.loops.order();
+        stores.sort_by_key(|&(block, index, _)| Reverse((order.position(block), index)));
+        let (out, mut tour) = (&mut self.out, Tour::new(order.blocks()));
+        while let Some(block) = tour.next(self.function) {
+            let data = &mut self.function[block];
             if slots.0.is_empty() {
                 data.insts.drain(..data.phi_count());
                 continue;
             }
-            for (index, mut inst) in std::mem::take(&mut data.insts).into_iter().enumerate() {
+            let mut old = std::mem::take(&mut data.insts);
+            for (index, mut inst) in old.drain(..).enumerate() {
                 while let Some((.., store)) = stores.pop_if(|store| (store.0, store.1) == (block, index)) {
-                    data.insts.push(store);
+                    out.push(store);
                 }
                 let operand = match inst.opcode {
                     Opcode::PHI => continue,
@@ -213,8 +214,9 @@ impl Walk<'_> {
                         continue;
                     }
                 }
-                data.insts.push(inst);
+                out.push(inst);
             }
+            data.insts = refill(old, out);
         }
     }
 

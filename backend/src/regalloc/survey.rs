@@ -5,7 +5,7 @@ use xllc_ir::Block;
 
 use super::liveness::Liveness;
 use crate::analysis::Loops;
-use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Traits, Unit, Virtual};
+use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Tour, Traits, Unit, Virtual};
 
 pub const MOST_BANKS: usize = 4;
 pub type PerBank = [i32; MOST_BANKS];
@@ -32,6 +32,8 @@ pub struct ValueFacts {
     pub call_weight: f32,
     /// An index into [`Survey::recipes`].
     recipe: u32,
+    /// An index into [`Survey::segments`]: the earliest one found so far.
+    segment: u32,
 }
 
 impl ValueFacts {
@@ -80,7 +82,7 @@ pub struct Survey {
     pub block_ends: Vec<u32>,
     pub loops: Vec<Demand>,
     pub whole: Demand,
-    /// Latest first.
+    /// Those of one value are apart, and the latest comes first.
     pub segments: Vec<Segment>,
 }
 
@@ -105,6 +107,7 @@ impl Survey {
                 use_weight: 0.0,
                 call_weight: 0.0,
                 recipe: u32::MAX,
+                segment: u32::MAX,
             }
         };
         let mut this = Self {
@@ -113,7 +116,7 @@ impl Survey {
             block_ends: vec![0; function.blocks.len()],
             loops: vec![Demand::default(); loops.all().len()],
             whole: Demand::default(),
-            segments: Vec::with_capacity(2 * function.registers.len()),
+            segments: Vec::with_capacity(function.registers.len()),
         };
         let mut position = 0;
         for &block in loops.order().blocks() {
@@ -123,7 +126,8 @@ impl Survey {
         let mut open = vec![Open::default(); function.registers.len()];
         let is_frequent =
             |block: Block, each| function[block].frequency >= 0.1 * function[loops.header(each)].frequency;
-        for &block in loops.order().blocks().iter().rev() {
+        let mut tour = Tour::new(loops.order().blocks()).backward();
+        while let Some(block) = tour.next(function) {
             let demand = this.survey_block(function, loops, liveness, block, &mut open);
             this.whole.include(&demand, true);
             if let Some(each) = loops.of(block) {
@@ -216,8 +220,15 @@ impl Survey {
     #[inline]
     fn close(&mut self, value: Virtual, start: u32, calls: u32, frequency: f32, open: &mut [Open]) {
         let Open { end, later_calls } = std::mem::take(&mut open[value.index()]);
-        self.values[value.index()].call_weight += (calls - later_calls) as f32 * frequency;
-        self.segments.push(Segment { value, start, end });
+        let facts = &mut self.values[value.index()];
+        facts.call_weight += (calls - later_calls) as f32 * frequency;
+        match self.segments.get_mut(facts.segment as usize) {
+            Some(next) if next.start == end => next.start = start,
+            _ => {
+                facts.segment = self.segments.len() as u32;
+                self.segments.push(Segment { value, start, end });
+            }
+        }
     }
 
     /// Only a value that dies at an instruction can share its register with what the instruction makes.

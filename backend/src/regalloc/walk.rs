@@ -12,7 +12,8 @@ use super::moves::sequentialize;
 use super::survey::{MOST_BANKS, Survey, ValueFacts};
 use crate::analysis::Loops;
 use crate::machine::{
-    Constraint, Inst, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, Slot, Traits, Unit, Virtual,
+    Constraint, Inst, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, Slot, Tour, Traits, Unit,
+    Virtual, refill,
 };
 
 pub const NOWHERE: Unit = Unit::MAX;
@@ -157,7 +158,8 @@ impl<'a> Walk<'a> {
 
     pub fn run(&mut self) -> Result<()> {
         let isa = self.function.isa;
-        for &block in self.loops.order().blocks() {
+        let mut tour = Tour::new(self.loops.order().blocks());
+        while let Some(block) = tour.next(self.function) {
             (self.block, self.block_start) = (block, self.now);
             self.look_ahead();
             self.enter_block();
@@ -173,8 +175,7 @@ impl<'a> Walk<'a> {
                 self.allocate(inst)?;
                 self.now += 1;
             }
-            insts.append(&mut self.out);
-            self.function[block].insts = insts;
+            self.function[block].insts = refill(insts, &mut self.out);
             self.exits[block.index()] = Some(self.record_residents());
             for index in self.exits[block.index()].clone().unwrap_or_default() {
                 self.vacate(self.residents[index].value);

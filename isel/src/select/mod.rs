@@ -11,7 +11,7 @@ mod state;
 use std::ops::DerefMut;
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Class, Inst, MachineFunction, Opcode, Operand, Reg};
+use xllc_backend::machine::{Class, Inst, MachineFunction, Opcode, Operand, Reg, Tour};
 use xllc_ir::{Block, Effects, Op, Result, Value};
 
 pub use indirect::SINGLE_INDIRECT_BRANCH;
@@ -131,7 +131,8 @@ pub trait Selector<'a>: DerefMut<Target = Selection<'a>> + Sized {
             }
             self.finish_block();
         }
-        for &block in order.blocks() {
+        let mut tour = Tour::new(order.blocks());
+        while let Some(block) = tour.next(&self.machine) {
             for (index, phi) in body.phis(block).enumerate() {
                 let class = self.class_of(phi);
                 let reg = self.requested(phi).unwrap_or_else(|| self.machine.new_reg(class));

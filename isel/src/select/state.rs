@@ -11,6 +11,8 @@ use xllc_backend::machine::{
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Block, Body, ConstantKind, Diagnostic, Edge, Module, Op, Value};
 
+const SHORT_BLOCK: usize = 12;
+
 /// The `Part` instructions that read a value, each with its part's number.
 type PartUsers = SmallVec<[(usize, Value); 4]>;
 
@@ -30,8 +32,9 @@ pub struct Selection<'a> {
     renames: Renames,
     part_users: FxHashMap<Value, PartUsers>,
     slots: FxHashMap<Value, Slot>,
-    /// For each IR edge that machine IR keeps, in order of its source: its position among the predecessors.
-    edges: Vec<(Block, Edge, usize)>,
+    /// Each IR edge that machine IR keeps, with its position among the predecessors, and where a block's start.
+    edges: Vec<(Edge, u32)>,
+    first_edges: Vec<u32>,
     /// The current block's code, last instruction first, then the code for `current` in order.
     code: Vec<Inst>,
     committed: usize,
@@ -56,6 +59,7 @@ impl<'a> Selection<'a> {
             part_users: FxHashMap::default(),
             slots: FxHashMap::default(),
             edges: Vec::new(),
+            first_edges: vec![0; body.block_count()],
             code: Vec::new(),
             committed: 0,
             outgoing: None,
@@ -82,13 +86,14 @@ impl<'a> Selection<'a> {
         self.machine.layout = body.blocks().filter(|&block| order.is_reachable(block)).collect();
         for block in body.blocks().filter(|&block| order.is_reachable(block)) {
             self.machine[block].address = body.block_address(block);
+            self.first_edges[block.index()] = self.edges.len() as u32;
             for (index, next) in body.successors(block).enumerate() {
                 chances[next.index()] += frequencies.probability(block, index).max(f32::MIN_POSITIVE);
             }
             for &edge in body.outgoing(block) {
                 let chance = std::mem::take(&mut chances[edge.block.index()]);
                 if chance > 0.0 {
-                    self.edges.push((block, edge, self.machine[edge.block].predecessors().len()));
+                    self.edges.push((edge, self.machine[edge.block].predecessors().len() as u32));
                     self.machine.add_edge(block, edge.block, chance);
                 }
             }
@@ -100,8 +105,10 @@ impl<'a> Selection<'a> {
 
     fn scan(&mut self) {
         let body = self.body;
-        for position in 0..self.machine.layout.len() {
-            let block = self.machine.layout[position];
+        for &block in self.context.analyses.order(body).blocks() {
+            // Short blocks get their storage now, so that it lies in the order in which passes will walk them.
+            let length = body.instructions(block).take(SHORT_BLOCK).count();
+            self.machine[block].insts.reserve_exact(if length < SHORT_BLOCK { length + 1 } else { 0 });
             for instruction in body.instructions(block) {
                 match body.op(instruction) {
                     Op::Phi => {
@@ -374,12 +381,9 @@ impl<'a> Selection<'a> {
     }
 
     pub(super) fn distinct_edges(&self, block: Block) -> SmallVec<[(Edge, usize); 2]> {
-        let first = self.edges.partition_point(|&(from, ..)| from < block);
-        self.edges[first..]
-            .iter()
-            .take_while(|each| each.0 == block)
-            .map(|&(_, edge, position)| (edge, position))
-            .collect()
+        let own =
+            &self.edges[self.first_edges[block.index()] as usize..][..self.machine[block].successors().len()];
+        own.iter().map(|&(edge, position)| (edge, position as usize)).collect()
     }
 
     pub(super) fn set_phi_operand(&mut self, block: Block, phi: usize, predecessor: usize, reg: Reg) {
@@ -397,7 +401,9 @@ impl<'a> Selection<'a> {
     }
 
     pub(super) fn finish_block(&mut self) {
-        self.machine[self.block].insts.extend(self.code.drain(..).rev());
+        let insts = &mut self.machine[self.block].insts;
+        insts.reserve_exact(self.code.len());
+        insts.extend(self.code.drain(..).rev());
         self.committed = 0;
     }
 

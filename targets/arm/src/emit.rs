@@ -96,7 +96,7 @@ fn print_code(emitter: FunctionEmitter, body: &Body, verifies: bool, out: &mut S
     let (function, mut lines) = (emitter.machine, Lines::new(emitter.context.module, body));
     let names = |text: &mut Text, operand| print_name(emitter, text, operand);
     out.text.bytes.reserve(24 * function.instructions().count());
-    for &block in &function.layout {
+    for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for inst in &function[block].insts {
             lines.step(inst).inspect(|&location| out.location(location));
@@ -132,7 +132,7 @@ impl Placement {
     fn new(emitter: FunctionEmitter, body: &Body) -> Result<Self> {
         let (function, mut at) = (emitter.machine, 0);
         let mut this = Self { blocks: vec![0; function.blocks.len()], ..Self::default() };
-        for &block in &function.layout {
+        for block in function.blocks_in_layout() {
             this.blocks[block.index()] = at;
             for inst in &function[block].insts {
                 match (inst.opcode, inst.operands.first()) {
@@ -174,7 +174,7 @@ fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Resul
     let (function, mut lines) = (emitter.machine, Lines::new(emitter.context.module, body));
     let (mut placement, catches) = (Placement::new(emitter, body)?, emitter.catches());
     let (mut at, mut in_data) = (0, None);
-    for &block in &function.layout {
+    for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for inst in &function[block].insts {
             lines.step(inst).inspect(|&location| out.location(location));

@@ -5,7 +5,7 @@
 //! spills, and outgoing arguments (where `sp` points).
 
 use xllc_backend::machine::{
-    Constraint, Inst, MachineFunction, Opcode, Operand, Reg, RegSet, Slot, SlotKind,
+    Constraint, Inst, MachineFunction, Opcode, Operand, Reg, RegSet, Slot, SlotKind, Tour, refill,
 };
 use xllc_backend::operands;
 use xllc_backend::passes::shrink_wrap::FrameRegion;
@@ -66,15 +66,15 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let layout = lay_out(function)?;
     let mut lacks_scratch = false;
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut insts = Vec::new();
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let is_framed = region.contains(block) && !is_naked;
-        let old = std::mem::take(&mut function[block].insts);
-        let mut insts = Vec::with_capacity(old.len() + 2);
+        let mut old = std::mem::take(&mut function[block].insts);
         if is_framed && region.starts_at(function, block) {
             layout.enter(&mut insts);
         }
-        for inst in old {
+        for inst in old.drain(..) {
             if is_framed && region.ends_at(function, &inst) {
                 layout.leave(inst, &mut insts);
             } else {
@@ -82,7 +82,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             }
         }
         lacks_scratch = lacks_scratch || insts.iter().any(scavenge::needs_scratch);
-        function[block].insts = insts;
+        function[block].insts = refill(old, &mut insts);
     }
     if lacks_scratch {
         let saved = RegSet::of(0..16).iter().filter(|unit| layout.prologue.core_saves >> unit & 1 != 0);

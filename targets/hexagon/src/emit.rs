@@ -39,7 +39,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (mut assembled, mut lines) = (assembled.into_iter(), Lines::new(context.module, &context.body));
     out.text.bytes.reserve(if out.is_object() { 0 } else { 32 * function.instructions().count() });
     let mut at = 0;
-    for &block in &function.layout {
+    for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for packet in packets(&function[block].insts) {
             // A packet has one address, and so one line: that of what is observable in it, if anything is.

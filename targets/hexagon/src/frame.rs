@@ -3,7 +3,9 @@
 //! From the top: stack arguments, the link and frame registers (where `r30` points), saved registers, locals
 //! and spills, outgoing arguments (where `r29` points).
 
-use xllc_backend::machine::{Inst, MachineFunction, Marks, Memory, Opcode, Operand, Reg, Slot, SlotKind};
+use xllc_backend::machine::{
+    Inst, MachineFunction, Marks, Memory, Opcode, Operand, Reg, Slot, SlotKind, Tour, refill,
+};
 use xllc_backend::operands;
 use xllc_backend::passes::shrink_wrap::FrameRegion;
 use xllc_backend::pipeline::FunctionContext;
@@ -38,19 +40,19 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let mut layout = lay_out(function)?;
     layout.is_needed &= !is_naked;
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut insts = Vec::new();
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let is_framed = layout.is_needed && region.contains(block);
         let is_plain = |inst: &Inst| {
             Hex::of(inst).is_some_and(|hex| hex != Hex::AddOutgoing)
                 && !inst.operands.iter().any(|operand| matches!(operand, Operand::Slot(..)))
         };
-        let old = std::mem::take(&mut function[block].insts);
-        let mut insts = Vec::with_capacity(old.len() + 2);
+        let mut old = std::mem::take(&mut function[block].insts);
         if is_framed && region.starts_at(function, block) {
             prologue(function, &layout, &mut insts);
         }
-        for inst in old {
+        for inst in old.drain(..) {
             if is_framed && region.ends_at(function, &inst) {
                 epilogue(function, &layout, inst, &mut insts);
             } else if is_plain(&inst) {
@@ -59,7 +61,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 expand(function, &layout, inst, &mut insts);
             }
         }
-        function[block].insts = insts;
+        function[block].insts = refill(old, &mut insts);
     }
     *context.state() = SavedRegisters(layout.saves);
     Ok(())

@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use xllc_backend::machine::{
-    Inst, MachineFunction, Opcode, Operand, Reg, RegSet, Slot, SlotKind, Symbol, Unit,
+    Inst, MachineFunction, Opcode, Operand, Reg, RegSet, Slot, SlotKind, Symbol, Tour, Unit, refill,
 };
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Diagnostic, Result};
@@ -121,9 +121,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         || facts.inputs.contains(Input::FlatScratch)
         || function.instructions().any(names_scratch);
 
-    for block in function.layout.clone() {
-        let insts = std::mem::take(&mut function[block].insts);
-        this.code.out = Vec::with_capacity(insts.len());
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
+        let mut insts = std::mem::take(&mut function[block].insts);
         if block == function.entry() && facts.is_kernel {
             this.start_kernel(function, facts, stack.is_set_up);
         } else if block == function.entry() {
@@ -137,14 +137,14 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 None => this.code.copy(STACK_POINTER, bytes),
             }
         }
-        for inst in insts {
+        for inst in insts.drain(..) {
             if inst.is(I::s_setpc_b64) {
                 saved_vgprs.iter().for_each(|&(reg, slot)| this.transfer(I::load_dword, reg, slot, 0));
                 this.end_function(links, &saved_carriers, &saved_sgprs);
             }
             this.rewrite(inst);
         }
-        function[block].insts = std::mem::take(&mut this.code.out);
+        function[block].insts = refill(insts, &mut this.code.out);
     }
     *context.state::<StackUse>() = stack;
     Ok(())

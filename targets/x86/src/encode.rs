@@ -237,7 +237,7 @@ pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> R
     // One text for all inline assembly, since its length numbers the pieces.
     let (mut text, mut inline, mut lines) =
         (Text::default(), Vec::new(), Lines::new(emitter.context.module, body));
-    for &block in &function.layout {
+    for block in function.blocks_in_layout() {
         if function[block].align_log2 > 0 {
             marks.push((bytes.len(), Mark::Align(function[block].align_log2)));
         }

@@ -3,7 +3,7 @@
 //! From the top: stack arguments, the return address, `rbp` if it points at the frame, saved registers, locals and
 //! spills, outgoing arguments (where `rsp` points). A leaf keeps up to 128 bytes below `rsp`.
 
-use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Operand, Reg, Slot, SlotKind};
+use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Operand, Reg, Slot, SlotKind, Tour};
 use xllc_backend::passes::shrink_wrap::FrameRegion;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Diagnostic, Result};
@@ -41,8 +41,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let probes = attributes.string("probe-stack").is_some();
     let layout = Layout { probes, ..lay_out(function, !attributes.has_word("noredzone"))? };
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let is_framed = region.contains(block) && !attributes.has(AttributeFlags::NAKED);
         let mut insts = std::mem::take(&mut function[block].insts);
         if insts.iter().any(takes_several) {

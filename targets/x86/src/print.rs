@@ -13,7 +13,7 @@ pub fn print_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Re
     let function = emitter.machine;
     out.text.bytes.reserve(function.layout.iter().map(|&block| 12 + 24 * function[block].insts.len()).sum());
     let (name, mut lines) = (namer(emitter), Lines::new(emitter.context.module, body));
-    for &block in &function.layout {
+    for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for inst in &function[block].insts {
             lines.step(inst).inspect(|&location| out.location(location));

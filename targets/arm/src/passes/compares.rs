@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, MachineFunction, Operand};
+use xllc_backend::machine::{Inst, MachineFunction, Operand, Tour};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
@@ -45,7 +45,9 @@ pub fn share(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     // Where the compare lies whose flags a block reads last, if they are still there at its end.
     let mut at_end: Vec<Option<(Block, usize, usize)>> = vec![None; function.blocks.len()];
-    for &block in context.analyses.order(function).blocks() {
+    let order = context.analyses.order(function);
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
         let mut current =
             if let [only] = function[block].predecessors() { at_end[only.index()] } else { None };
         let (mut index, mut kept, mut is_used) = (0, 0, false);

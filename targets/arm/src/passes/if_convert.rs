@@ -4,7 +4,7 @@
 //! estimates count both from the edges' probabilities.
 
 use xllc_backend::analysis::Order;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Traits};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Tour, Traits};
 use xllc_backend::passes::branches::{fold_branches, sole_jump};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
@@ -140,7 +140,9 @@ fn chain_compare(function: &mut MachineFunction, head: Block, [shortcut, onward]
 pub fn flatten(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     fold_branches(function);
-    for &head in context.analyses.order(function).blocks().iter().rev() {
+    let order = context.analyses.order(function);
+    let mut tour = Tour::new(order.blocks()).backward();
+    while let Some(head) = tour.next(function) {
         let Some([one, other]) = ways(function, head) else { continue };
         flatten_shape(function, head, [one, other], context.tti.branch_penalty())
             .or_else(|| chain_compare(function, head, [one, other]))
@@ -190,7 +192,8 @@ fn predicate_exit(
 pub fn predicate_exits(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let (order, penalty) = (context.analyses.order(function), context.tti.branch_penalty());
-    for &head in order.blocks() {
+    let mut tour = Tour::new(order.blocks());
+    while let Some(head) = tour.next(function) {
         let Some([one, other]) = ways(function, head) else { continue };
         let [likely, rare] = if one.probability >= other.probability { [one, other] } else { [other, one] };
         predicate_exit(function, &order, head, [likely, rare], penalty)

@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Virtual};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Tour, Virtual};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
@@ -82,7 +82,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         function.registers.len()
     ];
     let (mut is_base, mut now) = (vec![false; lives.len()], 0);
-    for &block in loops.order().blocks() {
+    let mut tour = Tour::new(loops.order().blocks());
+    while let Some(block) = tour.next(function) {
         let phis = function[block].phi_count();
         for (index, inst) in function[block].insts.iter().enumerate() {
             inst.virtual_defs()
@@ -101,7 +102,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     }
 
     let mut start = 0;
-    for &block in loops.order().blocks() {
+    let mut tour = Tour::new(loops.order().blocks());
+    while let Some(block) = tour.next(function) {
         let length = function[block].insts.len() as u32;
         for index in 0..length {
             let inst = &function[block].insts[index as usize];

@@ -4,7 +4,7 @@
 //! whose addresses and registers rise together then becomes one instruction.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, MachineFunction, Operand, Reg, RegSet, Traits};
+use xllc_backend::machine::{Inst, MachineFunction, Operand, Reg, RegSet, Tour, Traits};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Module, Result};
@@ -180,8 +180,8 @@ fn merge(insts: &[Inst], mut gathered: Transfers) -> Option<Vec<Inst>> {
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, function) = (context.module, &mut context.machine);
     let (mut is_taken, mut merged) = (Vec::new(), Vec::new());
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let insts = &function[block].insts;
         is_taken.clear();
         is_taken.resize(insts.len(), false);

@@ -110,7 +110,7 @@ fn word_count(insts: &[Option<&Inst>]) -> usize {
 /// Where each block starts, in bytes from the first. `inline` has the size of each piece of inline assembly.
 pub fn block_offsets(function: &MachineFunction, mut inline: impl Iterator<Item = u64>) -> Vec<i64> {
     let (mut offsets, mut at) = (vec![0; function.blocks.len()], 0);
-    for &block in &function.layout {
+    for block in function.blocks_in_layout() {
         offsets[block.index()] = at;
         for packet in packets(&function[block].insts) {
             if Hex::of(&packet[0]).is_none() {

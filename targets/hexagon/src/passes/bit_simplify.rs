@@ -4,7 +4,7 @@
 //! changes no bit goes; stores, bit tests and multiplies take their bits or half-words straight from the source.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, Reg, Renames};
+use xllc_backend::machine::{Inst, Reg, Renames, Tour};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
@@ -71,7 +71,9 @@ fn own_bits(hex: Hex) -> Option<(u8, bool)> {
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let (mut origins, mut renames) = (Origins(vec![None; function.registers.len()]), Renames::default());
-    for &block in context.analyses.order(function).blocks() {
+    let order = context.analyses.order(function);
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
         for inst in &mut function[block].insts {
             let Some(hex) = Hex::of(inst) else { continue };
             let field = if let Some((offset, width, signed)) = taken_bits(inst) {

@@ -1,7 +1,7 @@
 //! Adds call-frame information once packets exist, since a packet's effects all happen at its end.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Reg};
+use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Reg, Tour, refill};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
@@ -25,21 +25,23 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let saves = std::mem::take(&mut context.state::<SavedRegisters>().0);
     let function = &mut context.machine;
     let mut entries: Vec<State> = vec![0; function.blocks.len()];
-    for &block in context.analyses.order(function).blocks() {
+    let order = context.analyses.order(function);
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
         let exit = packets(&function[block].insts)
             .fold(entries[block.index()], |state, packet| after(state, packet, &saves));
         function[block].successors().iter().for_each(|edge| entries[edge.block.index()] = exit);
     }
-    let mut described: State = 0;
-    for block in function.layout.clone() {
+    let (mut described, mut insts): (State, _) = (0, Vec::new());
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let (old, mut state) = (std::mem::take(&mut function[block].insts), entries[block.index()]);
-        let mut insts = Vec::with_capacity(old.len());
         for packet in packets(&old) {
             describe(function, std::mem::replace(&mut described, state), state, &saves, &mut insts);
             state = after(state, packet, &saves);
             insts.extend_from_slice(packet);
         }
-        function[block].insts = insts;
+        function[block].insts = refill(old, &mut insts);
     }
     Ok(())
 }

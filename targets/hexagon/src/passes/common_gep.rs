@@ -3,7 +3,7 @@
 //! passes hoist it out of loops. (Common parts that show in the IR are the shared `cse` and `licm`'s.)
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, MachineFunction, Operand, Traits};
+use xllc_backend::machine::{Inst, MachineFunction, Operand, Tour, Traits, insert_all};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
@@ -27,8 +27,8 @@ struct Access {
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let mut accesses = Vec::new();
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let mut bases: Vec<(usize, Inst)> = Vec::new();
         let mut insts = std::mem::take(&mut function[block].insts);
         for index in 0..insts.len() {
@@ -44,13 +44,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 accesses.clear();
             }
         }
-        if !bases.is_empty() {
-            let mut bases = bases.into_iter().peekable();
-            for (index, inst) in std::mem::take(&mut insts).into_iter().enumerate() {
-                insts.extend(bases.next_if(|base| base.0 == index).map(|base| base.1));
-                insts.push(inst);
-            }
-        }
+        insert_all(&mut insts, &mut bases);
         function[block].insts = insts;
     }
     Ok(())

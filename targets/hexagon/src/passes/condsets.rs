@@ -1,7 +1,9 @@
 //! Trades between `mux` and predicated instructions.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Constraint, Definitions, Inst, MachineFunction, Operand, Reg, Site, Traits};
+use xllc_backend::machine::{
+    Constraint, Definitions, Inst, MachineFunction, Operand, Reg, Site, Tour, Traits,
+};
 use xllc_backend::passes::fold_copies;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
@@ -18,7 +20,8 @@ pub fn expand(context: &mut FunctionContext) -> Result<()> {
     fold_copies::run(context)?;
     let function = &mut context.machine;
     let definitions = Definitions::new(function);
-    for block in function.layout.clone() {
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         for site in (0..function[block].insts.len() as u32).map(|index| Site { block, index }) {
             if is_mux(&function[site])
                 && let Some(better) = fold_arm(function, &definitions, site)

@@ -2,7 +2,7 @@
 //! predicated, and phis become `mux`es.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Traits};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Tour, Traits};
 use xllc_backend::operands;
 use xllc_backend::passes::branches::sole_jump;
 use xllc_backend::pipeline::FunctionContext;
@@ -18,7 +18,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let order = context.analyses.order(function);
     // A long block waits to join its predecessor, or a chain of diamonds would move it once for each.
     let mut waiting = Vec::new();
-    for &block in order.blocks().iter().rev() {
+    let mut tour = Tour::new(order.blocks()).backward();
+    while let Some(block) = tour.next(function) {
         while let Some(join) = flatten(function, block, context.tti.branch_penalty()) {
             if function[join].predecessors().len() > 1 || function[join].address.is_some() {
                 break;

@@ -1,7 +1,7 @@
 //! Saves a packet that only compares and jumps, by moving both into the packet that makes the compared value.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, Marks, Operand, PhysicalLiveness, Reg, RegSet};
+use xllc_backend::machine::{Inst, Marks, Operand, PhysicalLiveness, Reg, RegSet, Tour};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
@@ -14,8 +14,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let liveness = PhysicalLiveness::new(function, &context.analyses.order(function));
     let extents = extents(function);
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let end = extents[block.index()].1;
         let is_near = |jump: &Inst| {
             jump.target().is_some_and(|target| reaches(Hex::JumpNewEq, (end, end), extents[target.index()].0))

@@ -5,7 +5,7 @@
 //! Among equals it prefers what will not stall on an earlier result.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{DependenceGraph, Hazard, Inst, MachineFunction, Marks, Traits};
+use xllc_backend::machine::{DependenceGraph, Hazard, Inst, MachineFunction, Marks, Tour, Traits, refill};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Module, Result};
@@ -53,13 +53,14 @@ pub struct Packetizer {
     next_edge: Vec<u32>,
     nodes: Vec<Node>,
     ready: Vec<u32>,
+    out: Vec<Inst>,
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let mut packetizer = Packetizer::default();
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         if function[block].insts.len() > 1 {
             let insts = std::mem::take(&mut function[block].insts);
             function[block].insts = packetizer.pack(context.module, function, insts);
@@ -70,7 +71,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 
 impl Packetizer {
     pub fn pack(&mut self, module: &Module, function: &MachineFunction, mut insts: Vec<Inst>) -> Vec<Inst> {
-        let mut out = Vec::with_capacity(insts.len() + 1);
+        let mut out = std::mem::take(&mut self.out);
         let mut rest = &mut insts[..];
         while !rest.is_empty() {
             let length =
@@ -84,7 +85,8 @@ impl Packetizer {
             }
             rest = after;
         }
-        out
+        self.out = out;
+        refill(insts, &mut self.out)
     }
 
     fn connect(&mut self, module: &Module, function: &MachineFunction, insts: &[Inst]) {

@@ -1,7 +1,7 @@
 //! Looks through what only repeats a value: the halves of an extended, shifted or constant pair, a negated
 //! predicate, and a predicate that went through a word.
 
-use xllc_backend::machine::{Constraint, Definitions, Inst, MachineFunction, Operand, Reg, Site};
+use xllc_backend::machine::{Constraint, Definitions, Inst, MachineFunction, Operand, Reg, Site, Tour};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
@@ -25,7 +25,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         return Ok(());
     }
     let definitions = Definitions::new(function);
-    for block in function.layout.clone() {
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         for site in (function[block].phi_count()..function[block].insts.len())
             .map(|index| Site { block, index: index as u32 })
         {

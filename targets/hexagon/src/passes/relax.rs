@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Tour};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
@@ -17,8 +17,8 @@ const MARGIN: i64 = 32;
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let mut starts: FxHashMap<i64, Block> = FxHashMap::default();
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let edges: smallvec::SmallVec<[_; 2]> =
             function[block].successors().iter().take(3).copied().collect();
         for inst in function[block].insts.iter_mut().rev().take(3) {
@@ -68,7 +68,7 @@ pub fn size_bound(inst: &Inst) -> i64 {
 /// For each block, where it starts and ends at the most.
 pub fn extents(function: &MachineFunction) -> Vec<(i64, i64)> {
     let (mut extents, mut at) = (vec![(0, 0); function.blocks.len()], 0);
-    for &block in &function.layout {
+    for block in function.blocks_in_layout() {
         let start = at + (1 << function[block].align_log2) - 1;
         at = start + function[block].insts.iter().map(size_bound).sum::<i64>();
         extents[block.index()] = (start, at);

@@ -2,7 +2,7 @@
 //! or is a constant. The halves run in any slot, and one of them often needs no instruction at all.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Tour};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
@@ -21,7 +21,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let mut known: Vec<Option<Halves>> = vec![None; function.registers.len()];
     let look_up =
         |known: &[Option<Halves>], reg: Reg| known.get(reg.as_virtual()?.index()).copied().flatten();
-    for &block in context.analyses.order(function).blocks() {
+    let order = context.analyses.order(function);
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
         let mut out = Vec::with_capacity(function[block].insts.len());
         for mut inst in std::mem::take(&mut function[block].insts) {
             if let Some(row) = is_logic(&inst) {

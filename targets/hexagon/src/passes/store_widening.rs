@@ -1,6 +1,6 @@
 //! Merges stores of constants to neighbouring bytes or half-words into one wider store, where it is aligned.
 
-use xllc_backend::machine::{Inst, MachineFunction, Memory, Traits};
+use xllc_backend::machine::{Inst, MachineFunction, Memory, Tour, Traits};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Module, Result, mask, sign_extend};
 
@@ -11,8 +11,8 @@ const REACH: usize = 12;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         if function[block].insts.iter().filter(|inst| narrow_size(inst).is_some()).count() < 2 {
             continue;
         }

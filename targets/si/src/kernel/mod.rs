@@ -34,7 +34,7 @@ pub fn emit(context: &mut FunctionContext) -> Result<()> {
     }
     let mut lines = Lines::new(context.module, &context.body);
     out.text.bytes.reserve(32 * function.instructions().count());
-    for &block in &function.layout {
+    for block in function.blocks_in_layout() {
         names.begin_block(out, block);
         for inst in &function[block].insts {
             lines.step(inst).inspect(|&location| out.location(location));

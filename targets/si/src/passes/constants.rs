@@ -11,6 +11,8 @@ use crate::instructions::I;
 
 /// In SGPRs. With more, they would start to cost occupancy.
 const BUDGET: u8 = 20;
+/// A constant must be made once in this many instructions to be worth keeping live through all of them.
+const SPARSEST: usize = 4096;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
@@ -20,7 +22,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     // A constant that is moved into place anyway gains nothing.
     let mut is_moved = vec![false; function.registers.len()];
     let mut makers: Vec<((Opcode, i64), Reg)> = Vec::new();
+    let mut size = 0;
     for inst in function.instructions() {
+        size += 1;
         match inst.operands[..] {
             _ if inst.opcode.0 < Opcode::FIRST_TARGET || function.isa.has(inst, Traits::RETURN) => {
                 inst.virtual_uses().for_each(|each| is_moved[each.index()] = true)
@@ -39,7 +43,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     {
         groups.entry(key).or_default().push(reg);
     }
-    let mut groups: Vec<_> = groups.into_iter().filter(|group| group.1.len() > 1).collect();
+    let mut groups: Vec<_> =
+        groups.into_iter().filter(|group| group.1.len() > (size / SPARSEST).max(1)).collect();
     groups.sort_unstable_by_key(|(key, regs)| (std::cmp::Reverse(regs.len()), *key));
     let (mut renames, mut spent, mut shared) = (Renames::default(), 0, Vec::new());
     for ((opcode, bits), regs) in groups {

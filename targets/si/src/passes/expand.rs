@@ -1,6 +1,6 @@
 //! `si-expand-pseudos`: leaves only real instructions. Nothing moves afterwards, so SCC may be live between them.
 
-use xllc_backend::machine::{Inst, Opcode, Operand, Reg};
+use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Tour, refill};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
@@ -22,14 +22,14 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (chip, function) = (&context.shared.plan::<Plan>().chip, &mut context.machine);
     let bounds_lds = chip.is_si()
         && function.instructions().any(|inst| row_of(inst).is_some_and(|row| row.format == Format::Ds));
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
-        let insts = std::mem::take(&mut function[block].insts);
-        let mut expander = Expander { chip, out: Vec::with_capacity(insts.len() + 8) };
-        if bounds_lds && position == 0 {
+    let mut expander = Expander { chip, out: Vec::new() };
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
+        let mut insts = std::mem::take(&mut function[block].insts);
+        if bounds_lds && block == function.entry() {
             expander.copy(M0, (-1).into());
         }
-        for inst in insts {
+        for inst in insts.drain(..) {
             let spoils_m0 =
                 [I::s_swappc_b64, I::read_indexed, I::write_indexed].iter().any(|&id| inst.is(id))
                     || inst.is(Opcode::INLINE_ASM);
@@ -38,7 +38,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 expander.copy(M0, (-1).into());
             }
         }
-        function[block].insts = expander.out;
+        function[block].insts = refill(insts, &mut expander.out);
     }
     Ok(())
 }

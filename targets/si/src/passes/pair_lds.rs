@@ -1,18 +1,23 @@
 //! `si-pair-lds`: joins two LDS accesses from one base register into a `ds_read2` or a `ds_write2`.
 
-use xllc_backend::machine::{Inst, MachineFunction, Memory, Object, Opcode, Operand, Traits};
+use xllc_backend::machine::{Inst, MachineFunction, Memory, Object, Opcode, Operand, Tour, Traits};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
 use crate::instructions::{Format, I, modifier, row_of};
 use crate::registers::class;
+use crate::subtarget::space;
 
 /// How many instructions apart the two may be. An early load holds its registers for that long.
 const WINDOW: usize = 24;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    for block in function.layout.clone() {
+    if function.memory.values().filter(|memory| memory.address_space == space::LOCAL).nth(1).is_none() {
+        return Ok(());
+    }
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         let mut insts = std::mem::take(&mut function[block].insts);
         for first in 0..insts.len() {
             let Some((second, id, offsets)) = find_partner(function, &insts, first) else { continue };

@@ -1,7 +1,7 @@
 //! `si-peephole`: drops instructions that change nothing, and gives the others their shortest encodings.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Tour};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
@@ -20,8 +20,8 @@ const MOST_KNOWN: usize = 24;
 pub fn merge_joins(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let mut is_subsumed = false;
-    for position in (0..function.layout.len()).rev() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function).backward();
+    while let Some(block) = tour.next(function) {
         let insts = &mut function[block].insts;
         // Those that stay gather at the end, from `kept` on.
         let mut kept = insts.len();
@@ -48,9 +48,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (chip, function) = (&context.shared.plan::<Plan>().chip, &mut context.machine);
     // Registers that hold a constant, or the same as another.
     let mut known: SmallVec<[(Reg, Operand); MOST_KNOWN]> = SmallVec::new();
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
-        if position == 0 || function[block].predecessors() != [function.layout[position - 1]] {
+    let (mut tour, mut previous) = (Tour::of_layout(function), None);
+    while let Some(block) = tour.next(function) {
+        if previous.replace(block).is_none_or(|previous| function[block].predecessors() != [previous]) {
             known.clear();
         }
         let mut tested: Option<Inst> = None;
@@ -62,8 +62,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             true
         });
     }
-    for position in 2..function.layout.len() {
-        let [branch, region, join] = [2, 1, 0].map(|back| function.layout[position - back]);
+    let mut tour = Tour::of_layout(function);
+    while let (Some(branch), Some(region), Some(join)) = (tour.next(function), tour.ahead(0), tour.ahead(1)) {
         drop_skip(function, branch, region, join);
     }
     Ok(())

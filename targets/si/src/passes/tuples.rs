@@ -3,7 +3,7 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Traits};
+use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Tour, Traits, insert_all};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
@@ -21,10 +21,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     // For each tuple, an index into `pieces`, from 1.
     let mut split = vec![0u32; function.registers.len()];
     let mut pieces: Vec<SmallVec<[Reg; 4]>> = Vec::new();
-    for &block in context.analyses.order(function).blocks() {
-        let old = std::mem::take(&mut function[block].insts);
-        let mut insts = Vec::with_capacity(old.len() + 4);
-        for mut inst in old {
+    let mut splits = Vec::new();
+    let order = context.analyses.order(function);
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
+        let mut insts = std::mem::take(&mut function[block].insts);
+        for (next, inst) in (1..).zip(&mut insts) {
             for operand in inst.operands.iter_mut().filter(|_| !pieces.is_empty()) {
                 if let Operand::Use(reg, _) = operand
                     && let Some(parts) = reg
@@ -35,13 +37,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 }
             }
             let is_ordinary = inst.opcode.0 >= Opcode::FIRST_TARGET
-                && !function.isa.has(&inst, Traits::TERMINATOR | Traits::OPENS_BLOCK | Traits::REMATERIALIZE);
+                && !function.isa.has(inst, Traits::TERMINATOR | Traits::OPENS_BLOCK | Traits::REMATERIALIZE);
             let tuple = inst
                 .operands
                 .first()
                 .and_then(|first| first.as_def())
                 .filter(|reg| is_ordinary && reg.width() > 1);
-            insts.push(inst);
             let Some((tuple, value)) = tuple.and_then(|reg| Some((reg, reg.as_virtual()?))) else { continue };
             let (is_vector, mut widths, mut start) =
                 (function.bank_of(tuple) == Some(VECTOR_BANK), SmallVec::<[u8; 8]>::new(), 0);
@@ -56,10 +57,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 classes.into_iter().map(|class| function.new_reg(class)).collect();
             let mut inst = Inst::new(Opcode::SPLIT, &[]);
             inst.operands.extend(parts.iter().map(|&part| Operand::def(part)).chain([tuple.into()]));
-            insts.push(inst);
+            splits.push((next, inst));
             pieces.push(parts);
             split[value.index()] = pieces.len() as u32;
         }
+        insert_all(&mut insts, &mut splits);
         function[block].insts = insts;
     }
     Ok(())

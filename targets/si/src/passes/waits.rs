@@ -5,7 +5,7 @@
 //! still outstanding at the end of a block flows to its successors as a short list of ages, until nothing changes.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, Operand, Reg, RegSet, Unit};
+use xllc_backend::machine::{Inst, Operand, Reg, RegSet, Tour, Unit, refill};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
@@ -81,7 +81,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (mut is_stale, mut exit) = (vec![true; count], Vec::new());
     let order = context.analyses.order(function);
     while order.blocks().iter().any(|block| is_stale[block.index()]) {
-        for &block in order.blocks() {
+        let mut tour = Tour::new(order.blocks());
+        while let Some(block) = tour.next(function) {
             if !std::mem::take(&mut is_stale[block.index()]) {
                 continue;
             }
@@ -95,11 +96,15 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             }
         }
     }
-    for &block in order.blocks().iter().filter(|block| !insertions[block.index()].is_empty()) {
-        let old = std::mem::take(&mut function[block].insts);
+    let mut insts = Vec::new();
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
+        if insertions[block.index()].is_empty() {
+            continue;
+        }
+        let mut old = std::mem::take(&mut function[block].insts);
         let mut list = insertions[block.index()].iter().peekable();
-        let mut insts = Vec::with_capacity(old.len() + list.len());
-        for (index, inst) in old.into_iter().enumerate() {
+        for (index, inst) in old.drain(..).enumerate() {
             if let Some(insertion) = list.next_if(|each| each.index == index) {
                 insts.extend(
                     (insertion.wait != board.nothing)
@@ -114,7 +119,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             }
             insts.extend((!is_soft_wait(&inst)).then_some(inst));
         }
-        function[block].insts = insts;
+        function[block].insts = refill(old, &mut insts);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Adds call-frame information once the blocks are in their order.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Operand, Reg};
+use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Operand, Reg, Tour};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 use xllc_mc::Cfi;
@@ -48,7 +48,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let saves = std::mem::take(&mut context.state::<SavedRegisters>().0);
     let function = &mut context.machine;
     let (mut entries, mut changes) = (vec![ENTRY; function.blocks.len()], vec![false; function.blocks.len()]);
-    for &block in context.analyses.order(function).blocks() {
+    let order = context.analyses.order(function);
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
         let exit = function[block].insts.iter().fold(entries[block.index()], |state, inst| {
             changes[block.index()] |= inst.marks.contains(Marks::FRAME);
             state.after(inst)
@@ -57,8 +59,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         function[block].successors().iter().for_each(|edge| entries[edge.block.index()] = exit);
     }
     let mut described = ENTRY;
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
         if !changes[block.index()] && entries[block.index()] == described {
             continue;
         }

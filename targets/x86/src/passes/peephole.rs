@@ -2,7 +2,7 @@
 //! folded into their users, and no compare whose flags are there already.
 
 use xllc_backend::machine::{
-    Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, RegSet,
+    Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, RegSet, Tour,
 };
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
@@ -18,7 +18,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let order = context.analyses.order(function);
     let liveness = PhysicalLiveness::new(function, &order);
     let mut done = Vec::new();
-    for &block in order.blocks() {
+    let mut tour = Tour::new(order.blocks());
+    while let Some(block) = tour.next(function) {
         let mut live = liveness.live_out(function, block);
         let mut insts = std::mem::take(&mut function[block].insts);
         // Whether all that read the flags want only what a result says of itself.
