@@ -25,7 +25,9 @@ pub(super) struct Slot(u32);
 pub(super) struct Locals<'a> {
     /// By number, and by order of first mention.
     tables: [Vec<Local>; 2],
-    by_name: FxHashMap<Cow<'a, [u8]>, Slot>,
+    /// Names that differ only in a last digit share an entry, which leads to a row of ten slots. In a huge function
+    /// most names are numbered in turn, so this keeps the map small and the entries in use in the cache.
+    by_name: FxHashMap<(Cow<'a, [u8]>, bool), Slot>,
     by_large_number: FxHashMap<u32, Slot>,
     /// Numbers may have gaps; this keeps the dense table in proportion to the text.
     dense_limit: u32,
@@ -64,20 +66,31 @@ impl<'a> Locals<'a> {
     }
 
     fn hashed_slot(&mut self, name: &Name<'a>) -> Slot {
-        let fresh = || {
-            self.tables[1].push(Local::Unknown);
-            Slot((self.tables[1].len() as u32) * 2 - 1)
+        let mut fresh = |count: usize| {
+            let first = self.tables[1].len();
+            self.tables[1].resize(first + count, Local::Unknown);
+            Slot(first as u32 * 2 + 1)
         };
-        match name {
-            Name::Number(number) => *self.by_large_number.entry(*number).or_insert_with(fresh),
-            Name::Text(text) => *self.by_name.entry(text.clone()).or_insert_with(fresh),
-        }
+        let (key, digit) = match name {
+            Name::Number(number) => return *self.by_large_number.entry(*number).or_insert_with(|| fresh(1)),
+            Name::Text(Cow::Borrowed([stem @ .., last @ b'0'..=b'9'])) => {
+                (Cow::Borrowed(stem), Some(last - b'0'))
+            }
+            Name::Text(text) => match **text {
+                [ref stem @ .., last @ b'0'..=b'9'] => (Cow::Owned(stem.to_vec()), Some(last - b'0')),
+                _ => (text.clone(), None),
+            },
+        };
+        let row =
+            self.by_name.entry((key, digit.is_some())).or_insert_with(|| fresh(digit.map_or(1, |_| 10)));
+        Slot(row.0 + 2 * u32::from(digit.unwrap_or(0)))
     }
 
     /// The block that a `blockaddress` names, where a number and a name of digits look the same.
     pub fn block_labelled(&mut self, label: &[u8]) -> Option<Block> {
         let number = || std::str::from_utf8(label).ok()?.parse().ok();
-        let slot = self.by_name.get(label).copied().or_else(|| Some(self.slot(&Name::Number(number()?))))?;
+        let slot = self.hashed_slot(&Name::Text(label.to_vec().into()));
+        let slot = if self[slot] == Local::Unknown { self.slot(&Name::Number(number()?)) } else { slot };
         if let Local::Block(block) = self[slot] { Some(block) } else { None }
     }
 }
