@@ -9,11 +9,14 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
+use std::sync::{Mutex, PoisonError};
 
 const ALIGN: usize = 16;
 /// Larger blocks come from the system, which can grow them without copying.
 const LARGEST: usize = 256 << 10;
 const CLASSES: usize = class_of(LARGEST) + 1;
+/// What a thread takes at a time for its small blocks.
+const SLAB: usize = 128 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 const CHUNK: usize = 8 * HUGE_PAGE;
 
@@ -35,48 +38,84 @@ fn pooled(layout: Layout) -> Option<usize> {
     (layout.size() <= LARGEST && layout.align() <= ALIGN).then(|| class_of(layout.size()))
 }
 
+/// Memory that has never been handed out.
+#[derive(Clone, Copy)]
+struct Room {
+    next: *mut u8,
+    size: usize,
+}
+
+// SAFETY: nothing else refers to the memory, and it belongs to no thread.
+unsafe impl Send for Room {}
+
+impl Room {
+    const NONE: Self = Self { next: null_mut(), size: 0 };
+
+    /// If too little is left, `refill` gives `refill_size` more, or null.
+    fn cut(&mut self, size: usize, refill_size: usize, refill: impl FnOnce() -> *mut u8) -> *mut u8 {
+        if self.size < size {
+            let next = refill();
+            if next.is_null() {
+                return next;
+            }
+            *self = Self { next, size: refill_size };
+        }
+        let block = self.next;
+        *self = Self { next: block.wrapping_add(size), size: self.size - size };
+        block
+    }
+}
+
 struct Pool {
     /// A free block starts with the address of the next.
     free: [Cell<*mut u8>; CLASSES],
-    /// What is left of the newest chunk.
-    next: Cell<*mut u8>,
-    room: Cell<usize>,
+    slab: Cell<Room>,
 }
 
 thread_local! {
     // It has no destructor, so it can be used at any time in a thread's life, and using it allocates nothing.
-    static POOL: Pool = const { Pool { free: [const { Cell::new(null_mut()) }; CLASSES], next: Cell::new(null_mut()), room: Cell::new(0) } };
+    static POOL: Pool = const { Pool { free: [const { Cell::new(null_mut()) }; CLASSES], slab: Cell::new(Room::NONE) } };
 }
 
 impl Pool {
     #[cold]
     fn cut(&self, size: usize) -> *mut u8 {
-        if self.room.get() < size {
-            let chunk = new_chunk();
-            if chunk.is_null() {
-                return chunk;
-            }
-            self.next.set(chunk);
-            self.room.set(CHUNK);
+        if size > SLAB / 8 {
+            return cut_shared(size);
         }
-        self.room.set(self.room.get() - size);
-        self.next.replace(self.next.get().wrapping_add(size))
+        let mut slab = self.slab.get();
+        let block = slab.cut(size, SLAB, || cut_shared(SLAB));
+        self.slab.set(slab);
+        block
     }
+}
+
+/// Threads share the huge pages, since clearing one for each would cost a small module more than its thread saves.
+fn cut_shared(size: usize) -> *mut u8 {
+    static NEWEST_CHUNK: Mutex<Room> = Mutex::new(Room::NONE);
+    NEWEST_CHUNK.lock().unwrap_or_else(PoisonError::into_inner).cut(size, CHUNK, new_chunk)
 }
 
 fn new_chunk() -> *mut u8 {
     // SAFETY: the size is not zero, and is a multiple of the alignment, which is a power of two.
-    let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, HUGE_PAGE)) };
+    prefer_huge_pages(unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, HUGE_PAGE)) }, CHUNK)
+}
+
+/// Returns the block.
+fn prefer_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
     #[cfg(target_os = "linux")]
-    if !chunk.is_null() {
+    if size >= HUGE_PAGE && !block.is_null() {
         const MADV_HUGEPAGE: i32 = 14;
+        const PAGE: usize = 4096;
         unsafe extern "C" {
             fn madvise(start: *mut u8, length: usize, advice: i32) -> i32;
         }
-        // SAFETY: the range is ours, and this advice changes no contents. A refusal only leaves small pages.
-        unsafe { madvise(chunk, CHUNK, MADV_HUGEPAGE) };
+        // Whole pages, since advice for a part of a mapping would split it, and it could no longer grow in place.
+        let before = block.addr() % PAGE;
+        // SAFETY: the pages are mapped, and this advice changes no contents. A refusal only leaves small pages.
+        unsafe { madvise(block.wrapping_sub(before), before + size, MADV_HUGEPAGE) };
     }
-    chunk
+    block
 }
 
 pub struct Heap;
@@ -86,8 +125,10 @@ pub struct Heap;
 unsafe impl GlobalAlloc for Heap {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are those that `System` asks for.
-        let Some(class) = pooled(layout) else { return unsafe { System.alloc(layout) } };
+        let Some(class) = pooled(layout) else {
+            // SAFETY: the caller's promises are those that `System` asks for.
+            return prefer_huge_pages(unsafe { System.alloc(layout) }, layout.size());
+        };
         POOL.with(|pool| match pool.free[class].get() {
             block if block.is_null() => pool.cut(size_of_class(class)),
             // SAFETY: `dealloc` wrote the link, and nobody has owned the block since.
@@ -108,7 +149,7 @@ unsafe impl GlobalAlloc for Heap {
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
             match (pooled(layout), pooled(wanted)) {
-                (None, None) => return System.realloc(block, layout, size),
+                (None, None) => return prefer_huge_pages(System.realloc(block, layout, size), size),
                 (old, new) if old == new => return block,
                 _ => {}
             }
