@@ -14,7 +14,8 @@ use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::legalize::{Lowering, lower_intrinsics};
 use crate::passes::{
-    annotate, constants, expand, layout, pair_lds, promote, relax, shrink, tuples, uniform_operands, waits,
+    annotate, constants, expand, layout, pair_lds, promote, relax, shrink, tuples, uniform_operands,
+    uniform_switch, waits,
 };
 use crate::plan::Plan;
 use crate::signatures::rewrite_signatures;
@@ -69,6 +70,7 @@ impl TargetMachine for GcnMachine {
     fn passes(&self, point: Point) -> Vec<Pass> {
         match point {
             Point::Start => vec![Pass::required("si-lower-intrinsics", lower_intrinsics), SHARE_ALLOCAS],
+            Point::Prepared => vec![Pass::optional("si-uniform-switch", uniform_switch::run)],
             Point::Legalized => vec![Pass::optional("promote-allocas", promote::run)],
             Point::BeforeLegalize => vec![Pass::required("si-uniform-operands", uniform_operands::run)],
             Point::BeforeSelect => {
@@ -92,7 +94,6 @@ impl TargetMachine for GcnMachine {
                 Pass::required("si-relax-branches", relax::run),
             ],
             Point::Emit => vec![Pass::required("si-emit", kernel::emit)],
-            _ => Vec::new(),
         }
     }
 

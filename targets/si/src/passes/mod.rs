@@ -10,4 +10,5 @@ pub mod relax;
 pub mod shrink;
 pub mod tuples;
 pub mod uniform_operands;
+pub mod uniform_switch;
 pub mod waits;

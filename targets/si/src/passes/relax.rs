@@ -1,7 +1,9 @@
 //! `si-relax-branches`: a branch reaches 128 KiB either way. One that must go further computes its target.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Successor};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Body, Result};
 
@@ -15,6 +17,8 @@ use crate::subtarget::Subtarget;
 const REACH: i64 = 4 << 15;
 /// In words: `s_getpc`, an addition with a literal, one without, and `s_setpc`.
 const LONG_JUMP: i64 = 5;
+/// With fewer predecessors, a shared long jump would save too little for the hop that it adds.
+const WIDE_JOIN: usize = 16;
 
 /// In bytes. Each statement of inline assembly counts as the longest instruction.
 fn size(chip: &Subtarget, body: &Body, inst: &Inst) -> u32 {
@@ -33,31 +37,74 @@ fn size(chip: &Subtarget, body: &Body, inst: &Inst) -> u32 {
 
 /// Where each block starts.
 pub fn block_offsets(function: &MachineFunction, mut size: impl FnMut(&Inst) -> u32) -> Vec<i64> {
+    starts(function, |block| function[block].insts.iter().map(|inst| i64::from(size(inst))).sum())
+}
+
+fn starts(function: &MachineFunction, mut size: impl FnMut(Block) -> i64) -> Vec<i64> {
     let (mut offsets, mut offset) = (vec![0; function.blocks.len()], 0);
-    for &block in &function.layout {
+    for block in function.blocks_in_layout() {
         offsets[block.index()] = offset;
-        offset += function[block].insts.iter().map(|inst| i64::from(size(inst))).sum::<i64>();
+        offset += size(block);
     }
     offsets
 }
 
+/// Leads the far branches to a wide join through blocks nearby, each of which holds one long jump for all of them.
+fn add_relays(function: &mut MachineFunction, sizes: &mut Vec<i64>) {
+    let offsets = starts(function, |block| sizes[block.index()]);
+    // For each join: its latest relay and that one's offset, and the blocks that no longer lead to it directly.
+    let mut joins: FxHashMap<Block, (Option<(Block, i64)>, Vec<Block>)> = FxHashMap::default();
+    let mut layout = Vec::with_capacity(function.layout.len());
+    for block in function.layout.clone() {
+        layout.push(block);
+        let (start, end) = (offsets[block.index()], offsets[block.index()] + sizes[block.index()]);
+        let is_far = |to: &Block| {
+            function[*to].predecessors().len() >= WIDE_JOIN
+                && !(start - REACH..end + REACH).contains(&offsets[to.index()])
+        };
+        let far: SmallVec<[_; 2]> =
+            function[block].successors().iter().copied().filter(|edge| is_far(&edge.block)).collect();
+        for Successor { block: join, probability } in far {
+            let (latest, sources) = joins.entry(join).or_default();
+            // Half the reach is left for the branches in between to grow.
+            *latest = latest.filter(|&(_, offset)| end - offset < REACH / 2);
+            if latest.is_none() && function[block].insts.last().is_some_and(|last| last.is(I::s_branch)) {
+                let relay = function.add_block(0.0);
+                function[relay].insts.push(Inst::new(I::s_branch, &[join.into()]));
+                function.add_edge(relay, join, 1.0);
+                sizes.push(4);
+                layout.push(relay);
+                *latest = Some((relay, end));
+            }
+            if let Some((relay, _)) = *latest {
+                function[block].insts.iter_mut().for_each(|inst| inst.retarget(join, relay));
+                function.add_edge(block, relay, probability);
+                sources.push(block);
+            }
+        }
+    }
+    function.layout = layout;
+    joins.iter().for_each(|(&join, (_, sources))| function.remove_edges(sources, join));
+}
+
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (chip, body, function) = (&context.shared.plan::<Plan>().chip, &context.body, &mut context.machine);
-    let bound: u32 = function
+    let bound = |inst: &Inst| i64::from(if row_of(inst).is_some() { 8 } else { size(chip, body, inst) });
+    if function
         .instructions()
-        .map(|inst| if row_of(inst).is_some() { 8 } else { size(chip, body, inst) })
-        .sum();
-    let mut has_grown = i64::from(bound) >= REACH;
+        .try_fold(0, |sum, inst| Some(sum + bound(inst)).filter(|&sum| sum < REACH))
+        .is_some()
+    {
+        return Ok(());
+    }
     // Encoding is dear, so a block's size is kept until the block changes.
     let bytes = |insts: &[Inst]| insts.iter().map(|inst| i64::from(size(chip, body, inst))).sum::<i64>();
-    let mut sizes: Vec<i64> =
-        function.blocks.values().filter(|_| has_grown).map(|block| bytes(&block.insts)).collect();
+    let mut sizes = vec![0; function.blocks.len()];
+    function.blocks_in_layout().for_each(|block| sizes[block.index()] = bytes(&function[block].insts));
+    add_relays(function, &mut sizes);
+    let mut has_grown = true;
     while std::mem::take(&mut has_grown) {
-        let (mut offsets, mut end) = (vec![0; sizes.len()], 0);
-        for block in &function.layout {
-            offsets[block.index()] = end;
-            end += sizes[block.index()];
-        }
+        let offsets = starts(function, |block| sizes[block.index()]);
         for block in function.layout.clone() {
             let ends = [0, sizes[block.index()]].map(|within| offsets[block.index()] + within);
             let branches = function[block]
@@ -67,7 +114,10 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             let is_near = |target: Block| {
                 ends.iter().all(|end| (-REACH..REACH).contains(&(offsets[target.index()] - end)))
             };
-            if branches.filter_map(Inst::target).all(is_near) {
+            // The edges answer for most blocks, without a look at their code.
+            if function[block].successors().iter().all(|edge| is_near(edge.block))
+                || branches.filter_map(Inst::target).all(is_near)
+            {
                 continue;
             }
             let (mut offset, mut expander) = (offsets[block.index()], Expander { chip, out: Vec::new() });
