@@ -34,7 +34,9 @@ fn static_flags(folder: &Path) -> Option<Vec<String>> {
     let (scripts, source, probe) = (folder.join("static"), folder.join("probe.rs"), folder.join("probe"));
     std::fs::create_dir_all(&scripts).ok()?;
     STAND_INS.iter().try_for_each(|(name, script)| std::fs::write(scripts.join(name), script)).ok()?;
-    let flags = vec!["-no-pie".to_owned(), "-static".to_owned(), format!("-L{}", scripts.to_str()?)];
+    // Sorting keeps each target's code together, so that a run maps few pages of the others'.
+    let mut flags = ["-no-pie", "-static", "-Wl,--sort-section=name"].map(str::to_owned).to_vec();
+    flags.push(format!("-L{}", scripts.to_str()?));
     std::fs::write(&source, "fn main() { assert!(std::thread::spawn(|| panic!()).join().is_err()) }").ok()?;
     let succeeds = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
     let mut rustc = Command::new(var("RUSTC").ok()?);

@@ -13,6 +13,9 @@ use xllc_ir::{Body, Diagnostic, GlobalId, Module, Result, Unit};
 use crate::html::{self, History};
 use crate::{Error, Kernel, Options, Output, outlining, parallel, registry};
 
+/// Reading a body takes about one part in this many of the time to compile it.
+const READING_SHARE: usize = 5;
+
 /// Compiles a module of LLVM IR, given as text or as bitcode.
 pub fn compile(source: &[u8], options: &Options) -> std::result::Result<Output, Error> {
     compile_with_log(source, options, &mut Log { wants_kernels: true, ..Log::default() })
@@ -89,8 +92,8 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     xllc_backend::passes::add_machine_passes(&mut pipeline);
     let outlining = outlining::chosen(options);
     let driver = Driver::with_outlining(&outlining, &pipeline.passes, controls)?;
-    let threads =
-        if driver.is_serial() { 1 } else { parallel::thread_count(options.threads, index.code_bytes()) };
+    let threads = if driver.is_serial() { 1 } else { options.threads };
+    let mut sizes: Vec<usize> = (0..index.body_count()).map(|number| index.body_bytes(number)).collect();
 
     let reading = Mutex::new(Duration::ZERO);
     let read = |reader: &mut BodyReader, module: &Module, number: usize| {
@@ -101,8 +104,8 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
         Ok(body)
     };
     let reads_early = target.plans_with_bodies() || !outlining.is_empty();
-    let early = if reads_early { index.body_count() } else { 0 };
-    let bodies = parallel::map(early, threads, || {
+    let early: Vec<usize> = sizes.iter().filter(|_| reads_early).map(|size| size / READING_SHARE).collect();
+    let bodies = parallel::map(&early, threads, || {
         let (mut reader, module) = (BodyReader::new(&module, &index, source), &module);
         move |number| read(&mut reader, module, number)
     })?;
@@ -128,11 +131,14 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     let context = ModuleContext::new(&unit.module, &*target, &options.code, plan);
     let planning = start.elapsed();
 
-    let count = if reads_early { unit.bodies.len() } else { index.body_count() };
+    if reads_early {
+        // Outlining adds bodies, whose work is counted with those that they came from.
+        sizes.resize(unit.bodies.len(), 0);
+    }
     let waiting: Vec<Mutex<Option<Body>>> =
         unit.bodies.into_iter().map(|body| Mutex::new(Some(body))).collect();
     let reports = Mutex::new(Vec::new());
-    let functions = parallel::map(count, threads, || {
+    let functions = parallel::map(&sizes, threads, || {
         let mut reader = BodyReader::new(context.module, &index, source);
         let (context, driver, waiting, reports, followed) =
             (&context, &driver, &waiting, &reports, &followed);
@@ -229,8 +235,9 @@ mod tests {
 
     #[test]
     fn a_panic_on_any_thread_comes_back_as_an_error() {
-        let work =
-            |_: &[u8]| parallel::map(8, 4, || |index| if index == 5 { panic!("a bug") } else { Ok(index) });
+        let work = |_: &[u8]| {
+            parallel::map(&[1; 8], 4, || |index| if index == 5 { panic!("a bug") } else { Ok(index) })
+        };
         assert_eq!(guarded(b"", &Options::new(), work).unwrap_err().message(), "internal error: a bug");
     }
 }

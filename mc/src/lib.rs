@@ -14,4 +14,4 @@ pub use frames::{Cfi, FrameRules, push_signed, push_unsigned};
 pub use lines::{DWARF_VERSION, FileGap, Files, Location};
 pub use section::{Section, SectionKind};
 pub use stream::{Binding, Expr, Stream, SymbolKind, Visibility};
-pub use text::Text;
+pub use text::{Text, push_first};

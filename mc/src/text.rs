@@ -25,20 +25,22 @@ impl Text {
 
     #[inline]
     pub fn uint(&mut self, value: impl Into<u64>) -> &mut Self {
-        let mut value: u64 = value.into();
-        if value < 10 {
-            return self.byte(b'0' + value as u8);
+        match value.into() {
+            value @ ..10 => self.byte(b'0' + value as u8),
+            value => self.long_uint(value),
         }
-        if value < 100 {
-            return self.raw(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10]);
+    }
+
+    fn long_uint(&mut self, value: u64) -> &mut Self {
+        const BASE: u64 = 100_000_000;
+        let digits = eight_digits((value % BASE) as u32);
+        let skipped = if value < BASE { digits.trailing_zeros() / 8 } else { 0 };
+        if value >= BASE {
+            self.uint(value / BASE);
         }
-        let (mut digits, mut start) = ([0; 20], 20);
-        while value > 0 {
-            start -= 1;
-            digits[start] = b'0' + (value % 10) as u8;
-            value /= 10;
-        }
-        self.raw(&digits[start..])
+        let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * skipped);
+        push_first(&mut self.bytes, text.to_le_bytes(), 8 - skipped as usize);
+        self
     }
 
     #[inline]
@@ -105,6 +107,25 @@ impl Text {
     }
 }
 
+/// Appends the first `count` bytes. Copying them all and dropping some is much quicker than a copy of unknown length.
+#[inline]
+pub fn push_first<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], count: usize) {
+    let end = out.len() + count;
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
+}
+
+/// The decimal digits of a number below 10^8, one a byte, the most significant in the lowest. Each step halves
+/// all the fields at once, dividing by a multiplication.
+#[inline]
+fn eight_digits(value: u32) -> u64 {
+    let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    tens | (twos - 10 * tens) << 8
+}
+
 impl std::fmt::Write for Text {
     fn write_str(&mut self, text: &str) -> std::fmt::Result {
         self.str(text);
@@ -118,7 +139,9 @@ mod tests {
 
     #[test]
     fn numbers_print_as_std_prints_them() {
-        for value in [0, 9, 10, 99, 100, -1, -128, 65536, i64::MAX, i64::MIN] {
+        let near_powers = (0..19).flat_map(|power| [-1, 0, 1].map(|step| 10i64.pow(power) + step));
+        let fields = (0..10_000).flat_map(|field| [field, 10_001 * field]);
+        for value in near_powers.chain(fields).chain([-1, -128, i64::MAX, i64::MIN]) {
             let mut text = Text::default();
             text.int(value).byte(b' ').hex(value as u64, 4);
             assert_eq!(text.bytes, format!("{value} {value:04X}").as_bytes());

@@ -9,12 +9,15 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 const ALIGN: usize = 16;
-/// Larger blocks come from the system, which can grow them without copying.
+/// Larger blocks come from the system, which can grow them without copying, and use them again for any size.
 const LARGEST: usize = 256 << 10;
-const CLASSES: usize = class_of(LARGEST) + 1;
+/// A short compilation gains more from huge pages, so blocks up to this size are cut too while the first chunk lasts.
+const LARGEST_AT_FIRST: usize = 2 << 20;
+const CLASSES: usize = class_of(LARGEST_AT_FIRST) + 1;
 /// What a thread takes at a time for its small blocks.
 const SLAB: usize = 128 << 10;
 const HUGE_PAGE: usize = 2 << 20;
@@ -35,7 +38,7 @@ const fn size_of_class(class: usize) -> usize {
 
 #[inline]
 fn pooled(layout: Layout) -> Option<usize> {
-    (layout.size() <= LARGEST && layout.align() <= ALIGN).then(|| class_of(layout.size()))
+    (layout.size() <= LARGEST_AT_FIRST && layout.align() <= ALIGN).then(|| class_of(layout.size()))
 }
 
 /// Memory that has never been handed out.
@@ -93,12 +96,37 @@ impl Pool {
 /// Threads share the huge pages, since clearing one for each would cost a small module more than its thread saves.
 fn cut_shared(size: usize) -> *mut u8 {
     static NEWEST_CHUNK: Mutex<Room> = Mutex::new(Room::NONE);
-    NEWEST_CHUNK.lock().unwrap_or_else(PoisonError::into_inner).cut(size, CHUNK, new_chunk)
+    let mut room = NEWEST_CHUNK.lock().unwrap_or_else(PoisonError::into_inner);
+    if size > LARGEST && !(is_in_first_chunk(room.next) && size < room.size) {
+        // SAFETY: the size is not zero, and the alignment is a power of two.
+        return unsafe { System.alloc(Layout::from_size_align_unchecked(size, ALIGN)) };
+    }
+    room.cut(size, CHUNK, new_chunk)
+}
+
+/// Its address, or 0 until there is one.
+static FIRST_CHUNK: AtomicUsize = AtomicUsize::new(0);
+
+fn is_in_first_chunk(block: *mut u8) -> bool {
+    let start = FIRST_CHUNK.load(Ordering::Relaxed);
+    start != 0 && block.addr().wrapping_sub(start) < CHUNK
+}
+
+/// The layout with which the system made the block, unless it is ours.
+#[inline]
+fn system_layout(block: *mut u8, layout: Layout) -> Option<Layout> {
+    match pooled(layout) {
+        Some(_) if layout.size() <= LARGEST || is_in_first_chunk(block) => None,
+        Some(class) => Layout::from_size_align(size_of_class(class), ALIGN).ok(),
+        None => layout.align_to(ALIGN).ok(),
+    }
 }
 
 fn new_chunk() -> *mut u8 {
     // SAFETY: the size is not zero, and is a multiple of the alignment, which is a power of two.
-    prefer_huge_pages(unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, HUGE_PAGE)) }, CHUNK)
+    let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, HUGE_PAGE)) };
+    let _ = FIRST_CHUNK.compare_exchange(0, chunk.addr(), Ordering::Relaxed, Ordering::Relaxed);
+    prefer_huge_pages(chunk, CHUNK)
 }
 
 /// Returns the block.
@@ -126,6 +154,7 @@ unsafe impl GlobalAlloc for Heap {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let Some(class) = pooled(layout) else {
+            let Ok(layout) = layout.align_to(ALIGN) else { return null_mut() };
             // SAFETY: the caller's promises are those that `System` asks for.
             return prefer_huge_pages(unsafe { System.alloc(layout) }, layout.size());
         };
@@ -138,8 +167,11 @@ unsafe impl GlobalAlloc for Heap {
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the same layout led to `System` in `alloc`.
-        let Some(class) = pooled(layout) else { return unsafe { System.dealloc(block, layout) } };
+        if let Some(layout) = system_layout(block, layout) {
+            // SAFETY: `System` made the block with this layout.
+            return unsafe { System.dealloc(block, layout) };
+        }
+        let class = class_of(layout.size());
         // SAFETY: the block is ours again, and has room and alignment for a pointer.
         POOL.with(|pool| unsafe { block.cast::<*mut u8>().write(pool.free[class].replace(block)) });
     }
@@ -148,9 +180,12 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: the caller promises that the new size makes a valid layout, and that the block has the old one.
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
-            match (pooled(layout), pooled(wanted)) {
-                (None, None) => return prefer_huge_pages(System.realloc(block, layout, size), size),
-                (old, new) if old == new => return block,
+            match (system_layout(block, layout), pooled(wanted)) {
+                (_, new @ Some(_)) if new == pooled(layout) => return block,
+                (Some(made), new) if size > LARGEST => {
+                    let size = new.map_or(size, size_of_class);
+                    return prefer_huge_pages(System.realloc(block, made, size), size);
+                }
                 _ => {}
             }
             let moved = self.alloc(wanted);
@@ -169,7 +204,7 @@ mod tests {
 
     #[test]
     fn each_size_has_the_smallest_class_that_holds_it() {
-        for size in 1..=LARGEST {
+        for size in 1..=LARGEST_AT_FIRST {
             let class = class_of(size);
             assert!(size_of_class(class) >= size && size_of_class(class).is_multiple_of(ALIGN), "{size}");
             assert!(class == 0 || size_of_class(class - 1) < size, "{size}");
@@ -183,7 +218,7 @@ mod tests {
             state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
             let (index, size) = (
                 (state >> 58) as usize,
-                1 + ((state >> 20) as usize & ((1 << 21) - 1) >> (state >> 50 & 15)),
+                1 + ((state >> 20) as usize & ((1 << 22) - 1) >> (state >> 50 & 15)),
             );
             let (block, layout) = &mut blocks[index];
             unsafe {

@@ -5,6 +5,8 @@
 //! A join is any block before the branch's post-dominator that neither side dominates, which is slightly
 //! coarser than Rosemann, Moll and Hack's disjoint paths. An irreducible function gets a cruder answer.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 use xllc_ir::{Block, Body, Effects, Module, Op, Value};
 
@@ -13,35 +15,36 @@ use crate::tti::Tti;
 
 /// The instructions that use each instruction and parameter.
 pub struct UserTable {
-    /// For each value, the end of its users.
-    ends: Vec<u32>,
+    /// For each value, its part of `users`.
+    ranges: Vec<Range<u32>>,
     users: Vec<Value>,
 }
 
 impl UserTable {
     pub fn new(body: &Body) -> Self {
-        let instructions = || (0..body.value_count()).map(Value::new).filter(|&each| body.is_placed(each));
-        let operands = |user: Value| body.operands(user).filter(|&each| !body.is_constant(each));
-        let mut ends = vec![0u32; body.value_count()];
-        instructions().flat_map(operands).for_each(|operand| ends[operand.index()] += 1);
+        // A use count may include instructions that are in no block, so it only says how much room to leave.
         let mut total = 0;
-        for end in &mut ends {
-            total += std::mem::replace(end, total);
-        }
+        let reserve = |(value, op): (Value, Op)| {
+            let start = total;
+            total += if op.is_constant() { 0 } else { body.use_count(value) };
+            start..start
+        };
+        let mut ranges: Vec<Range<u32>> = body.ops().map(reserve).collect();
         let mut users = vec![Value::new(0); total as usize];
-        for user in instructions() {
-            for operand in operands(user) {
-                users[ends[operand.index()] as usize] = user;
-                ends[operand.index()] += 1;
+        for user in (0..body.value_count()).map(Value::new).filter(|&each| body.is_placed(each)) {
+            for operand in body.operands(user).filter(|&each| !body.is_constant(each)) {
+                let end = &mut ranges[operand.index()].end;
+                users[*end as usize] = user;
+                *end += 1;
             }
         }
-        Self { ends, users }
+        Self { ranges, users }
     }
 
     #[inline]
     pub fn of(&self, value: Value) -> &[Value] {
-        let start = value.index().checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.users[start as usize..self.ends[value.index()] as usize]
+        let range = &self.ranges[value.index()];
+        &self.users[range.start as usize..range.end as usize]
     }
 }
 

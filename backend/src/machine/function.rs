@@ -276,10 +276,11 @@ impl MachineFunction {
     /// Every physical unit that an instruction's operands write.
     pub fn written_units(&self) -> RegSet {
         let mut set = RegSet::EMPTY;
-        self.instructions()
-            .flat_map(Inst::defs)
-            .filter(|reg| reg.is_physical())
-            .for_each(|reg| set.insert(reg.units()));
+        for block in self.blocks_in_layout() {
+            for inst in &self[block].insts {
+                inst.defs().filter(|reg| reg.is_physical()).for_each(|reg| set.insert(reg.units()));
+            }
+        }
         set
     }
 

@@ -181,13 +181,6 @@ impl Isa {
         self.info(inst.opcode).implicit_uses.iter().for_each(|&unit| visit(Reg::physical(unit, 1)));
     }
 
-    /// The same for those that it writes, apart from its clobbers.
-    #[inline]
-    pub fn for_each_physical_def(&self, inst: &Inst, mut visit: impl FnMut(std::ops::Range<Unit>)) {
-        inst.defs().filter(|reg| reg.is_physical()).for_each(|reg| visit(reg.units()));
-        self.info(inst.opcode).implicit_defs.iter().for_each(|&unit| visit(unit..unit + 1));
-    }
-
     /// Adds the physical units that the instruction writes or destroys.
     #[inline]
     pub fn add_physical_defs(&self, inst: &Inst, set: &mut RegSet) {

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
-use super::{Inst, Isa, MachineFunction, RegSet, Tour};
+use super::{Inst, Isa, MachineFunction, Operand, RegSet, Tour};
 use crate::analysis::Order;
 
 /// Units that are not allocatable count as live only where an instruction reads them, so passes must not
@@ -18,9 +18,10 @@ impl PhysicalLiveness {
         let mut written = this.live_in.clone();
         let mut tour = Tour::new(order.blocks());
         while let Some(block) = tour.next(function) {
-            for inst in function[block].insts.iter().rev() {
-                function.isa.add_physical_defs(inst, &mut written[block.index()]);
-                Self::step_back(function.isa, inst, &mut this.live_in[block.index()]);
+            let (read, written) = (&mut this.live_in[block.index()], &mut written[block.index()]);
+            for inst in &function[block].insts {
+                function.isa.for_each_physical_use(inst, |reg| read.insert_unless(reg.units(), written));
+                function.isa.add_physical_defs(inst, written);
             }
         }
         let mut changed = true;
@@ -36,8 +37,14 @@ impl PhysicalLiveness {
     /// Turns what is live after `inst` into what is live before it.
     #[inline]
     pub fn step_back(isa: &Isa, inst: &Inst, live: &mut RegSet) {
-        isa.for_each_physical_def(inst, |units| live.remove(units));
-        inst.clobbers().inspect(|clobbers| *live -= **clobbers);
+        for operand in &inst.operands {
+            match operand {
+                Operand::Def(reg, _) if reg.is_physical() => live.remove(reg.units()),
+                Operand::Clobbers(clobbers) => *live -= **clobbers,
+                _ => {}
+            }
+        }
+        isa.info(inst.opcode).implicit_defs.iter().for_each(|&unit| live.remove(unit..unit + 1));
         isa.for_each_physical_use(inst, |reg| live.insert(reg.units()));
     }
 

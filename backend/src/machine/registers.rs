@@ -132,12 +132,18 @@ impl RegSet {
 
     #[inline]
     pub fn insert(&mut self, units: Range<Unit>) {
-        units.for_each(|unit| self.0[unit as usize / 64] |= 1 << (unit % 64));
+        for_each_word(units, |index, bits| self.0[index] |= bits);
+    }
+
+    /// Adds those of the units that `other` lacks.
+    #[inline]
+    pub fn insert_unless(&mut self, units: Range<Unit>, other: &RegSet) {
+        for_each_word(units, |index, bits| self.0[index] |= bits & !other.0[index]);
     }
 
     #[inline]
     pub fn remove(&mut self, units: Range<Unit>) {
-        units.for_each(|unit| self.0[unit as usize / 64] &= !(1 << (unit % 64)));
+        for_each_word(units, |index, bits| self.0[index] &= !bits);
     }
 
     #[inline]
@@ -176,6 +182,17 @@ impl RegSet {
         std::iter::successors(self.first(), move |&unit| self.first_from(unit + 1))
     }
 
+    /// Lowest first, and quicker than [`iter`](Self::iter).
+    #[inline]
+    pub fn for_each(self, mut visit: impl FnMut(Unit)) {
+        for (first, mut word) in (0..).step_by(64).zip(self.0) {
+            while word != 0 {
+                visit(first + word.trailing_zeros() as Unit);
+                word &= word - 1;
+            }
+        }
+    }
+
     /// The units at which `width` members in a row start.
     #[inline]
     pub fn runs(mut self, width: u8) -> Self {
@@ -189,6 +206,20 @@ impl RegSet {
             covered += step;
         }
         self
+    }
+}
+
+/// Calls `visit` with the index of a word and bits in it, until they make up the units.
+#[inline(always)]
+fn for_each_word(units: Range<Unit>, mut visit: impl FnMut(usize, u64)) {
+    if units.end == units.start.wrapping_add(1) {
+        return visit(units.start as usize / 64, 1 << (units.start % 64));
+    }
+    let mut unit = units.start;
+    while unit < units.end {
+        let count = (units.end - unit).min(64 - unit % 64);
+        visit(unit as usize / 64, u64::MAX >> (64 - count) << (unit % 64));
+        unit += count;
     }
 }
 

@@ -82,7 +82,7 @@ pub struct Renames {
 impl Renames {
     pub fn insert(&mut self, old: Virtual, new: Reg) {
         if self.to.len() <= old.index() {
-            self.to.resize(old.index() + 1, None);
+            self.to.resize(old.index() + 64, None);
         }
         self.to[old.index()] = Some(new);
     }

@@ -165,7 +165,7 @@ impl Webs {
                 }
             }
         }
-        uses.sort_unstable_by_key(|&(number, ..)| number);
+        let uses = grouped(&uses, self.members.len(), |&(number, ..)| number);
         let size = self.extents.iter().map(|extent| extent.1 as usize / 2).max().unwrap_or(0);
         let mut budget = BUDGET * size;
         // For each block: the member last found live in it, and up to where.
@@ -308,6 +308,9 @@ impl Webs {
                         .filter_map(pair)
                         .filter(|(to, from)| to != from),
                 );
+                if moves.is_empty() {
+                    continue;
+                }
                 let (from, code) =
                     (function[block].predecessors()[index], copier.sequence(function, &self.members, &moves));
                 let end = function[from].body_end(function.isa);
@@ -318,6 +321,20 @@ impl Webs {
             function[block].insts.retain(|inst| !is_idle(inst));
         }
     }
+}
+
+/// The items in the order of their keys, which are below `count`.
+fn grouped<T: Copy>(items: &[T], count: usize, key: impl Fn(&T) -> u32) -> Vec<T> {
+    let (mut places, mut total) = (vec![0u32; count], 0);
+    items.iter().for_each(|item| places[key(item) as usize] += 1);
+    places.iter_mut().for_each(|place| total += std::mem::replace(place, total));
+    let mut sorted = items.to_vec();
+    for item in items {
+        let place = &mut places[key(item) as usize];
+        sorted[*place as usize] = *item;
+        *place += 1;
+    }
+    sorted
 }
 
 fn virtual_of(reg: Reg) -> Virtual {

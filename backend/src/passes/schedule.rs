@@ -116,19 +116,22 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Steps back over instructions in the given order, and returns the most that was live.
-    fn peak(&mut self, insts: &[Inst], order: impl Iterator<Item = usize>) -> PerBank {
-        order.fold(self.pressure, |peak, index| {
-            self.step_back(&insts[index]);
-            std::array::from_fn(|bank| peak[bank].max(self.pressure[bank]))
+    /// Steps back over the instructions, and returns the most that was live.
+    fn peak(&mut self, insts: &[Inst]) -> PerBank {
+        insts.iter().rfold(self.pressure, |peak, inst| {
+            self.step_back(inst);
+            self.raised(peak)
         })
     }
 
-    fn rewind(&mut self) {
-        for value in std::mem::take(&mut self.flipped).into_iter().rev() {
-            self.set_live(value, !self.live[value.index()]);
-        }
-        self.flipped.clear();
+    fn raised(&self, peak: PerBank) -> PerBank {
+        std::array::from_fn(|bank| peak[bank].max(self.pressure[bank]))
+    }
+
+    /// Goes back to the end of the stretch, where the pressure was as given.
+    fn rewind(&mut self, pressure: PerBank) {
+        self.flipped.drain(..).for_each(|value| self.live[value.index()] ^= true);
+        self.pressure = pressure;
     }
 
     /// By how much placing an instruction next would raise the pressure in the banks that are full.
@@ -150,18 +153,22 @@ impl Scheduler<'_> {
 
     fn schedule(&mut self, function: &MachineFunction, insts: &mut [Inst]) {
         self.flipped.clear();
-        let before = self.peak(insts, (0..insts.len()).rev());
-        self.rewind();
-        let order = self.order(function, insts);
-        self.rewind();
-        let after = self.peak(insts, order.iter().map(|&index| index as usize));
-        if (0..MOST_BANKS).all(|bank| after[bank] <= before[bank].max(self.limits[bank])) {
-            permute(insts, order.iter().rev().copied().collect());
+        let at_end = self.pressure;
+        let (mut order, after) = self.order(function, insts);
+        let mut most = self.limits;
+        if (0..MOST_BANKS).any(|bank| after[bank] > most[bank]) {
+            self.rewind(at_end);
+            let before = self.peak(insts);
+            most = std::array::from_fn(|bank| most[bank].max(before[bank]));
+        }
+        if (0..MOST_BANKS).all(|bank| after[bank] <= most[bank]) {
+            order.reverse();
+            permute(insts, order);
         }
     }
 
-    /// The instructions' indices, last first.
-    fn order(&mut self, function: &MachineFunction, insts: &[Inst]) -> Vec<u32> {
+    /// Steps back in a new order. Returns the instructions' indices, last first, and the most that was live.
+    fn order(&mut self, function: &MachineFunction, insts: &[Inst]) -> (Vec<u32>, PerBank) {
         #[derive(Clone, Copy, Default)]
         struct Node {
             /// The longest path from the start of the stretch.
@@ -188,7 +195,7 @@ impl Scheduler<'_> {
         let mut ready: Vec<u32> =
             (0..insts.len() as u32).filter(|&index| nodes[index as usize].waiting == 0).collect();
         let mut order = Vec::with_capacity(insts.len());
-        let mut issued = 0;
+        let (mut issued, mut peak) = (0, self.pressure);
         while !ready.is_empty() {
             let cycle = issued / u32::from(isa.issue_width);
             let is_tight = (0..isa.banks.len())
@@ -203,10 +210,13 @@ impl Scheduler<'_> {
                     (0, node.due <= cycle, node.depth, index)
                 }
             };
-            let index = ready.swap_remove((0..ready.len()).max_by_key(rank).expect("not empty"));
+            let best =
+                if ready.len() == 1 { 0 } else { (0..ready.len()).max_by_key(rank).expect("not empty") };
+            let index = ready.swap_remove(best);
             let at = cycle.max(nodes[index as usize].due);
             issued = issued.max(at * u32::from(isa.issue_width)) + 1;
             self.step_back(&insts[index as usize]);
+            peak = self.raised(peak);
             order.push(index);
             for each in self.graph.of(index as usize) {
                 let node = &mut nodes[each.on as usize];
@@ -217,7 +227,7 @@ impl Scheduler<'_> {
                 }
             }
         }
-        order
+        (order, peak)
     }
 }
 

@@ -227,7 +227,7 @@ impl Walk<'_> {
 
     fn place_defs(&mut self, inst: &mut Inst, uses: &[Named], defs: &[Named], written: RegSet) -> Result<()> {
         let mut taken = RegSet::EMPTY;
-        let mut order: NamedList = defs.into();
+        let (mut order, mut sorted) = (defs, NamedList::new());
         if order.len() > 1 {
             let rank = |each: &Named| match each.constraint {
                 Constraint::Fixed(_) => 0,
@@ -235,9 +235,11 @@ impl Walk<'_> {
                 Constraint::Early => 2,
                 Constraint::Any => 3,
             };
-            order.sort_by_key(|each| (rank(each), std::cmp::Reverse(each.reg.width())));
+            sorted.extend_from_slice(defs);
+            sorted.sort_by_key(|each| (rank(each), std::cmp::Reverse(each.reg.width())));
+            order = &sorted;
         }
-        for Named { index, value, reg, constraint } in order {
+        for &Named { index, value, reg, constraint } in order {
             let (late, early) = (written | taken, written | taken | self.read);
             let unit = match constraint {
                 Constraint::Fixed(unit) => {

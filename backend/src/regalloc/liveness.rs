@@ -66,9 +66,13 @@ impl Liveness {
                             uses.push((value, distance));
                         }
                     }
-                    inst.virtual_defs().for_each(|value| seen_in[value.index()] = block.as_u32());
                 }
-                inst.virtual_defs().for_each(|value| homes[value.index()] = block.as_u32());
+                for value in inst.virtual_defs() {
+                    homes[value.index()] = block.as_u32();
+                    if !inst.is(Opcode::PHI) {
+                        seen_in[value.index()] = block.as_u32();
+                    }
+                }
             }
             first_uses[block.index()] = start..uses.len();
             for (operand, &from) in (1..).zip(function[block].predecessors()) {
@@ -172,7 +176,11 @@ impl Liveness {
                 ..0.45 => 10,
                 _ => 0,
             };
-            let live = self.live_in(edge.block).iter().filter(|entry| !self.parked.contains(entry.0));
+            let has_parked = !self.parked.is_empty();
+            let live = self
+                .live_in(edge.block)
+                .iter()
+                .filter(|entry| !(has_parked && self.parked.contains(entry.0)));
             live.for_each(|&(value, distance)| visit(value, distance + penalty));
             let mut phis =
                 function[edge.block].insts.iter().take_while(|inst| inst.is(Opcode::PHI)).peekable();

@@ -178,8 +178,9 @@ impl<'a> Walk<'a> {
             self.function[block].insts = refill(insts, &mut self.out);
             self.exits[block.index()] = Some(self.record_residents());
             for index in self.exits[block.index()].clone().unwrap_or_default() {
-                self.vacate(self.residents[index].value);
+                self.values[self.residents[index].value.index()].unit = NOWHERE;
             }
+            std::mem::take(&mut self.occupied).for_each(|unit| self.freed_at[unit as usize] = self.now);
             self.liveness.for_each_live_out(self.function, self.loops, block, |value, _| {
                 self.values[value.index()].next_use = DEAD
             });
@@ -218,12 +219,14 @@ impl<'a> Walk<'a> {
     }
 
     pub fn record_residents(&mut self) -> Range<usize> {
-        let (start, mut from) = (self.residents.len(), 0);
-        while let Some(unit) = self.occupied.first_from(from) {
-            let value = self.owner(unit);
-            self.residents.push(Resident { value, unit, clean: self.values[value.index()].clean });
-            from = unit + Unit::from(self.facts(value).width);
-        }
+        let start = self.residents.len();
+        self.occupied.for_each(|unit| {
+            let value = self.owners[unit as usize].expect("an occupied unit");
+            let state = &self.values[value.index()];
+            if state.unit == unit {
+                self.residents.push(Resident { value, unit, clean: state.clean });
+            }
+        });
         start..self.residents.len()
     }
 
@@ -244,9 +247,12 @@ impl<'a> Walk<'a> {
 
     /// The values that have a unit in `units`, lowest first.
     pub fn owners_in(&self, units: RegSet) -> SmallVec<[Virtual; 16]> {
-        let mut owners: SmallVec<[Virtual; 16]> =
-            (units & self.occupied).iter().map(|unit| self.owner(unit)).collect();
-        owners.dedup();
+        let mut owners = SmallVec::new();
+        (units & self.occupied).for_each(|unit| {
+            if owners.last() != Some(&self.owner(unit)) {
+                owners.push(self.owner(unit));
+            }
+        });
         owners
     }
 

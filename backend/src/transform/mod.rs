@@ -19,12 +19,10 @@ pub mod split_branches;
 pub mod structurize;
 pub mod type_promotion;
 
-use cranelift_entity::EntityRef;
 use xllc_ir::{Body, Op, Value};
 
 /// The instructions whose opcode passes `wanted`, newest first. Scanning the values is much quicker than
 /// walking the blocks, and a pass that splits blocks from the back moves each instruction only once.
 pub fn find_instructions(body: &Body, wanted: impl Fn(Op) -> bool) -> Vec<Value> {
-    let values = (0..body.value_count()).rev().map(Value::new);
-    values.filter(|&value| wanted(body.op(value)) && body.is_placed(value)).collect()
+    body.ops().rev().filter(|&(value, op)| wanted(op) && body.is_placed(value)).map(|each| each.0).collect()
 }

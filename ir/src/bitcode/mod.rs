@@ -121,7 +121,7 @@ impl Index {
         self.bodies.len()
     }
 
-    pub fn code_bytes(&self) -> usize {
-        self.bodies.iter().map(|body| body.span.bytes()).sum()
+    pub fn body_bytes(&self, position: usize) -> usize {
+        self.bodies[position].span.bytes()
     }
 }

@@ -24,6 +24,10 @@ impl Body {
         u64::from(words[0].0) | u64::from(words[1].0) << 32
     }
 
+    pub fn has_composites(&self) -> bool {
+        !self.composites.is_empty()
+    }
+
     /// The scalar or splat whose bits are `bits`, truncated or zero-extended to fit.
     #[inline]
     pub fn bits(&mut self, ty: Type, bits: u64) -> Value {

@@ -158,6 +158,12 @@ impl Body {
         (0..self.param_count).map(Value)
     }
 
+    /// Every value with its opcode, whether it is in a block or not.
+    #[inline]
+    pub fn ops(&self) -> impl DoubleEndedIterator<Item = (Value, Op)> {
+        self.nodes.iter().map(|(value, node)| (value, node.op))
+    }
+
     #[inline]
     pub fn op(&self, value: Value) -> Op {
         self.nodes[value].op
@@ -207,8 +213,19 @@ impl Body {
         self.nodes[value].count as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, value: Value, index: usize) -> Value {
+        let node = &self.nodes[value];
+        match node.words.get(index) {
+            Some(&operand) if (index + 1..=INLINE_OPERANDS).contains(&(node.count as usize)) => {
+                self.resolve(operand)
+            }
+            _ => self.pooled_operand(value, index),
+        }
+    }
+
+    #[inline(never)]
+    fn pooled_operand(&self, value: Value, index: usize) -> Value {
         self.resolve(self.stored_operands(value)[index])
     }
 
@@ -228,9 +245,9 @@ impl Body {
     }
 
     /// The first `N` operands, if `value` is an `op`.
-    #[inline]
+    #[inline(always)]
     pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
-        (self.op(value) == op).then(|| self.args(value))
+        if self.op(value) == op { Some(self.args(value)) } else { None }
     }
 
     /// The raw predicate, [`RmwOp`] or alloca alignment. With [`payload`](Self::payload), it completes the

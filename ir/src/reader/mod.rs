@@ -40,11 +40,11 @@ impl Index {
         }
     }
 
-    /// About how long the bodies would be as text: a measure of the work in them.
-    pub fn code_bytes(&self) -> usize {
+    /// About how long a body would be as text: a measure of the work in it.
+    pub fn body_bytes(&self, position: usize) -> usize {
         match &self.0 {
-            Format::Text(index) => index.code_bytes(),
-            Format::Bitcode(index) => 6 * index.code_bytes(),
+            Format::Text(index) => index.body_bytes(position),
+            Format::Bitcode(index) => 6 * index.body_bytes(position),
         }
     }
 }

@@ -46,7 +46,7 @@ impl Index {
         self.bodies.len()
     }
 
-    pub fn code_bytes(&self) -> usize {
-        self.bodies.iter().map(|span| span.end - span.start).sum()
+    pub fn body_bytes(&self, position: usize) -> usize {
+        self.bodies[position].end - self.bodies[position].start
     }
 }

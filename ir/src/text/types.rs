@@ -57,9 +57,22 @@ impl Parser<'_> {
         self.position += match (text[length], text[length + 1]) {
             (b' ', b'%' | b'@' | b'[' | b'-' | b'0'..=b'9' | b'b'..=b'z') => length + 1,
             (b',', _) => length,
+            (b' ', b'a') if ty == Type::PTR => return self.common_pointer(),
             _ => return None,
         };
         Some(ty)
+    }
+
+    /// The same for a GPU's pointers.
+    fn common_pointer(&mut self) -> Option<Type> {
+        const START: &[u8] = b"ptr addrspace(";
+        let (digit, length) = match *self.rest().strip_prefix(START)? {
+            [digit @ b'0'..=b'9', b')', b' ', b'%' | b'@', ..] => (digit, 3),
+            [digit @ b'0'..=b'9', b')', b',', ..] => (digit, 2),
+            _ => return None,
+        };
+        self.position += START.len() + length;
+        Some(Type::ptr((digit - b'0').into()))
     }
 
     #[inline(never)]

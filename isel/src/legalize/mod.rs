@@ -37,6 +37,7 @@ mod vector;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use xllc_backend::expr::{Emitter, Expr};
+use xllc_backend::legal_types::LegalTypes;
 use xllc_backend::lowering::{Action, Lowered, TargetLowering};
 use xllc_ir::{Block, Body, Builder, Cursor, Diagnostic, Module, Op, Result, Type, Value};
 
@@ -61,15 +62,15 @@ pub fn legalize(
 }
 
 fn check_prepared(body: &Body) -> Result<()> {
-    let is_unprepared = |&value: &Value| match body.op(value) {
+    let is_unprepared = |&(value, op): &(Value, Op)| match op {
         Op::Gep | Op::Switch => body.is_placed(value),
         Op::Composite => {
             body.use_count(value) > 0 && !body.as_composite(value).is_some_and(crate::prepare::is_plain)
         }
         _ => false,
     };
-    match (0..body.value_count()).map(Value::new).find(is_unprepared) {
-        Some(value) => {
+    match body.ops().find(is_unprepared) {
+        Some((value, _)) => {
             Err(body.error(value, "`legalize` needs the passes `prepare` and `lower-switch` to have run"))
         }
         None => Ok(()),
@@ -107,7 +108,7 @@ struct Legalizer<'a> {
     builder: Builder<'a>,
     module: &'a Module,
     target: &'a dyn TargetLowering,
-    legal_types: &'a [Type],
+    legal_types: LegalTypes,
     slots: Vec<Slot>,
     pool: Vec<Piece>,
     open_phis: Vec<OpenPhi>,
@@ -124,7 +125,7 @@ impl<'a> Legalizer<'a> {
             builder: Builder::new(module, body, cursor),
             module,
             target,
-            legal_types: target.legal_types(),
+            legal_types: LegalTypes::of(target),
             slots: Vec::new(),
             pool: Vec::new(),
             open_phis: Vec::new(),
@@ -135,11 +136,7 @@ impl<'a> Legalizer<'a> {
 
     #[inline]
     fn is_legal(&self, ty: Type) -> bool {
-        ty.is_ptr()
-            || ty.is_void()
-            || ty == Type::I1
-            || self.legal_types.contains(&ty)
-            || !(ty.is_int() || ty.is_float() || ty.is_vector() || ty.is_compound())
+        self.legal_types.contains(ty) || !(ty.is_int() || ty.is_float() || ty.is_vector() || ty.is_compound())
     }
 
     #[inline]

@@ -217,7 +217,8 @@ impl Legalizer<'_> {
 
     /// The type of the pieces of an illegal scalar.
     pub(super) fn holder(&self, ty: Type) -> Type {
-        let mut integers = self.legal_types.iter().copied().filter(|each| each.is_int() && *each != Type::I1);
+        let mut integers =
+            self.target.legal_types().iter().copied().filter(|each| each.is_int() && *each != Type::I1);
         let holding = integers.clone().find(|each| each.bits() >= ty.bits());
         holding.or_else(|| integers.next_back()).expect("a legal integer")
     }

@@ -17,9 +17,13 @@ impl Legalizer<'_> {
         let (mut segments, mut lane) = (SmallVec::new(), 0);
         while lane < ty.lanes() {
             let fits = |each: &Type| each.element() == ty.element() && each.lanes() <= ty.lanes() - lane;
-            let segment = self.legal_types.iter().copied().filter(fits).max_by_key(|each| each.lanes());
-            segments.push((lane, segment.unwrap_or(ty.element())));
-            lane += segment.map_or(1, Type::lanes);
+            let widest =
+                self.target.legal_types().iter().copied().filter(fits).max_by_key(|each| each.lanes());
+            let segment = widest.unwrap_or(ty.element());
+            while lane + segment.lanes() <= ty.lanes() {
+                segments.push((lane, segment));
+                lane += segment.lanes();
+            }
         }
         segments
     }

@@ -24,7 +24,9 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
         while let Some(instruction) = next {
             next = builder.next(instruction);
             check_type(&builder, instruction, builder.ty(instruction))?;
-            if builder.operands(instruction).any(|each| builder.op(each) == Op::Composite) {
+            if builder.has_composites()
+                && builder.operands(instruction).any(|each| builder.op(each) == Op::Composite)
+            {
                 constants.lower_operands(&mut builder, instruction)?;
             }
             match builder.op(instruction) {

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use xllc_backend::emit::{FunctionEmitter, Lines};
 use xllc_backend::machine::{Opcode, Operand, Reg, Symbol};
 use xllc_ir::{Block, Body, Result};
-use xllc_mc::{Cfi, ElfTarget, FrameRules, Location, Stream, Text};
+use xllc_mc::{Cfi, ElfTarget, FrameRules, Location, Stream, Text, push_first};
 
 use crate::assemble::{AttSyntax, MOST_ALIGN_LOG2};
 use crate::instructions::{Address, Condition, Form, Modifiers, Place, Properties, Relocation, Size, X};
@@ -56,13 +56,6 @@ pub struct Fixup {
 
 fn number(reg: Reg) -> u8 {
     reg.start() as u8 & 15
-}
-
-/// Copying all the bytes and dropping some is much quicker than a copy of unknown length.
-#[inline]
-fn push_first<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], count: usize) {
-    out.extend_from_slice(&bytes);
-    out.truncate(out.len() - N + count);
 }
 
 /// The ModRM byte and what follows it. Returns where a symbol's field lies.

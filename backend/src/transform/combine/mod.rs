@@ -18,6 +18,7 @@ use xllc_ir::{Builder, Cursor, Flags, Module, Op, Result, Type, Value};
 use super::fold;
 use crate::analysis::KnownBits;
 use crate::analysis::bits::tracked_bits;
+use crate::legal_types::LegalTypes;
 use crate::lowering::{Action, TargetLowering};
 use crate::pipeline::FunctionContext;
 use crate::tti::Tti;
@@ -30,7 +31,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
         builder,
         module: function.module,
         target: function.lowering,
-        legal_types: function.lowering.legal_types(),
+        legal_types: LegalTypes::of(function.lowering),
         tti: function.tti,
         known,
     };
@@ -48,7 +49,7 @@ struct Combiner<'a> {
     builder: Builder<'a>,
     module: &'a Module,
     target: &'a dyn TargetLowering,
-    legal_types: &'a [Type],
+    legal_types: LegalTypes,
     tti: &'a Tti,
     known: Vec<Option<KnownBits>>,
 }
@@ -100,7 +101,7 @@ impl Combiner<'_> {
         let bits = tracked_bits(self.module, &self.builder, instruction)?;
         let known = KnownBits::step(self.module, &self.builder, instruction, |operand| self.known(operand));
         if instruction.index() >= self.known.len() {
-            self.known.resize(2 * instruction.index() + 1, None);
+            self.known.resize(self.builder.value_count() + 64, None);
         }
         self.known[instruction.index()] = Some(known);
         let (ty, is_pure) = (self.builder.ty(instruction), self.builder.op(instruction) != Op::Call);
@@ -154,7 +155,7 @@ impl Combiner<'_> {
 
     #[inline]
     fn is_legal(&self, ty: Type) -> bool {
-        ty.is_ptr() || ty.is_void() || ty == Type::I1 || self.legal_types.contains(&ty)
+        self.legal_types.contains(ty)
     }
 
     fn has(&self, op: Op, ty: Type, from: Type) -> bool {

@@ -2,11 +2,11 @@
 
 use cranelift_entity::EntityRef;
 use xllc_backend::emit::Lines;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Symbol, Traits};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Symbol, Traits, Virtual};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Body, GlobalId, Result};
 use xllc_isel::inline_asm::write_inline_asm;
-use xllc_mc::{FileGap, Location, Text};
+use xllc_mc::{FileGap, Location, Text, push_first};
 
 use super::function::write_parameter_name;
 use crate::abi::CallSite;
@@ -27,8 +27,8 @@ pub struct Printer<'a> {
     plan: &'a ModulePlan,
     machine: &'a MachineFunction,
     body: &'a Body,
-    /// Each virtual register's number within its class, from 1; 0 until it is first named.
-    numbers: Vec<u32>,
+    /// Each virtual register's name, and its length in the last byte; 0 until it is first named.
+    names: Vec<[u8; 16]>,
 }
 
 impl<'a> Printer<'a> {
@@ -45,7 +45,7 @@ impl<'a> Printer<'a> {
             plan,
             machine,
             body: &function.body,
-            numbers: vec![0; machine.registers.len()],
+            names: vec![[0; 16]; machine.registers.len()],
         }
     }
 
@@ -64,13 +64,21 @@ impl<'a> Printer<'a> {
     #[inline]
     fn register(&mut self, reg: Reg) {
         let register = reg.as_virtual().expect("a virtual register");
-        let (class, number) =
-            (usize::from(self.machine.registers[register].class.0), &mut self.numbers[register.index()]);
-        if *number == 0 {
-            self.counts[class] += 1;
-            *number = self.counts[class];
+        match self.names[register.index()] {
+            [.., 0] => self.name(register),
+            name @ [.., length] => push_first(&mut self.out.bytes, name, length.into()),
         }
-        self.out.str(SPELLINGS[class].1).uint(*number);
+    }
+
+    /// Registers are numbered within their class, from 1, as they first appear.
+    #[inline(never)]
+    fn name(&mut self, register: Virtual) {
+        let (class, start) = (usize::from(self.machine.registers[register].class.0), self.out.bytes.len());
+        self.counts[class] += 1;
+        let length = self.out.str(SPELLINGS[class].1).uint(self.counts[class]).bytes.len() - start;
+        let name = &mut self.names[register.index()];
+        name[..length].copy_from_slice(&self.out.bytes[start..]);
+        name[15] = length as u8;
     }
 
     /// PTX writes a negative offset as the sum with a negative number.
@@ -107,9 +115,12 @@ impl<'a> Printer<'a> {
         self.offset(offset + further);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self, operand: Operand, ty: PtxType) {
-        self.displaced(operand, ty, 0);
+        match operand.reg() {
+            Some(reg) => self.register(reg),
+            None => self.displaced(operand, ty, 0),
+        }
     }
 
     /// Gives the offset that an alias adds.
@@ -173,6 +184,10 @@ impl<'a> Printer<'a> {
         loop {
             syntax = match syntax {
                 [] => return,
+                [b',', b' ', rest @ ..] => {
+                    self.out.str(", ");
+                    rest
+                }
                 [b'#', field, rest @ ..] => {
                     self.modifier(*field, modifiers, operands.len());
                     rest
