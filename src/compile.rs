@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use xllc_backend::pipeline::{Driver, FunctionContext, ModuleContext, Pipeline, Report};
+use xllc_backend::regalloc::REGALLOC;
 use xllc_backend::target::{CompiledFunction, TargetMachine};
 use xllc_ir::reader::{self, BodyReader, Index, ReadOptions};
 use xllc_ir::{Body, Diagnostic, GlobalId, Module, Result, Unit};
@@ -15,6 +16,8 @@ use crate::{Error, Kernel, Options, Output, outlining, parallel, registry};
 
 /// Reading a body takes about one part in this many of the time to compile it.
 const READING_SHARE: usize = 5;
+/// The same for compiling it without optimisation, or without allocating registers.
+const LIGHT_SHARE: usize = 3;
 
 /// Compiles a module of LLVM IR, given as text or as bitcode.
 pub fn compile(source: &[u8], options: &Options) -> std::result::Result<Output, Error> {
@@ -93,7 +96,9 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     let outlining = outlining::chosen(options);
     let driver = Driver::with_outlining(&outlining, &pipeline.passes, controls)?;
     let threads = if driver.is_serial() { 1 } else { options.threads };
-    let mut sizes: Vec<usize> = (0..index.body_count()).map(|number| index.body_bytes(number)).collect();
+    let is_light = !options.code.optimize || pipeline.passes.iter().all(|pass| pass.name != REGALLOC.name);
+    let size = |number: usize| index.body_bytes(number) / if is_light { LIGHT_SHARE } else { 1 };
+    let mut sizes: Vec<usize> = (0..index.body_count()).map(size).collect();
 
     let reading = Mutex::new(Duration::ZERO);
     let read = |reader: &mut BodyReader, module: &Module, number: usize| {

@@ -27,6 +27,7 @@ impl Text {
     pub fn uint(&mut self, value: impl Into<u64>) -> &mut Self {
         match value.into() {
             value @ ..10 => self.byte(b'0' + value as u8),
+            value @ ..100 => self.raw(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10]),
             value => self.long_uint(value),
         }
     }

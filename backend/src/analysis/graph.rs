@@ -9,7 +9,7 @@ pub trait Graph {
     fn block_count(&self) -> usize;
     fn successor_at(&self, block: Block, index: usize) -> Option<Block>;
     fn predecessor_at(&self, block: Block, index: usize) -> Option<Block>;
-    /// Differs between any two states of the graph, and between a function's IR and its machine IR.
+    /// Differs between any two states of a function's graph, in its IR or its machine IR.
     fn version(&self) -> u64;
 
     fn each_successor(&self, block: Block) -> impl Iterator<Item = Block> {

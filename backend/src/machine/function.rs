@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use xllc_ir::{Block, BlockAddressId};
+use xllc_ir::{Block, BlockAddressId, Body};
 
 use super::isa::NO_ISA;
 use super::{
@@ -185,6 +185,12 @@ impl MachineFunction {
             // Above any version of the IR's graph.
             version: 1 << 63,
         }
+    }
+
+    /// Says that the graph is the body's, but for repeated edges, so that the analyses of that serve for this too.
+    /// The body's graph must not change afterwards.
+    pub fn share_analyses_of(&mut self, body: &Body) {
+        self.version = body.graph_version();
     }
 
     pub fn entry(&self) -> Block {

@@ -174,6 +174,11 @@ impl Webs {
         for group in uses.chunk_by(|one, other| one.0 == other.0) {
             let number = group[0].0;
             let (home, defined) = homes[number as usize];
+            if budget > 0 && group.iter().all(|&(_, block, _)| block == home) {
+                let end = group.iter().fold(0, |latest, &(.., end)| latest.max(end));
+                self.members[number as usize].range.insert((defined, end));
+                continue;
+            }
             work.extend(group.iter().map(|&(_, block, end)| (block, end)));
             while let Some((block, end)) = work.pop().filter(|_| budget > 0) {
                 // What is live in a loop that does not define it is live in all of it, which then counts as one block.

@@ -49,25 +49,29 @@ fn needs_frame(function: &MachineFunction, inst: &Inst) -> bool {
 /// inside it, for the epilogue.
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    let (dominators, loops) = (context.analyses.dominators(function), context.analyses.loops(function));
     let frame = &function.frame;
     if frame.has_dynamic_allocas
         || frame.returns_twice
-        || !loops.is_reducible()
         || function.blocks.values().any(|block| block.is_landing_pad || block.address.is_some())
     {
         return Ok(());
     }
     // A pointer into the frame may be used in a block that names no slot.
     let has_locals = frame.slots.values().any(|slot| slot.kind != crate::machine::SlotKind::Spill(0));
-    let needy = function
+    let mut needy = function
         .blocks_in_layout()
         .filter(|&block| function[block].insts.iter().any(|inst| needs_frame(function, inst)));
-    let Some(mut start) = needy.reduce(|one, other| dominators.common(one, other)) else { return Ok(()) };
+    let Some(first) = needy.next().filter(|&first| first != function.entry()) else { return Ok(()) };
+    let dominators = context.analyses.dominators(function);
+    let below_entry =
+        |one, other| Some(dominators.common(one, other)).filter(|&both| both != function.entry());
+    let Some(mut start) = needy.try_fold(first, below_entry) else { return Ok(()) };
+    drop(needy);
+    let loops = context.analyses.loops(function);
     while let Some(each) = loops.of(start) {
         start = dominators.immediate(loops.header(each)).unwrap_or(function.entry());
     }
-    if start == function.entry() || function[start].frequency > 0.95 {
+    if !loops.is_reducible() || start == function.entry() || function[start].frequency > 0.95 {
         return Ok(());
     }
     let region = dominators.subtree(start);

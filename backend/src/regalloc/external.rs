@@ -41,22 +41,17 @@ pub fn is_safe(function: &MachineFunction) -> bool {
     !function.frame.returns_twice && !function.blocks.values().any(|block| block.is_landing_pad)
 }
 
-/// Whether backtracking takes about linear time on the function. Its cost grows with the square of a phi's operands and of
-/// a nest's depth, and with the product of blocks and values.
+/// Whether backtracking takes about linear time on the function. Its cost grows with the square of a nest's depth, and
+/// with the product of blocks and live values: past this many blocks, real code takes half as long again for each
+/// instruction.
 pub fn scales_to(function: &MachineFunction, analyses: &Analyses) -> bool {
-    const WIDEST_PHI: usize = 1000;
+    const MOST_BLOCKS: usize = 256;
     const DEEPEST_NEST: u32 = 32;
-    const MOST_BLOCKS: usize = 10_000;
-    /// Liveness is not worth computing twice for fewer blocks.
-    const FEW_BLOCKS: usize = 500;
-    if function.layout.len() <= DEEPEST_NEST as usize {
-        return true;
-    }
-    let loops = analyses.loops(function);
-    function.layout.len() <= MOST_BLOCKS
-        && function.blocks.values().all(|block| block.predecessors().len() <= WIDEST_PHI)
-        && loops.all().all(|each| loops.depth(each) <= DEEPEST_NEST)
-        && (function.layout.len() <= FEW_BLOCKS || super::Liveness::uncrowded(function, &loops).is_some())
+    let is_shallow = || {
+        let loops = analyses.loops(function);
+        loops.all().all(|each| loops.depth(each) <= DEEPEST_NEST)
+    };
+    function.layout.len() <= DEEPEST_NEST as usize || function.layout.len() <= MOST_BLOCKS && is_shallow()
 }
 
 fn physical(isa: &Isa, unit: Unit) -> Option<ra::PReg> {
@@ -308,7 +303,7 @@ pub fn allocate(
         return Err(Diagnostic::new("the function has too many values for regalloc2: use -regalloc=ssa"));
     }
     let original = keep_original.then(|| function.clone());
-    let order = Order::new(function);
+    let order = analyses.order(function);
     let by_class = |units: RegSet| {
         std::array::from_fn(|bank| {
             let own =

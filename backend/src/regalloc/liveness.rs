@@ -30,15 +30,11 @@ pub struct Liveness {
 
 impl Liveness {
     pub fn new(function: &MachineFunction, loops: &Loops) -> Self {
-        Self::uncrowded(function, loops).unwrap_or_else(|| {
+        let size: usize = function.blocks.values().map(|block| block.insts.len()).sum();
+        let room = (MOST_PER_INSTRUCTION * size).max(LEAST_CROWD);
+        Self::within(function, loops, Parked::default(), room).unwrap_or_else(|| {
             Self::within(function, loops, Parked::choose(function, loops), usize::MAX).expect("no limit")
         })
-    }
-
-    /// `None` if values would have to be parked.
-    pub fn uncrowded(function: &MachineFunction, loops: &Loops) -> Option<Self> {
-        let size: usize = function.blocks.values().map(|block| block.insts.len()).sum();
-        Self::within(function, loops, Parked::default(), (MOST_PER_INSTRUCTION * size).max(LEAST_CROWD))
     }
 
     /// Gives up when the live sets hold more than `room` values in all.

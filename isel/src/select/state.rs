@@ -66,6 +66,7 @@ impl<'a> Selection<'a> {
             result_address: None,
         };
         this.machine.registers.reserve(2 * body.value_count());
+        this.code.reserve(body.value_count() / body.block_count());
         this.copy_graph();
         this.scan();
         this
@@ -98,6 +99,7 @@ impl<'a> Selection<'a> {
                 }
             }
         }
+        self.machine.share_analyses_of(body);
         let own = self.module.block_addresses.iter().filter(|(_, address)| address.function == body.function);
         let placed: Vec<_> = self.machine.blocks.values().filter_map(|block| block.address).collect();
         self.machine.orphan_addresses = own.map(|(id, _)| id).filter(|id| !placed.contains(id)).collect();

@@ -25,7 +25,7 @@ use crate::tti::Tti;
 
 pub fn run(function: &mut FunctionContext) -> Result<()> {
     let order = function.analyses.order(&function.body);
-    let (known, entry) = (vec![None; function.body.value_count()], function.body.entry());
+    let (known, entry) = (vec![None; function.body.value_count() * 9 / 8], function.body.entry());
     let builder = Builder::new(function.module, &mut function.body, Cursor::End(entry));
     let mut combiner = Combiner {
         builder,
@@ -101,7 +101,7 @@ impl Combiner<'_> {
         let bits = tracked_bits(self.module, &self.builder, instruction)?;
         let known = KnownBits::step(self.module, &self.builder, instruction, |operand| self.known(operand));
         if instruction.index() >= self.known.len() {
-            self.known.resize(self.builder.value_count() + 64, None);
+            self.known.resize(self.builder.value_count() * 9 / 8, None);
         }
         self.known[instruction.index()] = Some(known);
         let (ty, is_pure) = (self.builder.ty(instruction), self.builder.op(instruction) != Op::Call);
