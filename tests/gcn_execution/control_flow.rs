@@ -116,17 +116,20 @@ fn check_switch(name: &str, count: u64, runs: &[([&str; 2], &[&str])]) {
     check_on(name, &kernel(&body, ""), runs, |id, a, b| {
         let mut v = a;
         for _ in 0..3 {
-            let key = (v % (2 * count + 40) & if id < 8 { !0 } else { !1 }).wrapping_sub(20);
+            let key = ((v % (2 * count + 40)) & if id < 8 { !0 } else { !1 }).wrapping_sub(20);
             let n = key / 2;
             let (got, flag) = match n % 8 {
                 _ if key % 2 == 1 || n >= count => (!v, true),
                 0 => (v.wrapping_mul(3), false),
                 1 => (b, true),
-                2 => (if v % 2 == 1 { v.wrapping_mul(n) } else { b }, n % 3 == 0),
-                3 => ((1..).map(|k| v.unbounded_shr(7 * k)).find(|&each| each <= n).unwrap(), n % 3 == 0),
-                4 => (7 + n, n % 3 == 0),
+                2 => (if v % 2 == 1 { v.wrapping_mul(n) } else { b }, n.is_multiple_of(3)),
+                3 => (
+                    (1..).map(|k| v.unbounded_shr(7 * k)).find(|&each| each <= n).unwrap(),
+                    n.is_multiple_of(3),
+                ),
+                4 => (7 + n, n.is_multiple_of(3)),
                 5 if n % 16 == 5 => return n,
-                _ => ((v ^ b).wrapping_add(format!("1000{n}").parse().unwrap()), n % 3 == 0),
+                _ => ((v ^ b).wrapping_add(format!("1000{n}").parse().unwrap()), n.is_multiple_of(3)),
             };
             v = got.wrapping_add(if flag { a } else { 5 });
         }

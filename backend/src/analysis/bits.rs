@@ -102,7 +102,7 @@ impl KnownBits {
     #[inline]
     fn settled(self, bits: u32) -> Self {
         let (zeros, ones) = (self.zeros & mask(bits), self.ones & mask(bits));
-        let leading = (zeros << (64 - bits)).leading_ones().max((ones << (64 - bits)).leading_ones());
+        let leading = (zeros << (64 - bits)).max(ones << (64 - bits)).leading_ones();
         Self { zeros, ones, sign_copies: self.sign_copies.max(leading.saturating_sub(1)).min(bits - 1) }
     }
 

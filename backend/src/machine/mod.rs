@@ -4,6 +4,7 @@ mod dependence;
 mod dump;
 mod frame;
 mod function;
+mod graph;
 mod instruction;
 mod isa;
 mod liveness;

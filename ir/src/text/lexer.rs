@@ -113,9 +113,15 @@ impl<'a> Lexer<'a> {
     /// Moves to the first token at or after `at`.
     #[inline(always)]
     pub fn seek(&mut self, at: usize) {
-        self.position = at + usize::from(self.byte_at(at) == b' ');
-        if CLASSES[self.peek() as usize] == TRIVIA {
-            self.skip_trivia();
+        // Branches, which each caller predicts, spare the next token the wait for these bytes.
+        let starts_token = |byte: u8| byte > b' ' && byte != b';';
+        match self.source.get(at..at + 2) {
+            Some(&[b' ', next]) if starts_token(next) => self.position = at + 1,
+            Some(&[first, _]) if starts_token(first) => self.position = at,
+            _ => {
+                self.position = at;
+                self.skip_trivia();
+            }
         }
     }
 

@@ -5,8 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use xllc_backend::analysis::Frequencies;
 use xllc_backend::machine::{
-    Class, Constraint, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Reg, Renames, Slot,
-    SlotKind, Symbol,
+    Class, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Reg, Renames, Slot, SlotKind, Symbol,
 };
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Block, Body, ConstantKind, Diagnostic, Edge, Module, Op, Value};
@@ -292,6 +291,12 @@ impl<'a> Selection<'a> {
         self.code.push(inst);
     }
 
+    /// Appends an instruction without operands. Filling it in where it lies is quicker than moving it there.
+    #[inline(always)]
+    fn start(&mut self, opcode: Opcode) -> &mut Inst {
+        self.code.push_mut(Inst { origin: self.current.into(), ..Inst::new(opcode, &[]) })
+    }
+
     /// The instruction just emitted, to be given modifiers or a memory operand.
     #[inline]
     pub fn last(&mut self) -> &mut Inst {
@@ -330,16 +335,16 @@ impl<'a> Selection<'a> {
     /// Emits a row with no def, or with its defs given.
     #[inline]
     pub fn emit_void(&mut self, opcode: impl Into<Opcode>, operands: &[Operand]) {
-        self.push(Inst::new(opcode, operands));
+        self.start(opcode.into()).push_operands(operands);
     }
 
     /// Emits an instruction with one def of a given class.
     #[inline]
     pub fn emit_def(&mut self, opcode: impl Into<Opcode>, class: Class, operands: &[Operand]) -> Reg {
         let reg = self.machine.new_reg(class);
-        let mut inst = Inst::new(opcode, &[Operand::Def(reg, Constraint::Any)]);
+        let inst = self.start(opcode.into());
+        inst.operands.push(Operand::def(reg));
         inst.push_operands(operands);
-        self.push(inst);
         reg
     }
 

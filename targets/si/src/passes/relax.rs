@@ -49,11 +49,19 @@ fn starts(function: &MachineFunction, mut size: impl FnMut(Block) -> i64) -> Vec
     offsets
 }
 
+/// Those of one join.
+#[derive(Default)]
+struct Relays {
+    /// With its offset.
+    latest: Option<(Block, i64)>,
+    /// The blocks that no longer lead to the join directly.
+    sources: Vec<Block>,
+}
+
 /// Leads the far branches to a wide join through blocks nearby, each of which holds one long jump for all of them.
 fn add_relays(function: &mut MachineFunction, sizes: &mut Vec<i64>) {
     let offsets = starts(function, |block| sizes[block.index()]);
-    // For each join: its latest relay and that one's offset, and the blocks that no longer lead to it directly.
-    let mut joins: FxHashMap<Block, (Option<(Block, i64)>, Vec<Block>)> = FxHashMap::default();
+    let mut joins: FxHashMap<Block, Relays> = FxHashMap::default();
     let mut layout = Vec::with_capacity(function.layout.len());
     for block in function.layout.clone() {
         layout.push(block);
@@ -65,7 +73,7 @@ fn add_relays(function: &mut MachineFunction, sizes: &mut Vec<i64>) {
         let far: SmallVec<[_; 2]> =
             function[block].successors().iter().copied().filter(|edge| is_far(&edge.block)).collect();
         for Successor { block: join, probability } in far {
-            let (latest, sources) = joins.entry(join).or_default();
+            let Relays { latest, sources } = joins.entry(join).or_default();
             // Half the reach is left for the branches in between to grow.
             *latest = latest.filter(|&(_, offset)| end - offset < REACH / 2);
             if latest.is_none() && function[block].insts.last().is_some_and(|last| last.is(I::s_branch)) {
@@ -84,7 +92,7 @@ fn add_relays(function: &mut MachineFunction, sizes: &mut Vec<i64>) {
         }
     }
     function.layout = layout;
-    joins.iter().for_each(|(&join, (_, sources))| function.remove_edges(sources, join));
+    joins.iter().for_each(|(&join, relays)| function.remove_edges(&relays.sources, join));
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {

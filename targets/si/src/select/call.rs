@@ -9,7 +9,8 @@ use xllc_isel::inline_asm::{AsmRegister, AsmSelector};
 use xllc_isel::select::{Regs, Selector};
 
 use super::Gcn;
-use super::memory::{Address, load_row, store_row};
+use super::address::Address;
+use super::memory::{load_row, store_row};
 use super::operands::{ZERO, word};
 use crate::abi::{CallAssigner, Input, Inputs};
 use crate::instructions::{Field, I, ISA, inline_code};

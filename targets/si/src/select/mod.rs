@@ -1,5 +1,7 @@
 //! Instruction selection. The graph is structured and annotated by now, and each value has its bank.
 
+mod address;
+mod atomic;
 mod banks;
 mod call;
 mod control;
