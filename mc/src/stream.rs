@@ -121,6 +121,13 @@ impl Stream {
         self.items.is_some()
     }
 
+    /// Makes room for streams that are about to be appended, and for a few lines around each.
+    pub fn reserve_for<'a>(&mut self, others: impl Iterator<Item = &'a Stream>) {
+        if !self.is_object() {
+            self.text.bytes.reserve(others.map(|other| other.text.bytes.len() + 256).sum());
+        }
+    }
+
     pub fn append(&mut self, other: Stream) {
         let start = self.text.bytes.len();
         self.gaps.extend(other.gaps.into_iter().map(|gap| FileGap { offset: start + gap.offset, ..gap }));

@@ -125,8 +125,29 @@ fn system_layout(block: *mut u8, layout: Layout) -> Option<Layout> {
 fn new_chunk() -> *mut u8 {
     // SAFETY: the size is not zero, and is a multiple of the alignment, which is a power of two.
     let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, HUGE_PAGE)) };
-    let _ = FIRST_CHUNK.compare_exchange(0, chunk.addr(), Ordering::Relaxed, Ordering::Relaxed);
+    if FIRST_CHUNK.compare_exchange(0, chunk.addr(), Ordering::Relaxed, Ordering::Relaxed).is_ok() {
+        keep_large_blocks();
+    }
     prefer_huge_pages(chunk, CHUNK)
+}
+
+/// Each pass over a huge function makes tables of its own. glibc would give their pages back to the kernel, which
+/// would clear them again for the next pass.
+fn keep_large_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        const M_TRIM_THRESHOLD: i32 = -1;
+        const M_MMAP_THRESHOLD: i32 = -3;
+        const M_ARENA_MAX: i32 = -8;
+        unsafe extern "C" {
+            safe fn mallopt(parameter: i32, value: i32) -> i32;
+        }
+        for (parameter, value) in
+            [(M_TRIM_THRESHOLD, i32::MAX), (M_MMAP_THRESHOLD, 32 << 20), (M_ARENA_MAX, 1)]
+        {
+            mallopt(parameter, value);
+        }
+    }
 }
 
 /// Returns the block.

@@ -24,6 +24,7 @@ pub fn join_module(
     mut out: Stream,
 ) -> Result<Vec<u8>> {
     emit_header(context, dialect, &mut out)?;
+    out.reserve_for(functions.iter().map(|function| &function.code));
     functions.into_iter().for_each(|function| out.append(function.code));
     emit_globals(context, &mut out, |_| true)?;
     // Only a target with DWARF's call frames reaches its personality routines through words in data.

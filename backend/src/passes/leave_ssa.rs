@@ -6,9 +6,9 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 use xllc_ir::{Block, Result};
 
+use super::live_range::LiveRange;
 use crate::analysis::Loops;
 use crate::machine::{Constraint, Form, Inst, MachineFunction, Opcode, Operand, Reg, Tour, Virtual};
 use crate::pipeline::{FunctionContext, Pass};
@@ -20,28 +20,6 @@ const NONE: u32 = u32::MAX;
 const BUDGET: usize = 64;
 /// In a function with loops this deep, liveness steps over whole loops. Elsewhere, finding them would not pay.
 const DEEP_NEST: u32 = 32;
-
-/// Sorted, disjoint, half-open runs of positions. Instruction `n` reads at `2n` and writes at `2n + 1`.
-#[derive(Clone, Default)]
-struct LiveRange(SmallVec<[(u32, u32); 2]>);
-
-impl LiveRange {
-    fn meets(&self, (start, end): (u32, u32)) -> bool {
-        self.0.get(self.0.partition_point(|run| run.1 <= start)).is_some_and(|run| run.0 < end)
-    }
-
-    /// Adds a run that meets none.
-    fn insert(&mut self, (start, end): (u32, u32)) {
-        let at = self.0.partition_point(|run| run.1 <= start);
-        let joins_next = self.0.get(at).is_some_and(|next| next.0 == end);
-        match at.checked_sub(1).filter(|&before| self.0[before].1 == start) {
-            Some(before) if joins_next => self.0[before].1 = self.0.remove(at).1,
-            Some(before) => self.0[before].1 = end,
-            None if joins_next => self.0[at].0 = start,
-            None => self.0.insert(at, (start, end)),
-        }
-    }
-}
 
 /// A register that a phi or a tie names, and the set that shares a register with it.
 struct Member {
@@ -55,7 +33,8 @@ struct Webs {
     /// For each virtual register, its index among the members.
     numbers: Vec<u32>,
     members: Vec<Member>,
-    /// For each block, its first position and the one after its last.
+    /// For each block, its first position and the one after its last. Instruction `n` reads at `2n` and writes at
+    /// `2n + 1`.
     extents: Vec<(u32, u32)>,
 }
 
@@ -240,11 +219,11 @@ impl Webs {
     /// Makes two members share a register, unless their sets are ever live together.
     fn unite(&mut self, regs: [Reg; 2]) {
         let mut pair = regs.map(|reg| self.leader(self.numbers[virtual_of(reg).index()]));
-        pair.sort_by_key(|&number| self.members[number as usize].range.0.len());
+        pair.sort_by_key(|&number| self.members[number as usize].range.run_count());
         if let Ok([small, large]) = self.members.get_disjoint_mut(pair.map(|each| each as usize))
-            && !small.range.0.iter().any(|&run| large.range.meets(run))
+            && !small.range.runs().any(|run| large.range.meets(run))
         {
-            small.range.0.drain(..).for_each(|run| large.range.insert(run));
+            std::mem::take(&mut small.range).runs().for_each(|run| large.range.insert(run));
             small.leader = pair[1];
         }
     }

@@ -7,6 +7,7 @@ pub mod edge_constants;
 pub mod fold_copies;
 pub mod leave_ssa;
 mod licm;
+mod live_range;
 pub mod merge_tails;
 mod placement;
 pub mod propagate_copies;

@@ -92,14 +92,22 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
             {
                 continue;
             }
-            let mut slot = hash(body, value);
+            // The first two slots to try go with the newest operand, so a huge table is mostly used in order. That
+            // fills long stretches, so the later ones lie far apart.
+            let near = 2 * body.operands(value).map(Value::index).max().unwrap_or(0);
+            let (mut slot, mut step) = (near, 0);
             let found = loop {
                 slot &= table.len() - 1;
                 match table[slot] {
                     Some(other)
                         if body.op(other) != op || body.ty(other) != ty || !are_equal(body, value, other) =>
                     {
-                        slot += 1
+                        step = match step {
+                            0 => 1,
+                            1 if slot == near + 1 => hash(body, value) | 1,
+                            _ => step,
+                        };
+                        slot = slot.wrapping_add(step);
                     }
                     found => break found.filter(|&other| dominators.dominates(body.block_of(other), block)),
                 }

@@ -33,7 +33,7 @@ pub fn emit(context: &mut FunctionContext) -> Result<()> {
         return object::encode_function(out, chip, names, &context.body, inline);
     }
     let mut lines = Lines::new(context.module, &context.body);
-    out.text.bytes.reserve(32 * function.instructions().count());
+    out.text.bytes.reserve(48 * function.blocks.values().map(|block| block.insts.len()).sum::<usize>());
     for block in function.blocks_in_layout() {
         names.begin_block(out, block);
         for inst in &function[block].insts {
@@ -81,6 +81,7 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
         );
     }
     emit_header(context, chip, &mut out)?;
+    out.reserve_for(functions.iter().map(|function| &function.code));
     let (mut kernels, no_code): (Vec<Resources>, _) = (Vec::new(), MachineFunction::default());
     for function in functions {
         let names = FunctionEmitter { context, id: function.function, machine: &no_code };

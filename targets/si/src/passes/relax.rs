@@ -8,31 +8,23 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Body, Result};
 
 use super::expand::Expander;
-use crate::encode::encode;
 use crate::instructions::{I, RowFlags, row_of};
 use crate::plan::Plan;
 use crate::registers::SPARE_PAIR;
-use crate::subtarget::Subtarget;
 
 const REACH: i64 = 4 << 15;
+/// The bytes of the longest instruction.
+const LONGEST: i64 = 8;
 /// In words: `s_getpc`, an addition with a literal, one without, and `s_setpc`.
 const LONG_JUMP: i64 = 5;
 /// With fewer predecessors, a shared long jump would save too little for the hop that it adds.
 const WIDE_JOIN: usize = 16;
 
-/// In bytes. Each statement of inline assembly counts as the longest instruction.
-fn size(chip: &Subtarget, body: &Body, inst: &Inst) -> u32 {
-    row_of(inst).map_or_else(
-        || {
-            let asm = inst
-                .origin
-                .expand()
-                .filter(|_| inst.is(Opcode::INLINE_ASM))
-                .and_then(|call| body.as_inline_asm(body.operand(call, 0)));
-            asm.map_or(0, |asm| 8 * asm.text.split(|&byte| byte == b'\n').count() as u32)
-        },
-        |row| encode(chip, inst, row).size(),
-    )
+/// The most bytes that it can take. Encoding it to find out would double the cost of emitting a huge function.
+fn size(body: &Body, inst: &Inst) -> i64 {
+    let call = inst.origin.expand().filter(|_| inst.is(Opcode::INLINE_ASM));
+    let asm = call.and_then(|call| body.as_inline_asm(body.operand(call, 0)));
+    LONGEST * asm.map_or(1, |asm| asm.text.split(|&byte| byte == b'\n').count() as i64)
 }
 
 /// Where each block starts.
@@ -42,7 +34,7 @@ pub fn block_offsets(function: &MachineFunction, mut size: impl FnMut(&Inst) -> 
 
 fn starts(function: &MachineFunction, mut size: impl FnMut(Block) -> i64) -> Vec<i64> {
     let (mut offsets, mut offset) = (vec![0; function.blocks.len()], 0);
-    for block in function.blocks_in_layout() {
+    for &block in &function.layout {
         offsets[block.index()] = offset;
         offset += size(block);
     }
@@ -80,7 +72,7 @@ fn add_relays(function: &mut MachineFunction, sizes: &mut Vec<i64>) {
                 let relay = function.add_block(0.0);
                 function[relay].insts.push(Inst::new(I::s_branch, &[join.into()]));
                 function.add_edge(relay, join, 1.0);
-                sizes.push(4);
+                sizes.push(LONGEST);
                 layout.push(relay);
                 *latest = Some((relay, end));
             }
@@ -97,18 +89,12 @@ fn add_relays(function: &mut MachineFunction, sizes: &mut Vec<i64>) {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (chip, body, function) = (&context.shared.plan::<Plan>().chip, &context.body, &mut context.machine);
-    let bound = |inst: &Inst| i64::from(if row_of(inst).is_some() { 8 } else { size(chip, body, inst) });
-    if function
-        .instructions()
-        .try_fold(0, |sum, inst| Some(sum + bound(inst)).filter(|&sum| sum < REACH))
-        .is_some()
-    {
-        return Ok(());
-    }
-    // Encoding is dear, so a block's size is kept until the block changes.
-    let bytes = |insts: &[Inst]| insts.iter().map(|inst| i64::from(size(chip, body, inst))).sum::<i64>();
+    let bytes = |insts: &[Inst]| insts.iter().map(|inst| size(body, inst)).sum::<i64>();
     let mut sizes = vec![0; function.blocks.len()];
     function.blocks_in_layout().for_each(|block| sizes[block.index()] = bytes(&function[block].insts));
+    if sizes.iter().sum::<i64>() < REACH {
+        return Ok(());
+    }
     add_relays(function, &mut sizes);
     let mut has_grown = true;
     while std::mem::take(&mut has_grown) {
@@ -128,9 +114,14 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             {
                 continue;
             }
-            let (mut offset, mut expander) = (offsets[block.index()], Expander { chip, out: Vec::new() });
-            for inst in std::mem::take(&mut function[block].insts) {
-                offset += i64::from(size(chip, body, &inst));
+            // What comes before the first branch stays where it is.
+            let insts = &mut function[block].insts;
+            let rest = insts.split_off(insts.iter().position(|inst| inst.target().is_some()).unwrap_or(0));
+            sizes[block.index()] -= bytes(&rest);
+            let mut offset = offsets[block.index()] + sizes[block.index()];
+            let mut expander = Expander { chip, out: Vec::new() };
+            for inst in rest {
+                offset += size(body, &inst);
                 let branch = row_of(&inst).filter(|row| row.has(RowFlags::BRANCH)).zip(inst.target());
                 let Some((row, target)) = branch
                     .filter(|(_, target)| !(-REACH..REACH).contains(&(offsets[target.index()] - offset)))
@@ -154,8 +145,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 expander.out.push(Inst::new(I::s_setpc_b64, &[SPARE_PAIR.into()]));
                 has_grown = true;
             }
-            sizes[block.index()] = bytes(&expander.out);
-            function[block].insts = expander.out;
+            sizes[block.index()] += bytes(&expander.out);
+            insts.reserve_exact(expander.out.len());
+            insts.append(&mut expander.out);
         }
     }
     Ok(())
