@@ -39,9 +39,12 @@ impl Dominators {
     ) -> Self {
         // From here on, blocks go by their number in a depth-first search.
         let mut numbers = vec![NONE; count];
-        let (mut blocks, mut parents) = (vec![root], vec![0u32]);
+        let (mut blocks, mut parents) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut path = Vec::with_capacity(count);
         numbers[root.index()] = 0;
-        let mut path = vec![(root, 0)];
+        blocks.push(root);
+        parents.push(0u32);
+        path.push((root, 0));
         while let Some((block, index)) = path.pop() {
             let Some(next) = successor(block, index) else { continue };
             path.push((block, index + 1));

@@ -60,15 +60,15 @@ impl Order {
         let mut positions = vec![UNSEEN; count];
         let mut blocks = Vec::with_capacity(count);
         let mut children = vec![Block::new(0)];
-        let mut path: Vec<(Block, usize)> = Vec::new();
+        let mut path: Vec<(Block, u32)> = Vec::with_capacity(count);
         loop {
-            if let Some(&(block, _)) = path.last().filter(|&&(_, floor)| floor == children.len()) {
+            if let Some(&(block, _)) = path.last().filter(|&&(_, floor)| floor as usize == children.len()) {
                 blocks.push(block);
                 path.pop();
             } else if let Some(block) = children.pop() {
                 if positions[block.index()] == UNSEEN {
                     positions[block.index()] = 0;
-                    path.push((block, children.len()));
+                    path.push((block, children.len() as u32));
                     push_children(block, &mut children);
                 }
             } else {

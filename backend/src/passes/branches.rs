@@ -88,6 +88,9 @@ fn drop_needless_branch(function: &mut MachineFunction, block: Block) {
 pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
     const MOST_BEFORE_INDIRECT_JUMP: usize = 12;
     const MOST: usize = 4;
+    /// How many instructions a function may gain for jumps that run no more often than it does.
+    const ROOM_OUTSIDE_LOOPS: usize = 1024;
+    let mut room = ROOM_OUTSIDE_LOOPS;
     let for_size = context.optimizes_for_size();
     let function = &mut context.machine;
     let isa = function.isa;
@@ -120,9 +123,11 @@ pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
         // The most frequent one will fall through.
         jumping.pop();
         for from in jumping {
-            if function[from].frequency < least {
+            let cost = if least > 0.0 && function[from].frequency <= 1.0 { length } else { 0 };
+            if function[from].frequency < least || cost > room {
                 continue;
             }
+            room -= cost;
             let mut original = std::mem::take(&mut function[block].insts);
             let (mut insts, edges) = (original.clone(), function[block].successors().to_vec());
             original.iter_mut().chain(&mut insts).for_each(|inst| function.forget_trip(inst));

@@ -22,6 +22,9 @@ use crate::reader::phis::PhiEntries;
 use crate::verify::{Verifier, check_unfinished};
 use crate::{Block, Body, Diagnostic, Global, GlobalId, Module, Op, Origin, Result, Type, Value};
 
+/// The buffers of a larger body are not kept, since the passes have better use for their memory.
+const MOST_VALUES_FOR_BUFFERS: usize = 1 << 16;
+
 /// A name as it was used, for checks at the end of the body.
 #[derive(Clone, Copy)]
 struct Mention {
@@ -90,7 +93,11 @@ impl<'a> BodyReader<'a> {
             error.function = Some(super::excerpt(&module.globals[function].name));
             error
         })?;
-        Ok(std::mem::replace(&mut self.body, Body::new(function, &[])))
+        let body = std::mem::replace(&mut self.body, Body::new(function, &[]));
+        if body.value_count() > MOST_VALUES_FOR_BUFFERS {
+            *self = Self::new(module, self.index, self.source);
+        }
+        Ok(body)
     }
 
     /// An error ends the search; it is reported when the body is read in earnest.
