@@ -301,6 +301,8 @@ impl Stream {
             return last.extend_from_slice(bytes);
         }
         record!(self, Item::Bytes(bytes.to_vec()));
+        // An escape takes four bytes.
+        self.text.bytes.reserve(4 * bytes.len());
         for line in bytes.chunks(4096) {
             self.directive(".ascii").quoted(line).byte(b'\n');
         }

@@ -143,7 +143,7 @@ fn keep_large_blocks() {
             safe fn mallopt(parameter: i32, value: i32) -> i32;
         }
         for (parameter, value) in
-            [(M_TRIM_THRESHOLD, i32::MAX), (M_MMAP_THRESHOLD, 32 << 20), (M_ARENA_MAX, 1)]
+            [(M_TRIM_THRESHOLD, i32::MAX), (M_MMAP_THRESHOLD, 16 << 20), (M_ARENA_MAX, 1)]
         {
             mallopt(parameter, value);
         }

@@ -107,7 +107,9 @@ impl Parser<'_> {
         }
         let packed = close == b'}' && self.eat(b'<');
         self.advance(1);
-        let mut members = Vec::with_capacity(types.member_count(ty).unwrap_or(0).min(1024) as usize);
+        // A type may promise more members than the text has room for.
+        let most = if self.depth <= 1 { self.rest().len() / 8 } else { 0 }.max(1024) as u64;
+        let mut members = Vec::with_capacity(types.member_count(ty).unwrap_or(0).min(most) as usize);
         while self.next_item(members.is_empty(), close)? {
             let (at, member) = (self.offset(), self.member()?);
             match types.member(ty, members.len() as u64) {

@@ -110,7 +110,7 @@ impl<'a> BodyReader<'a> {
     fn parse(&mut self, position: usize) -> Result<()> {
         let span = &self.index.bodies[position];
         self.body = Body::new(span.function, &self.parser.module.signature(span.function).params);
-        self.body.reserve((span.end - span.start) / 32 + 4);
+        self.body.reserve((span.end - span.start) / 24 + 4);
         self.block = self.body.entry();
         self.locals.reset(span.end - span.start);
         self.edges.clear();
