@@ -9,8 +9,11 @@ from pathlib import Path
 from inputs import ROOT, TARGETS, Target
 from shapes import SHAPES, Module, dialect
 
+# A virtual machine can take a second for each gigabyte that it has not touched lately, so a first run says little.
+RUNS = 3
 
-def cost(compiler: Path, target: Target, module: Module, size: int, runs: int) -> tuple[float, int]:
+
+def cost(compiler: Path, target: Target, module: Module, size: int) -> tuple[float, int]:
     """The least CPU seconds and peak kilobytes of some runs."""
     costs = []
     with tempfile.TemporaryDirectory() as folder:
@@ -19,7 +22,7 @@ def cost(compiler: Path, target: Target, module: Module, size: int, runs: int) -
             file.writelines(line + "\n" for line in module(dialect(target.triple), size))
         # A child's peak is at least its parent's, so the small `time` is the parent.
         command = ["/usr/bin/time", "-f%M", f"-o{peak}", str(compiler), *target.llc_flags, str(source)]
-        for _ in range(runs):
+        for _ in range(RUNS):
             child = subprocess.Popen(command)
             _, status, usage = os.wait4(child.pid, 0)
             child.returncode = os.waitstatus_to_exitcode(status)
@@ -41,8 +44,8 @@ def main() -> None:
         size, module = SHAPES[name]
         cells = []
         for target in targets:
-            small = cost(options.compiler, TARGETS[target], module, size, runs=3)
-            large = cost(options.compiler, TARGETS[target], module, 10 * size, runs=1)
+            small = cost(options.compiler, TARGETS[target], module, size)
+            large = cost(options.compiler, TARGETS[target], module, 10 * size)
             cells.append(f"{large[0] / small[0]:.1f} / {large[1] / small[1]:.1f}")
         print(f"| {name} | {size:,} | " + " | ".join(cells) + " |", flush=True)
 
