@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 use xllc_ir::Block;
 
 use super::parked::Parked;
@@ -16,6 +17,8 @@ const FARTHEST: u32 = 1 << 30;
 /// Values are parked where the live sets would hold more than this many for each instruction, and in all.
 const MOST_PER_INSTRUCTION: usize = 20;
 const LEAST_CROWD: usize = 50_000;
+/// Searching more predecessors than this, once for each of them, would take quadratic time.
+const MOST_SEARCHED: usize = 16;
 
 pub struct Liveness {
     /// For each block, its part of `entries`.
@@ -23,8 +26,8 @@ pub struct Liveness {
     entries: Vec<(Virtual, u32)>,
     /// For a phi, the distance from the start of its block to its first use.
     phi_distances: Vec<u32>,
-    /// For each block with one successor, its phi operand there; 0 if it has to be searched for.
-    phi_operands: Vec<u32>,
+    /// The phi operand of each edge into a wide join.
+    phi_operands: FxHashMap<(Block, Block), u32>,
     pub parked: Parked,
 }
 
@@ -44,7 +47,7 @@ impl Liveness {
             live_in: vec![0..0; blocks],
             entries: Vec::with_capacity(4 * blocks),
             phi_distances: vec![0; values],
-            phi_operands: vec![0; blocks],
+            phi_operands: FxHashMap::default(),
             parked,
         };
         // Each block's first uses, at `first_uses[block]`; its own phis count among them.
@@ -71,9 +74,9 @@ impl Liveness {
                 }
             }
             first_uses[block.index()] = start..uses.len();
-            for (operand, &from) in (1..).zip(function[block].predecessors()) {
-                this.phi_operands[from.index()] =
-                    if function[from].successors().len() == 1 { operand } else { 0 };
+            let sources = function[block].predecessors();
+            if sources.len() > MOST_SEARCHED {
+                this.phi_operands.extend(sources.iter().map(|&from| (from, block)).zip(1..));
             }
         }
 
@@ -143,10 +146,10 @@ impl Liveness {
     }
 
     /// The operand that the phis of `to` take from `from`.
-    pub fn phi_operand(&self, function: &MachineFunction, from: Block, to: Block) -> usize {
-        match self.phi_operands[from.index()] {
-            0 => function[to].phi_operand_index(from),
-            known => known as usize,
+    fn phi_operand(&self, function: &MachineFunction, from: Block, to: Block) -> usize {
+        match function[to].predecessors().len() {
+            ..=MOST_SEARCHED => function[to].phi_operand_index(from),
+            _ => self.phi_operands[&(from, to)] as usize,
         }
     }
 
