@@ -1,6 +1,6 @@
 //! Constants as trees: the initialisers of globals, and the operands too large for a value's own node.
 
-use crate::{BlockAddressId, Flags, GlobalId, Module, Op, Type};
+use crate::{BlockAddressId, Flags, GlobalId, Module, Op, Type, table};
 
 /// The low `bits` bits set, for 0 to 64.
 #[inline]
@@ -33,7 +33,9 @@ pub enum ConstantKind {
     Global(GlobalId),
     /// An array of `i8`.
     Bytes(Box<[u8]>),
-    /// The members of an array, a struct or a vector.
+    /// A long array of other numbers, or of small aggregates of them, as it lies in a little-endian memory.
+    Table(Box<[u8]>),
+    /// The members of any other array, a struct or a vector.
     Members(Box<[Constant]>),
     Splat(Box<Constant>),
     BlockAddress(BlockAddressId),
@@ -92,6 +94,7 @@ impl Constant {
             ConstantKind::Bytes(bytes) => {
                 Some(Constant::new(ty, ConstantKind::Bits((*bytes.get(index as usize)?).into())))
             }
+            ConstantKind::Table(bytes) => table::element(module, ty, bytes, index),
             ConstantKind::Members(members) => members.get(index as usize).cloned(),
             ConstantKind::Splat(each) => Some((**each).clone()),
             _ => None,
@@ -103,7 +106,7 @@ impl Constant {
         match &self.kind {
             ConstantKind::Bits(0) | ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => true,
             ConstantKind::Wide(words) => words.iter().all(|&word| word == 0),
-            ConstantKind::Bytes(bytes) => bytes.iter().all(|&byte| byte == 0),
+            ConstantKind::Bytes(bytes) | ConstantKind::Table(bytes) => bytes.iter().all(|&byte| byte == 0),
             ConstantKind::Members(members) => members.iter().all(Self::is_zero_or_undefined),
             ConstantKind::Splat(each) => each.is_zero_or_undefined(),
             _ => false,

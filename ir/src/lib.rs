@@ -21,6 +21,7 @@ pub mod print;
 pub mod reader;
 mod shape;
 mod spelling;
+mod table;
 mod text;
 mod types;
 pub mod verify;

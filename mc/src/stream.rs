@@ -50,6 +50,8 @@ impl<'a> Expr<'a> {
     }
 }
 
+const TRAILER_BYTES: usize = 16 << 10;
+
 pub(crate) type Name = Box<[u8]>;
 
 #[derive(Clone, Debug)]
@@ -121,10 +123,12 @@ impl Stream {
         self.items.is_some()
     }
 
-    /// Makes room for streams that are about to be appended, and for a few lines around each.
+    /// Makes room for streams that are about to be appended, for a few lines around each, and for a short trailer.
     pub fn reserve_for<'a>(&mut self, others: impl Iterator<Item = &'a Stream>) {
         if !self.is_object() {
-            self.text.bytes.reserve(others.map(|other| other.text.bytes.len() + 256).sum());
+            self.text
+                .bytes
+                .reserve(others.map(|other| other.text.bytes.len() + 256).sum::<usize>() + TRAILER_BYTES);
         }
     }
 

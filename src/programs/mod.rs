@@ -7,6 +7,7 @@ mod flags;
 mod heap;
 mod llc;
 mod opt;
+mod pages;
 mod untargeted;
 
 use std::ffi::OsString;

@@ -47,6 +47,7 @@ impl Image {
         self.size += bytes.len() as u64;
         match self.pieces.last_mut() {
             Some(Piece::Bytes(last)) => last.extend_from_slice(bytes),
+            _ if bytes.is_empty() => {}
             _ => self.pieces.push(Piece::Bytes(bytes.to_vec())),
         }
     }
@@ -67,6 +68,7 @@ impl Image {
         match &constant.kind {
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => {}
             ConstantKind::Bytes(bytes) => self.bytes(bytes),
+            ConstantKind::Table(bytes) => self.write_table(bytes),
             ConstantKind::Wide(words) => {
                 let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
                 self.bytes(&bytes[..bytes.len().min(module.store_size(ty) as usize)]);
@@ -98,6 +100,17 @@ impl Image {
             }
         }
         Ok(())
+    }
+
+    fn write_table(&mut self, table: &[u8]) {
+        const ZEROS: [u8; LONG_RUN as usize] = [0; _];
+        let (start, mut written) = (self.size, 0);
+        for (index, _) in table.as_chunks().0.iter().enumerate().filter(|(_, chunk)| **chunk == ZEROS) {
+            self.bytes(&table[written..index * ZEROS.len()]);
+            written = (index + 1) * ZEROS.len();
+            self.pad_to(start + written as u64);
+        }
+        self.bytes(&table[written..]);
     }
 
     /// Lanes are packed bit by bit.

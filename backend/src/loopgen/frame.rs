@@ -15,7 +15,7 @@ pub struct Frame {
 fn is_portable(constant: &Constant) -> bool {
     use ConstantKind::*;
     match &constant.kind {
-        Bits(_) | Wide(_) | Zero | Undef | Poison | Bytes(_) => true,
+        Bits(_) | Wide(_) | Zero | Undef | Poison | Bytes(_) | Table(_) => true,
         Members(members) => members.iter().all(is_portable),
         Splat(each) => is_portable(each),
         _ => false,

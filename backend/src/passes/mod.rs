@@ -11,6 +11,7 @@ mod live_range;
 pub mod merge_tails;
 mod placement;
 pub mod propagate_copies;
+mod release_ir;
 pub mod schedule;
 pub mod shrink_wrap;
 
@@ -22,6 +23,7 @@ pub const STANDALONE_IR_PASSES: &[Pass] = &[crate::transform::structurize::STRUC
 /// Adds everything from selection to emission.
 pub fn add_machine_passes(pipeline: &mut Pipeline) {
     pipeline.add_target_passes(Point::Select);
+    pipeline.add(Pass::required("release-ir", release_ir::run));
     pipeline.add(Pass::optional("machine-fold-copies", fold_copies::run));
     pipeline.add(Pass::optional("machine-licm", licm::run));
     pipeline.add(Pass::optional("machine-cse", cse::run));

@@ -43,7 +43,7 @@ impl<'a> ModuleContext<'a> {
     }
 }
 
-/// One function on its way through the pipeline. The IR stays beside the machine IR made from it.
+/// One function on its way through the pipeline. After selection, `body` is empty unless emission needs it.
 pub struct FunctionContext<'a> {
     pub shared: &'a ModuleContext<'a>,
     pub module: &'a Module,

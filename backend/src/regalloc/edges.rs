@@ -40,7 +40,7 @@ impl Walk<'_> {
     /// Also adds the stores of values that the join expects in memory.
     fn collect_moves(&mut self, join: Block, moves: &mut Vec<EdgeMove>) {
         // With the walk over, `wanted` and `clean` describe a value at the join, and `unit` at the edge's source.
-        let entry = self.entries[join.index()].clone();
+        let entry = self.entries[join.index()].indices();
         let phis: Vec<Inst> = self.function[join].insts[..self.function[join].phi_count()].to_vec();
         for value in self
             .liveness
@@ -51,13 +51,13 @@ impl Walk<'_> {
         {
             (self.values[value.index()].wanted, self.values[value.index()].clean) = (NOWHERE, true);
         }
-        for index in entry.clone() {
+        for index in entry {
             let Resident { value, unit, clean } = self.residents[index];
             (self.values[value.index()].wanted, self.values[value.index()].clean) = (unit, clean);
         }
         for edge in 0..self.function[join].predecessors().len() {
             let block = self.function[join].predecessors()[edge];
-            let exit = self.exits[block.index()].clone().unwrap_or_default();
+            let exit = self.exit_indices(block);
             let mut dirty = RegSet::EMPTY;
             for index in exit.clone() {
                 let Resident { value, unit, clean } = self.residents[index];
@@ -98,7 +98,7 @@ impl Walk<'_> {
     fn resolve(&mut self, moves: &[EdgeMove], slots: &Slots) -> Vec<Inst> {
         let mut code = Vec::new();
         let mut busy = RegSet::EMPTY;
-        for resident in &self.residents[self.exits[moves[0].block.index()].clone().unwrap_or_default()] {
+        for resident in &self.residents[self.exit_indices(moves[0].block)] {
             busy.insert(self.register_at(resident.value, resident.unit).units());
         }
         let source = |each: &EdgeMove| slots.of(each.value).filter(|_| each.from == NOWHERE);

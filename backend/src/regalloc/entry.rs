@@ -15,7 +15,7 @@ const MOST_RIVALS: usize = 256;
 
 impl Walk<'_> {
     fn exit_of(&self, block: Block) -> Option<&[Resident]> {
-        self.exits[block.index()].clone().map(|range| &self.residents[range])
+        self.exits[block.index()].map(|span| &self.residents[span.indices()])
     }
 
     /// Starts from the exit of one predecessor; the edges from the others later make up the difference.
@@ -35,7 +35,7 @@ impl Walk<'_> {
         let Some((edge, from)) = walked.max_by_key(rank) else { return };
         let (frozen, is_join) = (is_skip(from), function[block].predecessors().len() > 1);
 
-        let exit = self.exits[from.index()].clone().unwrap_or_default();
+        let exit = self.exit_indices(from);
         for index in exit.clone() {
             let Resident { value, unit, clean } = self.residents[index];
             let state = &mut self.values[value.index()];
@@ -107,7 +107,7 @@ impl Walk<'_> {
         for &from in &others {
             let frequency = self.function[from].frequency;
             total += frequency;
-            for index in self.exits[from.index()].clone().unwrap_or_default() {
+            for index in self.exit_indices(from) {
                 let Resident { value, clean, .. } = self.residents[index];
                 let state = &mut self.values[value.index()];
                 if state.unit != NOWHERE {

@@ -39,6 +39,16 @@ pub struct Resident {
     pub clean: bool,
 }
 
+/// A part of [`Walk::residents`].
+#[derive(Clone, Copy, Default)]
+pub struct Span(u32, u32);
+
+impl Span {
+    pub fn indices(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
+    }
+}
+
 /// Part of a value, from where it was before the current instruction, is to be put in a register.
 #[derive(Clone, Copy)]
 pub struct Transfer {
@@ -89,8 +99,8 @@ pub struct Walk<'a> {
 
     pub residents: Vec<Resident>,
     /// For each block, its parts of `residents`. An exit is `None` until the block is walked.
-    pub entries: Vec<Range<usize>>,
-    pub exits: Vec<Option<Range<usize>>>,
+    pub entries: Vec<Span>,
+    pub exits: Vec<Option<Span>>,
     pub births: Vec<Birth>,
     /// For each register operand of the block, last first: its value's next use after the instruction.
     pub next_uses: Vec<u32>,
@@ -144,8 +154,8 @@ impl<'a> Walk<'a> {
             read: RegSet::EMPTY,
             origins: SmallVec::new(),
             unsettled: Vec::new(),
-            residents: Vec::with_capacity(8 * function.blocks.len()),
-            entries: vec![0..0; function.blocks.len()],
+            residents: Vec::with_capacity(4 * function.blocks.len()),
+            entries: vec![Span::default(); function.blocks.len()],
             exits: vec![None; function.blocks.len()],
             births: Vec::with_capacity(function.registers.len()),
             next_uses: Vec::new(),
@@ -166,6 +176,7 @@ impl<'a> Walk<'a> {
             // The phis stay until the edges are resolved.
             let phis = self.function[block].phi_count();
             let mut insts = std::mem::take(&mut self.function[block].insts);
+            self.out.reserve(insts.len() * 9 / 8);
             self.out.extend(insts.drain(..phis));
             self.now += phis as u32;
             for inst in insts.drain(..) {
@@ -177,7 +188,7 @@ impl<'a> Walk<'a> {
             }
             self.function[block].insts = refill(insts, &mut self.out);
             self.exits[block.index()] = Some(self.record_residents());
-            for index in self.exits[block.index()].clone().unwrap_or_default() {
+            for index in self.exit_indices(block) {
                 self.values[self.residents[index].value.index()].unit = NOWHERE;
             }
             std::mem::take(&mut self.occupied).for_each(|unit| self.freed_at[unit as usize] = self.now);
@@ -218,7 +229,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn record_residents(&mut self) -> Range<usize> {
+    pub fn record_residents(&mut self) -> Span {
         let start = self.residents.len();
         self.occupied.for_each(|unit| {
             let value = self.owners[unit as usize].expect("an occupied unit");
@@ -227,7 +238,12 @@ impl<'a> Walk<'a> {
                 self.residents.push(Resident { value, unit, clean: state.clean });
             }
         });
-        start..self.residents.len()
+        Span(start as u32, self.residents.len() as u32)
+    }
+
+    /// Empty for a block that is not yet walked.
+    pub fn exit_indices(&self, block: Block) -> Range<usize> {
+        self.exits[block.index()].unwrap_or_default().indices()
     }
 
     #[inline]

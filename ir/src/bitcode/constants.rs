@@ -279,7 +279,7 @@ impl Unfolder<'_> {
         if types.member_count(ty) != Some(operands.len() as u64) {
             return Err(mismatch());
         }
-        let mut members = Vec::with_capacity(operands.len());
+        let mut members = constants::Members::new(self.module, ty, operands.len());
         for (index, &operand) in (0..).zip(operands) {
             let wanted = types.member(ty, index).ok_or_else(mismatch)?;
             let member = match code {
@@ -291,7 +291,7 @@ impl Unfolder<'_> {
             };
             members.push(Some(member).filter(|member| member.ty == wanted).ok_or_else(mismatch)?);
         }
-        Ok(constants::aggregate(self.module, ty, members))
+        Ok(members.finish())
     }
 
     fn expression(

@@ -101,6 +101,10 @@ impl Body {
         value
     }
 
+    pub fn has_inline_asm(&self) -> bool {
+        !self.asms.is_empty()
+    }
+
     pub fn as_inline_asm(&self, value: Value) -> Option<&InlineAsm> {
         (self.op(value) == Op::InlineAsm).then(|| &self.asms[self.payload(value) as usize])
     }

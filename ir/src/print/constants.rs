@@ -118,6 +118,13 @@ impl Printer<'_> {
                 self.text("c");
                 self.string(bytes);
             }
+            ConstantKind::Table(_) => {
+                let module = self.module;
+                self.text("[");
+                let elements = (0..).map_while(|index| constant.member(module, index));
+                self.list(elements, |printer, element| printer.typed_constant(&element));
+                self.text("]");
+            }
             ConstantKind::Members(members) => {
                 let (open, close) = match self.module.types.compound(ty) {
                     Some(Compound::Struct(each)) if each.packed => ("<{ ", " }>"),

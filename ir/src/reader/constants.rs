@@ -1,5 +1,6 @@
 //! Builds constants in the one form that LLVM gives each, however the file spells it.
 
+use crate::table::TableWriter;
 use crate::verify::{Verdict, check_operation, check_shuffle_mask, gep_type};
 use crate::{
     Block, Body, Constant, ConstantExpr, ConstantKind, Cursor, Effects, Module, Op, Origin, Type, Value,
@@ -26,8 +27,46 @@ pub fn splat(lane: Constant) -> ConstantKind {
     }
 }
 
-/// An array, a struct or a vector of type `ty`, from members of the right types.
-pub fn aggregate(module: &Module, ty: Type, mut members: Vec<Constant>) -> ConstantKind {
+/// Collects the members of an array, a struct or a vector, which must be of the right types.
+pub struct Members<'a> {
+    module: &'a Module,
+    ty: Type,
+    /// The members so far are here for as long as they all fit, and then in `list`.
+    table: Option<TableWriter<'a>>,
+    list: Vec<Constant>,
+    count: u64,
+}
+
+impl<'a> Members<'a> {
+    pub fn new(module: &'a Module, ty: Type, expected: usize) -> Self {
+        let table = TableWriter::new(module, ty, expected);
+        let list = Vec::with_capacity(if table.is_some() { 0 } else { expected });
+        Self { module, ty, table, list, count: 0 }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    #[inline]
+    pub fn push(&mut self, member: Constant) {
+        self.count += 1;
+        if let Some(table) = &mut self.table {
+            if table.push(&member) {
+                return;
+            }
+            self.list.extend(table.elements());
+            self.table = None;
+        }
+        self.list.push(member);
+    }
+
+    pub fn finish(self) -> ConstantKind {
+        self.table.map_or_else(|| aggregate(self.module, self.ty, self.list), TableWriter::finish)
+    }
+}
+
+fn aggregate(module: &Module, ty: Type, mut members: Vec<Constant>) -> ConstantKind {
     let all = |holds: fn(&ConstantKind) -> bool| members.iter().all(|member| holds(&member.kind));
     if all(|kind| matches!(kind, ConstantKind::Bits(0) | ConstantKind::Zero)) {
         return ConstantKind::Zero;

@@ -109,10 +109,11 @@ impl Parser<'_> {
         self.advance(1);
         // A type may promise more members than the text has room for.
         let most = if self.depth <= 1 { self.rest().len() / 8 } else { 0 }.max(1024) as u64;
-        let mut members = Vec::with_capacity(types.member_count(ty).unwrap_or(0).min(most) as usize);
-        while self.next_item(members.is_empty(), close)? {
+        let expected = types.member_count(ty).unwrap_or(0).min(most) as usize;
+        let mut members = constants::Members::new(self.module, ty, expected);
+        while self.next_item(members.count() == 0, close)? {
             let (at, member) = (self.offset(), self.member()?);
-            match types.member(ty, members.len() as u64) {
+            match types.member(ty, members.count()) {
                 Some(wanted) if wanted != member.ty => return Err(self.mismatch(at, wanted)),
                 _ => members.push(member),
             }
@@ -120,10 +121,10 @@ impl Parser<'_> {
         if packed {
             self.expect(b'>')?;
         }
-        if types.member_count(ty) != Some(members.len() as u64) {
+        if types.member_count(ty) != Some(members.count()) {
             return Err(self.mismatch(start, ty));
         }
-        Ok(constants::aggregate(self.module, ty, members))
+        Ok(members.finish())
     }
 
     #[inline]

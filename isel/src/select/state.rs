@@ -11,6 +11,8 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Block, Body, ConstantKind, Diagnostic, Edge, Module, Op, Value};
 
 const SHORT_BLOCK: usize = 12;
+/// A block of this many instructions takes the buffer in which they were made, since a copy would double their memory.
+const LONG_BLOCK: usize = 1024;
 
 /// The `Part` instructions that read a value, each with its part's number.
 type PartUsers = SmallVec<[(usize, Value); 4]>;
@@ -409,8 +411,15 @@ impl<'a> Selection<'a> {
 
     pub(super) fn finish_block(&mut self) {
         let insts = &mut self.machine[self.block].insts;
-        insts.reserve_exact(self.code.len());
-        insts.extend(self.code.drain(..).rev());
+        if self.code.len() >= LONG_BLOCK {
+            self.code.extend(insts.drain(..).rev());
+            self.code.reverse();
+            self.code.shrink_to_fit();
+            std::mem::swap(insts, &mut self.code);
+        } else {
+            insts.reserve_exact(self.code.len());
+            insts.extend(self.code.drain(..).rev());
+        }
         self.committed = 0;
     }
 

@@ -104,6 +104,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         }
         let mut old = std::mem::take(&mut function[block].insts);
         let mut list = insertions[block.index()].iter().peekable();
+        insts.reserve(old.len() + list.len());
         for (index, inst) in old.drain(..).enumerate() {
             if let Some(insertion) = list.next_if(|each| each.index == index) {
                 insts.extend(

@@ -1,0 +1,18 @@
+//! Frees a function's IR once it is selected, so that the allocator's tables can have that memory.
+
+use xllc_ir::{Body, Result};
+
+use crate::emit::Lines;
+use crate::pipeline::FunctionContext;
+
+pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let (module, body) = (context.module, &context.body);
+    // Emission reads these from the IR.
+    let is_needed = body.has_inline_asm()
+        || module.function(body.function).personality.is_some()
+        || Lines::new(module, body).is_active();
+    if !is_needed {
+        context.body = Body::new(body.function, &[]);
+    }
+    Ok(())
+}
