@@ -203,6 +203,9 @@ impl Inst {
     /// Quicker than `extend_from_slice` for so few, since it calls nothing.
     #[inline]
     pub fn push_operands(&mut self, operands: &[Operand]) {
+        if self.operands.len() + operands.len() > self.operands.capacity() && !self.operands.spilled() {
+            self.operands.reserve_exact(operands.len());
+        }
         operands.iter().for_each(|&operand| self.operands.push(operand));
     }
 

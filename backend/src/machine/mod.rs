@@ -24,6 +24,6 @@ pub use liveness::PhysicalLiveness;
 pub use memory::{Memory, MemoryId, Object};
 pub use registers::{Bank, Class, ClassInfo, Reg, RegSet, Unit, Virtual};
 pub use rewrite::{insert_all, refill};
-pub use ssa::{Definitions, Renames, Site};
+pub use ssa::{Definitions, Renames, Site, renumber_registers};
 pub use tour::Tour;
 pub use verify::verify;

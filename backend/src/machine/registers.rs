@@ -13,22 +13,45 @@ pub struct Virtual(u32);
 entity_impl!(Virtual, "%");
 
 /// A run of units: part or all of a virtual register, or of the physical ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reg {
     id: u32,
     start: u16,
     width: u8,
+    spare: Spare,
+}
+
+/// Fills a register's last byte, whose other values then keep an `Option` of it as small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+enum Spare {
+    Zero,
+}
+
+const _: () = assert!(size_of::<Option<Reg>>() == 8);
+
+impl std::hash::Hash for Reg {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u64(u64::from(self.id) | u64::from(self.start) << 32 | u64::from(self.width) << 48);
+    }
 }
 
 impl Reg {
     const PHYSICAL: u32 = u32::MAX - 1;
 
     pub const fn physical(first: Unit, width: u8) -> Self {
-        Self { id: Self::PHYSICAL, start: first, width }
+        Self { id: Self::PHYSICAL, start: first, width, spare: Spare::Zero }
     }
 
     pub fn whole(register: Virtual, width: u8) -> Self {
-        Self { id: register.as_u32(), start: 0, width }
+        Self { id: register.as_u32(), start: 0, width, spare: Spare::Zero }
+    }
+
+    /// The same units of another virtual register.
+    #[inline]
+    pub fn within(self, register: Virtual) -> Self {
+        Self { id: register.as_u32(), ..self }
     }
 
     #[inline]
@@ -60,7 +83,7 @@ impl Reg {
     #[inline]
     pub const fn slice(self, offset: Unit, width: u8) -> Self {
         debug_assert!(offset + width as Unit <= self.width as Unit);
-        Self { id: self.id, start: self.start + offset, width }
+        Self { start: self.start + offset, width, ..self }
     }
 
     pub const fn low(self) -> Self {

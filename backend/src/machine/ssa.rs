@@ -1,6 +1,7 @@
 //! Side tables for passes over machine SSA.
 
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use xllc_ir::Block;
 
 use super::{Inst, MachineFunction, Opcode, Operand, Reg, Tour, Virtual};
@@ -114,6 +115,33 @@ impl Renames {
             function[block].insts.iter_mut().for_each(|inst| self.apply_to(inst));
             for index in 0..function[block].phi_count() {
                 copy_sliced_operands(function, Site { block, index: index as u32 });
+            }
+        }
+    }
+
+    /// The same, after a walk that came to each definition before its uses, and has rewritten all but the phis.
+    pub fn apply_to_phis(&self, function: &mut MachineFunction, phis: &[Site]) {
+        for &phi in phis.iter().filter(|_| !self.to.is_empty()) {
+            self.apply_to(&mut function[phi]);
+            copy_sliced_operands(function, phi);
+        }
+    }
+}
+
+/// Numbers the registers that are still in use in the order of the code, which makes tables by register smaller, and
+/// lets a walk go through them in order.
+pub fn renumber_registers(function: &mut MachineFunction) {
+    let old = std::mem::take(&mut function.registers);
+    let mut numbers = vec![PackedOption::<Virtual>::default(); old.len()];
+    let mut tour = Tour::of_layout(function);
+    while let Some(block) = tour.next(function) {
+        for operand in function.blocks[block].insts.iter_mut().flat_map(|inst| &mut inst.operands) {
+            if let Operand::Def(reg, _) | Operand::Use(reg, _) = operand
+                && let Some(register) = reg.as_virtual()
+            {
+                let number = &mut numbers[register.index()];
+                let new = number.expand().unwrap_or_else(|| function.registers.push(old[register]));
+                (*number, *reg) = (new.into(), reg.within(new));
             }
         }
     }

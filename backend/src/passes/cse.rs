@@ -18,7 +18,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let overwritten = needs_own_register(function);
     let mut renames = Renames::default();
     let mut seen: FxHashMap<u64, Site> = FxHashMap::default();
-    let mut changed = false;
+    let (mut changed, mut phis) = (false, Vec::new());
     let mut tour = Tour::new(dominators.preorder());
     while let Some(block) = tour.next(function) {
         for index in 0..function[block].insts.len() as u32 {
@@ -27,6 +27,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 renames.apply_to(&mut function[site]);
             }
             let inst = &function[site];
+            phis.extend(inst.is(Opcode::PHI).then_some(site));
             let is_cheap =
                 isa.has(inst, Traits::REMATERIALIZE) || matches!(inst.opcode, Opcode::COPY | Opcode::COLLECT);
             if inst.defs().next().is_none()
@@ -51,7 +52,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         }
     }
     if changed {
-        renames.apply(function);
+        renames.apply_to_phis(function, &phis);
         super::dce::remove_dead_code(function);
     }
     Ok(())

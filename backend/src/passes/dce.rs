@@ -3,11 +3,17 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::Result;
 
-use crate::machine::{Inst, MachineFunction, Tour, Traits};
+use crate::machine::{Inst, MachineFunction, Tour, Traits, renumber_registers};
 use crate::pipeline::FunctionContext;
+
+/// Over half of them are usually gone by now. With more than this, the allocator's tables would outgrow the cache.
+const MOST_SPARSE_REGISTERS: usize = 1 << 16;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     remove_dead_code(&mut context.machine);
+    if context.machine.registers.len() > MOST_SPARSE_REGISTERS {
+        renumber_registers(&mut context.machine);
+    }
     Ok(())
 }
 

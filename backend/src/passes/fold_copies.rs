@@ -5,13 +5,13 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Result;
 
-use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Renames, Tour};
+use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Renames, Site, Tour};
 use crate::pipeline::FunctionContext;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let order = context.analyses.order(function);
-    let mut renames = Renames::default();
+    let (mut renames, mut phis) = (Renames::default(), Vec::new());
     // For each collected tuple, an index into `tuples`, from 1.
     let mut collected = vec![0u32; function.registers.len()];
     let mut tuples: Vec<SmallVec<[Operand; 4]>> = Vec::new();
@@ -53,8 +53,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             }
         }
         function[block].insts = insts;
+        phis.extend((0..function[block].phi_count() as u32).map(|index| Site { block, index }));
     }
-    renames.apply(function);
+    renames.apply_to_phis(function, &phis);
     super::dce::remove_dead_code(function);
     Ok(())
 }

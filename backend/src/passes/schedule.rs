@@ -13,6 +13,8 @@ use crate::machine::{
 use crate::pipeline::FunctionContext;
 use crate::regalloc::{Liveness, MOST_BANKS, PerBank};
 
+/// A shorter block has too little to reorder.
+const LEAST_INSTRUCTIONS: usize = 6;
 /// Longer stretches are cut, since each choice looks at all that is ready.
 const MOST_INSTRUCTIONS: usize = 160;
 /// Left for the allocator's copies and for alignment.
@@ -32,6 +34,9 @@ struct Scheduler<'a> {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
+    if function.blocks.values().all(|block| block.insts.len() < LEAST_INSTRUCTIONS) {
+        return Ok(());
+    }
     let (isa, loops) = (function.isa, context.analyses.loops(function));
     let liveness = Liveness::new(function, &loops);
     let shape =
@@ -59,7 +64,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     };
     let mut tour = Tour::new(loops.order().blocks());
     while let Some(block) = tour.next(function) {
-        if function[block].insts.len() < 6 {
+        if function[block].insts.len() < LEAST_INSTRUCTIONS {
             continue;
         }
         liveness.for_each_live_out(function, &loops, block, |value, _| scheduler.set_live(value, true));

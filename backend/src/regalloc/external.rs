@@ -43,15 +43,19 @@ pub fn is_safe(function: &MachineFunction) -> bool {
 
 /// Whether backtracking takes about linear time on the function. Its cost grows with the square of a nest's depth, and
 /// with the product of blocks and live values: past this many blocks, real code takes half as long again for each
-/// instruction.
+/// instruction. It also slows down once its tables, of some 700 bytes an instruction, outgrow the cache.
 pub fn scales_to(function: &MachineFunction, analyses: &Analyses) -> bool {
     const MOST_BLOCKS: usize = 256;
+    const MOST_INSTRUCTIONS: usize = 8192;
     const DEEPEST_NEST: u32 = 32;
     let is_shallow = || {
         let loops = analyses.loops(function);
         loops.all().all(|each| loops.depth(each) <= DEEPEST_NEST)
     };
-    function.layout.len() <= DEEPEST_NEST as usize || function.layout.len() <= MOST_BLOCKS && is_shallow()
+    let blocks = &function.layout;
+    blocks.len() <= MOST_BLOCKS
+        && blocks.iter().map(|&block| function[block].insts.len()).sum::<usize>() <= MOST_INSTRUCTIONS
+        && (blocks.len() <= DEEPEST_NEST as usize || is_shallow())
 }
 
 fn physical(isa: &Isa, unit: Unit) -> Option<ra::PReg> {

@@ -85,7 +85,7 @@ impl<'a> Selection<'a> {
         for block in (0..body.block_count()).map(Block::new) {
             self.machine.add_block(frequencies.of(block));
         }
-        self.machine.layout = body.blocks().filter(|&block| order.is_reachable(block)).collect();
+        self.machine.layout = order.blocks().to_vec();
         for block in body.blocks().filter(|&block| order.is_reachable(block)) {
             self.machine[block].address = body.block_address(block);
             self.first_edges[block.index()] = self.edges.len() as u32;

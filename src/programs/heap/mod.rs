@@ -1,8 +1,8 @@
 //! The programs' memory allocator. The library leaves that choice to its host.
 //!
 //! A compilation makes many small, short-lived vectors, and a short one spends a quarter of its time on page faults.
-//! So each thread keeps a free list for each small size, and all blocks lie close together in huge pages. Nothing goes
-//! back to the system, which suits a process that compiles one module.
+//! So each thread keeps a free list for each small size, and blocks lie close together in huge pages. Only the
+//! very largest go back to the system, which suits a process that compiles one module.
 
 #![allow(unsafe_code, reason = "an allocator hands out raw memory")]
 
@@ -13,9 +13,13 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
 
+use super::pages;
+
 const ALIGN: usize = 16;
 /// Larger blocks come from the arena, which can grow them without copying, and use them again for any size.
 const LARGEST: usize = 16 << 10;
+/// These get pages of their own, so that growing copies nothing, and spare capacity and freed blocks cost nothing.
+const LEAST_MAPPED: usize = 8 << 20;
 const CLASSES: usize = class_of(LARGEST) + 1;
 /// What a thread takes at a time for its small blocks.
 const SLAB: Layout = Layout::new::<[u128; (64 << 10) / size_of::<u128>()]>();
@@ -36,6 +40,11 @@ const fn size_of_class(class: usize) -> usize {
 #[inline]
 fn pooled(layout: Layout) -> Option<usize> {
     (layout.size() <= LARGEST && layout.align() <= ALIGN).then(|| class_of(layout.size()))
+}
+
+fn mapped_length(layout: Layout) -> Option<usize> {
+    (pages::ARE_SUPPORTED && layout.size() >= LEAST_MAPPED && layout.align() <= arena::GRANULE)
+        .then(|| layout.size().next_multiple_of(pages::HUGE_PAGE))
 }
 
 struct Pool {
@@ -66,6 +75,9 @@ impl Pool {
 
 #[inline(never)]
 fn allocate_large(layout: Layout) -> *mut u8 {
+    if let Some(length) = mapped_length(layout) {
+        return pages::map_blank(length).unwrap_or(null_mut());
+    }
     let own = if layout.align() <= arena::GRANULE { arena::lock().allocate(layout.size()) } else { None };
     // SAFETY: no request has the size zero.
     own.unwrap_or_else(|| unsafe { System.alloc(layout) })
@@ -75,7 +87,10 @@ fn allocate_large(layout: Layout) -> *mut u8 {
 /// The block must be from [`allocate_large`], and have this layout.
 #[inline(never)]
 unsafe fn free_large(block: *mut u8, layout: Layout) {
-    if !arena::lock().free(block, layout.size()) {
+    if let Some(length) = mapped_length(layout) {
+        // SAFETY: the block is a mapping of this length.
+        unsafe { pages::unmap(block, length) }
+    } else if !arena::lock().free(block, layout.size()) {
         // SAFETY: `System` made the block with this layout.
         unsafe { System.dealloc(block, layout) }
     }
@@ -109,6 +124,10 @@ unsafe impl GlobalAlloc for Heap {
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
             let stays = match (pooled(layout), pooled(wanted)) {
+                _ if let (Some(old), Some(new)) = (mapped_length(layout), mapped_length(wanted)) => {
+                    return pages::remap(block, old, new).unwrap_or(null_mut());
+                }
+                _ if mapped_length(layout).or(mapped_length(wanted)).is_some() => false,
                 (None, None) => arena::lock().resize(block, layout.size(), size),
                 (old, new) => old == new,
             };
@@ -145,7 +164,7 @@ mod tests {
             state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
             let (index, size) = (
                 (state >> 58) as usize,
-                1 + ((state >> 20) as usize & ((1 << 22) - 1) >> (state >> 50 & 15)),
+                1 + ((state >> 20) as usize & ((1 << 24) - 1) >> (state >> 50 & 15)),
             );
             let (block, layout) = &mut blocks[index];
             unsafe {

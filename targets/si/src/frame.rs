@@ -12,6 +12,7 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Diagnostic, Result};
 
 use crate::abi::Input;
+use crate::census::Census;
 use crate::instructions::{Format, I, row_of};
 use crate::passes::expand::Expander;
 use crate::plan::{Facts, Plan};
@@ -115,13 +116,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         .for_each(|(slot, info)| this.places[slot] = (info.offset, info.kind == SlotKind::Incoming));
     let size = end.next_multiple_of(if moves_stack { STACK_ALIGN } else { 4 });
     stack.bytes = skipped + size + realigns.unwrap_or(0);
-    let names_scratch = |inst: &Inst| inst.uses().any(|reg| reg == SCRATCH_DESCRIPTOR);
-    stack.is_set_up = size > 0
-        || moves_stack
-        || facts.inputs.contains(Input::FlatScratch)
-        || function.instructions().any(names_scratch);
+    let census = Census::of(function);
+    stack.is_set_up =
+        size > 0 || moves_stack || facts.inputs.contains(Input::FlatScratch) || census.names_scratch;
 
-    let mut tour = Tour::of_layout(function);
+    let mut tour = Tour::new(&census.frame_users);
     while let Some(block) = tour.next(function) {
         let mut insts = std::mem::take(&mut function[block].insts);
         if block == function.entry() && facts.is_kernel {
@@ -147,6 +146,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         function[block].insts = refill(insts, &mut this.code.out);
     }
     *context.state::<StackUse>() = stack;
+    *context.state() = census;
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 mod abi;
 mod assemble;
+mod census;
 mod encode;
 mod frame;
 mod inline_asm;

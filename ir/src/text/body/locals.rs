@@ -1,6 +1,7 @@
 //! The names of a function's values and blocks, which share one namespace and one numbering.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 
@@ -21,13 +22,41 @@ pub(super) enum Local {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot(u32);
 
+/// The names that differ only in the last of their digits, such as `sum12.i` and `sum17.i`.
+struct Family<'a> {
+    member: Cow<'a, [u8]>,
+    /// Where that digit is; the length, for a name that has none and so stands alone.
+    digit: usize,
+}
+
+impl PartialEq for Family<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let is_same = |(at, (one, other)): (usize, (&u8, &u8))| one == other || at == self.digit;
+        (self.member.len(), self.digit) == (other.member.len(), other.digit)
+            && self.member.iter().zip(&*other.member).enumerate().all(is_same)
+    }
+}
+
+impl Eq for Family<'_> {}
+
+impl Hash for Family<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(&self.member[..self.digit]);
+        if let Some(after @ [_, ..]) = self.member.get(self.digit + 1..) {
+            state.write(after);
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Locals<'a> {
     /// By number, and by order of first mention.
     tables: [Vec<Local>; 2],
-    /// Names that differ only in a last digit share an entry, which leads to a row of ten slots. In a huge function
-    /// most names are numbered in turn, so this keeps the map small and the entries in use in the cache.
-    by_name: FxHashMap<(Cow<'a, [u8]>, bool), Slot>,
+    /// A family leads to a row of ten slots. In a huge function most names are numbered in turn, so this keeps the
+    /// map small and the entries in use in the cache.
+    by_name: FxHashMap<Family<'a>, Slot>,
     by_large_number: FxHashMap<u32, Slot>,
     /// Numbers may have gaps; this keeps the dense table in proportion to the text.
     dense_limit: u32,
@@ -71,18 +100,14 @@ impl<'a> Locals<'a> {
             self.tables[1].resize(first + count, Local::Unknown);
             Slot(first as u32 * 2 + 1)
         };
-        let (key, digit) = match name {
+        let member = match name {
             Name::Number(number) => return *self.by_large_number.entry(*number).or_insert_with(|| fresh(1)),
-            Name::Text(Cow::Borrowed([stem @ .., last @ b'0'..=b'9'])) => {
-                (Cow::Borrowed(stem), Some(last - b'0'))
-            }
-            Name::Text(text) => match **text {
-                [ref stem @ .., last @ b'0'..=b'9'] => (Cow::Owned(stem.to_vec()), Some(last - b'0')),
-                _ => (text.clone(), None),
-            },
+            Name::Text(text) => text.clone(),
         };
-        let row =
-            self.by_name.entry((key, digit.is_some())).or_insert_with(|| fresh(digit.map_or(1, |_| 10)));
+        let place = member.iter().rposition(u8::is_ascii_digit);
+        let digit = place.map(|at| member[at] - b'0');
+        let family = Family { digit: place.unwrap_or(member.len()), member };
+        let row = self.by_name.entry(family).or_insert_with(|| fresh(digit.map_or(1, |_| 10)));
         Slot(row.0 + 2 * u32::from(digit.unwrap_or(0)))
     }
 

@@ -4,6 +4,7 @@ use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Tour, refill};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
+use crate::census::Census;
 use crate::instructions::modifier::{self, CONDITION_SHIFT};
 use crate::instructions::{Field, Format, I, condition, condition_of, is_literal, relocation, row_of};
 use crate::plan::Plan;
@@ -19,9 +20,8 @@ pub struct Expander<'a> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let (chip, function) = (&context.shared.plan::<Plan>().chip, &mut context.machine);
-    let bounds_lds = chip.is_si()
-        && function.instructions().any(|inst| row_of(inst).is_some_and(|row| row.format == Format::Ds));
+    let chip = &context.shared.plan::<Plan>().chip;
+    let (bounds_lds, function) = (chip.is_si() && context.state::<Census>().has_lds, &mut context.machine);
     let mut expander = Expander { chip, out: Vec::new() };
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {

@@ -8,7 +8,9 @@ use crate::instructions::I;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    function.remove_unreachable_blocks();
+    if context.analyses.loops(function).order().blocks().len() < function.layout.len() {
+        function.remove_unreachable_blocks();
+    }
     let loops = context.analyses.loops(function);
     let (skips, rest): (Vec<Block>, Vec<Block>) =
         loops.order().blocks().iter().partition(|&&block| is_on_skip_edge(function, block));
@@ -18,6 +20,6 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 
 /// Whether a block holds the scalar moves for a wave that skips a region, which is rare.
 fn is_on_skip_edge(function: &MachineFunction, block: Block) -> bool {
-    let restores = function[block].insts.iter().any(|inst| inst.is(I::end_lanes) || inst.is(I::else_begin));
-    matches!(function[block].predecessors(), &[from] if function[from].skips_to == Some(block)) && !restores
+    matches!(function[block].predecessors(), &[from] if function[from].skips_to == Some(block))
+        && !function[block].insts.iter().any(|inst| inst.is(I::end_lanes) || inst.is(I::else_begin))
 }

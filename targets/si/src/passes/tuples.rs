@@ -3,7 +3,7 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Tour, Traits, insert_all};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Tour, Traits, Virtual, insert_all};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
@@ -13,10 +13,17 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     // Bit `n` says that some use takes units `n` and `n + 1` together.
     let mut bonds = vec![0u32; function.registers.len()];
-    for reg in function.instructions().flat_map(Inst::uses).filter(|reg| reg.width() > 1) {
-        if let Some(value) = reg.as_virtual() {
-            bonds[value.index()] |= (u32::MAX >> (33 - reg.width())) << reg.start();
+    let mut tuples = Vec::new();
+    for inst in function.instructions() {
+        tuples.extend(tuple_of(function, inst));
+        for reg in inst.uses().filter(|reg| reg.width() > 1) {
+            if let Some(value) = reg.as_virtual() {
+                bonds[value.index()] |= (u32::MAX >> (33 - reg.width())) << reg.start();
+            }
         }
+    }
+    if tuples.iter().all(|(tuple, value)| bonds[value.index()].trailing_ones() + 1 >= tuple.width().into()) {
+        return Ok(());
     }
     // For each tuple, an index into `pieces`, from 1.
     let mut split = vec![0u32; function.registers.len()];
@@ -36,14 +43,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                     *reg = piece_at(parts, *reg);
                 }
             }
-            let is_ordinary = inst.opcode.0 >= Opcode::FIRST_TARGET
-                && !function.isa.has(inst, Traits::TERMINATOR | Traits::OPENS_BLOCK | Traits::REMATERIALIZE);
-            let tuple = inst
-                .operands
-                .first()
-                .and_then(|first| first.as_def())
-                .filter(|reg| is_ordinary && reg.width() > 1);
-            let Some((tuple, value)) = tuple.and_then(|reg| Some((reg, reg.as_virtual()?))) else { continue };
+            let Some((tuple, value)) = tuple_of(function, inst) else { continue };
             let (is_vector, mut widths, mut start) =
                 (function.bank_of(tuple) == Some(VECTOR_BANK), SmallVec::<[u8; 8]>::new(), 0);
             while start < tuple.width() {
@@ -65,6 +65,15 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         function[block].insts = insts;
     }
     Ok(())
+}
+
+/// The tuple that an ordinary instruction makes.
+#[inline]
+fn tuple_of(function: &MachineFunction, inst: &Inst) -> Option<(Reg, Virtual)> {
+    let reg = inst.operands.first()?.as_def().filter(|reg| reg.width() > 1)?;
+    let is_ordinary = inst.opcode.0 >= Opcode::FIRST_TARGET
+        && !function.isa.has(inst, Traits::TERMINATOR | Traits::OPENS_BLOCK | Traits::REMATERIALIZE);
+    is_ordinary.then_some((reg, reg.as_virtual()?))
 }
 
 fn piece_at(parts: &[Reg], slice: Reg) -> Reg {

@@ -9,6 +9,7 @@ use xllc_backend::machine::{Inst, Operand, Reg, RegSet, Tour, Unit, refill};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
+use crate::census::Census;
 use crate::instructions::{Field, Format, I, Row, RowFlags, Wait, modifier, row_of};
 use crate::plan::Plan;
 use crate::registers::{MODE, V0, VCC};
@@ -56,7 +57,7 @@ struct Scoreboard<'a> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let plan = context.shared.plan::<Plan>();
+    let (plan, has_dpp) = (context.shared.plan::<Plan>(), context.state::<Census>().has_dpp);
     let (chip, function) = (&plan.chip, &mut context.machine);
     if !plan.functions[context.body.function].is_kernel {
         let entry = function.entry();
@@ -70,10 +71,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         covered: [0; KINDS],
         issued_at_wait: [0; 3],
         touched: Vec::new(),
-        has_dpp: !chip.is_si()
-            && function
-                .instructions()
-                .any(|inst| row_of(inst).is_some() && inst.modifiers & modifier::DPP != 0),
+        has_dpp: !chip.is_si() && has_dpp,
     };
     let count = function.blocks.len();
     let mut entries: Vec<Vec<Pending>> = vec![Vec::new(); count];
