@@ -10,6 +10,8 @@ use crate::{GFX9, Random, SI, check_on, kernel};
 #[derive(Clone, Copy)]
 enum Test {
     Lane,
+    /// Taken by one lane in 64.
+    Rare,
     Uniform,
     Flag,
     Switch,
@@ -46,8 +48,33 @@ fn random_graph(random: &mut Random) -> Vec<Node> {
     (0..count).map(node).collect()
 }
 
+/// Long enough to be cut into pieces: most nodes leave for one of the last two, and a few skip a node or loop.
+fn random_chain(random: &mut Random) -> Vec<Node> {
+    let count = 50 + random.below(40);
+    let node = |index: usize| {
+        let target = match random.below(16) {
+            0 => (index + 2).min(count),
+            1 => index.saturating_sub(random.below(2)),
+            _ => (count - random.below(2)).max(index + 1),
+        };
+        let test = if random.below(8) == 0 { Test::Uniform } else { Test::Rare };
+        let target = if matches!(test, Test::Uniform) { (index + 2).min(count) } else { target };
+        Node {
+            salt: random.next() as u32 >> 8,
+            test,
+            targets: [target; 2],
+            returns: matches!(test, Test::Rare) && random.below(8) == 0,
+        }
+    };
+    (0..count).map(node).collect()
+}
+
+fn fuel(graph: &[Node]) -> i32 {
+    24.max(2 * graph.len() as i32)
+}
+
 fn interpret(graph: &[Node], a: u64) -> u64 {
-    let (mut x, mut u, mut flag, mut fuel, mut at) = (a as u32, 7u32, false, 24, 0);
+    let (mut x, mut u, mut flag, mut fuel, mut at) = (a as u32, 7u32, false, fuel(graph), 0);
     while let Some(node) = graph.get(at) {
         let old_flag = flag;
         u = u.wrapping_mul(5).wrapping_add(node.salt);
@@ -56,6 +83,7 @@ fn interpret(graph: &[Node], a: u64) -> u64 {
         fuel -= 1;
         let choice = match node.test {
             Test::Lane => x >> 9 & 1,
+            Test::Rare => (x >> 9 & 63 == 0).into(),
             Test::Uniform => u >> 9 & 1,
             Test::Flag => old_flag.into(),
             Test::Switch => x >> 9 & 3,
@@ -79,9 +107,12 @@ fn write_graph(graph: &[Node]) -> String {
     let mut text = "%start = trunc i64 %a to i32\nbr label %b0\n".to_owned();
     for (at, sources) in sources.iter().enumerate() {
         writeln!(text, "b{at}:").unwrap();
-        for (name, ty, first) in
-            [("x", "i32", "%start"), ("u", "i32", "%seed"), ("flag", "i1", "false"), ("fuel", "i32", "24")]
-        {
+        for (name, ty, first) in [
+            ("x", "i32", "%start"),
+            ("u", "i32", "%seed"),
+            ("flag", "i1", "false"),
+            ("fuel", "i32", &fuel(graph).to_string()),
+        ] {
             let arms = sources.iter().map(|from| format!("[%{name}.out{from}, %b{from}]"));
             let arms: Vec<String> = arms.chain((at == 0).then(|| format!("[{first}, %entry]"))).collect();
             writeln!(text, "%{name}{at} = phi {ty} {}", arms.join(", ")).unwrap();
@@ -100,6 +131,7 @@ fn write_graph(graph: &[Node]) -> String {
         };
         block += match node.test {
             Test::Lane => "%t# = lshr i32 %x.out#, 9\n%c# = trunc i32 %t# to i1\n",
+            Test::Rare => "%t# = and i32 %x.out#, 32256\n%c# = icmp eq i32 %t#, 0\n",
             Test::Uniform => "%t# = lshr i32 %u.out#, 9\n%c# = trunc i32 %t# to i1\n",
             Test::Flag => "%c# = or i1 %flag#, false\n",
             Test::Switch => "%t# = lshr i32 %x.out#, 9\n%c# = and i32 %t#, 3\n",
@@ -137,6 +169,28 @@ fn random_control_flow_gives_each_lane_its_own_result() {
             interpret(&graph, a)
         });
     }
+}
+
+#[test]
+fn lanes_leave_a_long_chain_at_their_own_exits() {
+    let runs: [([&str; 2], &[&str]); 2] = [(GFX9, &["-filetype=obj"]), (SI, &["-filetype=obj", "-O0"])];
+    for seed in 0..30 {
+        let graph = random_chain(&mut Random(seed));
+        check_on(&format!("chain{seed}"), &kernel(&write_graph(&graph), ""), &runs, |_, a, _| {
+            interpret(&graph, a)
+        });
+    }
+}
+
+#[test]
+fn a_chain_of_exits_needs_no_more_masks_for_being_longer() {
+    let node = |_| Node { salt: 1, test: Test::Rare, targets: [600; 2], returns: false };
+    let source = kernel(&write_graph(&(0..600).map(node).collect::<Vec<_>>()), "");
+    let output =
+        xllc::compile(source.as_bytes(), &xllc::Options::new().triple(GFX9[0]).cpu(GFX9[1])).unwrap();
+    let kernel = &output.kernels()[0];
+    assert_eq!(kernel.stack_bytes(), Some(0));
+    assert!(!String::from_utf8_lossy(output.bytes()).contains("v_writelane"), "{kernel:?}");
 }
 
 #[test]

@@ -14,6 +14,9 @@ use crate::transform::graph::{edge_values, invert_branch, push_edge_values};
 /// Nodes are numbered by position: a loop's is even, and comes just before its header's.
 type Node = usize;
 
+/// A chain of early exits is cut into pieces of this many levels, and a last one of up to twice as many.
+const CHAIN_LEVELS: u32 = 16;
+
 #[derive(Default)]
 struct Exits {
     /// Edges that turned out to stay inside the subtree are dropped only when the list is used.
@@ -40,7 +43,8 @@ struct Nester<'n, 'a> {
     exits: Vec<Exits>,
 }
 
-pub fn nest(router: &mut Router, analyses: &Analyses, is_divergent: impl Fn(Value) -> bool) {
+/// Returns whether it may have cut a chain.
+pub fn nest(router: &mut Router, analyses: &Analyses, is_divergent: impl Fn(Value) -> bool) -> bool {
     let (loops, dominators) = (analyses.loops(&*router.builder), analyses.dominators(&*router.builder));
     let blocks = loops.order().blocks();
     let count = 2 * blocks.len();
@@ -62,6 +66,7 @@ pub fn nest(router: &mut Router, analyses: &Analyses, is_divergent: impl Fn(Valu
             family.push((nester.outer_node(block), nester.own_node(block)));
         }
     }
+    let has_cuts = nester.cut_chains(&mut family, &is_divergent);
     family.sort_unstable();
     family.iter().for_each(|&(parent, child)| nester.parents[child] = parent);
     let mut children = Vec::new();
@@ -74,6 +79,7 @@ pub fn nest(router: &mut Router, analyses: &Analyses, is_divergent: impl Fn(Valu
             _ => nester.visit_block(node, &children, &is_divergent),
         };
     }
+    has_cuts
 }
 
 impl Nester<'_, '_> {
@@ -88,6 +94,48 @@ impl Nester<'_, '_> {
 
     fn block(&self, node: Node) -> Block {
         self.loops.order().blocks()[node / 2]
+    }
+
+    /// Each open region holds a mask, so a long chain of divergent exits would spill them. Its pieces become children
+    /// of its first branch instead, and run one after another. `family` has each node with its parent, in order.
+    fn cut_chains(&self, family: &mut [(Node, Node)], is_divergent: impl Fn(Value) -> bool) -> bool {
+        let body = &*self.router.builder;
+        let diverges = |node: Node| {
+            let (block, terminator) = (self.block(node), body.terminator(self.block(node)));
+            node % 2 == 1
+                && body.op(terminator) == Op::Branch
+                && body.successors(block).all(|next| self.own_node(next) > node)
+                && is_divergent(terminator)
+        };
+        let is_arm = |parent: Node, child: Node| {
+            self.entry_counts[child / 2] == 1
+                && parent % 2 == 1
+                && body.successors(self.block(parent)).any(|next| next == self.block(child))
+        };
+        let level = |parent: Node, child: Node| u32::from(is_arm(parent, child) && diverges(parent));
+        let (mut heights, mut last_joined) = (vec![0; self.parents.len()], vec![0; self.parents.len()]);
+        for &(parent, child) in family.iter().rev() {
+            heights[parent] = heights[parent].max(heights[child] + level(parent, child));
+            if !is_arm(parent, child) {
+                last_joined[parent] = child.max(last_joined[parent]);
+            }
+        }
+        if heights[self.own_node(body.entry())] < 2 * CHAIN_LEVELS {
+            return false;
+        }
+        // For each node, the highest branch that it may move up to, and how many regions lie between.
+        let mut chains: Vec<Option<(Node, u32)>> = vec![None; heights.len()];
+        for (parent, child) in family {
+            // A node cannot pass a join that it may lead to, or leave its loop.
+            let passes = last_joined[*parent] <= *child && *parent / 2 != *child / 2;
+            let chain = chains[*parent].filter(|_| passes).or(diverges(*parent).then_some((*parent, 0)));
+            let Some((first, depth)) = chain else { continue };
+            chains[*child] = Some((first, depth + level(*parent, *child)));
+            if depth >= CHAIN_LEVELS && heights[*child] >= CHAIN_LEVELS && level(*parent, *child) > 0 {
+                (*parent, chains[*child]) = (first, Some((first, 1)));
+            }
+        }
+        true
     }
 
     /// The exits of a child of `node`.

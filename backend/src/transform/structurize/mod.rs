@@ -56,14 +56,15 @@ fn run(context: &mut FunctionContext) -> Result<()> {
         context.tti.has_divergence().then(|| Uniformity::new(module, body, context.tti, analyses, &[]));
     let is_divergent = |branch: Value| uniformity.as_ref().is_none_or(|known| known.is_divergent(branch));
     let uniform: Vec<Value> = branches.iter().copied().filter(|&each| !is_divergent(each)).collect();
+    let mut has_cuts = false;
     if uniform.len() < branches.len() {
         let loops = analyses.loops(body);
         cycles::unify_latches(&mut router, &loops, is_divergent);
         unify_exits(&mut router.builder);
-        branches::nest(&mut router, analyses, is_divergent);
+        has_cuts = branches::nest(&mut router, analyses, is_divergent);
     }
     if router.builder.block_count() > first_new {
-        repair::repair(&mut router.builder, analyses, first_new);
+        repair::repair(&mut router.builder, analyses, first_new, has_cuts);
     }
     context.state::<UniformBranches>().0 = uniform;
     Ok(())

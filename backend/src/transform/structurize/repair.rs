@@ -7,11 +7,11 @@ use xllc_ir::{Block, Body, Builder, Op, Value};
 use crate::analysis::{Analyses, Dominators, Order};
 
 /// Blocks from `first_new` on were added since the function was last valid.
-pub fn repair(builder: &mut Builder, analyses: &Analyses, first_new: usize) {
+pub fn repair(builder: &mut Builder, analyses: &Analyses, first_new: usize, has_cuts: bool) {
     let (loops, dominators) = (analyses.loops(&**builder), analyses.dominators(&**builder));
     let order = loops.order();
-    // Only the exits of loops can have lost a dominator.
-    if !loops.is_empty() {
+    // Only the exits of loops, and the pieces of a chain that was cut, can have lost a dominator.
+    if has_cuts || !loops.is_empty() {
         Carrier { order, dominators: &dominators, phis: FxHashMap::default(), open: Vec::new() }.run(builder);
     }
     for &block in order.blocks().iter().filter(|block| block.index() >= first_new) {
