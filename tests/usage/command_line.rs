@@ -254,3 +254,19 @@ fn flags_give_defaults_that_the_module_overrides() {
     let own = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}";
     assert!(text(&flags, "").contains("_version 4") && text(&flags, own).contains("_version 5"));
 }
+
+/// The heap reserves more addresses than this at first, and must then make do with less, or with none.
+#[test]
+fn a_limit_on_addresses_does_not_change_the_output() {
+    let input = scratch("address-limit").join("in.ll");
+    std::fs::write(&input, functions(3000)).unwrap();
+    let compile = |kibibytes: &str| {
+        let script = format!("ulimit -v {kibibytes} && exec \"$@\"");
+        run(Command::new("sh").args(["-c", &script, "sh", XLLC, HEXAGON, "-o", "-"]).arg(&input))
+    };
+    let expected = compile("unlimited");
+    assert!(expected.contains("f2999:"));
+    for limit in ["600000", "100000"] {
+        assert!(compile(limit) == expected, "{limit}");
+    }
+}

@@ -7,6 +7,7 @@ mod html;
 mod library;
 #[path = "../support/mod.rs"]
 mod support;
+mod tables;
 
 use std::io::Write;
 use std::process::{Command, Output, Stdio};

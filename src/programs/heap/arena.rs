@@ -12,6 +12,7 @@ pub const GRANULE: usize = 4 << 10;
 const MOST_BYTES: usize = 1 << 30;
 const COMMIT_STEP: usize = 16 << 20;
 
+/// Its fields stay in this order, so that a short run touches one page of them.
 #[repr(C)]
 pub struct Arena {
     start: *mut u8,
@@ -53,9 +54,13 @@ impl Arena {
         self.granules.are_free(run.end..end) && self.take(run.end..end)
     }
 
+    pub fn holds(&self, block: *mut u8) -> bool {
+        block.addr().wrapping_sub(self.start.addr()) < self.committed
+    }
+
     fn run_of(&self, block: *mut u8, size: usize) -> Option<Range<usize>> {
         let offset = block.addr().wrapping_sub(self.start.addr());
-        (offset < self.committed).then(|| offset / GRANULE..(offset + size).div_ceil(GRANULE))
+        self.holds(block).then(|| offset / GRANULE..(offset + size).div_ceil(GRANULE))
     }
 
     fn take(&mut self, run: Range<usize>) -> bool {

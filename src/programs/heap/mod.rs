@@ -75,24 +75,41 @@ impl Pool {
 
 #[inline(never)]
 fn allocate_large(layout: Layout) -> *mut u8 {
-    if let Some(length) = mapped_length(layout) {
-        return pages::map_blank(length).unwrap_or(null_mut());
+    let from_arena = || (layout.align() <= arena::GRANULE).then(|| arena::lock().allocate(layout.size()))?;
+    match mapped_length(layout) {
+        // Under a limit on addresses, the arena may have all that are left.
+        Some(length) => pages::map_blank(length).or_else(from_arena).unwrap_or(null_mut()),
+        // SAFETY: no request has the size zero.
+        None => from_arena().unwrap_or_else(|| unsafe { System.alloc(layout) }),
     }
-    let own = if layout.align() <= arena::GRANULE { arena::lock().allocate(layout.size()) } else { None };
-    // SAFETY: no request has the size zero.
-    own.unwrap_or_else(|| unsafe { System.alloc(layout) })
 }
 
 /// # Safety
 /// The block must be from [`allocate_large`], and have this layout.
 #[inline(never)]
 unsafe fn free_large(block: *mut u8, layout: Layout) {
-    if let Some(length) = mapped_length(layout) {
+    if arena::lock().free(block, layout.size()) {
+        return;
+    }
+    match mapped_length(layout) {
         // SAFETY: the block is a mapping of this length.
-        unsafe { pages::unmap(block, length) }
-    } else if !arena::lock().free(block, layout.size()) {
+        Some(length) => unsafe { pages::unmap(block, length) },
         // SAFETY: `System` made the block with this layout.
-        unsafe { System.dealloc(block, layout) }
+        None => unsafe { System.dealloc(block, layout) },
+    }
+}
+
+/// The block with its new size, if that takes no copy.
+///
+/// # Safety
+/// As for [`free_large`].
+#[inline(never)]
+unsafe fn resize_large(block: *mut u8, layout: Layout, wanted: Layout) -> Option<*mut u8> {
+    match (mapped_length(layout), mapped_length(wanted)) {
+        (None, None) => arena::lock().resize(block, layout.size(), wanted.size()).then_some(block),
+        // SAFETY: the block is a mapping of this length.
+        (Some(old), Some(new)) if !arena::lock().holds(block) => unsafe { pages::remap(block, old, new) },
+        _ => None,
     }
 }
 
@@ -123,16 +140,10 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: the caller promises that the new size makes a valid layout, and that the block has the old one.
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
-            let stays = match (pooled(layout), pooled(wanted)) {
-                _ if let (Some(old), Some(new)) = (mapped_length(layout), mapped_length(wanted)) => {
-                    return pages::remap(block, old, new).unwrap_or(null_mut());
-                }
-                _ if mapped_length(layout).or(mapped_length(wanted)).is_some() => false,
-                (None, None) => arena::lock().resize(block, layout.size(), size),
-                (old, new) => old == new,
-            };
-            if stays {
-                return block;
+            match (pooled(layout), pooled(wanted)) {
+                (None, None) if let Some(resized) = resize_large(block, layout, wanted) => return resized,
+                (old @ Some(_), new) if old == new => return block,
+                _ => {}
             }
             let moved = self.alloc(wanted);
             if !moved.is_null() {
