@@ -1,5 +1,5 @@
-//! Links `xllc` at a fixed address, and statically where the C library allows it. Loading and relocating would
-//! otherwise take a fifth of a short compilation.
+//! Links `xllc` at a fixed address, statically where the C library allows it, and with the code that a short
+//! compilation runs side by side. Loading, relocating and mapping would otherwise take a quarter of its time.
 
 use std::env::var;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,8 @@ const STAND_INS: [(&str, &str); 3] = [
     ("libgcc_s.so", "INPUT(libgcc_eh.a)"),
 ];
 
+const HOT_FUNCTIONS: &str = include_str!("src/bin/hot-functions.txt");
+
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let is = |key: &str, wanted: &str| var(key).is_ok_and(|value| value == wanted);
@@ -21,6 +23,16 @@ fn main() {
         let flags = static_flags(&folder).unwrap_or_else(|| vec!["-no-pie".to_owned()]);
         flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bin=xllc={flag}"));
     }
+}
+
+/// A name ends with a hash that another toolchain changes, so those that differ only in it come next.
+fn ordering_script() -> String {
+    let names = HOT_FUNCTIONS.lines().filter(|line| !line.starts_with('#'));
+    let mut stems: Vec<&str> = names.clone().filter_map(|name| Some(name.rsplit_once("17h")?.0)).collect();
+    stems.dedup();
+    let patterns = names.map(str::to_owned).chain(stems.iter().map(|stem| format!("{stem}17h*")));
+    let rules: String = patterns.map(|each| format!("*(.text.{each} .text.unlikely.{each})\n")).collect();
+    format!("SECTIONS {{ .text.hot : {{\n{rules}}} }} INSERT AFTER .text;\n")
 }
 
 /// The linker's flags, if a program that is linked with them runs here and catches a panic on a thread.
@@ -34,9 +46,10 @@ fn static_flags(folder: &Path) -> Option<Vec<String>> {
     let (scripts, source, probe) = (folder.join("static"), folder.join("probe.rs"), folder.join("probe"));
     std::fs::create_dir_all(&scripts).ok()?;
     STAND_INS.iter().try_for_each(|(name, script)| std::fs::write(scripts.join(name), script)).ok()?;
-    // Sorting keeps each target's code together, so that a run maps few pages of the others'.
-    let mut flags = ["-no-pie", "-static", "-Wl,--sort-section=name"].map(str::to_owned).to_vec();
-    flags.push(format!("-L{}", scripts.to_str()?));
+    let order = folder.join("order.ld");
+    std::fs::write(&order, ordering_script()).ok()?;
+    let mut flags = ["-no-pie", "-static"].map(str::to_owned).to_vec();
+    flags.extend([format!("-L{}", scripts.to_str()?), format!("-T{}", order.to_str()?)]);
     std::fs::write(&source, "fn main() { assert!(std::thread::spawn(|| panic!()).join().is_err()) }").ok()?;
     let succeeds = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
     let mut rustc = Command::new(var("RUSTC").ok()?);
