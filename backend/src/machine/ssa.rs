@@ -161,3 +161,21 @@ fn copy_sliced_operands(function: &mut MachineFunction, phi: Site) {
         function[phi].operands[index] = Operand::read(whole);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::machine::{Class, VirtualInfo};
+
+    #[test]
+    fn renumbering_follows_the_code_and_keeps_classes_and_slices() {
+        let mut function = MachineFunction::default();
+        (0..6).for_each(|class| _ = function.registers.push(VirtualInfo { class: Class(class), hint: None }));
+        let (block, pair) = (function.add_block(1.0), |number| Reg::whole(Virtual::new(number), 2));
+        let fixed = Reg::physical(4, 2);
+        function[block].insts = vec![Inst::copy(pair(5), fixed), Inst::copy(pair(2), pair(5).high())];
+        renumber_registers(&mut function);
+        assert_eq!(function[block].insts, [Inst::copy(pair(0), fixed), Inst::copy(pair(1), pair(0).high())]);
+        assert_eq!(function.registers.values().map(|info| info.class.0).collect::<Vec<_>>(), [5, 2]);
+    }
+}
