@@ -4,16 +4,14 @@ use std::borrow::Cow;
 
 use xllc_ir::{Diagnostic, Result};
 
-/// Windows shells save redirected text as UTF-16, with a byte-order mark. Anything else stays as it is.
+/// Windows shells save redirected text as UTF-16, with a byte-order mark. Without a mark the bytes stay as they are,
+/// since bitcode is no text, and names and strings need not be UTF-8.
 pub fn decode(source: &[u8]) -> Cow<'_, [u8]> {
-    let (unit, rest): (fn([u8; 2]) -> u16, _) = match source {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        _ => return Cow::Borrowed(source),
-    };
-    let letters = char::decode_utf16(rest.as_chunks().0.iter().copied().map(unit));
-    let text: String = letters.map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
-    Cow::Owned(text.into_bytes())
+    match encoding_rs::Encoding::for_bom(source) {
+        Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => Cow::Borrowed(&source[mark..]),
+        Some((encoding, _)) => Cow::Owned(encoding.decode(source).0.into_owned().into_bytes()),
+        None => Cow::Borrowed(source),
+    }
 }
 
 const OTHER_FORMATS: &[(&[u8], &str)] = &[

@@ -151,8 +151,7 @@ fn expand_response_files(mut pending: Vec<OsString>) -> Result<Vec<OsString>, Fa
         let bytes = std::fs::read(path).map_err(|error| failure(format!("cannot read {path}: {error}")))?;
         let text = String::from_utf8(crate::source::decode(&bytes).into_owned())
             .map_err(|_| failure(format!("the response file {path} is not UTF-8")))?;
-        pending
-            .extend(split_words(text.trim_start_matches('\u{feff}')).into_iter().rev().map(OsString::from));
+        pending.extend(split_words(&text).into_iter().rev().map(OsString::from));
     }
     Ok(words)
 }

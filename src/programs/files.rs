@@ -4,11 +4,7 @@ use std::fs::{File, Permissions};
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::pages::MappedFile;
 use super::{Failure, failure};
-
-/// A smaller file is as quick to copy.
-const LEAST_MAPPED: usize = 1 << 20;
 
 pub fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -30,39 +26,15 @@ pub fn display_name(path: &Path) -> String {
     if is_standard(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
-pub enum Contents {
-    Copied(Vec<u8>),
-    Mapped(MappedFile),
-}
-
-impl std::ops::Deref for Contents {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Copied(bytes) => bytes,
-            Self::Mapped(file) => file.bytes(),
-        }
-    }
-}
-
-pub fn read(path: &Path) -> Result<Contents, Failure> {
-    let outcome =
-        if is_standard(path) { copy(std::io::stdin()) } else { File::open(path).and_then(map_or_copy) };
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let outcome = if is_standard(path) { read_standard_input() } else { std::fs::read(path) };
     outcome.map_err(|error| failure(format!("cannot read {}: {error}", display_name(path))))
 }
 
-fn map_or_copy(file: File) -> std::io::Result<Contents> {
-    let length = usize::try_from(file.metadata()?.len()).ok().filter(|&length| length >= LEAST_MAPPED);
-    match length.and_then(|length| MappedFile::new(&file, length)) {
-        Some(mapped) => Ok(Contents::Mapped(mapped)),
-        None => copy(file),
-    }
-}
-
-fn copy(mut input: impl Read) -> std::io::Result<Contents> {
+fn read_standard_input() -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    input.read_to_end(&mut bytes).map(|_| Contents::Copied(bytes))
+    std::io::stdin().read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// A regular file is replaced whole or not at all; a pipe or a device is written to.

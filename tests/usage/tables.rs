@@ -46,7 +46,6 @@ fn tables_hold_the_bytes_that_llc_gives_them() {
         run(llvm("llvm-objcopy").arg(format!("--dump-section=.data={}", dump.display())).arg(&object));
         std::fs::read(dump).unwrap()
     };
-    // The first file is large enough to be mapped.
     for (target, length) in TARGETS.iter().filter(|target| target.has_objects()).zip([3000, 50, 50, 50, 50]) {
         std::fs::write(&source, tables(target, length)).unwrap();
         run(llvm("llvm-as").arg(&source).arg("-o").arg(&bitcode));

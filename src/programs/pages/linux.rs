@@ -2,8 +2,6 @@
 
 #![allow(unsafe_code, reason = "std cannot map memory")]
 
-use std::fs::File;
-use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
 
 pub const ARE_SUPPORTED: bool = true;
@@ -13,7 +11,6 @@ const PROT_READ: i32 = 1;
 const PROT_WRITE: i32 = 2;
 const MAP_PRIVATE: i32 = 2;
 const MAP_ANONYMOUS: i32 = 0x20;
-const MAP_POPULATE: i32 = 0x8000;
 const MADV_HUGEPAGE: i32 = 14;
 const MREMAP_MAYMOVE: i32 = 1;
 
@@ -70,25 +67,4 @@ pub fn reserve(length: usize) -> Option<*mut u8> {
 pub unsafe fn commit(start: *mut u8, length: usize) -> bool {
     // SAFETY: the caller owns the pages.
     unsafe { mprotect(start, length, PROT_READ | PROT_WRITE) == 0 }
-}
-
-/// The kernel's own copy of a file. As with `llc`, the file must not change while it is mapped.
-pub struct MappedFile(*mut u8, usize);
-
-impl MappedFile {
-    pub fn new(file: &File, length: usize) -> Option<Self> {
-        map(length, PROT_READ, MAP_POPULATE, file.as_raw_fd()).map(|start| Self(start, length))
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        // SAFETY: the pages stay mapped for as long as `self` lives.
-        unsafe { std::slice::from_raw_parts(self.0, self.1) }
-    }
-}
-
-impl Drop for MappedFile {
-    fn drop(&mut self) {
-        // SAFETY: nothing borrows the bytes any more.
-        unsafe { unmap(self.0, self.1) };
-    }
 }

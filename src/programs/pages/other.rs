@@ -22,15 +22,3 @@ pub fn reserve(_: usize) -> Option<*mut u8> {
 pub unsafe fn commit(_: *mut u8, _: usize) -> bool {
     false
 }
-
-pub struct MappedFile(std::convert::Infallible);
-
-impl MappedFile {
-    pub fn new(_: &std::fs::File, _: usize) -> Option<Self> {
-        None
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        match self.0 {}
-    }
-}
