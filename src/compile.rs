@@ -87,6 +87,7 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
         || !controls.remarks.is_empty();
     let start = Instant::now();
     let (mut module, index, target) = index(source, dumps, |triple| registry::create(options, triple))?;
+    let target = registry::chosen_by_functions(options, target.spec(), &module)?.unwrap_or(target);
     options.overrides.apply_to_module(&mut module);
     let indexing = start.elapsed();
 
@@ -118,14 +119,7 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     let (mut unit, mut total, mut outlining_times) = (Unit { module, bodies }, Report::default(), Vec::new());
     for pass in &outlining {
         let start = Instant::now();
-        driver.run_outlining(
-            pass,
-            &mut unit,
-            target.lowering(),
-            &options.code,
-            outlining::gpu(),
-            &mut total,
-        )?;
+        driver.run_outlining(pass, &mut unit, &*target, &options.code, outlining::gpu(), &mut total)?;
         outlining_times.push((pass.name, start.elapsed()));
     }
     total.log += &outlining::render(&total.remarks, &options.file_name, source);
@@ -133,7 +127,7 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     let start = Instant::now();
     let plan = target.plan(&mut unit, &options.code)?;
     let followed = followed_functions(&unit.module, options, log)?;
-    let context = ModuleContext::new(&unit.module, &*target, &options.code, plan);
+    let context = ModuleContext::new(&unit.module, &*target, &options.code, plan)?;
     let planning = start.elapsed();
 
     if reads_early {

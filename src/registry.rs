@@ -1,9 +1,9 @@
 //! The targets of this build, and the choice of one from a triple and flags.
 
 use xllc_backend::loopgen::Device;
-use xllc_backend::options::TargetSpec;
+use xllc_backend::subtarget::{OwnMachine, Scope, TargetSpec};
 use xllc_backend::target::{TargetDescription, TargetMachine};
-use xllc_ir::{Diagnostic, Result};
+use xllc_ir::{Diagnostic, Module, Result};
 
 use crate::Options;
 
@@ -74,16 +74,33 @@ pub fn describe(options: &Options, module_triple: &str) -> Result<(&'static Targ
 pub fn create(options: &Options, module_triple: &str) -> Result<Box<dyn TargetMachine>> {
     let (target, triple) = describe(options, module_triple)?;
     let cpu = &options.cpu;
-    if !cpu.is_empty() && !target.cpus.contains(&cpu.as_str()) {
-        let hint = suggestion(cpu, target.cpus.iter().copied());
+    if !cpu.is_empty() && target.processors.processor_names().all(|name| name != cpu) {
+        let hint = suggestion(cpu, target.processors.processor_names());
         return Err(Diagnostic::new(format!(
             "`{cpu}` is not a processor of {}{hint}; -mcpu=help lists them",
             target.name
         )));
     }
-    let feature = |word: &str| (word.trim_start_matches(['+', '-']).to_owned(), !word.starts_with('-'));
-    let features = options.features.split(',').filter(|word| !word.is_empty()).map(feature).collect();
-    (target.create)(&TargetSpec { triple, cpu: cpu.clone(), features })
+    (target.create)(TargetSpec::new(target.processors, &triple, cpu, &options.features))
+}
+
+/// Where an object is for one processor and `-mcpu` names none, the machine for the first that a function names.
+pub fn chosen_by_functions(
+    options: &Options,
+    spec: &TargetSpec,
+    module: &Module,
+) -> Result<Option<Box<dyn TargetMachine>>> {
+    if spec.table.scope != Scope::Object || !options.cpu.is_empty() {
+        return Ok(None);
+    }
+    let functions =
+        module.globals.values().filter_map(|global| global.as_function().filter(|each| each.defined));
+    let mut named =
+        functions.map(|each| OwnMachine::of(module.attributes(each.attributes.function)).processor);
+    let Some(cpu) = named.find(|own| spec.table.processor_names().any(|name| name == *own)) else {
+        return Ok(None);
+    };
+    create(&options.clone().cpu(cpu), &module.triple).map(Some)
 }
 
 /// ` (did you mean ...?)` with the nearest candidate, if one is near.

@@ -11,6 +11,7 @@ pub mod options;
 pub mod passes;
 pub mod pipeline;
 pub mod regalloc;
+pub mod subtarget;
 pub mod target;
 pub mod transform;
 pub mod tti;

@@ -3,6 +3,8 @@
 //! The legaliser rewrites everything else in terms of these, and the basic TTI layer derives its costs from
 //! them. `i1`, pointers and types without values (`void`, labels, tokens) are legal on every target.
 
+use std::any::Any;
+
 use smallvec::SmallVec;
 use xllc_ir::{Builder, Compound, Module, Op, Result, RmwOp, Type, Value};
 
@@ -64,7 +66,7 @@ pub struct Part {
 
 pub type Parts = SmallVec<[Part; 4]>;
 
-pub trait TargetLowering: Send + Sync {
+pub trait TargetLowering: Any + Send + Sync {
     /// The integer, float and vector types that live in registers. Integers come in order of width.
     fn legal_types(&self) -> &[Type];
 

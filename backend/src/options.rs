@@ -33,21 +33,3 @@ pub struct CodeOptions {
     /// The instructions that a loop must run to be handed to threads or to a GPU, in place of the passes' own rules.
     pub least_loop_work: Option<i64>,
 }
-
-/// What a target is built from.
-#[derive(Clone, Debug, Default)]
-pub struct TargetSpec {
-    /// As the user or the module spelled it.
-    pub triple: String,
-    /// Empty for the target's default.
-    pub cpu: String,
-    /// From `-mattr`, each with whether it is on.
-    pub features: Vec<(String, bool)>,
-}
-
-impl TargetSpec {
-    /// The triple's parts: architecture, vendor, system and environment.
-    pub fn triple_parts(&self) -> impl Iterator<Item = &str> {
-        self.triple.split('-')
-    }
-}

@@ -5,10 +5,9 @@ use std::any::Any;
 use xllc_ir::{DataLayout, GlobalId, Result, Unit};
 use xllc_mc::Stream;
 
-use crate::lowering::TargetLowering;
-use crate::options::{Allocator, CodeOptions, TargetSpec};
+use crate::options::{Allocator, CodeOptions};
 use crate::pipeline::{AnalysisPrinter, ModuleContext, Pass, Point};
-use crate::tti::Tti;
+use crate::subtarget::{Chip, FunctionTarget, ProcessorTable, TargetSpec};
 
 /// A target's own decisions about a whole module, such as the layout of shared memory.
 pub type Plan = Box<dyn Any + Send + Sync>;
@@ -43,9 +42,10 @@ pub struct KernelAllocation {
 pub trait TargetMachine: Send + Sync {
     fn data_layout(&self) -> DataLayout;
 
-    fn lowering(&self) -> &dyn TargetLowering;
+    fn spec(&self) -> &TargetSpec;
 
-    fn tti(&self) -> &Tti;
+    /// The lowering and TTI for the functions that have this chip. Asked once for each chip of a module.
+    fn for_chip(&self, chip: Chip) -> Result<FunctionTarget>;
 
     /// The target's passes for one point of the shared pipeline.
     fn passes(&self, point: Point) -> Vec<Pass>;
@@ -95,7 +95,6 @@ pub struct TargetDescription {
     pub description: &'static str,
     /// The first parts of the triples that it serves; the first of these completes a bare `-march`.
     pub architectures: &'static [&'static str],
-    pub cpus: &'static [&'static str],
-    /// Gets one of `cpus`, or none.
-    pub create: fn(&TargetSpec) -> Result<Box<dyn TargetMachine>>,
+    pub processors: &'static ProcessorTable,
+    pub create: fn(TargetSpec) -> Result<Box<dyn TargetMachine>>,
 }

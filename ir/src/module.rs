@@ -7,8 +7,8 @@ use crate::interner::Interner;
 use crate::metadata::{Attachment, Metadata};
 use crate::op::keywords;
 use crate::{
-    Attribute, AttributeList, AttributeSet, AttributeSetId, Body, Constant, DataLayout, FunctionType, Origin,
-    Type, Types,
+    Attribute, AttributeList, AttributeSet, AttributeSetId, Body, Constant, DataLayout, Diagnostic,
+    FunctionType, Origin, Type, Types,
 };
 
 /// A function, a variable or an alias, numbered in source order.
@@ -162,6 +162,18 @@ impl Global {
     pub fn display_name(&self) -> std::borrow::Cow<'_, str> {
         let name = String::from_utf8_lossy(&self.name);
         if name.contains(char::is_control) { name.replace(char::is_control, "?").into() } else { name }
+    }
+
+    /// An error at its declaration, which names it.
+    #[cold]
+    pub fn error(&self, message: impl Into<String>) -> Box<Diagnostic> {
+        let (name, message) = (self.display_name(), message.into());
+        if self.as_function().is_none() {
+            return Diagnostic::at(self.offset, format!("in `@{name}`: {message}"));
+        }
+        let mut error = Diagnostic::at(self.offset, message);
+        error.function = Some(name.into_owned());
+        error
     }
 
     pub fn pointer_type(&self) -> Type {

@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use xllc_backend::subtarget::{ProcessorTable, Unsupported};
+
 use xllc_backend::options::FileType;
 
 use super::arguments::{self, Flag};
@@ -60,12 +62,29 @@ pub fn start(
         || settings.options.features.split(',').any(|each| each == "help")
     {
         let (target, _) = registry::describe(&settings.options, "").map_err(failure)?;
-        let line = |cpu: &&str| format!("  {cpu:<14} - Select the {cpu} processor.\n");
-        format!("Available CPUs for this target:\n\n{}", target.cpus.iter().map(line).collect::<String>())
+        processor_help(target.processors)
     } else {
         return Ok(Some((settings, input)));
     };
     files::write(Path::new("-"), answer.as_bytes()).map(|()| None)
+}
+
+fn processor_help(table: &ProcessorTable) -> String {
+    let mut text = "Available CPUs for this target:\n\n".to_owned();
+    text.extend(table.processor_names().map(|cpu| format!("  {cpu:<14} - Select the {cpu} processor.\n")));
+    text += "\nAvailable features for this target:\n\n";
+    for row in table.features {
+        let refusal = table.unsupported.iter().find_map(|each| match *each {
+            Unsupported::With(features, reason) if table.with_implied(row.feature).has_any(features) => {
+                Some(format!("Refused: {reason}"))
+            }
+            _ => None,
+        });
+        let verdict = refusal.as_deref().unwrap_or("Honoured");
+        text.extend(row.names.iter().map(|name| format!("  {name:<28} - {verdict}.\n")));
+    }
+    text.extend(table.harmless.split_whitespace().map(|name| format!("  {name:<28} - Accepted.\n")));
+    text
 }
 
 /// Scripts look for the words that `llc` uses.

@@ -86,19 +86,12 @@ fn run(source: &[u8], settings: &Settings, log: &mut Log) -> Result<Vec<u8>> {
     let outcome = stages.try_for_each(|stage| {
         if let [Step::Outline(pass)] = stage {
             let start = Instant::now();
-            driver.run_outlining(
-                pass,
-                &mut unit,
-                target.lowering(),
-                &options.code,
-                outlining::gpu(),
-                &mut report,
-            )?;
+            driver.run_outlining(pass, &mut unit, &*target, &options.code, outlining::gpu(), &mut report)?;
             log.times.extend(options.controls.time.then(|| (pass.name, start.elapsed())));
             return Ok(());
         }
         let plan = target.plan(&mut unit, &options.code)?;
-        let context = ModuleContext::new(&unit.module, &*target, &options.code, plan);
+        let context = ModuleContext::new(&unit.module, &*target, &options.code, plan)?;
         let bodies = std::mem::take(&mut unit.bodies).into_iter();
         let run =
             |body| run_stage(stage, first_row, &driver, FunctionContext::new(&context, body), &mut report);

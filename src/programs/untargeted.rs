@@ -1,17 +1,22 @@
 //! The machine that `xllc-opt` assumes when nothing names a target: its TTI is the bottom layer alone.
 
+use std::sync::Arc;
+
 use xllc_backend::lowering::TargetLowering;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::subtarget::{Chip, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, TargetMachine};
 use xllc_backend::tti::Tti;
 use xllc_ir::{DataLayout, Diagnostic, Result, Type};
 
 #[derive(Default)]
 pub struct Untargeted {
-    tti: Tti,
+    spec: TargetSpec,
 }
 
-impl TargetLowering for Untargeted {
+struct PlainLowering;
+
+impl TargetLowering for PlainLowering {
     fn legal_types(&self) -> &[Type] {
         &[Type::I32, Type::I64, Type::F32, Type::F64]
     }
@@ -23,12 +28,12 @@ impl TargetMachine for Untargeted {
         DataLayout::default()
     }
 
-    fn lowering(&self) -> &dyn TargetLowering {
-        self
+    fn spec(&self) -> &TargetSpec {
+        &self.spec
     }
 
-    fn tti(&self) -> &Tti {
-        &self.tti
+    fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
+        Ok(FunctionTarget { chip, lowering: Arc::new(PlainLowering), tti: Tti::default() })
     }
 
     fn passes(&self, _point: Point) -> Vec<Pass> {

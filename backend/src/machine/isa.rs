@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use bitflags::bitflags;
 
 use super::{Bank, Class, ClassInfo, Constraint, Inst, Opcode, Operand, Reg, RegSet, Unit};
+use crate::subtarget::Features;
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +60,8 @@ pub enum OperandKind {
 pub struct InstInfo {
     pub name: &'static str,
     pub traits: Traits,
+    /// What a function must have to use it.
+    pub needs: Features,
     /// Cycles until its result can be used without a stall.
     pub latency: u8,
     /// An instruction has at least these.

@@ -7,6 +7,7 @@ use super::{
     Constraint, Definitions, Form, Inst, MachineFunction, Opcode, Operand, OperandKind, Reg, Site, Traits,
 };
 use crate::analysis::Dominators;
+use crate::subtarget::Features;
 
 type Verdict = std::result::Result<(), &'static str>;
 
@@ -14,7 +15,7 @@ fn require(holds: bool, otherwise: &'static str) -> Verdict {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-pub fn verify(module: &Module, function: &MachineFunction) -> Result<()> {
+pub fn verify(module: &Module, function: &MachineFunction, features: Features) -> Result<()> {
     let ssa = (function.form == Form::Ssa).then(|| (Definitions::new(function), Dominators::new(function)));
     let mut in_layout = vec![false; function.blocks.len()];
     function.layout.iter().for_each(|block| in_layout[block.index()] = true);
@@ -24,12 +25,16 @@ pub fn verify(module: &Module, function: &MachineFunction) -> Result<()> {
         for (index, inst) in function[block].insts.iter().enumerate() {
             let site = Site { block, index: index as u32 };
             let in_ssa = || ssa.as_ref().map_or(Ok(()), |(defs, tree)| check_ssa(function, defs, tree, site));
-            check_operands(function, inst).and_then(|()| in_ssa()).map_err(|fault| {
-                Diagnostic::new(format!(
-                    "bad machine code: {fault}, in {block}: {}",
-                    function.dump_inst(module, inst)
-                ))
-            })?;
+            let is_there = features.has(function.isa.info(inst.opcode).needs);
+            let exists = require(is_there, "the function lacks a feature that the instruction needs");
+            exists.and_then(|()| check_operands(function, inst)).and_then(|()| in_ssa()).map_err(
+                |fault| {
+                    Diagnostic::new(format!(
+                        "bad machine code: {fault}, in {block}: {}",
+                        function.dump_inst(module, inst)
+                    ))
+                },
+            )?;
         }
     }
     Ok(())

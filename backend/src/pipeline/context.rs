@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use xllc_ir::{AttributeFlags, AttributeSet, Body, Module, Value};
+use xllc_ir::{AttributeFlags, AttributeSet, Body, Module, Result, Value};
 use xllc_mc::Stream;
 
 use crate::analysis::Analyses;
@@ -10,6 +10,7 @@ use crate::emit::SymbolNames;
 use crate::lowering::TargetLowering;
 use crate::machine::MachineFunction;
 use crate::options::{CodeOptions, FileType};
+use crate::subtarget::{Features, FunctionTarget, FunctionTargets};
 use crate::target::{Plan, TargetMachine};
 use crate::tti::Tti;
 
@@ -19,6 +20,7 @@ pub struct ModuleContext<'a> {
     pub target: &'a dyn TargetMachine,
     pub options: &'a CodeOptions,
     pub names: SymbolNames,
+    pub function_targets: FunctionTargets,
     plan: Plan,
 }
 
@@ -28,8 +30,9 @@ impl<'a> ModuleContext<'a> {
         target: &'a dyn TargetMachine,
         options: &'a CodeOptions,
         plan: Plan,
-    ) -> Self {
-        Self { module, target, options, names: SymbolNames::new(module), plan }
+    ) -> Result<Self> {
+        let function_targets = FunctionTargets::new(target, module)?;
+        Ok(Self { module, target, options, names: SymbolNames::new(module), function_targets, plan })
     }
 
     /// An empty stream, for assembly or for an object as the options say.
@@ -37,7 +40,7 @@ impl<'a> ModuleContext<'a> {
         Stream::new(self.options.file_type == FileType::Object)
     }
 
-    /// What [`TargetMachine::plan`] returned. Targets keep their subtarget there too.
+    /// What [`TargetMachine::plan`] returned.
     pub fn plan<T: Any>(&self) -> &T {
         self.plan.downcast_ref().expect("the target's own plan")
     }
@@ -47,6 +50,7 @@ impl<'a> ModuleContext<'a> {
 pub struct FunctionContext<'a> {
     pub shared: &'a ModuleContext<'a>,
     pub module: &'a Module,
+    target: &'a FunctionTarget,
     pub lowering: &'a dyn TargetLowering,
     pub tti: &'a Tti,
     pub body: Body,
@@ -64,11 +68,13 @@ pub struct FunctionContext<'a> {
 
 impl<'a> FunctionContext<'a> {
     pub fn new(shared: &'a ModuleContext<'a>, body: Body) -> Self {
+        let target = shared.function_targets.of(body.function);
         Self {
             shared,
             module: shared.module,
-            lowering: shared.target.lowering(),
-            tti: shared.target.tti(),
+            target,
+            lowering: &*target.lowering,
+            tti: &target.tti,
             body,
             machine: MachineFunction::default(),
             analyses: Analyses::default(),
@@ -78,6 +84,15 @@ impl<'a> FunctionContext<'a> {
             stack_guard: None,
             states: States::default(),
         }
+    }
+
+    /// The function's lowering, in the target's own type.
+    pub fn subtarget<T: TargetLowering>(&self) -> &'a T {
+        self.target.subtarget()
+    }
+
+    pub fn features(&self) -> Features {
+        self.target.chip.features
     }
 
     pub fn attributes(&self) -> &'a AttributeSet {

@@ -12,9 +12,10 @@ use xllc_ir::{AttributeFlags, Body, Diagnostic, Global, Module, Result, Unit};
 use super::context::States;
 use super::{FunctionContext, Gpu, OutliningContext, OutliningPass, Pass, Remark};
 use crate::loopgen::GENERATED;
-use crate::lowering::TargetLowering;
 use crate::machine::{self, Form};
 use crate::options::CodeOptions;
+use crate::subtarget::FunctionTargets;
+use crate::target::TargetMachine;
 
 #[derive(Clone, Debug, Default)]
 pub struct PassSet {
@@ -166,7 +167,7 @@ impl<'a> Driver<'a> {
         &self,
         pass: &OutliningPass,
         unit: &mut Unit,
-        lowering: &dyn TargetLowering,
+        target: &dyn TargetMachine,
         options: &CodeOptions,
         gpu: Option<Gpu>,
         report: &mut Report,
@@ -176,7 +177,8 @@ impl<'a> Driver<'a> {
         if earlier.map(|each| Some(each.name)).any(|name| name == controls.stop_after.as_deref()) {
             return Ok(());
         }
-        if !lowering.has_runtime_library() {
+        let function_targets = FunctionTargets::new(target, module)?;
+        if !function_targets.usual().lowering.has_runtime_library() {
             return Err(Diagnostic::new(format!(
                 "`{}` needs a target with a C library, not a GPU",
                 pass.name
@@ -207,7 +209,7 @@ impl<'a> Driver<'a> {
                 (Vec::new(), controls.remarks.contains(pass.name).then_some(&mut report.remarks));
             let mut context = OutliningContext {
                 module,
-                lowering,
+                lowering: &*function_targets.of(id).lowering,
                 options,
                 gpu,
                 body,
@@ -356,7 +358,7 @@ fn dump(function: &FunctionContext) -> String {
 fn verify(function: &FunctionContext) -> Result<()> {
     match function.machine.form {
         Form::Empty => xllc_ir::verify::verify_body(function.module, &function.body),
-        _ => machine::verify(function.module, &function.machine),
+        _ => machine::verify(function.module, &function.machine, function.features()),
     }
 }
 

@@ -156,7 +156,7 @@ pub fn print(module: &Module, body: &Body) -> String {
 /// Runs the shared passes, verifying after each.
 pub fn transform(machine: &Machine, module: &Module, body: Body, optimize: bool) -> Result<Body, String> {
     let options = CodeOptions { optimize, ..CodeOptions::default() };
-    let shared = ModuleContext::new(module, machine, &options, Box::new(()));
+    let shared = ModuleContext::new(module, machine, &options, Box::new(())).unwrap();
     let (mut function, mut is_legal) = (FunctionContext::new(&shared, body), false);
     for pass in xllc_isel::passes::shared_ir_passes().filter(|pass| pass.required || optimize) {
         let run = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (pass.run)(&mut function)));

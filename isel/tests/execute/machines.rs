@@ -1,11 +1,10 @@
 //! Imaginary targets that between them take every path through the legaliser.
 
-use std::sync::Arc;
-
 use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, TargetLowering, default_action};
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::subtarget::{Chip, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, TargetMachine};
-use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind, Tti};
+use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind};
 use xllc_ir::{Access, Builder, DataLayout, Diagnostic, Op, Result, RmwOp, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -185,12 +184,12 @@ impl Layer for Kind {
 
 pub struct Machine {
     pub kind: Kind,
-    tti: Tti,
+    spec: TargetSpec,
 }
 
 impl Machine {
     pub fn new(kind: Kind) -> Self {
-        Self { kind, tti: Tti::basic(Arc::new(kind)).with(kind) }
+        Self { kind, spec: TargetSpec::default() }
     }
 }
 
@@ -200,12 +199,12 @@ impl TargetMachine for Machine {
         DataLayout::parse(&format!("e-{pointers}-i64:64-i128:128")).unwrap()
     }
 
-    fn lowering(&self) -> &dyn TargetLowering {
-        &self.kind
+    fn spec(&self) -> &TargetSpec {
+        &self.spec
     }
 
-    fn tti(&self) -> &Tti {
-        &self.tti
+    fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
+        Ok(FunctionTarget::new(chip, self.kind, self.kind))
     }
 
     fn passes(&self, _: Point) -> Vec<Pass> {

@@ -17,7 +17,7 @@ const PREDICATES: [&str; 6] = ["eq", "ne", "ugt", "uge", "ult", "ule"];
 fn promote(source: &str) -> Vec<(Body, Body)> {
     let (Unit { module, bodies }, machine, options) =
         (read(Kind::Bare, source), Machine::new(Kind::Bare), CodeOptions::default());
-    let shared = ModuleContext::new(&module, &machine, &options, Box::new(()));
+    let shared = ModuleContext::new(&module, &machine, &options, Box::new(())).unwrap();
     let run = |body: Body| {
         let mut function = FunctionContext::new(&shared, body.clone());
         (TYPE_PROMOTION.run)(&mut function).unwrap();

@@ -8,6 +8,7 @@ use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy
 use xllc_isel::select::Selector;
 
 use crate::instructions::{Arm, Reach};
+use crate::processors::{LONG_CALLS, NEON};
 use crate::registers::{CALL_CLOBBERS, DOUBLE, IP, PAIR, S0, SINGLE, SP, WORD};
 use crate::select::{ArmSelector, class_of_type};
 
@@ -190,7 +191,7 @@ impl ArmSelector<'_> {
     pub fn as_caller(&mut self, call: Value, lower: fn(&mut Self, Value) -> Result<()>) -> Result<()> {
         let uses_vfp =
             self.call_passes_in_vfp(call).ok_or_else(|| self.body.error(call, UNKNOWN_CONVENTION))?;
-        if self.subtarget.has_neon && self.passes_any(call, |ty| needs_neon(self.module, ty)) {
+        if self.subtarget.has(NEON) && self.passes_any(call, |ty| needs_neon(self.module, ty)) {
             return Err(self.body.error(call, NEON_ARGUMENT));
         }
         let own = std::mem::replace(&mut self.uses_vfp, uses_vfp);
@@ -212,7 +213,7 @@ impl ArmSelector<'_> {
     }
 
     fn call_of(&mut self, callee: Symbol, is_tail: bool) -> Inst {
-        if self.subtarget.has_long_calls {
+        if self.subtarget.has(LONG_CALLS) {
             return call_through(self.symbol_address(callee, 0), is_tail, true);
         }
         if is_tail { Arm::TailCall } else { Arm::Call }.on(&[Operand::symbol(callee, 0)])
@@ -242,7 +243,7 @@ impl<'a> CallLowering<'a> for ArmSelector<'a> {
         Convention {
             module: self.module,
             uses_vfp: self.uses_vfp,
-            has_neon: self.subtarget.has_neon,
+            has_neon: self.subtarget.has(NEON),
             is_result: false,
             next_core: 0,
             free_vfp: 0xffff,
@@ -290,7 +291,7 @@ impl<'a> CallLowering<'a> for ArmSelector<'a> {
 
     /// The two standards agree on a call that has only integers and pointers.
     fn allows_tail_call(&self, call: Value) -> bool {
-        let is_needy = |ty: Type| self.subtarget.has_neon && needs_neon(self.module, ty);
+        let is_needy = |ty: Type| self.subtarget.has(NEON) && needs_neon(self.module, ty);
         self.call_passes_in_vfp(call).is_some_and(|uses_vfp| {
             let differs =
                 |ty: Type| !(ty.is_int() || ty.is_ptr() || ty.is_void()) && uses_vfp != self.uses_vfp;

@@ -1,11 +1,11 @@
 //! Build attributes: what the code asks of the processor and of the objects that it is linked with.
 
-use xllc_backend::options::TargetSpec;
 use xllc_backend::pipeline::ModuleContext;
+use xllc_backend::subtarget::{Features, TargetSpec};
 use xllc_ir::metadata::Operand;
 use xllc_mc::{Section, SectionKind, Stream};
 
-use crate::subtarget::Subtarget;
+use crate::processors::{D32, DIVIDE, NEON, STRICT_ALIGN, VFP3_D16, VFP4_D16};
 
 const SHT_ARM_ATTRIBUTES: u32 = 0x7000_0003;
 
@@ -32,8 +32,9 @@ const FP_16BIT_FORMAT: u8 = 38;
 const DIV_USE: u8 = 44;
 
 /// The name that `.fpu` takes, and its number as an attribute.
-fn floating_point_unit(used: Subtarget) -> (&'static str, u8) {
-    match (used.vfp_version, used.has_d32, used.has_neon) {
+fn floating_point_unit(used: Features) -> (&'static str, u8) {
+    let version = 2 + u8::from(used.has(VFP3_D16)) + u8::from(used.has(VFP4_D16));
+    match (version, used.has(D32), used.has(NEON)) {
         (2, ..) => ("vfpv2", 2),
         (3, _, true) => ("neon", 3),
         (3, true, _) => ("vfpv3", 3),
@@ -45,7 +46,7 @@ fn floating_point_unit(used: Subtarget) -> (&'static str, u8) {
 }
 
 /// The numeric attributes in order of their tags, without those that have their default of 0.
-fn numbers(context: &ModuleContext, used: Subtarget) -> impl Iterator<Item = (u8, u8)> {
+fn numbers(context: &ModuleContext, used: Features) -> impl Iterator<Item = (u8, u8)> {
     let flag = |name: &str| match context.module.metadata.module_flag(name) {
         Some(Operand::Constant(constant)) => constant.as_signed(),
         _ => None,
@@ -57,7 +58,7 @@ fn numbers(context: &ModuleContext, used: Subtarget) -> impl Iterator<Item = (u8
         (ARM_ISA_USE, 1),
         (THUMB_ISA_USE, 2),
         (FP_ARCH, floating_point_unit(used).1),
-        (ADVANCED_SIMD_ARCH, if used.has_neon { used.vfp_version - 2 } else { 0 }),
+        (ADVANCED_SIMD_ARCH, if used.has(NEON) { 1 + u8::from(used.has(VFP4_D16)) } else { 0 }),
         (PCS_RW_DATA, is_pic),
         (PCS_RO_DATA, is_pic),
         (PCS_GOT_USE, 1 + is_pic),
@@ -68,15 +69,22 @@ fn numbers(context: &ModuleContext, used: Subtarget) -> impl Iterator<Item = (u8
         (ALIGN_PRESERVED, 1),
         (ENUM_SIZE, flag("min_enum_size").map_or(0, |size| if size == 1 { 1 } else { 2 })),
         (VFP_ARGS, 1),
-        (UNALIGNED_ACCESS, u8::from(!used.is_strictly_aligned)),
+        (UNALIGNED_ACCESS, u8::from(!used.has(STRICT_ALIGN))),
         (FP_16BIT_FORMAT, 1),
-        (DIV_USE, 2 * u8::from(used.has_divide)),
+        (DIV_USE, 2 * u8::from(used.has(DIVIDE))),
     ];
     all.into_iter().filter(|&(_, value)| value != 0)
 }
 
-/// `used` has all the features that any function of the module has.
-pub fn emit(context: &ModuleContext, spec: &TargetSpec, used: Subtarget, out: &mut Stream) {
+/// What an assembler and a processor must have for the code of all the functions.
+fn used_features(context: &ModuleContext) -> Features {
+    let each = context.function_targets.features_in(context.module);
+    let any = Features::all_of(&each);
+    if each.iter().all(|own| own.has(STRICT_ALIGN)) { any } else { any.without(STRICT_ALIGN) }
+}
+
+pub fn emit(context: &ModuleContext, spec: &TargetSpec, out: &mut Stream) {
+    let used = used_features(context);
     // GNU's assembler knows only Arm's own processors.
     let cpu = Some(spec.cpu.as_str()).filter(|cpu| cpu.starts_with("cortex"));
     if !out.is_object() {
@@ -86,7 +94,7 @@ pub fn emit(context: &ModuleContext, spec: &TargetSpec, used: Subtarget, out: &m
             None => text.str("\t.arch\tarmv7-a"),
         };
         text.str("\n\t.fpu\t").str(floating_point_unit(used).0).byte(b'\n');
-        text.str(if used.has_divide { "\t.arch_extension\tidiv\n" } else { "" });
+        text.str(if used.has(DIVIDE) { "\t.arch_extension\tidiv\n" } else { "" });
         for (tag, value) in numbers(context, used) {
             text.str("\t.eabi_attribute\t").uint(tag).str(", ").uint(value).byte(b'\n');
         }

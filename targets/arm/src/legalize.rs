@@ -4,6 +4,7 @@ use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, Lowered, TargetLowering, default_action};
 use xllc_ir::{Attribute, Builder, CustomOp, Effects, IntPredicate, Op, Result, RmwOp, Type, Value};
 
+use crate::processors::{DIVIDE, STRICT_ALIGN, VFP4_D16};
 use crate::subtarget::Subtarget;
 
 macro_rules! operations {
@@ -77,11 +78,11 @@ impl TargetLowering for Subtarget {
         let is_word = ty == Type::I32;
         match op {
             ZExt | SExt | Trunc => Action::Legal,
-            SDiv | UDiv if is_word && !self.has_divide => {
+            SDiv | UDiv if is_word && !self.has(DIVIDE) => {
                 Action::Call(if op == SDiv { "__aeabi_idiv" } else { "__aeabi_uidiv" })
             }
             SRem | URem if is_word => {
-                if self.has_divide {
+                if self.has(DIVIDE) {
                     Action::Expand
                 } else {
                     Action::Custom
@@ -95,7 +96,7 @@ impl TargetLowering for Subtarget {
             }
             Fshl | Fshr if is_word => Action::Custom,
             FAbs | Sqrt => Action::Legal,
-            Fma if self.vfp_version >= 4 => Action::Legal,
+            Fma if self.has(VFP4_D16) => Action::Legal,
             _ => default_action(op, ty, from),
         }
     }
@@ -146,7 +147,7 @@ impl TargetLowering for Subtarget {
 
     /// A `float` that is not aligned goes through a core register.
     fn allows_access(&self, _space: u32, bytes: u64, align: u64) -> bool {
-        align >= bytes.min(4) || bytes <= 4 && !self.is_strictly_aligned
+        align >= bytes.min(4) || bytes <= 4 && !self.has(STRICT_ALIGN)
     }
 
     fn helper_name<'a>(&self, usual: &'a str) -> &'a str {

@@ -1,19 +1,14 @@
 //! The ARM target: its triples, its passes, and its output file.
 
-use std::collections::hash_map::Entry;
-use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 use xllc_backend::emit::join_module;
-use xllc_backend::lowering::TargetLowering;
-use xllc_backend::options::{CodeOptions, TargetSpec};
-use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, Point};
-use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
-use xllc_backend::tti::Tti;
-use xllc_ir::{AttributeSetId, DataLayout, Diagnostic, Result, Unit};
+use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::subtarget::{Chip, Environment, FunctionTarget, OperatingSystem, TargetSpec};
+use xllc_backend::target::{CompiledFunction, TargetDescription, TargetMachine};
+use xllc_ir::{DataLayout, Result};
 
 use crate::assemble::UnifiedSyntax;
-use crate::subtarget::{CPUS, NO_SOFT_FLOAT, NO_THUMB, Subtarget};
+use crate::processors::{self, NO_SOFT_FLOAT, NO_THUMB};
+use crate::subtarget::Subtarget;
 use crate::tti::ArmLayer;
 use crate::{attributes, encode, passes};
 
@@ -24,7 +19,7 @@ pub static TARGET: TargetDescription = TargetDescription {
     architectures: &[
         "armv7", "armv7a", "armv7l", "armv7hl", "armv7ve", "arm", "thumb", "thumbv7", "thumbv7a",
     ],
-    cpus: CPUS,
+    processors: &processors::TABLE,
     create,
 };
 
@@ -32,35 +27,22 @@ const DATA_LAYOUT: &str = "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64";
 
 struct Machine {
     spec: TargetSpec,
-    subtarget: Subtarget,
-    tti: Tti,
 }
 
-/// The subtarget for each set of attributes that a defined function has.
-struct Subtargets(FxHashMap<AttributeSetId, Subtarget>);
-
-pub fn subtarget_of<'a>(context: &FunctionContext<'a>) -> &'a Subtarget {
-    &context.shared.plan::<Subtargets>().0
-        [&context.module.function(context.body.function).attributes.function]
-}
-
-fn create(spec: &TargetSpec) -> Result<Box<dyn TargetMachine>> {
-    let is_foreign =
-        |part: &str| ["windows", "darwin", "ios", "watchos"].iter().any(|name| part.starts_with(name));
-    let refusal = match spec.triple_parts().next() {
-        Some(first) if first.starts_with("thumb") => NO_THUMB,
-        Some("arm") if matches!(spec.cpu.as_str(), "" | "generic") => {
-            "`arm` alone means ARMv6 or older, which is not supported: use `armv7`, or name a processor"
+fn create(spec: TargetSpec) -> Result<Box<dyn TargetMachine>> {
+    use Environment::{Eabihf, Gnueabihf, Musleabihf, Uclibceabihf};
+    let triple = &spec.triple;
+    triple.require_elf()?;
+    let refusal = match triple.architecture() {
+        first if first.starts_with("thumb") => NO_THUMB,
+        "arm" if matches!(spec.cpu.as_str(), "" | "generic") => {
+            "`arm` alone means ARMv6 or older: use `armv7`, or name a processor"
         }
-        _ if spec.triple_parts().any(is_foreign) => "ARM code is only for ELF and the EABI",
-        _ if !spec.triple_parts().any(|part| part.ends_with("eabihf")) => NO_SOFT_FLOAT,
-        _ => {
-            let subtarget = Subtarget::new(spec, None).map_err(Diagnostic::new)?;
-            let tti = Tti::basic(Arc::new(subtarget)).with(ArmLayer);
-            return Ok(Box::new(Machine { spec: spec.clone(), subtarget, tti }));
-        }
+        _ if triple.system == OperatingSystem::Windows => "ARM code is only for the EABI",
+        _ if !matches!(triple.environment, Eabihf | Gnueabihf | Musleabihf | Uclibceabihf) => NO_SOFT_FLOAT,
+        _ => return Ok(Box::new(Machine { spec })),
     };
-    Err(Diagnostic::new(format!("`{}`: {refusal}", spec.triple)))
+    Err(triple.refusal(refusal))
 }
 
 impl TargetMachine for Machine {
@@ -68,12 +50,13 @@ impl TargetMachine for Machine {
         DataLayout::parse(DATA_LAYOUT).expect("a valid layout")
     }
 
-    fn lowering(&self) -> &dyn TargetLowering {
-        &self.subtarget
+    fn spec(&self) -> &TargetSpec {
+        &self.spec
     }
 
-    fn tti(&self) -> &Tti {
-        &self.tti
+    fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
+        let subtarget = Subtarget::new(&self.spec.triple, chip.features);
+        Ok(FunctionTarget::new(Chip { features: subtarget.features, ..chip }, subtarget, ArmLayer))
     }
 
     fn passes(&self, point: Point) -> Vec<Pass> {
@@ -84,23 +67,9 @@ impl TargetMachine for Machine {
         passes::REPLACED.contains(&pass)
     }
 
-    fn plan(&self, unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {
-        let mut subtargets = FxHashMap::default();
-        for global in unit.module.globals.values().filter(|global| global.is_defined()) {
-            if let Some(function) = global.as_function()
-                && let Entry::Vacant(entry) = subtargets.entry(function.attributes.function)
-            {
-                let own = Subtarget::new(&self.spec, Some(unit.module.attributes(*entry.key())));
-                entry.insert(own.map_err(|refusal| Diagnostic::at(global.offset, refusal))?);
-            }
-        }
-        Ok(Box::new(Subtargets(subtargets)))
-    }
-
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
-        let used = context.plan::<Subtargets>().0.values().copied().reduce(Subtarget::union);
         let mut out = context.new_stream();
-        attributes::emit(context, &self.spec, used.unwrap_or(self.subtarget), &mut out);
+        attributes::emit(context, &self.spec, &mut out);
         if !context.module.assembly.is_empty() {
             out.marker("$a");
         }

@@ -7,6 +7,7 @@ use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy
 use xllc_isel::select::Selector;
 
 use crate::instructions::{Hex, Relocation};
+use crate::processors::LONG_CALLS;
 use crate::registers::{CALL_CLOBBERS, LR, PAIR, SP, WORD};
 use crate::select::HexagonSelector;
 
@@ -181,7 +182,8 @@ impl<'a> CallLowering<'a> for HexagonSelector<'a> {
 
     fn emit_call(&mut self, call: Call) -> Result<()> {
         let callee = self.body.operand(call.instruction, 0);
-        let symbol = self.symbol_of(callee).filter(|&(_, offset)| offset == 0 && !self.subtarget.long_calls);
+        let symbol =
+            self.symbol_of(callee).filter(|&(_, offset)| offset == 0 && !self.subtarget.has(LONG_CALLS));
         let mut inst = match (symbol, call.is_tail) {
             (Some((symbol, _)), is_tail) => {
                 Inst::new(if is_tail { Hex::TailCall } else { Hex::Call }, &[self.direct_callee(symbol)])
@@ -209,8 +211,8 @@ pub fn expand_variadic(context: &mut xllc_backend::pipeline::FunctionContext) ->
     use xllc_backend::expr::Emitter;
     use xllc_ir::{Builder, IntPredicate};
 
+    let fields = if context.subtarget::<crate::machine::Subtarget>().is_musl { 3 } else { 1 };
     let (module, body) = (context.module, &mut context.body);
-    let fields = if context.shared.plan::<crate::machine::Subtarget>().is_musl { 3 } else { 1 };
     let is_copy =
         |each: Value| body.intrinsic_name(module, each).is_some_and(|name| name.starts_with("llvm.va_copy"));
     let found = body.blocks().flat_map(|block| body.instructions(block));

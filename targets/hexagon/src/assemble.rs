@@ -21,9 +21,8 @@ impl Dialect for Subtarget {
         let mut reader = Reader { code, whole: "", rest: "", symbols: Vec::new(), distances: Vec::new() };
         let mut packet = Vec::new();
         for text in inside.split(';').map(str::trim).filter(|text| !text.is_empty()) {
-            let rows = Hex::ALL
-                .iter()
-                .filter(|hex| !hex.row().encoding.is_empty() && u32::from(hex.row().since) <= self.version);
+            let rows =
+                Hex::ALL.iter().filter(|hex| !hex.row().encoding.is_empty() && self.has(hex.row().needs));
             packet.push(rows.filter_map(|&hex| reader.instruction(hex, text)).min_by_key(is_extended)?);
         }
         if !suffix.is_empty() {

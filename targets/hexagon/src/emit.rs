@@ -108,7 +108,12 @@ fn assemble_inline(emitter: FunctionEmitter, body: &Body) -> Result<Vec<(Stream,
     let assemble = |inst: &Inst| {
         let start = text.bytes.len();
         print_inline_asm(emitter, body, &mut text, inst)?;
-        emitter.assemble_words(emitter.context.plan::<Subtarget>(), (body, inst), &text.bytes[start..], start)
+        emitter.assemble_words(
+            emitter.context.function_targets.of(emitter.id).subtarget::<Subtarget>(),
+            (body, inst),
+            &text.bytes[start..],
+            start,
+        )
     };
     emitter.machine.instructions().filter(|inst| inst.is(Opcode::INLINE_ASM)).map(assemble).collect()
 }

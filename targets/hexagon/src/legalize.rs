@@ -4,6 +4,7 @@ use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, TargetLowering, def
 use xllc_ir::{Builder, CustomOp, Effects, Op, Type, Value};
 
 use crate::machine::Subtarget;
+use crate::processors::{V60, V66, V67};
 
 /// Hexagon's own IR operations, by [`CustomOp::id`].
 pub mod custom {
@@ -46,8 +47,7 @@ impl TargetLowering for Subtarget {
     fn action(&self, op: Op, ty: Type, from: Type) -> Action {
         use Op::*;
         let by_width = |narrow, wide| Action::Call(if ty == Type::I32 { narrow } else { wide });
-        let since =
-            |version, helper| if self.version >= version { Action::Legal } else { Action::Call(helper) };
+        let since = |feature, helper| if self.has(feature) { Action::Legal } else { Action::Call(helper) };
         let is_word = ty == Type::I32 || ty == Type::I64;
         match op {
             ZExt | SExt if from == Type::I1 => Action::Legal,
@@ -66,10 +66,10 @@ impl TargetLowering for Subtarget {
             MulHiU | MulHiS | SSubSat if ty == Type::I32 => Action::Legal,
             Pair | FAbs => Action::Legal,
             Fma | FMulAdd | MinNum | MaxNum if ty == Type::F32 => Action::Legal,
-            MinNum | MaxNum if self.version >= 67 => Action::Legal,
-            FAdd if ty == Type::F64 => since(66, "__hexagon_adddf3"),
-            FSub if ty == Type::F64 => since(66, "__hexagon_subdf3"),
-            FMul if ty == Type::F64 => since(67, "__hexagon_muldf3"),
+            MinNum | MaxNum if self.has(V67) => Action::Legal,
+            FAdd if ty == Type::F64 => since(V66, "__hexagon_adddf3"),
+            FSub if ty == Type::F64 => since(V66, "__hexagon_subdf3"),
+            FMul if ty == Type::F64 => since(V67, "__hexagon_muldf3"),
             FDiv if ty == Type::F64 => Action::Call("__hexagon_divdf3"),
             _ => default_action(op, ty, from),
         }
@@ -82,7 +82,7 @@ impl TargetLowering for Subtarget {
     ) -> xllc_ir::Result<xllc_backend::lowering::Lowered> {
         use xllc_backend::lowering::Lowered;
         let [high, low, amount] = builder.args(instruction);
-        let is_rotation = high == low && builder.as_bits(amount).is_some() && self.version >= 60;
+        let is_rotation = high == low && builder.as_bits(amount).is_some() && self.has(V60);
         Ok(if is_rotation || builder.ty(instruction) == Type::I32 { Lowered::Keep } else { Lowered::Expand })
     }
 

@@ -11,6 +11,7 @@ mod machine;
 mod packet;
 mod passes;
 mod print;
+mod processors;
 mod registers;
 mod select;
 mod tti;

@@ -1,36 +1,20 @@
 //! The Hexagon target: its processors, its passes, and its output file.
 
-use std::sync::Arc;
-
 use xllc_backend::emit::join_module;
-use xllc_backend::lowering::TargetLowering;
-use xllc_backend::options::{CodeOptions, TargetSpec};
+use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::subtarget::{Chip, Features, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
-use xllc_backend::tti::Tti;
-use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
+use xllc_ir::{DataLayout, Result, Unit};
 
-use crate::passes;
 use crate::tti::HexagonLayer;
+use crate::{encode, passes, processors};
 
 pub static TARGET: TargetDescription = TargetDescription {
     name: "hexagon",
     description: "Hexagon, scalar v60 to v73",
     architectures: &["hexagon"],
-    cpus: &[
-        "generic",
-        "hexagonv5",
-        "hexagonv55",
-        "hexagonv60",
-        "hexagonv62",
-        "hexagonv65",
-        "hexagonv66",
-        "hexagonv67",
-        "hexagonv68",
-        "hexagonv69",
-        "hexagonv71",
-        "hexagonv73",
-    ],
+    processors: &processors::TABLE,
     create,
 };
 
@@ -39,36 +23,28 @@ const DATA_LAYOUT: &str = "e-m:e-p:32:32:32-a:0-n16:32-i64:64:64-i32:32:32-i16:1
 
 #[derive(Clone, Copy, Debug)]
 pub struct Subtarget {
-    /// 67 for `hexagonv67`.
-    pub version: u32,
+    pub features: Features,
     /// Linux passes variadic arguments like named ones; bare metal passes them on the stack.
     pub is_musl: bool,
-    pub long_calls: bool,
-    /// Whether the module declares any `llvm.hexagon.*`.
-    pub calls_intrinsics: bool,
 }
+
+impl Subtarget {
+    #[inline]
+    pub fn has(&self, features: Features) -> bool {
+        self.features.has(features)
+    }
+}
+
+/// Whether the module declares any `llvm.hexagon.*`.
+pub struct CallsIntrinsics(pub bool);
 
 struct Hexagon {
-    subtarget: Subtarget,
-    tti: Tti,
+    spec: TargetSpec,
 }
 
-fn create(spec: &TargetSpec) -> Result<Box<dyn TargetMachine>> {
-    let mut subtarget = Subtarget {
-        version: spec.cpu.strip_prefix("hexagonv").and_then(|digits| digits.parse().ok()).unwrap_or(60),
-        is_musl: spec.triple_parts().any(|part| part.starts_with("musl")),
-        long_calls: false,
-        calls_intrinsics: false,
-    };
-    for (feature, on) in &spec.features {
-        match feature.strip_prefix('v').and_then(|digits| digits.parse::<u32>().ok()) {
-            Some(version) if *on => subtarget.version = subtarget.version.max(version),
-            _ if feature == "long-calls" => subtarget.long_calls = *on,
-            _ if *on && feature.starts_with("hvx") => return Err(Diagnostic::new("HVX is not supported")),
-            _ => {}
-        }
-    }
-    Ok(Box::new(Hexagon { subtarget, tti: Tti::basic(Arc::new(subtarget)).with(HexagonLayer) }))
+fn create(spec: TargetSpec) -> Result<Box<dyn TargetMachine>> {
+    spec.triple.require_elf()?;
+    Ok(Box::new(Hexagon { spec }))
 }
 
 impl TargetMachine for Hexagon {
@@ -76,12 +52,13 @@ impl TargetMachine for Hexagon {
         DataLayout::parse(DATA_LAYOUT).expect("a valid layout")
     }
 
-    fn lowering(&self) -> &dyn TargetLowering {
-        &self.subtarget
+    fn spec(&self) -> &TargetSpec {
+        &self.spec
     }
 
-    fn tti(&self) -> &Tti {
-        &self.tti
+    fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
+        let subtarget = Subtarget { features: chip.features, is_musl: self.spec.triple.is_musl() };
+        Ok(FunctionTarget::new(chip, subtarget, HexagonLayer))
     }
 
     fn passes(&self, point: Point) -> Vec<Pass> {
@@ -95,15 +72,13 @@ impl TargetMachine for Hexagon {
     fn plan(&self, unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {
         let calls_intrinsics =
             unit.module.globals.values().any(|global| global.name.starts_with(b"llvm.hexagon."));
-        Ok(Box::new(Subtarget { calls_intrinsics, ..self.subtarget }))
+        Ok(Box::new(CallsIntrinsics(calls_intrinsics)))
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
-        join_module(
-            context,
-            functions,
-            (&self.subtarget, &crate::encode::elf_target(&self.subtarget)),
-            context.new_stream(),
-        )
+        let (targets, module) = (&context.function_targets, context.module);
+        let usual: &Subtarget = targets.usual().subtarget();
+        let elf = encode::elf_target(Features::all_of(&targets.features_in(module)).with(usual.features));
+        join_module(context, functions, (usual, &elf), context.new_stream())
     }
 }

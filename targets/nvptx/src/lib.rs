@@ -14,6 +14,7 @@ mod offload;
 mod passes;
 mod plan;
 mod print;
+mod processors;
 mod registers;
 mod select;
 mod subtarget;

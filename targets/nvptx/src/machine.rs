@@ -1,27 +1,24 @@
 //! The target as the shared code sees it.
 
-use std::sync::Arc;
-
-use xllc_backend::lowering::TargetLowering;
-use xllc_backend::options::{CodeOptions, FileType, TargetSpec};
+use xllc_backend::options::{CodeOptions, FileType};
 use xllc_backend::passes::leave_ssa::LEAVE_SSA;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::subtarget::{Chip, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, KernelResources, Plan, TargetDescription, TargetMachine};
 use xllc_backend::transform::reduce_strides::REDUCE_STRIDES;
-use xllc_backend::tti::Tti;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
 use crate::legalize::Lowering;
 use crate::plan::ModulePlan;
-use crate::subtarget::{GPU_NAMES, Subtarget};
+use crate::subtarget::Subtarget;
 use crate::tti::PtxLayer;
-use crate::{frame, kernels, passes, print, select};
+use crate::{frame, kernels, passes, print, processors, select};
 
 pub static TARGET: TargetDescription = TargetDescription {
     name: "nvptx64",
     description: "NVIDIA PTX, 64-bit",
     architectures: &["nvptx64"],
-    cpus: &GPU_NAMES,
+    processors: &processors::TABLE,
     create,
 };
 
@@ -44,15 +41,12 @@ const OMITTED: [&str; 12] = [
 ];
 
 struct Nvptx {
-    lowering: Arc<Lowering>,
-    tti: Tti,
+    spec: TargetSpec,
+    subtarget: Subtarget,
 }
 
-fn create(spec: &TargetSpec) -> Result<Box<dyn TargetMachine>> {
-    let subtarget = Subtarget::new(spec)?;
-    let lowering = Arc::new(Lowering { subtarget });
-    let tti = Tti::basic(lowering.clone()).with(PtxLayer { subtarget });
-    Ok(Box::new(Nvptx { lowering, tti }))
+fn create(spec: TargetSpec) -> Result<Box<dyn TargetMachine>> {
+    Ok(Box::new(Nvptx { subtarget: Subtarget::new(&spec)?, spec }))
 }
 
 impl TargetMachine for Nvptx {
@@ -60,12 +54,13 @@ impl TargetMachine for Nvptx {
         DataLayout::parse(DATA_LAYOUT).expect("a valid layout")
     }
 
-    fn lowering(&self) -> &dyn TargetLowering {
-        &*self.lowering
+    fn spec(&self) -> &TargetSpec {
+        &self.spec
     }
 
-    fn tti(&self) -> &Tti {
-        &self.tti
+    fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
+        let subtarget = self.subtarget;
+        Ok(FunctionTarget::new(chip, Lowering { subtarget }, PtxLayer { subtarget }))
     }
 
     fn passes(&self, point: Point) -> Vec<Pass> {
@@ -100,7 +95,7 @@ impl TargetMachine for Nvptx {
                 "PTX has no object files: pass -filetype=asm, and assemble with ptxas",
             ));
         }
-        Ok(Box::new(ModulePlan::new(&mut unit.module, self.lowering.subtarget)?))
+        Ok(Box::new(ModulePlan::new(&mut unit.module, self.subtarget)?))
     }
 
     fn kernels(

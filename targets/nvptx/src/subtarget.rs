@@ -1,6 +1,6 @@
 //! The GPU and the version of PTX that code is made for.
 
-use xllc_backend::options::TargetSpec;
+use xllc_backend::subtarget::TargetSpec;
 use xllc_ir::{Diagnostic, Result};
 
 /// Each GPU with its number and the first version of PTX that knows it. Versions count in tenths.
@@ -81,7 +81,7 @@ impl Subtarget {
                 spell_version(version)
             )));
         }
-        let is_opencl = spec.triple_parts().any(|part| part == "nvcl" || part == "nvidiacl");
+        let is_opencl = spec.triple.parts().any(|part| part == "nvcl" || part == "nvidiacl");
         Ok(Self { name, sm, ptx: chosen.unwrap_or(first), is_ptx_chosen: chosen.is_some(), is_opencl })
     }
 

@@ -14,6 +14,7 @@ mod machine;
 mod passes;
 mod plan;
 mod print;
+mod processors;
 mod registers;
 mod select;
 mod signatures;

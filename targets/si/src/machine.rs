@@ -1,16 +1,13 @@
 //! The target machine, and its passes.
 
-use std::sync::Arc;
-
-use xllc_backend::lowering::TargetLowering;
 use xllc_backend::machine::RegSet;
-use xllc_backend::options::{CodeOptions, TargetSpec};
+use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, Point};
+use xllc_backend::subtarget::{Chip, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{self, CompiledFunction, KernelResources, TargetDescription, TargetMachine};
 use xllc_backend::transform::share_allocas::SHARE_ALLOCAS;
 use xllc_backend::transform::structurize::STRUCTURIZE;
-use xllc_backend::tti::Tti;
-use xllc_ir::{DataLayout, Result, Unit};
+use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
 use crate::legalize::{Lowering, lower_intrinsics};
 use crate::passes::{
@@ -19,15 +16,15 @@ use crate::passes::{
 };
 use crate::plan::Plan;
 use crate::signatures::rewrite_signatures;
-use crate::subtarget::{CPUS, Subtarget};
+use crate::subtarget::Subtarget;
 use crate::tti::GcnLayer;
-use crate::{frame, inline_asm, kernel, select};
+use crate::{frame, inline_asm, kernel, processors, select};
 
 pub static TARGET: TargetDescription = TargetDescription {
     name: "amdgcn",
     description: "AMD GCN: SI and gfx9",
     architectures: &["amdgcn"],
-    cpus: CPUS,
+    processors: &processors::TABLE,
     create,
 };
 
@@ -44,14 +41,15 @@ fn release_registers(context: &mut FunctionContext) -> Result<()> {
 
 struct GcnMachine {
     chip: Subtarget,
-    lowering: Arc<Lowering>,
-    tti: Tti,
+    spec: TargetSpec,
 }
 
-fn create(spec: &TargetSpec) -> Result<Box<dyn TargetMachine>> {
-    let chip = Subtarget::new(spec)?;
-    let lowering = Arc::new(Lowering::new(chip));
-    Ok(Box::new(GcnMachine { chip, tti: Tti::basic(lowering.clone()).with(GcnLayer(chip)), lowering }))
+fn create(mut spec: TargetSpec) -> Result<Box<dyn TargetMachine>> {
+    // SI, the default otherwise, has no HSA code objects.
+    if spec.cpu.is_empty() && spec.triple.system == OperatingSystem::AmdHsa {
+        spec.cpu = "gfx900".to_owned();
+    }
+    Ok(Box::new(GcnMachine { chip: Subtarget::new(&spec)?, spec }))
 }
 
 impl TargetMachine for GcnMachine {
@@ -59,12 +57,16 @@ impl TargetMachine for GcnMachine {
         DataLayout::parse(DATA_LAYOUT).expect("a well-formed layout")
     }
 
-    fn lowering(&self) -> &dyn TargetLowering {
-        &*self.lowering
+    fn spec(&self) -> &TargetSpec {
+        &self.spec
     }
 
-    fn tti(&self) -> &Tti {
-        &self.tti
+    fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
+        if chip.has(processors::GFX9) == self.chip.is_si() {
+            let (own, module) = (chip.processor, self.chip.name());
+            return Err(Diagnostic::new(format!("the function is for {own}, and the module for {module}")));
+        }
+        Ok(FunctionTarget::new(chip, Lowering::new(self.chip), GcnLayer(self.chip)))
     }
 
     fn passes(&self, point: Point) -> Vec<Pass> {

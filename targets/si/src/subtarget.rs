@@ -1,6 +1,6 @@
 //! What differs between processors, between runtimes, and between the modes of a function.
 
-use xllc_backend::options::TargetSpec;
+use xllc_backend::subtarget::TargetSpec;
 use xllc_ir::{AttributeSet, Diagnostic, Result};
 
 /// LLVM's numbers for the address spaces.
@@ -42,21 +42,18 @@ pub struct Subtarget {
     pub environment: &'static str,
 }
 
-pub const CPUS: &[&str] = &["gfx600", "tahiti", "gfx601", "pitcairn", "verde", "gfx900", "gfx906"];
-
 impl Subtarget {
     pub fn new(spec: &TargetSpec) -> Result<Self> {
         // A short triple leaves out the vendor.
         let system =
-            spec.triple_parts().skip(1).take(2).find(|part| matches!(*part, "amdhsa" | "amdpal" | "mesa3d"));
-        let runtime = match system.or(spec.triple_parts().nth(2)).unwrap_or_default() {
+            spec.triple.parts().skip(1).take(2).find(|part| matches!(*part, "amdhsa" | "amdpal" | "mesa3d"));
+        let runtime = match system.or(spec.triple.parts().nth(2)).unwrap_or_default() {
             "amdhsa" => Runtime::Hsa,
             "mesa3d" => Runtime::Mesa,
             "" | "unknown" => Runtime::Bare,
             other => return Err(Diagnostic::new(format!("the AMDGPU runtime `{other}` is not supported"))),
         };
         let version = match &*spec.cpu {
-            "" if runtime == Runtime::Hsa => [9, 0, 0],
             "" | "gfx600" | "tahiti" => [6, 0, 0],
             "gfx900" => [9, 0, 0],
             "gfx906" => [9, 0, 6],
@@ -66,13 +63,8 @@ impl Subtarget {
         if runtime == Runtime::Hsa && generation == Generation::Si {
             return Err(Diagnostic::new("SI has no HSA code objects: use amdgcn-mesa-mesa3d or amdgcn--"));
         }
-        for (name, is_on) in &spec.features {
-            if *is_on && matches!(&**name, "xnack" | "wavefrontsize32" | "enable-flat-scratch") {
-                return Err(Diagnostic::new(format!("the feature `+{name}` is not supported")));
-            }
-        }
-        let vendor = if spec.triple_parts().nth(1) == Some("amd") { "amd" } else { "unknown" };
-        let environment = if spec.triple_parts().nth(3) == Some("opencl") { "opencl" } else { "" };
+        let vendor = if spec.triple.parts().nth(1) == Some("amd") { "amd" } else { "unknown" };
+        let environment = if spec.triple.parts().nth(3) == Some("opencl") { "opencl" } else { "" };
         Ok(Self { generation, runtime, version, vendor, environment })
     }
 

@@ -7,6 +7,7 @@ use xllc_ir::{Builder, Op, Result, RmwOp, Type, Value};
 
 use crate::instructions::X;
 use crate::machine::Subtarget;
+use crate::processors::POPCNT;
 
 pub const BYTES: Type = Type::vector(Type::I8, 16);
 pub const HALVES: Type = Type::vector(Type::I16, 8);
@@ -84,7 +85,7 @@ impl TargetLowering for Subtarget {
             Trunc => Action::Legal,
             SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz | Bswap | SExtInReg | Fshl | Fshr | MulHiU
             | MulHiS => legal_if(is_word),
-            Ctpop => legal_if(is_word && self.has_popcount),
+            Ctpop => legal_if(is_word && self.features.has(POPCNT)),
             FAbs | Sqrt => Action::Legal,
             UiToFp => legal_if(from == Type::I32),
             FpToUi if ty == Type::I32 => Action::Promote(Type::I64),

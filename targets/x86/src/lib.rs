@@ -9,6 +9,7 @@ mod legalize;
 mod machine;
 mod passes;
 mod print;
+mod processors;
 mod registers;
 mod select;
 mod tti;

@@ -4,7 +4,7 @@
 ; RUN: not xllc -mtriple=x86_64-pc-windows-msvc %s -o - 2>&1 | FileCheck %s --check-prefix=WINDOWS
 ; RUN: not xllc -march=hexagon -regalloc=regalloc2 %s -o - 2>&1 | FileCheck %s --check-prefix=PAIRS
 
-; WINDOWS: `windows` is not supported
+; WINDOWS: `x86_64-pc-windows-msvc` is not supported: its objects are coff
 ; PAIRS: regalloc2 cannot describe this target's registers
 
 ; CHECK-LABEL: plain:

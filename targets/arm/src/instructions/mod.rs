@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use xllc_backend::machine::{
     Class, Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, Reg, Traits, Unit,
 };
+use xllc_backend::subtarget::Features;
 
 pub use modifiers::{ArmInst, Condition, Indexing, Shift, ShiftKind};
 pub use table::Arm;
@@ -147,6 +148,7 @@ pub struct Row {
     pub bits: u32,
     pub fields: &'static [Field],
     pub traits: Traits,
+    pub needs: Features,
     pub latency: u8,
     /// Whether it has an `s` form.
     pub may_set_flags: bool,
@@ -191,8 +193,8 @@ impl Row {
 
 pub static ISA: LazyLock<Isa> = LazyLock::new(|| {
     let info = |arm: &Arm| {
-        let row @ &Row { name, traits, latency, implicit_uses, implicit_defs, .. } = arm.row();
-        InstInfo { name, traits, latency, operands: row.operand_kinds(), implicit_uses, implicit_defs }
+        let row @ &Row { name, traits, needs, latency, implicit_uses, implicit_defs, .. } = arm.row();
+        InstInfo { name, traits, needs, latency, operands: row.operand_kinds(), implicit_uses, implicit_defs }
     };
     let invert_branch = |branch: &mut Inst| {
         branch.set_condition(branch.condition().inverse());

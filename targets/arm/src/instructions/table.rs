@@ -2,9 +2,11 @@
 //! which [`Arm::plus`] counts them.
 
 use xllc_backend::machine::{Class, Traits};
+use xllc_backend::subtarget::Features;
 
 use super::Field::{self, *};
 use super::{Reach, Row};
+use crate::processors;
 use crate::registers::{DOUBLE, FLAGS, FLOAT_FLAGS, PAIR, SINGLE, WORD};
 
 const fn write(class: Class, at: u8) -> Field {
@@ -55,6 +57,7 @@ const PLAIN: Row = Row {
     bits: 0,
     fields: &[],
     traits: Traits::empty(),
+    needs: Features::NONE,
     latency: 1,
     may_set_flags: false,
     implicit_uses: &[],
@@ -66,10 +69,13 @@ const TEST: Row = Row { implicit_defs: &[FLAGS], ..PLAIN };
 const MULTIPLY: Row = Row { latency: 3, ..PLAIN };
 const DIVIDE: Row = Row { latency: 12, ..PLAIN };
 const FLOAT: Row = Row { latency: 4, ..PLAIN };
+const INTEGER_DIVIDE: Row = Row { needs: processors::DIVIDE, ..DIVIDE };
+const FUSED: Row = Row { needs: processors::VFP4_D16, ..FLOAT };
 const TRANSFER: Row = Row { latency: 2, ..PLAIN };
 const FLOAT_TEST: Row = Row { implicit_defs: &[FLOAT_FLAGS], ..PLAIN };
 const FLOAT_STATUS: Row = Row { implicit_uses: &[FLOAT_FLAGS], ..TEST };
 const CHEAP: Row = Row { traits: Traits::REMATERIALIZE, ..PLAIN };
+const FLOAT_CONSTANT: Row = Row { needs: processors::VFP3_D16, ..CHEAP };
 const LOAD: Row = Row { traits: Traits::LOAD, latency: 3, ..PLAIN };
 const STORE: Row = Row { traits: Traits::STORE, ..PLAIN };
 const EFFECT: Row = Row { traits: Traits::SIDE_EFFECTS, ..PLAIN };
@@ -147,8 +153,8 @@ rows! {
     Smmla MULTIPLY "smmla" = 0x0750_0010 [W16, R0, R8, R12];
     Smuad MULTIPLY "smuad" = 0x0700_f010 [W16, R0, R8];
     Smlad MULTIPLY "smlad" = 0x0700_0010 [W16, R0, R8, R12];
-    Sdiv DIVIDE "sdiv" = 0x0710_f010 [W16, R0, R8];
-    Udiv DIVIDE "udiv" = 0x0730_f010 [W16, R0, R8];
+    Sdiv INTEGER_DIVIDE "sdiv" = 0x0710_f010 [W16, R0, R8];
+    Udiv INTEGER_DIVIDE "udiv" = 0x0730_f010 [W16, R0, R8];
 
     Qadd PLAIN "qadd" = 0x0100_0050 [W12, R0, R16];
     Qsub PLAIN "qsub" = 0x0120_0050 [W12, R0, R16];
@@ -250,10 +256,10 @@ rows! {
     VmlsD FLOAT "vmls" + ".f64" = 0x0e00_0b40 [DU, DN, DM];
     VnmlsS FLOAT "vnmls" + ".f32" = 0x0e10_0a00 [SU, SN, SM];
     VnmlsD FLOAT "vnmls" + ".f64" = 0x0e10_0b00 [DU, DN, DM];
-    VfmaS FLOAT "vfma" + ".f32" = 0x0ea0_0a00 [SU, SN, SM];
-    VfmaD FLOAT "vfma" + ".f64" = 0x0ea0_0b00 [DU, DN, DM];
-    VfmsS FLOAT "vfms" + ".f32" = 0x0ea0_0a40 [SU, SN, SM];
-    VfmsD FLOAT "vfms" + ".f64" = 0x0ea0_0b40 [DU, DN, DM];
+    VfmaS FUSED "vfma" + ".f32" = 0x0ea0_0a00 [SU, SN, SM];
+    VfmaD FUSED "vfma" + ".f64" = 0x0ea0_0b00 [DU, DN, DM];
+    VfmsS FUSED "vfms" + ".f32" = 0x0ea0_0a40 [SU, SN, SM];
+    VfmsD FUSED "vfms" + ".f64" = 0x0ea0_0b40 [DU, DN, DM];
     VmovS PLAIN "vmov" + ".f32" = 0x0eb0_0a40 [SD, SM];
     VmovD PLAIN "vmov" + ".f64" = 0x0eb0_0b40 [DD, DM];
     VabsS PLAIN "vabs" + ".f32" = 0x0eb0_0ac0 [SD, SM];
@@ -262,8 +268,8 @@ rows! {
     VnegD PLAIN "vneg" + ".f64" = 0x0eb1_0b40 [DD, DM];
     VsqrtS DIVIDE "vsqrt" + ".f32" = 0x0eb1_0ac0 [SD, SM];
     VsqrtD DIVIDE "vsqrt" + ".f64" = 0x0eb1_0bc0 [DD, DM];
-    VmovConstantS CHEAP "vmov" + ".f32" = 0x0eb0_0a00 [SD, FloatConstant];
-    VmovConstantD CHEAP "vmov" + ".f64" = 0x0eb0_0b00 [DD, FloatConstant];
+    VmovConstantS FLOAT_CONSTANT "vmov" + ".f32" = 0x0eb0_0a00 [SD, FloatConstant];
+    VmovConstantD FLOAT_CONSTANT "vmov" + ".f64" = 0x0eb0_0b00 [DD, FloatConstant];
     VcmpS FLOAT_TEST "vcmp" + ".f32" = 0x0eb4_0a40 [read(SINGLE, 12), SM];
     VcmpD FLOAT_TEST "vcmp" + ".f64" = 0x0eb4_0b40 [read(DOUBLE, 12), DM];
     VcmpZeroS FLOAT_TEST "vcmp" + ".f32" = 0x0eb5_0a40 [read(SINGLE, 12), Keyword("#0")];

@@ -1,5 +1,4 @@
-//! Gives a function its own processor's lowering, and expands what only ARM does its way: `va_arg`, atomic loads
-//! of eight bytes, and the end of a C++ clean-up.
+//! Expands what only ARM does its way: `va_arg`, atomic loads of eight bytes, and the end of a C++ clean-up.
 
 use xllc_backend::emit::personality_of;
 use xllc_backend::expr::{Emitter, Expr};
@@ -8,10 +7,8 @@ use xllc_backend::transform::find_instructions;
 use xllc_ir::{Access, Builder, Op, Result, Type};
 
 use crate::legalize::Own;
-use crate::machine::subtarget_of;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    context.lowering = subtarget_of(context);
     let (module, body) = (context.module, &mut context.body);
     let is_cxx = personality_of(module, body.function)
         .is_some_and(|id| &*module.globals[id].name == b"__gxx_personality_v0");

@@ -6,12 +6,13 @@ use xllc_isel::select::Selector;
 
 use super::ArmSelector;
 use crate::instructions::{Arm, encode_float};
+use crate::processors::VFP3_D16;
 use crate::registers::{DOUBLE, SINGLE};
 
 impl ArmSelector<'_> {
     pub(super) fn float_constant(&mut self, bits: u64, class: Class) -> Reg {
         let number = if class == DOUBLE { f64::from_bits(bits) } else { f32::from_bits(bits as u32).into() };
-        match encode_float(number).filter(|_| self.subtarget.vfp_version >= 3) {
+        match encode_float(number).filter(|_| self.subtarget.has(VFP3_D16)) {
             Some(byte) => self.emit(Arm::VmovConstantS.in_precision(class), &[i64::from(byte).into()]),
             None => self.emit(Arm::LiteralS.in_precision(class), &[(bits as i64).into()]),
         }

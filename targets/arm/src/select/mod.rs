@@ -29,7 +29,7 @@ use xllc_isel::select::{Selection, Selector};
 use crate::abi::{NEON_ARGUMENT, UNKNOWN_CONVENTION, needs_neon, passes_in_vfp};
 use crate::frame::STACK_ALIGN;
 use crate::instructions::{Arm, ISA};
-use crate::machine::subtarget_of;
+use crate::processors::{D32, NEON, RESERVE_R9};
 use crate::registers::{
     ALLOCATABLE, BASE, CALLEE_SAVED, D16, DOUBLE, FP, LR, PAIR, R9, SINGLE, VFP_END, WORD,
 };
@@ -62,11 +62,11 @@ impl DerefMut for ArmSelector<'_> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let (module, id, subtarget) = (context.module, context.body.function, *subtarget_of(context));
+    let (module, id, subtarget) = (context.module, context.body.function, *context.subtarget::<Subtarget>());
     let (signature, refuse) = (module.signature(id), |why| Diagnostic::at(module.globals[id].offset, why));
     let uses_vfp = passes_in_vfp(module.function(id).convention, signature.variadic)
         .ok_or_else(|| refuse(UNKNOWN_CONVENTION))?;
-    if subtarget.has_neon
+    if subtarget.has(NEON)
         && signature.params.iter().chain([&signature.result]).any(|&ty| needs_neon(module, ty))
     {
         return Err(refuse(NEON_ARGUMENT));
@@ -82,8 +82,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let reserved = [
         (FP.units(), realigns || grows || context.keeps_frame_pointer() || frame_pointer == Some("reserved")),
         (BASE.units(), realigns && grows),
-        (R9.units(), subtarget.reserves_r9),
-        (D16..VFP_END, !subtarget.has_d32),
+        (R9.units(), subtarget.has(RESERVE_R9)),
+        (D16..VFP_END, !subtarget.has(D32)),
     ];
     reserved.into_iter().filter(|each| each.1).for_each(|(units, _)| function.allocatable.remove(units));
 

@@ -22,7 +22,7 @@ impl ArmSelector<'_> {
     }
 
     pub(super) fn thread_pointer(&mut self) -> Reg {
-        match self.subtarget.thread_pointer {
+        match self.subtarget.thread_pointer() {
             ThreadPointer::Register(which) => self.emit(Arm::ReadThreadPointer, &[i64::from(which).into()]),
             ThreadPointer::Helper => self.call_helper("__aeabi_read_tp", &[], &THREAD_POINTER_CLOBBERS),
         }

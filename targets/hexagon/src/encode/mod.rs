@@ -8,12 +8,13 @@ mod word;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Symbol};
+use xllc_backend::subtarget::Features;
 use xllc_ir::Block;
 use xllc_mc::{Cfi, ElfTarget, FrameRules};
 
 use crate::instructions::{Hex, Kind, Modifiers, Relocation, is_extended, kind_of};
-use crate::machine::Subtarget;
 use crate::packet::{WORDS, new_value_operand, packets};
+use crate::processors::elf_version;
 
 const PARSE_SHIFT: u32 = 14;
 const NOT_LAST: u32 = 0b01;
@@ -21,15 +22,10 @@ const ENDS_LOOP: u32 = 0b10;
 const LAST: u32 = 0b11;
 const NOP: u32 = 0x7f00_0000;
 
-pub fn elf_target(subtarget: &Subtarget) -> ElfTarget {
+pub fn elf_target(features: Features) -> ElfTarget {
     ElfTarget {
         machine: 164,
-        // The version in binary-coded decimal; the two oldest have numbers of their own.
-        flags: match subtarget.version {
-            5 => 4,
-            55 => 5,
-            version => version / 10 * 16 + version % 10,
-        },
+        flags: elf_version(features),
         absolute: [Some(8), Some(7), Some(6), None],
         relative: [None, None, Some(31), None],
         nop: &[0x00, 0xc0, 0x00, 0x7f],

@@ -14,6 +14,7 @@ use crate::instructions::{Hex, ISA, Kind, Modifiers, Piece};
 use crate::machine::Subtarget;
 use crate::packet::{Resources, new_value_operand, stored_operand};
 use crate::print::print_packet;
+use crate::processors::{TABLE, V73};
 use crate::registers::{LR, SP, WORD};
 
 /// Every case is padded to this many bytes, and a block's number is its distance plus `MIDDLE`.
@@ -154,7 +155,7 @@ fn every_row() -> Vec<Vec<Inst>> {
 
 #[test]
 fn printed_packets_are_read_back_to_the_same_words() {
-    let subtarget = Subtarget { version: 73, is_musl: false, long_calls: false, calls_intrinsics: true };
+    let subtarget = Subtarget { features: TABLE.with_implied(V73), is_musl: false };
     for packet in every_row().iter().filter(|packet| !packet.iter().any(|inst| inst.target().is_some())) {
         let (text, mut code) = (text_of(packet, 0).replace('\n', ";"), Code::default());
         assert!(subtarget.encode(text.trim_matches(['\t', ';']), &mut code).is_some(), "{text} is refused");

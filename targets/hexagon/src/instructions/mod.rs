@@ -15,6 +15,7 @@ use std::sync::LazyLock;
 use xllc_backend::machine::{
     Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, Reg, Traits, Unit,
 };
+use xllc_backend::subtarget::Features;
 
 pub use syntax::{Field, Piece, Syntax};
 pub use table::Hex;
@@ -144,8 +145,7 @@ pub struct Row {
     pub traits: Traits,
     /// The row that does the same under a predicate.
     pub predicated: Option<Hex>,
-    /// The first version that has it; 0 for all.
-    pub since: u8,
+    pub needs: Features,
     pub intrinsics: &'static [&'static str],
 }
 
@@ -168,6 +168,7 @@ fn describe(rows: &[Hex]) -> Isa {
         InstInfo {
             name: row.name,
             traits,
+            needs: row.needs,
             latency: row.kind.latency(),
             operands: hex.syntax().kinds.clone(),
             implicit_uses,

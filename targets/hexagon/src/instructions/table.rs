@@ -2,6 +2,7 @@
 //! predicated form, `>=` the version that brought it, and `=` the intrinsics that stand for it.
 
 use xllc_backend::machine::Traits;
+use xllc_backend::subtarget::Features;
 
 use super::{Kind, Row};
 
@@ -10,7 +11,7 @@ macro_rules! rows {
     (@form $predicated:ident) => { Some(Hex::$predicated) };
     ($(
         $name:ident $syntax:literal $kind:ident $encoding:literal $([$($trait:ident),*])? $(=> $predicated:ident)?
-        $(>= $version:literal)? $(= $($intrinsic:ident)|+)?;
+        $(>= $version:ident)? $(= $($intrinsic:ident)|+)?;
     )*) => {
         #[allow(non_camel_case_types, reason = "rows that only intrinsics use have the intrinsics' names")]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,7 @@ macro_rules! rows {
             encoding: $encoding,
             traits: Traits::empty()$($(.union(Traits::$trait))*)?,
             predicated: rows!(@form $($predicated)?),
-            since: [$($version,)? 0][0],
+            needs: Features::NONE$(.with(crate::processors::$version))?,
             intrinsics: &[$($(stringify!($intrinsic),)+)?],
         },)*];
     };
@@ -216,8 +217,8 @@ super::dsp::rows_and_then_dsp! {
     ImmOrLsr "Rx = or(#u8*,lsr(Rx,#U5))" Xtype "11011110cccaaaaaPPcdddddccc1c010" = S4_ori_lsr_ri;
     ShlOfImm "Rd = lsl(#s6,Rt)" Xtype "11000110100bbbbbPP0ccccc11baaaaa" = S4_lsli;
     AddShifted "Rd = addasl(Rt,Rs,#u3)" Xtype "11000100000cccccPP0bbbbbdddaaaaa" = S2_addasl_rrri;
-    RotateImm "Rd = rol(Rs,#u5)" Xtype "10001100000bbbbbPP0ccccc011aaaaa" >= 60 = S6_rol_i_r;
-    RotatePairImm "Rdd = rol(Rss,#u6)" Xtype "10000000000bbbbbPPcccccc011aaaaa" >= 60 = S6_rol_i_p;
+    RotateImm "Rd = rol(Rs,#u5)" Xtype "10001100000bbbbbPP0ccccc011aaaaa" >= V60 = S6_rol_i_r;
+    RotatePairImm "Rdd = rol(Rss,#u6)" Xtype "10000000000bbbbbPPcccccc011aaaaa" >= V60 = S6_rol_i_p;
 
     // Compound arithmetic and logic.
     AddAddImm "Rd = add(Rs,add(Ru,#s6*))" Xtype "110110110ddbbbbbPPdaaaaadddccccc" = S4_addaddi;
@@ -295,7 +296,7 @@ super::dsp::rows_and_then_dsp! {
     MulImm "Rd = +mpyi(Rs,#u8*)" Multiply "11100000000bbbbbPP0ccccccccaaaaa";
     MulNegatedImm "Rd = -mpyi(Rs,#u8)" Multiply "11100000100bbbbbPP0ccccccccaaaaa";
     MulAdd "Rx += mpyi(Rs,Rt)" Multiply "11101111000cccccPP0ddddd000aaaaa" = M2_maci;
-    MulSub "Rx -= mpyi(Rs,Rt)" Multiply "11101111100cccccPP0ddddd000aaaaa" >= 66 = M2_mnaci;
+    MulSub "Rx -= mpyi(Rs,Rt)" Multiply "11101111100cccccPP0ddddd000aaaaa" >= V66 = M2_mnaci;
     MulAddImm "Rx += mpyi(Rs,#u8*)" Multiply "11100001000cccccPP0ddddddddaaaaa" = M2_macsip;
     MulSubImm "Rx -= mpyi(Rs,#u8*)" Multiply "11100001100cccccPP0ddddddddaaaaa" = M2_macsin;
     AddMulImm "Rd = add(Ru,mpyi(Rs,#u6*))" Multiply "110111111ddcccccPPdaaaaadddbbbbb" = M4_mpyri_addr;
@@ -331,14 +332,14 @@ super::dsp::rows_and_then_dsp! {
     FloatReciprocal "Rd,Pe = sfrecipa(Rs,Rt)" Float "11101011111cccccPP0ddddd1bbaaaaa";
     FloatFixNumerator "Rd = sffixupn(Rs,Rt)" Float "11101011110bbbbbPP0ccccc000aaaaa" = F2_sffixupn;
     FloatFixDenominator "Rd = sffixupd(Rs,Rt)" Float "11101011110bbbbbPP0ccccc001aaaaa" = F2_sffixupd;
-    DoubleAdd "Rdd = dfadd(Rss,Rtt)" Float "11101000000bbbbbPP0ccccc011aaaaa" >= 66 = F2_dfadd;
-    DoubleSub "Rdd = dfsub(Rss,Rtt)" Float "11101000100bbbbbPP0ccccc011aaaaa" >= 66 = F2_dfsub;
-    DoubleMin "Rdd = dfmin(Rss,Rtt)" Float "11101000110bbbbbPP0ccccc011aaaaa" >= 67 = F2_dfmin;
-    DoubleMax "Rdd = dfmax(Rss,Rtt)" Float "11101000001bbbbbPP0ccccc011aaaaa" >= 67 = F2_dfmax;
-    DoubleMulFix "Rdd = dfmpyfix(Rss,Rtt)" Float "11101000010bbbbbPP0ccccc011aaaaa" >= 67 = F2_dfmpyfix;
-    DoubleMulLow "Rdd = dfmpyll(Rss,Rtt)" Float "11101000101bbbbbPP0ccccc011aaaaa" >= 67 = F2_dfmpyll;
-    DoubleMulMiddle "Rxx += dfmpylh(Rss,Rtt)" Float "11101010000cccccPP0ddddd011aaaaa" >= 67 = F2_dfmpylh;
-    DoubleMulHigh "Rxx += dfmpyhh(Rss,Rtt)" Float "11101010100cccccPP0ddddd011aaaaa" >= 67 = F2_dfmpyhh;
+    DoubleAdd "Rdd = dfadd(Rss,Rtt)" Float "11101000000bbbbbPP0ccccc011aaaaa" >= V66 = F2_dfadd;
+    DoubleSub "Rdd = dfsub(Rss,Rtt)" Float "11101000100bbbbbPP0ccccc011aaaaa" >= V66 = F2_dfsub;
+    DoubleMin "Rdd = dfmin(Rss,Rtt)" Float "11101000110bbbbbPP0ccccc011aaaaa" >= V67 = F2_dfmin;
+    DoubleMax "Rdd = dfmax(Rss,Rtt)" Float "11101000001bbbbbPP0ccccc011aaaaa" >= V67 = F2_dfmax;
+    DoubleMulFix "Rdd = dfmpyfix(Rss,Rtt)" Float "11101000010bbbbbPP0ccccc011aaaaa" >= V67 = F2_dfmpyfix;
+    DoubleMulLow "Rdd = dfmpyll(Rss,Rtt)" Float "11101000101bbbbbPP0ccccc011aaaaa" >= V67 = F2_dfmpyll;
+    DoubleMulMiddle "Rxx += dfmpylh(Rss,Rtt)" Float "11101010000cccccPP0ddddd011aaaaa" >= V67 = F2_dfmpylh;
+    DoubleMulHigh "Rxx += dfmpyhh(Rss,Rtt)" Float "11101010100cccccPP0ddddd011aaaaa" >= V67 = F2_dfmpyhh;
     FloatToDouble "Rdd = convert_sf2df(Rs)" Float "10000100100bbbbbPP000000000aaaaa" = F2_conv_sf2df;
     DoubleToFloat "Rd = convert_df2sf(Rss)" Float "10001000000bbbbbPP000000001aaaaa" = F2_conv_df2sf;
     FloatCmpEq "Pd = sfcmp.eq(Rs,Rt)" Xtype "11000111111bbbbbPP0ccccc011000aa" = F2_sfcmpeq;

@@ -5,7 +5,7 @@
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Op, Result, Type, Value, mask};
 
-use crate::machine::Subtarget;
+use crate::machine::CallsIntrinsics;
 
 /// How many low bits an intrinsic's result has, and whether the rest repeat its sign.
 fn result_width(name: &str) -> Option<(u32, bool)> {
@@ -22,7 +22,7 @@ fn result_width(name: &str) -> Option<(u32, bool)> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    if !context.shared.plan::<Subtarget>().calls_intrinsics {
+    if !context.shared.plan::<CallsIntrinsics>().0 {
         return Ok(());
     }
     let (module, body) = (context.module, &mut context.body);

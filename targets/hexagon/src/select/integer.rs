@@ -7,6 +7,7 @@ use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
 use crate::instructions::Hex;
+use crate::processors::{V60, V66};
 use crate::registers::PAIR;
 
 /// The position of an accumulation in the table's families of shifts.
@@ -267,7 +268,7 @@ impl HexagonSelector<'_> {
                 None if let Some([one, other]) = self.half_factors([one, other]) => {
                     return self.on(Hex::MulSubHalves, [left, one, other]);
                 }
-                None if self.subtarget.version >= 66 => return self.on(Hex::MulSub, [left, one, other]),
+                None if self.subtarget.has(V66) => return self.on(Hex::MulSub, [left, one, other]),
                 _ => {}
             }
         }
@@ -319,9 +320,7 @@ impl HexagonSelector<'_> {
             return match left {
                 0 => self.reg(high),
                 32 => self.reg(low),
-                _ if high == low && self.subtarget.version >= 60 => {
-                    self.on_with(Hex::RotateImm, [high], &[left])
-                }
+                _ if high == low && self.subtarget.has(V60) => self.on_with(Hex::RotateImm, [high], &[left]),
                 _ => {
                     let (upper, low) = (self.on_with(Hex::ShlImm, [high], &[left]), self.reg(low));
                     self.emit(Hex::OrLsrImm, &operands![upper, low, 32 - left])

@@ -10,6 +10,7 @@ use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
 use crate::instructions::{Hex, Kind};
+use crate::processors::TABLE;
 use crate::registers::{PREDICATE, WORD};
 
 /// By the intrinsic's name after `llvm.hexagon.`, with `_` for each dot.
@@ -32,10 +33,8 @@ impl HexagonSelector<'_> {
         let body = self.body;
         let hex =
             *ROWS.get(&*name["llvm.hexagon.".len()..].replace('.', "_")).ok_or_else(|| self.unsupported())?;
-        if u32::from(hex.row().since) > self.subtarget.version {
-            return Err(
-                body.error(call, format!("`{name}` needs -mcpu=hexagonv{} or later", hex.row().since))
-            );
+        if let Some(version) = TABLE.names(hex.row().needs.without(self.subtarget.features)).next() {
+            return Err(body.error(call, format!("`{name}` needs -mcpu=hexagon{version} or later")));
         }
         let mismatch =
             || body.error(call, format!("this call does not fit `{name}`, which is `{}`", hex.row().syntax));

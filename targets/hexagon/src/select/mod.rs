@@ -22,7 +22,8 @@ use xllc_isel::call::CallLowering;
 use xllc_isel::select::{Selection, Selector};
 
 use crate::instructions::{Hex, ISA, ISA_WITH_INTRINSICS};
-use crate::machine::Subtarget;
+use crate::machine::{CallsIntrinsics, Subtarget};
+use crate::processors::RESERVED_R19;
 use crate::registers::{ALLOCATABLE, BASE, CALLEE_SAVED, PAIR, PREDICATE, PREDICATES, WORD};
 
 pub struct HexagonSelector<'a> {
@@ -49,11 +50,14 @@ impl DerefMut for HexagonSelector<'_> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let subtarget: Subtarget = *context.shared.plan();
-    let mut selection =
-        Selection::new(context, if subtarget.calls_intrinsics { &ISA_WITH_INTRINSICS } else { &ISA });
+    let subtarget: Subtarget = *context.subtarget();
+    let CallsIntrinsics(calls_intrinsics) = *context.shared.plan();
+    let mut selection = Selection::new(context, if calls_intrinsics { &ISA_WITH_INTRINSICS } else { &ISA });
     let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
+    if subtarget.has(RESERVED_R19) {
+        function.allocatable.remove(19..20);
+    }
     let realigns = function.frame.slots.values().any(|slot| slot.kind == SlotKind::Local && slot.align > 8);
     if realigns && function.frame.has_dynamic_allocas {
         function.allocatable.remove(BASE.units());

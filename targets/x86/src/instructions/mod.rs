@@ -10,8 +10,10 @@ use std::sync::LazyLock;
 
 use bitflags::bitflags;
 use xllc_backend::machine::{Class, Constraint, Inst, InstInfo, Isa, Opcode, OperandKind, Traits};
+use xllc_backend::subtarget::Features;
 use xllc_ir::{CustomOp, Effects};
 
+use crate::processors::SSE2;
 use crate::registers::{BANKS, CLASSES, FLAGS, GPR, XMM};
 pub use form::{Address, Condition, Form, Modifiers, Place, Relocation, Size};
 pub use table::X;
@@ -54,6 +56,7 @@ struct Spelling {
     operands: &'static str,
     encoding: &'static str,
     properties: Properties,
+    needs: Features,
 }
 
 /// A role and a width, as the table spells them; zeros where a row has no such operand.
@@ -75,6 +78,7 @@ impl Field {
 pub struct Row {
     pub mnemonic: &'static str,
     pub properties: Properties,
+    pub needs: Features,
     /// In the order of the syntax.
     pub syntax: [Field; 3],
     pub register: Field,
@@ -99,6 +103,7 @@ impl Row {
         let mut row = Row {
             mnemonic: spelling.mnemonic,
             properties: spelling.properties,
+            needs: spelling.needs,
             syntax: [Field::ABSENT; 3],
             register: Field::ABSENT,
             place: Field::ABSENT,
@@ -118,6 +123,9 @@ impl Row {
                 b'i' | b't' => row.immediate = field,
                 b'c' => {}
                 _ => row.place = field,
+            }
+            if field.width == b'x' {
+                row.needs = row.needs.with(SSE2);
             }
             row.is_sized |= field.width == b'v';
             row.syntax[at / 3] = field;
@@ -211,6 +219,7 @@ impl Row {
         InstInfo {
             name,
             traits,
+            needs: self.needs,
             latency: 1,
             operands: operands.into_iter().flatten().collect(),
             implicit_uses: flags(Properties::TESTS),

@@ -6,11 +6,15 @@
 //! is its width: `b`, `w`, `l`, `q`, `x` for a vector register, or `v` for the instruction's size. Immediates are
 //! `ib` (a byte), `iz` (the size, at most four bytes), `is` (the same, or a signed byte) and `iq`; `to` is a
 //! branch's target. In an encoding, `/n` fills the register field and `+` adds the register to the opcode.
+//! A feature that the row needs follows a colon; a row with a vector register needs SSE2 besides.
+
+use xllc_backend::subtarget::Features;
 
 use super::{Properties, Spelling};
+use crate::processors;
 
 macro_rules! table {
-    ($($name:ident $mnemonic:literal $operands:literal $encoding:literal $($property:ident)+;)*) => {
+    ($($name:ident $mnemonic:literal $operands:literal $encoding:literal $($property:ident)+ $(: $feature:ident)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum X { $($name,)* }
 
@@ -24,6 +28,7 @@ macro_rules! table {
             operands: $operands,
             encoding: $encoding,
             properties: Properties::NONE$(.union(Properties::$property))+,
+            needs: Features::NONE$(.with(processors::$feature))?,
         },)*];
     };
 }
@@ -99,7 +104,7 @@ table! {
     LowestBit "bsf*" "Rv dv" "0F BC" SETS;
     HighestBit "bsr*" "Rv dv" "0F BD" SETS;
     TrailingZeros "tzcnt*" "Rv dv" "F3 0F BC" SETS;
-    Popcount "popcnt*" "Rv dv" "F3 0F B8" SETS;
+    Popcount "popcnt*" "Rv dv" "F3 0F B8" SETS: POPCNT;
     SwapBytes "bswap*" "Mv" "0F C8 +" REGISTER;
 
     // Atomics and the system

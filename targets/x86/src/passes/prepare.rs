@@ -1,4 +1,4 @@
-//! Expands `va_arg`, and uses `popcnt` in a function whose own processor has it.
+//! Expands `va_arg`.
 
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::pipeline::FunctionContext;
@@ -6,30 +6,19 @@ use xllc_backend::transform::find_instructions;
 use xllc_ir::{Access, Builder, Op, Result, Type};
 
 use crate::abi::{SAVED_ALL, SAVED_GENERAL};
-use crate::instructions::X;
-use crate::machine::function_has_popcount;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let (module, attributes) = (context.module, context.attributes());
-    for instruction in find_instructions(&context.body, |op| matches!(op, Op::VaArg | Op::Ctpop)) {
+    let module = context.module;
+    for instruction in find_instructions(&context.body, |op| op == Op::VaArg) {
         let mut builder = Builder::before(module, &mut context.body, instruction);
-        let (op, ty) = (builder.op(instruction), builder.ty(instruction));
-        if op == Op::VaArg && (ty.is_compound() || module.size_of(ty) > 16) {
+        let ty = builder.ty(instruction);
+        if ty.is_compound() || module.size_of(ty) > 16 {
             return Err(
                 builder.error(instruction, "`va_arg` of an aggregate or a long vector is not supported")
             );
         }
         let emitter = Emitter::new(&mut builder);
-        let first = emitter.operand(instruction, 0);
-        let value = match op {
-            Op::VaArg => next_argument(first, ty),
-            _ if ty.is_int() && ty.bits() <= 64 && function_has_popcount(attributes) => {
-                let wide = first.to(Type::int(ty.bits().next_multiple_of(32)));
-                emitter.with(|builder| builder.custom(X::Popcount.operation(), wide.ty, &[wide.value])).to(ty)
-            }
-            _ => continue,
-        }
-        .value;
+        let value = next_argument(emitter.operand(instruction, 0), ty).value;
         builder.replace(instruction, value);
     }
     Ok(())
