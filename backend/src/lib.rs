@@ -15,3 +15,4 @@ pub mod subtarget;
 pub mod target;
 pub mod transform;
 pub mod tti;
+pub mod verdicts;

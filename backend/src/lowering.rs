@@ -127,6 +127,11 @@ pub trait TargetLowering: Any + Send + Sync {
         true
     }
 
+    /// Why a vector cannot cross a call, where a feature of the function gives it an ABI that the target lacks.
+    fn missing_vector_abi(&self, _module: &Module, _ty: Type) -> Option<&'static str> {
+        None
+    }
+
     /// Wider atomics call `__atomic_*`.
     fn max_atomic_bits(&self) -> u32 {
         64

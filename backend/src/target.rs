@@ -8,6 +8,7 @@ use xllc_mc::Stream;
 use crate::options::{Allocator, CodeOptions};
 use crate::pipeline::{AnalysisPrinter, ModuleContext, Pass, Point};
 use crate::subtarget::{Chip, FunctionTarget, ProcessorTable, TargetSpec};
+use crate::verdicts::Rule;
 
 /// A target's own decisions about a whole module, such as the layout of shared memory.
 pub type Plan = Box<dyn Any + Send + Sync>;
@@ -46,6 +47,11 @@ pub trait TargetMachine: Send + Sync {
 
     /// The lowering and TTI for the functions that have this chip. Asked once for each chip of a module.
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget>;
+
+    /// Where the target's verdicts differ from the shared ones.
+    fn verdicts(&self) -> &'static [Rule] {
+        &[]
+    }
 
     /// The target's passes for one point of the shared pipeline.
     fn passes(&self, point: Point) -> Vec<Pass>;

@@ -49,6 +49,21 @@ pub enum Attribute {
     String(Box<str>, Box<str>),
 }
 
+impl Attribute {
+    /// The keyword, or a string's key.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Word(name) | Self::Int(name, _) | Self::Type(name, _) | Self::Text(name, _) => name,
+            Self::String(key, _) => key,
+        }
+    }
+
+    /// Every keyword that the readers know. Those of bitcode are among those of text.
+    pub fn keywords() -> impl Iterator<Item = &'static str> {
+        crate::text::ATTRIBUTE_KEYWORDS.iter().filter_map(|word| std::str::from_utf8(word).ok())
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AttributeSet {
     flags: AttributeFlags,

@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::interner::Interner;
-use crate::metadata::{Attachment, Metadata};
+use crate::metadata::{Attachment, Metadata, Node};
 use crate::op::keywords;
 use crate::{
     Attribute, AttributeList, AttributeSet, AttributeSetId, Body, Constant, DataLayout, Diagnostic,
@@ -133,6 +133,8 @@ pub struct Global {
     pub section: Option<Box<[u8]>>,
     pub comdat: Option<ComdatId>,
     pub attachments: Vec<Attachment>,
+    /// `partition`, `code_model` and `sanitize_memtag`, with their values.
+    pub properties: Vec<(&'static str, Box<str>)>,
     /// Where the source declares it.
     pub offset: u32,
 }
@@ -154,6 +156,7 @@ impl Global {
             section: None,
             comdat: None,
             attachments: Vec::new(),
+            properties: Vec::new(),
             offset: Origin::NOWHERE,
         }
     }
@@ -174,6 +177,19 @@ impl Global {
         let mut error = Diagnostic::at(self.offset, message);
         error.function = Some(name.into_owned());
         error
+    }
+
+    pub fn attachment<'m>(&self, module: &'m Module, kind: &str) -> Option<&'m Node> {
+        let metadata = &module.metadata;
+        self.attachments
+            .iter()
+            .find(|each| metadata.kind_name(each.0) == kind)
+            .map(|each| metadata.node(each.1))
+    }
+
+    /// What to say of a call, if the function is marked `"dontcall-error"`.
+    pub fn forbidding_note<'m>(&self, module: &'m Module) -> Option<&'m str> {
+        module.attributes(self.as_function()?.attributes.function).string("dontcall-error")
     }
 
     pub fn pointer_type(&self) -> Type {

@@ -13,6 +13,7 @@ enum Row {
 }
 
 const ROWS: &[Row] = &[
+    Row::Shared(xllc_backend::verdicts::CHECK_REQUESTS),
     Row::Target(Point::Start),
     Row::Shared(Pass::required("prepare", prepare::run)),
     Row::Shared(crate::select::SINGLE_INDIRECT_BRANCH),
@@ -34,6 +35,7 @@ const ROWS: &[Row] = &[
     Row::Shared(Pass::optional("licm", licm::run)),
     Row::Shared(Pass::optional("split-branches", split_branches::run)),
     Row::Shared(Pass::optional("sink", sink::run)),
+    Row::Shared(xllc_backend::verdicts::FORBIDDEN_CALLS),
     Row::Target(Point::BeforeSelect),
 ];
 

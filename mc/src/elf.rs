@@ -5,7 +5,7 @@ use object::{Endianness, elf};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{Contents, Home, Object, Referent, Symbol};
-use crate::{Binding, FrameRules, SectionKind, SymbolKind, Visibility};
+use crate::{Binding, FrameRules, Section, SectionKind, SymbolKind, Visibility};
 
 /// Puts an addend into the bytes at a relocation of the given type.
 pub type StoreAddend = fn(u32, &mut [u8], i64);
@@ -132,8 +132,10 @@ pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, Stri
     writer.reserve_shstrtab().map_err(|error| error.to_string())?;
     writer.reserve_section_headers();
 
+    // GNU's linker heeds that flag only in an object that says that it is for GNU.
+    let retains = sections.iter().any(|each| each.section.is_retained);
     let header = FileHeader {
-        os_abi: elf::OsAbi(target.os_abi),
+        os_abi: if retains && target.os_abi == 0 { elf::ELFOSABI_GNU } else { elf::OsAbi(target.os_abi) },
         abi_version: target.abi_version,
         e_type: elf::ET_REL,
         e_machine: elf::Machine(target.machine),
@@ -142,7 +144,12 @@ pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, Stri
     };
     writer.write_file_header(&header).map_err(|error| error.to_string())?;
     for (_, members) in &groups {
-        writer.write_comdat_header();
+        if sections[members[0]].section.group.as_ref().is_some_and(|group| group.is_comdat) {
+            writer.write_comdat_header();
+        } else {
+            writer.write_align(4);
+            writer.write(&[0; 4]);
+        }
         members
             .iter()
             .flat_map(|&index| [Some(indices[index].0), indices[index].1])
@@ -223,11 +230,11 @@ pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, Stri
     }
     for (index, each) in sections.iter().enumerate() {
         let ((name, relocation_name), place) = headers[index];
-        let (sh_type, flags) = section_type(each.section.kind);
+        let (sh_type, flags) = section_type(&each.section);
         writer.write_section_header(&SectionHeader {
             sh_name: writer.section_name_offset(Some(name)),
             sh_type,
-            sh_flags: elf::SectionFlags(flags | each.signature.map_or(0, |_| elf::SHF_GROUP.0)),
+            sh_flags: elf::SectionFlags(flags),
             sh_addr: 0,
             sh_offset: place,
             sh_size: each.size,
@@ -254,9 +261,11 @@ pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, Stri
     Ok(bytes)
 }
 
-/// The code that an unwind index describes.
+/// The section that another goes with, such as the code that an unwind index describes.
 fn linked_section(object: &Object, contents: &Contents) -> Option<usize> {
-    match contents.relocations.first().filter(|_| contents.section.kind == SectionKind::UnwindIndex)?.to {
+    let described =
+        contents.relocations.first().filter(|_| contents.section.kind == SectionKind::UnwindIndex);
+    match contents.linked_to.map(Referent::Symbol).or(described.map(|relocation| relocation.to))? {
         Referent::Section(index) => Some(index),
         Referent::Symbol(symbol) => match object.symbols[symbol].home {
             Home::Section(index) => Some(index),
@@ -290,24 +299,29 @@ fn symbol_info(object: &Object, symbol: &Symbol) -> u8 {
 }
 
 /// The type and the flags, from the kind's spelling in assembly.
-fn section_type(kind: SectionKind) -> (elf::SectionType, u64) {
+fn section_type(section: &Section) -> (elf::SectionType, u64) {
     let flag = |letter: char| match letter {
         'a' => elf::SHF_ALLOC.0,
         'w' => elf::SHF_WRITE.0,
         'x' => elf::SHF_EXECINSTR.0,
         'o' => elf::SHF_LINK_ORDER.0,
+        'e' => elf::SHF_EXCLUDE.0,
+        'G' => elf::SHF_GROUP.0,
+        'R' => elf::SHF_GNU_RETAIN.0,
         'M' => elf::SHF_MERGE.0,
         'S' => elf::SHF_STRINGS.0,
         _ => elf::SHF_TLS.0,
     };
-    let section_type = match kind {
+    let section_type = match section.kind {
         SectionKind::Zeros | SectionKind::ThreadZeros => elf::SHT_NOBITS,
         SectionKind::InitArray => elf::SHT_INIT_ARRAY,
         SectionKind::FiniArray => elf::SHT_FINI_ARRAY,
         SectionKind::Note => elf::SHT_NOTE,
         SectionKind::UnwindIndex => elf::SHT_ARM_EXIDX,
+        SectionKind::DependentLibraries => elf::SHT_LLVM_DEPENDENT_LIBRARIES,
+        SectionKind::LinkerOptions => elf::SectionType(0x6fff_4c01),
         SectionKind::Special(number) => elf::SectionType(number),
         _ => elf::SHT_PROGBITS,
     };
-    (section_type, kind.spelling().0.chars().map(flag).sum())
+    (section_type, section.flags().map(flag).sum())
 }

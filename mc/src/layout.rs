@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::frames::{advance, common_entry};
 use crate::lines::{Sequence, line_table};
 use crate::stream::{Item, Sum};
-use crate::{Binding, ElfTarget, Location, Section, SectionKind, SymbolKind, Visibility};
+use crate::{Binding, ElfTarget, Group, Location, Section, SectionKind, SymbolKind, Visibility};
 
 /// An object is built in memory, so no section may hold more.
 const MOST_BYTES: u64 = 1 << 30;
@@ -54,7 +54,12 @@ pub struct Contents {
     pub relocations: Vec<Relocation>,
     /// The symbol that names its group.
     pub signature: Option<usize>,
+    /// The symbol whose section it goes with.
+    pub linked_to: Option<usize>,
 }
+
+/// The name, the group and the instance.
+type SectionKey = (Vec<u8>, Option<Group>, Option<u32>);
 
 #[derive(Default)]
 pub struct Object<'a> {
@@ -62,7 +67,7 @@ pub struct Object<'a> {
     pub sections: Vec<Contents>,
     pub symbols: Vec<Symbol<'a>>,
     by_name: FxHashMap<&'a [u8], usize>,
-    by_section: FxHashMap<(Vec<u8>, Option<Vec<u8>>), usize>,
+    by_section: FxHashMap<SectionKey, usize>,
     current: usize,
 }
 
@@ -96,7 +101,12 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
             Item::Section(section) => {
                 object.switch_to(section);
                 object.sections[object.current].signature =
-                    section.group.as_deref().map(|name| object.symbol(name));
+                    section.group.as_ref().map(|group| object.symbol(&group.signature));
+                object.sections[object.current].linked_to = section
+                    .linked_to
+                    .as_deref()
+                    .filter(|name| !name.is_empty())
+                    .map(|name| object.symbol(name));
             }
             Item::Align(bytes) => object.align(target, *bytes)?,
             Item::Label(name) => {
@@ -188,8 +198,10 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
 
 impl<'a> Object<'a> {
     fn switch_to(&mut self, section: &Section) {
-        self.current =
-            *self.by_section.entry((section.name.clone(), section.group.clone())).or_insert_with(|| {
+        self.current = *self
+            .by_section
+            .entry((section.name.clone(), section.group.clone(), section.instance))
+            .or_insert_with(|| {
                 self.sections.push(Contents {
                     section: section.clone(),
                     data: Vec::new(),
@@ -197,6 +209,7 @@ impl<'a> Object<'a> {
                     align: 1,
                     relocations: Vec::new(),
                     signature: None,
+                    linked_to: None,
                 });
                 self.sections.len() - 1
             });

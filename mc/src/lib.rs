@@ -12,6 +12,6 @@ mod text;
 pub use elf::ElfTarget;
 pub use frames::{Cfi, FrameRules, push_signed, push_unsigned};
 pub use lines::{DWARF_VERSION, FileGap, Files, Location};
-pub use section::{Section, SectionKind};
+pub use section::{Group, Section, SectionKind};
 pub use stream::{Binding, Expr, Stream, SymbolKind, Visibility};
 pub use text::{Text, push_first};

@@ -212,21 +212,11 @@ impl Stream {
         }
         self.section = Some(section.clone());
         record!(self, Item::Section(section.clone()));
-        if section.name == b".text" && section.group.is_none() {
+        if section.name == b".text" && section.group.is_none() && section.instance.is_none() {
             self.text.str("\t.text\n");
-            return;
+        } else {
+            section.print(self.directive(".section"));
         }
-        let (flags, kind) = section.kind.spelling();
-        let text = self.directive(".section").name(&section.name).str(",\"").str(flags);
-        // `%` marks the type on every target; `@` starts a comment on ARM.
-        text.str(if section.group.is_some() { "G\",%" } else { "\",%" }).str(kind);
-        if let Some(size) = section.kind.entry_size() {
-            text.byte(b',').uint(size);
-        }
-        if let Some(group) = &section.group {
-            text.byte(b',').name(group).str(",comdat");
-        }
-        text.byte(b'\n');
     }
 
     pub fn align(&mut self, bytes: u64) {

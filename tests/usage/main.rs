@@ -8,6 +8,7 @@ mod library;
 #[path = "../support/mod.rs"]
 mod support;
 mod tables;
+mod verdicts;
 
 use std::io::Write;
 use std::process::{Command, Output, Stdio};

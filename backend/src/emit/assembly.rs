@@ -5,7 +5,7 @@ use xllc_mc::assembler::{Dialect, Fragment, assemble};
 use xllc_mc::{Section, SectionKind, Stream};
 
 use super::FunctionEmitter;
-use super::data::section_for;
+use super::sections::section_for;
 use crate::machine::Inst;
 use crate::pipeline::ModuleContext;
 

@@ -1,8 +1,7 @@
 //! A module's variables, aliases and declarations.
 
 use xllc_ir::{
-    ComdatKind, Constant, ConstantKind, Diagnostic, Global, GlobalId, GlobalKind, Linkage, Result,
-    UnnamedAddr, Variable, Visibility,
+    Constant, ConstantKind, Diagnostic, Global, GlobalId, GlobalKind, Linkage, Result, Variable, Visibility,
 };
 use xllc_mc::assembler::Dialect;
 use xllc_mc::{ElfTarget, Expr, Section, SectionKind, Stream, SymbolKind};
@@ -10,6 +9,8 @@ use xllc_mc::{ElfTarget, Expr, Section, SectionKind, Stream, SymbolKind};
 use super::assembly::emit_module_assembly;
 use super::debug_info::emit_debug_info;
 use super::exceptions::emit_personalities;
+use super::linker_notes::emit_linker_notes;
+use super::sections::{association_depth, global_at, group_of, kind_of, section_for};
 use super::symbols::is_taken;
 use super::{Address, Image, Piece, bind, evaluate};
 use crate::machine::Symbol;
@@ -52,12 +53,18 @@ pub fn emit_globals(
     out: &mut Stream,
     wanted: impl Fn(&Global) -> bool,
 ) -> Result<()> {
-    for (id, global) in context.module.globals.iter().filter(|(_, global)| wanted(global)) {
+    let module = context.module;
+    let mut order: Vec<GlobalId> = module.globals.keys().filter(|&id| wanted(&module.globals[id])).collect();
+    // An assembler must have seen the symbol that a section goes with.
+    order.sort_by_key(|&id| association_depth(module, id));
+    for id in order {
+        let global = &module.globals[id];
         let located = |error: Box<Diagnostic>| {
             Diagnostic::at(global.offset, format!("in `@{}`: {}", global.display_name(), error.message))
         };
         emit_global(context, out, id).map_err(located)?;
     }
+    emit_linker_notes(module, out)?;
     emit_debug_info(context, out);
     Ok(())
 }
@@ -74,14 +81,17 @@ fn emit_global(context: &ModuleContext, out: &mut Stream, id: GlobalId) -> Resul
         ));
     }
     match &global.kind {
-        GlobalKind::Variable(Variable { initializer: Some(list), .. }) if global.is_reserved() => {
+        GlobalKind::Variable(Variable { initializer: Some(list), .. })
+            if global.linkage == Linkage::Appending && global.is_reserved() =>
+        {
             match &*global.name {
                 b"llvm.global_ctors" => emit_structors(context, out, list, SectionKind::InitArray)?,
                 b"llvm.global_dtors" => emit_structors(context, out, list, SectionKind::FiniArray)?,
                 _ => {}
             }
         }
-        _ if global.is_reserved() => {}
+        _ if global.section.as_deref() == Some(b"llvm.metadata") => {}
+        GlobalKind::Function(_) if global.is_reserved() => {}
         _ if !global.is_defined() => {
             if global.thread_local.is_some() {
                 out.set_kind(name, SymbolKind::ThreadLocal);
@@ -140,25 +150,6 @@ pub(super) fn emit_image(context: &ModuleContext, out: &mut Stream, image: &Imag
     }
 }
 
-/// The section for a global's code or data, or for what belongs to a function, such as its jump tables.
-pub(super) fn section_for(context: &ModuleContext, id: GlobalId, kind: SectionKind) -> Section {
-    let global = &context.module.globals[id];
-    let comdat = global.comdat.map(|comdat| &context.module.comdats[comdat]);
-    let group =
-        comdat.filter(|comdat| comdat.kind != ComdatKind::NoDeduplicate).map(|comdat| comdat.name.to_vec());
-    let is_function = global.as_function().is_some();
-    if let Some(name) = global.section.as_ref().filter(|_| is_function == (kind == SectionKind::Code)) {
-        return Section { name: name.to_vec(), kind: SectionKind::of_name(name).unwrap_or(kind), group };
-    }
-    let mut name = kind.usual_name().into_bytes();
-    let apart = if is_function { context.options.function_sections } else { context.options.data_sections };
-    if comdat.is_some() || apart && kind.entry_size().is_none() {
-        name.push(b'.');
-        name.extend_from_slice(context.names.global(id));
-    }
-    Section { name, kind, group }
-}
-
 fn emit_variable(context: &ModuleContext, out: &mut Stream, id: GlobalId, variable: &Variable) -> Result<()> {
     let (module, name) = (context.module, context.names.global(id));
     let (global, initializer) = (&module.globals[id], variable.initializer.as_ref().expect("a definition"));
@@ -173,22 +164,7 @@ fn emit_variable(context: &ModuleContext, out: &mut Stream, id: GlobalId, variab
         return Ok(());
     }
     let image = Image::new(module, initializer)?;
-    let zeros = initializer.is_zero_or_undefined() && global.section.is_none();
-    let mergeable =
-        global.unnamed_addr == UnnamedAddr::Global && global.section.is_none() && global.comdat.is_none();
-    let is_string = |bytes: &[u8]| bytes.iter().position(|&byte| byte == 0) == bytes.len().checked_sub(1);
-    let kind = match &initializer.kind {
-        _ if global.thread_local.is_some() => {
-            [SectionKind::ThreadData, SectionKind::ThreadZeros][usize::from(zeros)]
-        }
-        _ if !variable.constant => [SectionKind::Data, SectionKind::Zeros][usize::from(zeros)],
-        _ if image.has_addresses() && context.options.position_independent => SectionKind::RelocatedReadOnly,
-        ConstantKind::Bytes(bytes) if mergeable && align == 1 && size > 0 && is_string(bytes) => {
-            SectionKind::MergeableStrings
-        }
-        _ => SectionKind::ReadOnly,
-    };
-    let section = section_for(context, id, kind);
+    let section = section_for(context, id, kind_of(module, context.options, id));
     out.switch_to(&section);
     out.align(align);
     out.label(name);
@@ -226,8 +202,12 @@ fn emit_structors(
         if priority != DEFAULT_PRIORITY {
             section.name.extend(format!(".{priority}").bytes());
         }
-        if let Some(ConstantKind::Global(key)) = entry.member(module, 2).map(|data| data.kind) {
-            section.group = module.globals[key].comdat.map(|comdat| module.comdats[comdat].name.to_vec());
+        if let Some(key) = entry.member(module, 2).and_then(|data| global_at(module, &data)) {
+            // The object that defines the variable also initialises it.
+            if !module.globals[key].is_defined() {
+                continue;
+            }
+            section.group = group_of(module, &module.globals[key]);
         }
         out.switch_to(&section);
         out.align(module.align_of(function.ty).into());

@@ -2,10 +2,10 @@
 
 use xllc_ir::{Block, Body, Constant, ConstantKind, GlobalId, Module, Op, Value};
 use xllc_mc::{
-    Binding, Expr, Section, SectionKind, Stream, SymbolKind, Visibility, push_signed, push_unsigned,
+    Binding, Expr, Group, Section, SectionKind, Stream, SymbolKind, Visibility, push_signed, push_unsigned,
 };
 
-use super::data::section_for;
+use super::sections::section_for;
 use super::{FunctionEmitter, evaluate};
 use crate::machine::{Opcode, Operand, Symbol};
 use crate::pipeline::ModuleContext;
@@ -54,9 +54,8 @@ pub fn emit_personalities(context: &ModuleContext, out: &mut Stream) {
     for routine in routines {
         let (name, size) = (reference_name(context, routine), module.store_size(xllc_ir::Type::PTR));
         out.switch_to(&Section {
-            name: [b".data.", &name[..]].concat(),
-            kind: SectionKind::Data,
-            group: Some(name.clone()),
+            group: Some(Group { signature: name.clone(), is_comdat: true }),
+            ..Section::named(&[b".data.", &name[..]].concat(), SectionKind::Data)
         });
         out.bind(&name, Binding::Weak, Visibility::Hidden);
         out.set_kind(&name, SymbolKind::Object);

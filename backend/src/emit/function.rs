@@ -3,8 +3,9 @@
 use xllc_ir::{Block, GlobalId, Result};
 use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind, Text};
 
-use super::data::{emit_image, section_for};
+use super::data::emit_image;
 use super::lines::{DebugLevel, opening, subprogram};
+use super::sections::section_for;
 use super::{Image, bind};
 use crate::machine::{MachineFunction, Symbol};
 use crate::pipeline::ModuleContext;
@@ -73,6 +74,11 @@ impl FunctionEmitter<'_> {
         let function = module.function(self.id);
         if let Some(prefix) = &function.prefix {
             emit_image(self.context, out, &Image::new(module, prefix)?);
+        }
+        // A caller that checks the function's type finds its signature just before it.
+        let signature = module.globals[self.id].attachment(module, "func_sanitize");
+        for word in signature.iter().flat_map(|node| &node.operands).filter_map(|each| each.as_constant()) {
+            emit_image(self.context, out, &Image::new(module, word)?);
         }
         out.label(name);
         if let Some(subprogram) =

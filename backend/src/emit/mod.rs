@@ -7,6 +7,8 @@ mod exceptions;
 mod function;
 mod image;
 mod lines;
+mod linker_notes;
+mod sections;
 mod symbols;
 
 pub use data::{emit_globals, emit_header, join_module};
@@ -14,4 +16,5 @@ pub use exceptions::{TypeInfo, personality_of, type_id, type_info};
 pub use function::FunctionEmitter;
 pub use image::{Address, Image, Piece, evaluate};
 pub use lines::{CompileUnit, DebugLevel, Lines, source_path};
+pub(crate) use sections::SectionPlan;
 pub use symbols::{SymbolNames, bind, binding_of, is_preemptible, thread_local_model};

@@ -6,13 +6,14 @@ use xllc_ir::{AttributeFlags, AttributeSet, Body, Module, Result, Value};
 use xllc_mc::Stream;
 
 use crate::analysis::Analyses;
-use crate::emit::SymbolNames;
+use crate::emit::{SectionPlan, SymbolNames};
 use crate::lowering::TargetLowering;
 use crate::machine::MachineFunction;
 use crate::options::{CodeOptions, FileType};
 use crate::subtarget::{Features, FunctionTarget, FunctionTargets};
 use crate::target::{Plan, TargetMachine};
 use crate::tti::Tti;
+use crate::verdicts::Verdicts;
 
 /// All that the functions of a module share. It does not change while they are compiled.
 pub struct ModuleContext<'a> {
@@ -21,6 +22,10 @@ pub struct ModuleContext<'a> {
     pub options: &'a CodeOptions,
     pub names: SymbolNames,
     pub function_targets: FunctionTargets,
+    pub(crate) verdicts: Verdicts,
+    /// Whether any function is marked `"dontcall-error"`.
+    pub(crate) has_forbidden_functions: bool,
+    pub(crate) sections: SectionPlan,
     plan: Plan,
 }
 
@@ -31,8 +36,22 @@ impl<'a> ModuleContext<'a> {
         options: &'a CodeOptions,
         plan: Plan,
     ) -> Result<Self> {
-        let function_targets = FunctionTargets::new(target, module)?;
-        Ok(Self { module, target, options, names: SymbolNames::new(module), function_targets, plan })
+        let verdicts = Verdicts::new(target.verdicts());
+        verdicts.check_module(module)?;
+        Ok(Self {
+            module,
+            target,
+            options,
+            names: SymbolNames::new(module),
+            function_targets: FunctionTargets::new(target, module)?,
+            verdicts,
+            has_forbidden_functions: module
+                .globals
+                .values()
+                .any(|each| each.forbidding_note(module).is_some()),
+            sections: SectionPlan::new(module, options),
+            plan,
+        })
     }
 
     /// An empty stream, for assembly or for an object as the options say.

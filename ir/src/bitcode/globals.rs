@@ -16,6 +16,10 @@ pub const COMDAT: u32 = 12;
 pub const ALIAS: u32 = 14;
 pub const IFUNC: u32 = 18;
 
+const CODE_MODELS: &[&str] = &["tiny", "small", "kernel", "medium", "large"];
+/// Among a variable's flags for sanitizers.
+const MEMORY_TAG: u64 = 4;
+
 /// What the records of globals refer to by number.
 #[derive(Default)]
 pub struct Names<'a> {
@@ -57,6 +61,14 @@ impl GlobalReader<'_> {
         self.index.allowance.spend_bytes(size_of_val(&**string)).map(|()| Some(string.clone()))
     }
 
+    fn partition(&self, global: &mut Global, fields: &mut Fields) -> Result<()> {
+        let name = if fields.is_empty() { b"" } else { self.name(fields)? };
+        if !name.is_empty() {
+            global.properties.push(("partition", String::from_utf8_lossy(name).into()));
+        }
+        Ok(())
+    }
+
     fn comdat_id(&self, number: u64) -> Result<Option<ComdatId>> {
         if number > self.module.comdats.len() as u64 {
             return Err(super::unknown("comdat", number));
@@ -76,7 +88,10 @@ impl GlobalReader<'_> {
         let links = match code {
             VARIABLE => self.variable(&mut global, fields)?,
             FUNCTION => self.function(&mut global, fields)?,
-            _ => alias(&mut global, code, fields)?,
+            _ => {
+                let links = alias(&mut global, code, &mut fields)?;
+                self.partition(&mut global, &mut fields).map(|()| links)?
+            }
         };
         let hidden = global.visibility != Visibility::Default && global.linkage != Linkage::ExternWeak;
         global.dso_local |= hidden || global.linkage.is_local();
@@ -100,6 +115,13 @@ impl GlobalReader<'_> {
         global.comdat = self.comdat_id(fields.or_zero())?;
         let attributes = pick(&self.index.attribute_lists, fields.or_zero(), "attribute list")?.function;
         global.dso_local = fields.or_zero() != 0;
+        self.partition(global, &mut fields)?;
+        if fields.or_zero() & MEMORY_TAG != 0 {
+            global.properties.push(("sanitize_memtag", Box::default()));
+        }
+        if let Some(model) = fields.or_zero().checked_sub(1) {
+            global.properties.push(("code_model", (*pick(CODE_MODELS, model, "code model")?).into()));
+        }
         let constant = flags & 1 != 0;
         global.kind = GlobalKind::Variable(Variable {
             initializer: None,
@@ -134,6 +156,7 @@ impl GlobalReader<'_> {
         global.dso_local = fields.or_zero() != 0;
         global.address_space =
             fields.optional().map_or(Ok(self.module.layout.program_space), address_space)?;
+        self.partition(global, &mut fields)?;
         if let Some(position) = Intrinsic::named(&global.name).obsolete_argument(signature.params.len()) {
             let mut params = signature.params.to_vec();
             params.remove(position);
@@ -145,7 +168,7 @@ impl GlobalReader<'_> {
     }
 }
 
-fn alias(global: &mut Global, code: u32, mut fields: Fields) -> Result<Links> {
+fn alias(global: &mut Global, code: u32, fields: &mut Fields) -> Result<Links> {
     global.address_space = address_space(fields.next()?)?;
     let main = fields.next()?.saturating_add(1);
     global.linkage = linkage(fields.next()?)?;

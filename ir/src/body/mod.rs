@@ -329,6 +329,11 @@ impl Body {
         self.attachments(value).iter().find(|each| each.0 == kind).map(|each| each.1)
     }
 
+    /// Those of all instructions, among other entries of the kind `!dbg`.
+    pub fn all_attachments(&self) -> &[Attachment] {
+        &self.attachments
+    }
+
     /// A list for [`Origin::attachments`].
     pub fn add_attachments(&mut self, list: &[Attachment]) -> u32 {
         if list.is_empty() {

@@ -37,6 +37,11 @@ impl MetadataKind {
     pub const LOOP: Self = Self(7);
     pub const ALIAS_SCOPE: Self = Self(8);
     pub const NOALIAS: Self = Self(9);
+
+    /// Whether it is one of the above.
+    pub const fn is_fixed(self) -> bool {
+        (self.0 as usize) < FIXED_KINDS.len()
+    }
 }
 
 const FIXED_KINDS: [&str; 10] = [

@@ -132,6 +132,13 @@ impl Printer<'_> {
             put!(self.out, "{separator}section ");
             self.string(section);
         }
+        for (name, value) in &global.properties {
+            put!(self.out, "{separator}{name}");
+            if *name != "sanitize_memtag" {
+                self.text(" ");
+                self.string(value.as_bytes());
+            }
+        }
         if let Some(comdat) = global.comdat.filter(|_| defined) {
             put!(self.out, "{separator}comdat(");
             self.name("$", &self.module.comdats[comdat].name);

@@ -14,6 +14,8 @@ enum Form {
 
 macro_rules! attributes {
     ($($form:ident: $($name:literal)*;)*) => {
+        pub(crate) const KEYWORDS: &[&[u8]] = &[$($($name,)*)*];
+
         #[inline]
         fn lookup(word: &[u8]) -> Option<(&'static str, Form)> {
             const fn text(name: &'static [u8]) -> &'static str {

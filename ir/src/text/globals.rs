@@ -39,17 +39,16 @@ impl Parser<'_> {
                 if self.eat(b'(') { Some((self.name_after(b'$')?, self.expect(b')')?).0) } else { None };
             let comdat = self.symbols.comdats.get(&*own.as_ref().unwrap_or(name).bytes());
             global.comdat = Some(*comdat.ok_or_else(|| Diagnostic::at(start, "use of an undefined comdat"))?);
-        } else if self.eat_word("partition") || self.eat_word("code_model") {
-            self.raw_string()?;
+        } else if let Some(property) =
+            ["partition", "code_model"].into_iter().find(|word| self.eat_word(word))
+        {
+            global.properties.push((property, self.text()?));
+        } else if self.eat_word("sanitize_memtag") {
+            global.properties.push(("sanitize_memtag", Box::default()));
         } else if self.peek() == b'!' {
             global.attachments.push(self.attachment()?);
         } else {
-            let sanitizers = [
-                "no_sanitize_address",
-                "no_sanitize_hwaddress",
-                "sanitize_memtag",
-                "sanitize_address_dyninit",
-            ];
+            let sanitizers = ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit"];
             return Ok(sanitizers.iter().any(|word| self.eat_word(word)));
         }
         Ok(true)

@@ -12,6 +12,7 @@ mod parser;
 mod skim;
 mod types;
 
+pub(crate) use attributes::KEYWORDS as ATTRIBUTE_KEYWORDS;
 pub use body::BodyReader;
 pub use indexer::index;
 pub(crate) use lexer::{excerpt, is_name_byte};

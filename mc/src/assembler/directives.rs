@@ -3,7 +3,7 @@
 use super::Assembler;
 use super::expression::{evaluate, parse};
 use super::statements::unquote;
-use crate::{Binding, Section, SectionKind, SymbolKind, Visibility};
+use crate::{Binding, Group, Section, SectionKind, SymbolKind, Visibility};
 
 const MOST_ALIGN_LOG2: i64 = 16;
 const MOST_FILL: u64 = 1 << 24;
@@ -27,7 +27,7 @@ fn section(operands: &[&str]) -> Option<Section> {
             .find(|kind| name.starts_with(kind.usual_name().as_bytes()));
         return Some(Section::named(&name, SectionKind::of_name(&name).or(by_prefix).unwrap_or(Metadata)));
     };
-    let flags = unquote(flags).filter(|flags| flags.iter().all(|flag| b"awxMSTG".contains(flag)))?;
+    let flags = unquote(flags).filter(|flags| flags.iter().all(|flag| b"awxMSTGR".contains(flag)))?;
     let has = |flag: u8| flags.contains(&flag);
     let entry_size = if has(b'M') { u8::try_from(evaluate(operands.get(3)?)?).ok() } else { None };
     let kind = match (operands.get(2).map_or("", |each| type_word(each)), entry_size) {
@@ -46,8 +46,13 @@ fn section(operands: &[&str]) -> Option<Section> {
         ("" | "progbits", _) => ReadOnly,
         _ => return None,
     };
-    let group = if has(b'G') { Some(name_of(operands.get(3 + usize::from(has(b'M')))?)) } else { None };
-    Some(Section { name, kind, group })
+    let mut section = Section { is_retained: has(b'R'), ..Section::named(&name, kind) };
+    if has(b'G') {
+        let (signature, rest) = operands.get(3 + usize::from(has(b'M'))..)?.split_first()?;
+        section.group =
+            Some(Group { signature: name_of(signature), is_comdat: rest.first() == Some(&"comdat") });
+    }
+    Some(section)
 }
 
 impl Assembler<'_> {

@@ -17,5 +17,6 @@ mod select;
 mod subtarget;
 mod tti;
 mod unwind;
+mod verdicts;
 
 pub use machine::TARGET;

@@ -4,6 +4,7 @@ use xllc_backend::emit::join_module;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, Environment, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{CompiledFunction, TargetDescription, TargetMachine};
+use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Result};
 
 use crate::assemble::UnifiedSyntax;
@@ -57,6 +58,10 @@ impl TargetMachine for Machine {
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
         let subtarget = Subtarget::new(&self.spec.triple, chip.features);
         Ok(FunctionTarget::new(Chip { features: subtarget.features, ..chip }, subtarget, ArmLayer))
+    }
+
+    fn verdicts(&self) -> &'static [Rule] {
+        crate::verdicts::RULES
     }
 
     fn passes(&self, point: Point) -> Vec<Pass> {

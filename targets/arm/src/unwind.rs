@@ -125,7 +125,9 @@ impl UnwindEntry<'_> {
         let beside = |stem: &[u8], kind| Section {
             name: [stem, if code.name == b".text" { b"" } else { &code.name }].concat(),
             kind,
-            group: code.group.clone(),
+            is_retained: false,
+            linked_to: None,
+            ..code.clone()
         };
         let steps = self.prologue.as_ref().map(steps);
         let long_steps = steps.as_ref().filter(|steps| steps.len() > 3 || personality.is_some());

@@ -1,10 +1,10 @@
 //! The types and operations that Hexagon has.
 
 use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, TargetLowering, default_action};
-use xllc_ir::{Builder, CustomOp, Effects, Op, Type, Value};
+use xllc_ir::{Builder, CustomOp, Effects, Module, Op, Type, Value};
 
 use crate::machine::Subtarget;
-use crate::processors::{V60, V66, V67};
+use crate::processors::{HVX, HVX_64_BYTES, V60, V66, V67};
 
 /// Hexagon's own IR operations, by [`CustomOp::id`].
 pub mod custom {
@@ -42,6 +42,14 @@ pub mod custom {
 impl TargetLowering for Subtarget {
     fn legal_types(&self) -> &[Type] {
         &[Type::I32, Type::I64, Type::F32, Type::F64]
+    }
+
+    /// llc widens a vector of half a register or more, and a mask with as many lanes as such a vector.
+    fn missing_vector_abi(&self, module: &Module, ty: Type) -> Option<&'static str> {
+        let least_bytes = if self.has(HVX_64_BYTES) { 32 } else { 64 };
+        let lane_bytes = if ty.element() == Type::I1 { 4 } else { module.store_size(ty.element()) };
+        let is_long = lane_bytes * u64::from(ty.lanes().next_power_of_two()) >= least_bytes;
+        (is_long && self.has(HVX)).then_some("`+hvx` passes it in a vector register")
     }
 
     fn action(&self, op: Op, ty: Type, from: Type) -> Action {

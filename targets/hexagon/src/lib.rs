@@ -15,5 +15,6 @@ mod processors;
 mod registers;
 mod select;
 mod tti;
+mod verdicts;
 
 pub use machine::TARGET;

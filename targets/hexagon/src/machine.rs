@@ -5,6 +5,7 @@ use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, Features, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
+use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::tti::HexagonLayer;
@@ -59,6 +60,10 @@ impl TargetMachine for Hexagon {
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
         let subtarget = Subtarget { features: chip.features, is_musl: self.spec.triple.is_musl() };
         Ok(FunctionTarget::new(chip, subtarget, HexagonLayer))
+    }
+
+    fn verdicts(&self) -> &'static [Rule] {
+        crate::verdicts::RULES
     }
 
     fn passes(&self, point: Point) -> Vec<Pass> {

@@ -19,6 +19,7 @@ mod registers;
 mod select;
 mod subtarget;
 mod tti;
+mod verdicts;
 
 pub use machine::TARGET;
 pub use offload::DEVICE;

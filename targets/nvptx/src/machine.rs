@@ -6,6 +6,7 @@ use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, KernelResources, Plan, TargetDescription, TargetMachine};
 use xllc_backend::transform::reduce_strides::REDUCE_STRIDES;
+use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
 use crate::legalize::Lowering;
@@ -61,6 +62,10 @@ impl TargetMachine for Nvptx {
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
         let subtarget = self.subtarget;
         Ok(FunctionTarget::new(chip, Lowering { subtarget }, PtxLayer { subtarget }))
+    }
+
+    fn verdicts(&self) -> &'static [Rule] {
+        crate::verdicts::RULES
     }
 
     fn passes(&self, point: Point) -> Vec<Pass> {

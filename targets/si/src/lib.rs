@@ -20,5 +20,6 @@ mod select;
 mod signatures;
 mod subtarget;
 mod tti;
+mod verdicts;
 
 pub use machine::TARGET;

@@ -7,6 +7,7 @@ use xllc_backend::subtarget::{Chip, FunctionTarget, OperatingSystem, TargetSpec}
 use xllc_backend::target::{self, CompiledFunction, KernelResources, TargetDescription, TargetMachine};
 use xllc_backend::transform::share_allocas::SHARE_ALLOCAS;
 use xllc_backend::transform::structurize::STRUCTURIZE;
+use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
 use crate::legalize::{Lowering, lower_intrinsics};
@@ -67,6 +68,10 @@ impl TargetMachine for GcnMachine {
             return Err(Diagnostic::new(format!("the function is for {own}, and the module for {module}")));
         }
         Ok(FunctionTarget::new(chip, Lowering::new(self.chip), GcnLayer(self.chip)))
+    }
+
+    fn verdicts(&self) -> &'static [Rule] {
+        crate::verdicts::RULES
     }
 
     fn passes(&self, point: Point) -> Vec<Pass> {

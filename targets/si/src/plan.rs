@@ -72,18 +72,6 @@ impl Plan {
         };
         for (id, global) in module.globals.iter() {
             if global.as_function().is_some() && !global.is_reserved() {
-                // LLVM's numbers for the stages of graphics, and for their callees.
-                if global.is_defined()
-                    && matches!(module.function(id).convention.0, 87..=90 | 93 | 95 | 96 | 100 | 104 | 105)
-                {
-                    return Err(Diagnostic::at(
-                        global.offset,
-                        format!(
-                            "`@{}` is a graphics shader, and only compute is supported",
-                            global.display_name()
-                        ),
-                    ));
-                }
                 plan.read_attributes(module, id);
             } else if let Some(initializer) = global.as_variable().and_then(|each| each.initializer.as_ref())
             {

@@ -3,11 +3,11 @@
 
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, Lowered, TargetLowering, default_action};
-use xllc_ir::{Builder, Op, Result, RmwOp, Type, Value};
+use xllc_ir::{Builder, Module, Op, Result, RmwOp, Type, Value};
 
 use crate::instructions::X;
 use crate::machine::Subtarget;
-use crate::processors::POPCNT;
+use crate::processors::{AVX, POPCNT};
 
 pub const BYTES: Type = Type::vector(Type::I8, 16);
 pub const HALVES: Type = Type::vector(Type::I16, 8);
@@ -177,6 +177,11 @@ impl TargetLowering for Subtarget {
     /// A callee need not extend a narrow result, whatever its attributes say.
     fn trusts_extension_attributes(&self) -> bool {
         false
+    }
+
+    fn missing_vector_abi(&self, module: &Module, ty: Type) -> Option<&'static str> {
+        let is_long = module.layout.total_bits(ty) > 128 || ty.element() == Type::I1 && ty.lanes() > 16;
+        (is_long && self.features.has(AVX)).then_some("`+avx` passes it in a `ymm` or `zmm` register")
     }
 
     fn min_cmpxchg_bits(&self) -> u32 {

@@ -13,5 +13,6 @@ mod processors;
 mod registers;
 mod select;
 mod tti;
+mod verdicts;
 
 pub use machine::TARGET;

@@ -5,6 +5,7 @@ use xllc_backend::options::Allocator;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, Environment, Features, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{CompiledFunction, TargetDescription, TargetMachine};
+use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Result};
 
 use crate::assemble::AttSyntax;
@@ -50,6 +51,10 @@ impl TargetMachine for X86 {
 
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
         Ok(FunctionTarget::new(chip, Subtarget { features: chip.features }, X86Layer))
+    }
+
+    fn verdicts(&self) -> &'static [Rule] {
+        crate::verdicts::RULES
     }
 
     fn passes(&self, point: Point) -> Vec<Pass> {
