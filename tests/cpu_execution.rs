@@ -1,4 +1,5 @@
-//! Compiles C programs through clang's IR, runs them, and compares what they report with a native build.
+//! Compiles C programs through clang's IR, runs them, and compares what they report with a native build. Programs
+//! in IR, for what C cannot say, state their own reports.
 
 mod support;
 
@@ -95,12 +96,32 @@ fn check(machine: &Machine, folder: &Path, tested: &Source, others: &[Source]) {
     assert!(expected.lines().count() > 1, "the program reports too little");
 
     let ir = object(machine, tested, &["-O2", "-S", "-emit-llvm"], folder.join("tested.ll"));
-    let objects = by_clang(machine, &others, "other");
+    check_ir(machine, folder, &ir, &by_clang(machine, &others, "other"), &expected);
+}
+
+fn check_ir(machine: &Machine, folder: &Path, ir: &Path, objects: &[PathBuf], expected: &str) {
     for flags in SETTINGS.iter().chain(machine.own_settings) {
         let output = folder.join(if flags.contains(&"-filetype=obj") { "tested.o" } else { "tested.s" });
-        run(Command::new(XLLC).args(machine.xllc).args(*flags).arg(&ir).arg("-o").arg(&output));
-        assert_eq!(reports(machine, &[&objects[..], &[output]].concat(), folder), expected, "with {flags:?}");
+        let triple = machine.clang[0].replace("--target", "-mtriple");
+        run(Command::new(XLLC).arg(triple).args(machine.xllc).args(*flags).arg(ir).arg("-o").arg(&output));
+        assert_eq!(reports(machine, &[objects, &[output]].concat(), folder), expected, "with {flags:?}");
     }
+}
+
+/// Runs a program whose lines `; Reports: NUMBER...` say what it must report.
+fn ir_trial(machine: &'static Machine, file: PathBuf) -> Trial {
+    let name = format!("{}::ir-{}", machine.name, file.file_stem().unwrap().display());
+    Trial::test(name.clone(), move || {
+        let (folder, text) = (scratch(&name), std::fs::read_to_string(&file)?);
+        let lists = text.lines().filter_map(|line| line.trim_start().strip_prefix("; Reports:"));
+        let line = |number: &str| format!("{:016x}\n", number.parse::<i64>().unwrap());
+        let expected: String = lists.flat_map(str::split_whitespace).map(line).collect();
+        assert!(!expected.is_empty(), "the program reports nothing");
+        let runtime = (programs().join("runtime.c"), "RUNTIME");
+        let runtime = object(machine, &runtime, &["-O1", "-fno-builtin"], folder.join("runtime.o"));
+        check_ir(machine, &folder, &file, &[runtime], &expected);
+        Ok(())
+    })
 }
 
 /// Many values of both widths that live through branches, loops and calls: hard work for an allocator.
@@ -179,7 +200,9 @@ fn trials(machine: &'static Machine) -> Vec<Trial> {
             Ok(())
         })
     };
-    cases.into_iter().map(trial).collect()
+    let in_ir =
+        programs().join("ir").read_dir().unwrap().map(|entry| ir_trial(machine, entry.unwrap().path()));
+    cases.into_iter().map(trial).chain(in_ir).collect()
 }
 
 fn main() {

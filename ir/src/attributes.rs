@@ -32,6 +32,10 @@ bitflags! {
         const SPECULATABLE = 1 << 19;
         const NORECURSE = 1 << 20;
         const NONNULL = 1 << 21;
+        const NEST = 1 << 28;
+        const NOCF_CHECK = 1 << 29;
+        const NONLAZYBIND = 1 << 30;
+        const NOIMPLICITFLOAT = 1 << 31;
     }
 }
 

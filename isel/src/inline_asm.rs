@@ -34,6 +34,11 @@ pub trait AsmSelector<'a>: Selector<'a> {
         false
     }
 
+    /// Stores an input that has the constraint `m`, and returns its address; `None` if it cannot.
+    fn asm_input_in_memory(&mut self, _value: Value) -> Option<Reg> {
+        None
+    }
+
     /// Puts the legal parts of an input into one register; `None` if they do not fit.
     fn asm_input(&mut self, _whole: Type, parts: &[Value], class: Class) -> Option<Reg> {
         let regs: Regs = parts.iter().map(|&part| self.reg(part)).collect();
@@ -96,6 +101,10 @@ impl<'t> Entry<'t> {
         })
     }
 
+    fn admits_memory(self) -> bool {
+        self.choices().any(|code| matches!(code, "m" | "o" | "V" | "Q" | "g" | "X"))
+    }
+
     fn register<'a>(self, selector: &impl AsmSelector<'a>, ty: Type) -> Outcome<AsmRegister> {
         let code = |code: &'t str| if matches!(code, "g" | "X") { "r" } else { code };
         self.choices().find_map(|each| selector.asm_register(code(each), ty)).ok_or_else(|| self.misfit(ty))
@@ -134,11 +143,10 @@ fn select<'a>(selector: &mut impl AsmSelector<'a>, call: Value) -> Outcome<()> {
         }
         let argument = arguments.next().ok_or_else(mismatch)?;
         let operand = if entry.is_indirect {
-            if !entry.choices().any(|code| matches!(code, "m" | "o" | "V" | "Q" | "g" | "X")) {
+            if !entry.admits_memory() {
                 return Err(format!("the constraint `*{}` is not supported: use `*m`", entry.codes));
             }
-            inst.modifiers |=
-                1u32.checked_shl(index as u32).ok_or("memory must be among the first 32 operands")?;
+            mark_as_memory(&mut inst, index)?;
             if body.ty(argument).is_ptr() { selector.reg(argument).into() } else { return Err(mismatch()) }
         } else if let Ok(output) = entry.codes.parse::<usize>() {
             let Some(Operand::Def(reg, constraint)) = inst.operands.get_mut(output) else {
@@ -157,7 +165,13 @@ fn select<'a>(selector: &mut impl AsmSelector<'a>, call: Value) -> Outcome<()> {
                 if let Constraint::Fixed(_) = constraint { *constraint } else { Constraint::Any },
             )
         } else {
-            input(selector, entry, argument)?
+            match input(selector, entry, argument) {
+                Err(misfit) if entry.admits_memory() => {
+                    mark_as_memory(&mut inst, index)?;
+                    selector.asm_input_in_memory(argument).ok_or(misfit)?.into()
+                }
+                outcome => outcome?,
+            }
         };
         inst.operands.push(operand);
     }
@@ -180,6 +194,11 @@ fn select<'a>(selector: &mut impl AsmSelector<'a>, call: Value) -> Outcome<()> {
         return Err(mismatch());
     }
     selector.define_parts(call, &regs);
+    Ok(())
+}
+
+fn mark_as_memory(inst: &mut Inst, operand: usize) -> Outcome<()> {
+    inst.modifiers |= 1u32.checked_shl(operand as u32).ok_or("memory must be among the first 32 operands")?;
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 mod atomics;
 pub mod call;
+pub mod cpu;
 pub mod exceptions;
 pub mod inline_asm;
 mod intrinsics;

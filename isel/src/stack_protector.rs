@@ -1,12 +1,13 @@
 //! `stack-protector`: puts a guard word between a function's objects and its return address, and checks it before
 //! each return, in functions with an `ssp` attribute.
 
+use rustc_hash::FxHashSet;
+use xllc_backend::machine::GuardRank;
 use xllc_backend::pipeline::{FunctionContext, Pass};
 use xllc_backend::transform::find_instructions;
-use xllc_ir::{
-    Access, AttributeFlags, Body, Builder, Compound, Cursor, IntPredicate, Module, Op, Result, TailKind,
-    Type, Value,
-};
+use xllc_ir::{Access, AttributeFlags, Builder, Compound, Cursor, IntPredicate, Op, Result, Type, Value};
+
+use crate::cpu::start_of_exit;
 
 pub const STACK_PROTECTOR: Pass = Pass::required("stack-protector", run);
 
@@ -36,10 +37,7 @@ fn run(function: &mut FunctionContext) -> Result<()> {
 
     let failure = builder.add_block();
     for exit in returns {
-        let is_forced_tail = |&call: &Value| {
-            builder.op(call) == Op::Call && builder.body.call(call).tail == TailKind::MustTail
-        };
-        let first = builder.previous(exit).filter(is_forced_tail).unwrap_or(exit);
+        let first = start_of_exit(&builder, exit);
         builder.seek(Cursor::Before(first));
         let (expected, found) = (load_guard(&mut builder), builder.load(word, slot, access));
         let (is_intact, block) = (builder.icmp(IntPredicate::Eq, expected, found), builder.block());
@@ -54,37 +52,51 @@ fn run(function: &mut FunctionContext) -> Result<()> {
 }
 
 fn needs_guard(function: &FunctionContext) -> bool {
-    let (module, body, attributes) = (function.module, &function.body, function.attributes());
-    let objects = || find_instructions(body, |op| op == Op::Alloca).into_iter();
-    match () {
-        () if attributes.has(AttributeFlags::NAKED) => false,
-        () if attributes.has_word("sspreq") => true,
+    let attributes = function.attributes();
+    let objects = || find_instructions(&function.body, |op| op == Op::Alloca).into_iter();
+    if attributes.has(AttributeFlags::NAKED) {
+        false
+    } else if attributes.has_word("sspreq") {
+        true
+    } else if attributes.has_word("sspstrong") {
         // An object that the optimiser has left in memory is an array, or has its address taken.
-        () if attributes.has_word("sspstrong") => objects().next().is_some(),
-        () if attributes.has_word("ssp") => {
-            let least = attributes.string("stack-protector-buffer-size").and_then(|text| text.parse().ok());
-            objects().any(|alloca| holds_buffer(module, body, alloca, least.unwrap_or(BUFFER_BYTES)))
-        }
-        () => false,
+        objects().next().is_some()
+    } else {
+        attributes.has_word("ssp")
+            && objects().any(|alloca| classify(function, alloca, false) == GuardRank::LargeArray)
     }
 }
 
-/// Whether an object has a size that is not constant, or holds an array of at least `least` bytes.
-fn holds_buffer(module: &Module, body: &Body, alloca: Value, least: u64) -> bool {
-    if body.as_bits(body.operand(alloca, 0)).is_none_or(|count| count >= least) {
-        return true;
+/// Where an alloca lies in the frame.
+pub(crate) fn guard_rank(function: &FunctionContext, alloca: Value) -> GuardRank {
+    match function.stack_guard {
+        None => GuardRank::None,
+        Some(guard) if guard == alloca => GuardRank::Guard,
+        Some(_) => classify(function, alloca, true),
     }
-    let (mut types, mut seen) = (vec![body.element_type(alloca)], rustc_hash::FxHashSet::default());
+}
+
+/// By the longest array that an object is or holds. Only those of bytes count, unless `any_element`.
+fn classify(function: &FunctionContext, alloca: Value, any_element: bool) -> GuardRank {
+    let (module, body) = (function.module, &function.body);
+    let asked = function.attributes().string("stack-protector-buffer-size");
+    let large = asked.and_then(|text| text.parse().ok()).unwrap_or(BUFFER_BYTES);
+    let of_array = |size: u64| if size >= large { GuardRank::LargeArray } else { GuardRank::SmallArray };
+    let mut rank = match body.as_bits(body.operand(alloca, 0)) {
+        None => return GuardRank::LargeArray,
+        Some(1) => GuardRank::Object,
+        Some(count) => of_array(count.saturating_mul(module.size_of(body.element_type(alloca)))),
+    };
+    let mut types = vec![body.element_type(alloca)];
+    let mut seen = FxHashSet::default();
     while let Some(ty) = types.pop() {
         match module.types.compound(ty) {
-            Some(Compound::Array { .. })
-                if module.types.member(ty, 0) == Some(Type::I8) && module.size_of(ty) >= least =>
-            {
-                return true;
+            Some(Compound::Array { element, .. }) if any_element || *element == Type::I8 => {
+                rank = rank.max(of_array(module.size_of(ty)));
             }
-            _ if !seen.insert(ty) => {}
-            _ => types.extend(module.types.as_struct(ty).into_iter().flat_map(|each| each.fields.iter())),
+            Some(Compound::Struct(each)) if seen.insert(ty) => types.extend(each.fields.iter()),
+            _ => {}
         }
     }
-    false
+    rank
 }

@@ -167,7 +167,7 @@ fn emit_variable(context: &ModuleContext, out: &mut Stream, id: GlobalId, variab
     let section = section_for(context, id, kind_of(module, context.options, id));
     out.switch_to(&section);
     out.align(align);
-    out.label(name);
+    super::symbols::define(context, out, id);
     if !section.kind.holds_only_zeros() {
         emit_image(context, out, &image);
     } else if initializer.is_zero_or_undefined() {

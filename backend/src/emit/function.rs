@@ -6,6 +6,7 @@ use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind, Text};
 use super::data::emit_image;
 use super::lines::{DebugLevel, opening, subprogram};
 use super::sections::section_for;
+use super::symbols::define;
 use super::{Image, bind};
 use crate::machine::{MachineFunction, Symbol};
 use crate::pipeline::ModuleContext;
@@ -40,6 +41,7 @@ impl FunctionEmitter<'_> {
     pub fn print_symbol<'t>(&self, text: &'t mut Text, symbol: Symbol) -> &'t mut Text {
         match symbol {
             Symbol::Global(id) => text.name(self.context.names.global(id)),
+            Symbol::LocalAlias(id) => text.name(&self.context.names.local_alias(id)),
             Symbol::External(index) => text.name(self.machine.externals[index as usize].as_bytes()),
             Symbol::BlockAddress(id) => text.raw(self.context.names.block_address(id)),
             Symbol::JumpTable(index) => self.local(text, ".LJTI", index),
@@ -55,6 +57,7 @@ impl FunctionEmitter<'_> {
     pub fn symbol_name(&self, symbol: Symbol) -> Vec<u8> {
         match symbol {
             Symbol::Global(id) => self.context.names.global(id).to_vec(),
+            Symbol::LocalAlias(id) => self.context.names.local_alias(id),
             Symbol::External(index) => self.machine.externals[index as usize].as_bytes().to_vec(),
             _ => std::mem::take(&mut self.print_symbol(&mut Text::default(), symbol).bytes),
         }
@@ -80,7 +83,7 @@ impl FunctionEmitter<'_> {
         for word in signature.iter().flat_map(|node| &node.operands).filter_map(|each| each.as_constant()) {
             emit_image(self.context, out, &Image::new(module, word)?);
         }
-        out.label(name);
+        define(self.context, out, self.id);
         if let Some(subprogram) =
             subprogram(module, self.id).filter(|_| DebugLevel::of(module) > DebugLevel::None)
         {

@@ -17,4 +17,6 @@ pub use function::FunctionEmitter;
 pub use image::{Address, Image, Piece, evaluate};
 pub use lines::{CompileUnit, DebugLevel, Lines, source_path};
 pub(crate) use sections::SectionPlan;
-pub use symbols::{SymbolNames, bind, binding_of, is_preemptible, thread_local_model};
+pub use symbols::{
+    SymbolNames, bind, binding_of, has_local_alias, is_exported_yet_local, is_preemptible, thread_local_model,
+};

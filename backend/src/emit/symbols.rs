@@ -1,8 +1,8 @@
 //! The one place that spells symbols and decides their binding.
 
 use cranelift_entity::PrimaryMap;
-use xllc_ir::{BlockAddressId, GlobalId, Linkage, Module, ThreadLocalModel, Visibility};
-use xllc_mc::{Binding, Stream};
+use xllc_ir::{BlockAddressId, GlobalId, GlobalKind, Linkage, Module, ThreadLocalModel, Visibility};
+use xllc_mc::{Binding, Stream, SymbolKind};
 
 use crate::pipeline::ModuleContext;
 
@@ -18,7 +18,7 @@ pub(super) fn is_taken(name: &[u8]) -> bool {
         &["BB", "CPI", "JTI", "address", "asm", "exception", "func_begin", "func_end", "tmp", "unwind"];
     let Some(label) = name.strip_prefix(b".L") else { return matches!(name, b"" | b".") };
     let is_numbered = |stem: &&str| matches!(label.strip_prefix(stem.as_bytes()), Some([b'0'..=b'9', ..]));
-    STEMS.iter().any(is_numbered) || label.starts_with(b"debug_")
+    STEMS.iter().any(is_numbered) || label.starts_with(b"debug_") || label.ends_with(b"$local")
 }
 
 impl SymbolNames {
@@ -46,6 +46,10 @@ impl SymbolNames {
         &self.globals[id]
     }
 
+    pub fn local_alias(&self, id: GlobalId) -> Vec<u8> {
+        [b".L", self.global(id), b"$local"].concat()
+    }
+
     pub fn block_address(&self, id: BlockAddressId) -> &[u8] {
         &self.blocks[id]
     }
@@ -58,19 +62,55 @@ pub fn is_preemptible(module: &Module, id: GlobalId) -> bool {
     !(global.dso_local || global.linkage.is_local() || hidden)
 }
 
+/// Whether the module becomes part of a shared object, and not of a program.
+fn is_for_shared_object(context: &ModuleContext) -> bool {
+    context.options.position_independent && context.module.metadata.module_flag("PIE Level").is_none()
+}
+
+/// Whether a shared object exports a definition that its own code takes to be final. The linker does not, and refuses
+/// a distance to its symbol.
+pub fn is_exported_yet_local(context: &ModuleContext, id: GlobalId) -> bool {
+    let global = &context.module.globals[id];
+    global.dso_local
+        && global.visibility == Visibility::Default
+        && !global.linkage.is_local()
+        && global.is_defined()
+        && is_for_shared_object(context)
+}
+
+/// Whether code reaches such a definition by a label beside it. The linker must have no other copy to choose.
+pub fn has_local_alias(context: &ModuleContext, id: GlobalId) -> bool {
+    let global = &context.module.globals[id];
+    global.linkage == Linkage::External
+        && global.comdat.is_none()
+        && global.thread_local.is_none()
+        && matches!(global.kind, GlobalKind::Function(_) | GlobalKind::Variable(_))
+        && is_exported_yet_local(context, id)
+}
+
+/// Defines a global's symbol here, and its local alias if it has one.
+pub(super) fn define(context: &ModuleContext, out: &mut Stream, id: GlobalId) {
+    out.label(context.names.global(id));
+    if has_local_alias(context, id) {
+        let alias = context.names.local_alias(id);
+        out.label(&alias);
+        if context.module.globals[id].as_function().is_some() {
+            out.set_kind(&alias, SymbolKind::Function);
+        }
+    }
+}
+
 /// The cheapest model that reaches a thread-local; `None` for any other global.
 pub fn thread_local_model(context: &ModuleContext, id: GlobalId) -> Option<ThreadLocalModel> {
-    let (module, asked) = (context.module, context.module.globals[id].thread_local?);
-    let is_executable =
-        !context.options.position_independent || module.metadata.module_flag("PIE Level").is_some();
-    Some(match asked {
-        ThreadLocalModel::LocalExec => asked,
-        _ if !is_executable => asked,
-        _ if is_preemptible(module, id) || module.globals[id].linkage == Linkage::ExternWeak => {
-            ThreadLocalModel::InitialExec
-        }
-        _ => ThreadLocalModel::LocalExec,
-    })
+    let global = &context.module.globals[id];
+    let asked = global.thread_local?;
+    if asked == ThreadLocalModel::LocalExec || is_for_shared_object(context) {
+        return Some(asked);
+    }
+    // Nothing preempts what a program defines.
+    let is_in_program =
+        global.is_defined() || !is_preemptible(context.module, id) && global.linkage != Linkage::ExternWeak;
+    Some(if is_in_program { ThreadLocalModel::LocalExec } else { ThreadLocalModel::InitialExec })
 }
 
 /// States a global's binding and visibility.

@@ -19,9 +19,21 @@ pub enum SlotKind {
     Elsewhere,
 }
 
+/// How near to the stack protector's guard a slot lies. An overflow runs upward, so it reaches no slot of a lower rank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GuardRank {
+    /// A slot of the compiler's, or any in a function without a guard.
+    None,
+    Object,
+    SmallArray,
+    LargeArray,
+    Guard,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct SlotInfo {
     pub kind: SlotKind,
+    pub rank: GuardRank,
     pub size: u64,
     pub align: u64,
     /// Set by [`Frame::lay_out`].
@@ -39,31 +51,33 @@ pub struct Frame {
     pub is_inspected: bool,
     /// It calls a function like `setjmp`, so values may be read after they seem to have died.
     pub returns_twice: bool,
-    /// The stack protector's word, which an overflow of any other object must cross.
-    pub guard: Option<Slot>,
+    pub has_frame_pointer: bool,
+    /// The alignment that the prologue gives the stack pointer, and that it has at calls, if the ABI's will not do.
+    pub call_align: Option<u64>,
+    /// How far the stack may grow before it is touched.
+    pub probe_interval: Option<u64>,
+    /// The prologue holds a loop of probes, and needs a scratch register for it.
+    pub probes_in_loop: bool,
     pub notes: Vec<Cfi>,
 }
 
 impl Frame {
     pub fn add(&mut self, kind: SlotKind, size: u64, align: u64) -> Slot {
-        self.slots.push(SlotInfo { kind, size, align, offset: 0 })
+        self.slots.push(SlotInfo { kind, rank: GuardRank::None, size, align, offset: 0 })
     }
 
     pub fn add_incoming(&mut self, offset: i64, size: u64) -> Slot {
-        self.slots.push(SlotInfo { kind: SlotKind::Incoming, size, align: 1, offset })
+        self.slots.push(SlotInfo { kind: SlotKind::Incoming, rank: GuardRank::None, size, align: 1, offset })
     }
 
     /// Gives locals and spill slots offsets upward from `start`, and returns their end and alignment. Small
     /// ones come first, where short offsets reach them. The end saturates.
     pub fn lay_out(&mut self, start: u64) -> (u64, u64) {
-        let in_frame =
-            |(_, slot): &(Slot, &mut SlotInfo)| matches!(slot.kind, SlotKind::Local | SlotKind::Spill(_));
-        let mut slots: Vec<(Slot, &mut SlotInfo)> = self.slots.iter_mut().filter(in_frame).collect();
-        slots.sort_by_key(|(id, slot)| {
-            (Some(*id) == self.guard, slot.size.max(8), std::cmp::Reverse(slot.align))
-        });
+        let in_frame = |slot: &&mut SlotInfo| matches!(slot.kind, SlotKind::Local | SlotKind::Spill(_));
+        let mut slots: Vec<&mut SlotInfo> = self.slots.values_mut().filter(in_frame).collect();
+        slots.sort_by_key(|slot| (slot.rank, slot.size.max(8), std::cmp::Reverse(slot.align)));
         let (mut end, mut align) = (start, 1);
-        for (_, slot) in slots {
+        for slot in slots {
             let offset = end.checked_next_multiple_of(slot.align).unwrap_or(u64::MAX);
             slot.offset = offset as i64;
             end = offset.saturating_add(slot.size);

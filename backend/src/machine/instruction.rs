@@ -58,6 +58,8 @@ pub enum Constraint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Symbol {
     Global(GlobalId),
+    /// The label beside a definition that [has one](crate::emit::has_local_alias).
+    LocalAlias(GlobalId),
     /// An index into [`MachineFunction::externals`](super::MachineFunction::externals).
     External(u32),
     BlockAddress(BlockAddressId),

@@ -16,7 +16,7 @@ mod tour;
 mod verify;
 
 pub use dependence::{Dependence, DependenceGraph, Hazard};
-pub use frame::{Frame, Slot, SlotInfo, SlotKind};
+pub use frame::{Frame, GuardRank, Slot, SlotInfo, SlotKind};
 pub use function::{Form, MachineBlock, MachineFunction, PoolEntry, Successor, VirtualInfo};
 pub use instruction::{Constraint, Inst, Marks, Opcode, Operand, Symbol};
 pub use isa::{InstInfo, Isa, OperandKind, Traits};

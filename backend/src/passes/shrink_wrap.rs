@@ -14,6 +14,11 @@ pub struct FrameRegion {
 }
 
 impl FrameRegion {
+    /// For a function that gets no prologue.
+    pub fn nowhere(entry: Block) -> Self {
+        Self { start: Some(entry), inside: Vec::new() }
+    }
+
     pub fn contains(&self, block: Block) -> bool {
         self.start.is_none() || self.inside.get(block.index()) == Some(&true)
     }
@@ -52,6 +57,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let frame = &function.frame;
     if frame.has_dynamic_allocas
         || frame.returns_twice
+        || frame.probes_in_loop
         || function.blocks.values().any(|block| block.is_landing_pad || block.address.is_some())
     {
         return Ok(());

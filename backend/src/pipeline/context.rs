@@ -129,10 +129,6 @@ impl<'a> FunctionContext<'a> {
             || self.module.function(self.body.function).personality.is_some()
     }
 
-    pub fn keeps_frame_pointer(&self) -> bool {
-        self.shared.options.keep_frame_pointer || self.attributes().string("frame-pointer") == Some("all")
-    }
-
     /// What one of a target's passes hands to a later one: a value of each type, at first its default.
     pub fn state<T: Any + Default>(&mut self) -> &mut T {
         self.states.get()

@@ -46,6 +46,11 @@ impl Metadata {
                 .any(|wanted| own.iter().all(|scope| domain(scope) != Some(wanted) || is_excluded(scope)))
     }
 
+    /// Whether an entry of `!llvm.module.flags` is there, and is not zero.
+    pub fn is_flag_set(&self, key: &str) -> bool {
+        self.module_flag(key).and_then(Operand::as_int).is_some_and(|value| value != 0)
+    }
+
     /// The value of an entry of `!llvm.module.flags`.
     pub fn module_flag(&self, key: &str) -> Option<&Operand> {
         let mut flags = self.named("llvm.module.flags").iter().map(|&id| self.node(id));

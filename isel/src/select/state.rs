@@ -10,6 +10,9 @@ use xllc_backend::machine::{
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Block, Body, ConstantKind, Diagnostic, Edge, Module, Op, Value};
 
+use crate::call::CallState;
+use crate::stack_protector::guard_rank;
+
 const SHORT_BLOCK: usize = 12;
 /// A block of this many instructions takes the buffer in which they were made, since a copy would double their memory.
 const LONG_BLOCK: usize = 1024;
@@ -39,8 +42,7 @@ pub struct Selection<'a> {
     /// The current block's code, last instruction first, then the code for `current` in order.
     code: Vec<Inst>,
     committed: usize,
-    pub(crate) outgoing: Option<Slot>,
-    pub(crate) result_address: Option<Reg>,
+    pub(crate) calls: CallState,
 }
 
 impl<'a> Selection<'a> {
@@ -63,8 +65,7 @@ impl<'a> Selection<'a> {
             first_edges: vec![0; body.block_count()],
             code: Vec::new(),
             committed: 0,
-            outgoing: None,
-            result_address: None,
+            calls: CallState::default(),
         };
         this.machine.registers.reserve(2 * body.value_count());
         this.code.reserve(body.value_count() / body.block_count());
@@ -134,9 +135,7 @@ impl<'a> Selection<'a> {
                                 body.alloca_align(instruction),
                             );
                             self.slots.insert(instruction, slot);
-                            if self.context.stack_guard == Some(instruction) {
-                                self.machine.frame.guard = Some(slot);
-                            }
+                            self.machine.frame.slots[slot].rank = guard_rank(self.context, instruction);
                         }
                         _ => self.machine.frame.has_dynamic_allocas = true,
                     },

@@ -3,8 +3,9 @@
 
 use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, RegSet, Symbol, Unit};
 use xllc_backend::operands;
-use xllc_ir::{CallingConvention, Compound, Module, Result, Type, Value};
+use xllc_ir::{AttributeFlags, CallingConvention, Compound, Module, Result, Type, Value};
 use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
+use xllc_isel::cpu::CallRoute;
 use xllc_isel::select::Selector;
 
 use crate::instructions::{Arm, Reach};
@@ -146,6 +147,10 @@ impl Assigner for Convention<'_> {
         let is_float = matches!(piece.part.scalar, Type::F16 | Type::BF16 | Type::F32 | Type::F64);
         match piece.by_value {
             Some((size, align)) => self.by_value(size, align.max(4)),
+            // As in llc, only the base standard has a register for the static chain.
+            None if !self.uses_vfp && piece.attributes.contains(AttributeFlags::NEST) => {
+                Location::Register(WORD, IP.start())
+            }
             None if self.uses_vfp && (is_float || is_vector) => {
                 self.in_vfp(piece, if piece.part.ty == Type::F64 { DOUBLE } else { SINGLE }, is_vector)
             }
@@ -161,15 +166,15 @@ impl Assigner for Convention<'_> {
 impl ArmSelector<'_> {
     /// The unnamed register arguments are stored right below the stack arguments, so that a `va_list` is one pointer.
     pub fn start_function(&mut self) {
-        let first = if self.starts_variadic { self.assign_parameters().next_core } else { CORE_ARGUMENTS };
-        let unnamed: Vec<(Class, Unit)> = (first..CORE_ARGUMENTS).map(|unit| (WORD, unit)).collect();
-        for (reg, unit) in self.lower_parameters(&unnamed).0.into_iter().zip(first..) {
+        let unnamed =
+            if self.starts_variadic { self.unnamed_registers(&self.assign_parameters()) } else { Vec::new() };
+        for (reg, &(_, unit)) in self.lower_parameters(&unnamed).0.into_iter().zip(&unnamed) {
             let home = self.machine.frame.add_incoming(home_of(unit), 4);
             self.store(Place::Slot(home, 0), 4, reg);
         }
     }
 
-    pub fn start_variadic(&mut self, list: Value) {
+    pub fn fill_variadic_list(&mut self, list: Value) {
         self.starts_variadic = true;
         let named = self.assign_parameters();
         let first = self.machine.frame.add_incoming(named.stack as i64 + home_of(named.next_core), 0);
@@ -188,7 +193,11 @@ impl ArmSelector<'_> {
     }
 
     /// Runs `lower` under the convention of a call.
-    pub fn as_caller(&mut self, call: Value, lower: fn(&mut Self, Value) -> Result<()>) -> Result<()> {
+    pub fn under_convention_of(
+        &mut self,
+        call: Value,
+        lower: fn(&mut Self, Value) -> Result<()>,
+    ) -> Result<()> {
         let uses_vfp =
             self.call_passes_in_vfp(call).ok_or_else(|| self.body.error(call, UNKNOWN_CONVENTION))?;
         if self.subtarget.has(NEON) && self.passes_any(call, |ty| needs_neon(self.module, ty)) {
@@ -203,7 +212,7 @@ impl ArmSelector<'_> {
     /// Calls a runtime function with words in the first registers, and returns `r0`.
     pub fn call_helper(&mut self, name: &str, arguments: &[Reg], clobbers: &'static RegSet) -> Reg {
         let (result, callee) = (self.machine.new_reg(WORD), self.machine.external(name));
-        let mut inst = self.call_of(callee, false);
+        let mut inst = self.call_of(callee, false, true);
         inst.operands.extend([Operand::Def(result, Constraint::Fixed(0)), Operand::Clobbers(clobbers)]);
         inst.operands
             .extend((0..).zip(arguments).map(|(unit, &reg)| Operand::Use(reg, Constraint::Fixed(unit))));
@@ -212,11 +221,30 @@ impl ArmSelector<'_> {
         result
     }
 
-    fn call_of(&mut self, callee: Symbol, is_tail: bool) -> Inst {
-        if self.subtarget.has(LONG_CALLS) {
-            return call_through(self.symbol_address(callee, 0), is_tail, true);
+    /// `None` if the call goes through a register.
+    fn direct_callee(&self, symbol: Symbol) -> Option<Symbol> {
+        match self.route_to_callee(symbol) {
+            _ if self.subtarget.has(LONG_CALLS) => None,
+            CallRoute::Got if self.is_position_independent() => None,
+            CallRoute::Near(near) => Some(near),
+            CallRoute::Plt | CallRoute::Got => Some(symbol),
         }
-        if is_tail { Arm::TailCall } else { Arm::Call }.on(&[Operand::symbol(callee, 0)])
+    }
+
+    /// `is_ip_free` says that `ip` holds no argument.
+    fn call_of(&mut self, callee: Symbol, is_tail: bool, is_ip_free: bool) -> Inst {
+        match self.direct_callee(callee) {
+            Some(direct) => if is_tail { Arm::TailCall } else { Arm::Call }.on(&[Operand::symbol(direct, 0)]),
+            None => call_through(self.symbol_address(callee, 0), is_tail, is_ip_free),
+        }
+    }
+
+    /// Whether a call passes a static chain in `ip`, where a jump through a register needs its callee.
+    fn has_chain_in_way(&self, call: Value) -> bool {
+        let is_nest = |&set| self.module.attributes(set).has(AttributeFlags::NEST);
+        self.call_passes_in_vfp(call) == Some(false)
+            && self.body.call(call).attributes.params.iter().any(is_nest)
+            && self.body.callee(call).and_then(|id| self.direct_callee(Symbol::Global(id))).is_none()
     }
 
     fn base_and_offset(&mut self, place: Place, reach: Reach) -> [Operand; 2] {
@@ -295,15 +323,27 @@ impl<'a> CallLowering<'a> for ArmSelector<'a> {
         self.call_passes_in_vfp(call).is_some_and(|uses_vfp| {
             let differs =
                 |ty: Type| !(ty.is_int() || ty.is_ptr() || ty.is_void()) && uses_vfp != self.uses_vfp;
-            !self.passes_any(call, |ty| differs(ty) || is_needy(ty))
+            !self.passes_any(call, |ty| differs(ty) || is_needy(ty)) && !self.has_chain_in_way(call)
         })
+    }
+
+    fn unnamed_registers(&self, named: &Convention<'a>) -> Vec<(Class, Unit)> {
+        (named.next_core..CORE_ARGUMENTS).map(|unit| (WORD, unit)).collect()
+    }
+
+    fn spread_truth(&mut self, truth: Value) -> Reg {
+        let reg = self.reg(truth);
+        self.emit(Arm::Rsb, &operands![reg, 0])
     }
 
     fn emit_call(&mut self, call: Call) -> Result<()> {
         let callee = self.body.operand(call.instruction, 0);
+        let is_in_ip =
+            |each: &Operand| matches!(each, Operand::Use(_, Constraint::Fixed(unit)) if *unit == IP.start());
+        let is_ip_free = !call.operands.iter().any(is_in_ip);
         let mut inst = match self.symbol_of(callee) {
-            Some((symbol, 0)) => self.call_of(symbol, call.is_tail),
-            _ => call_through(self.reg(callee), call.is_tail, self.is_spent(callee)),
+            Some((symbol, 0)) => self.call_of(symbol, call.is_tail, is_ip_free),
+            _ => call_through(self.reg(callee), call.is_tail, is_ip_free && self.is_spent(callee)),
         };
         inst.operands.extend_from_slice(&call.operands);
         inst.operands.extend((!call.is_tail).then_some(Operand::Clobbers(&CALL_CLOBBERS)));

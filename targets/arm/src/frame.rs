@@ -4,21 +4,31 @@
 //! that are pushed (`r11` may point at its own copy, under that of `lr`), the pushed `d` registers, locals and
 //! spills, and outgoing arguments (where `sp` points).
 
+use xllc_backend::frame::{self, Areas, FrameCode, StackAddress, StackRules};
 use xllc_backend::machine::{
-    Constraint, Inst, MachineFunction, Opcode, Operand, Reg, RegSet, Slot, SlotKind, Tour, refill,
+    Class, Constraint, Inst, MachineFunction, Opcode, Operand, Reg, RegSet, SlotInfo, SlotKind,
 };
 use xllc_backend::operands;
-use xllc_backend::passes::shrink_wrap::FrameRegion;
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{AttributeFlags, Diagnostic, Result};
+use xllc_ir::{AttributeFlags, Block, Result};
 
-use crate::instructions::{Arm, ArmInst, Indexing, add_offset, immediate_parts};
-use crate::passes::scavenge;
+use crate::instructions::{Arm, ArmInst, Condition, Indexing, add_offset, immediate_parts};
+use crate::passes::scavenge::{self, needs_scratch};
 use crate::registers::{
-    BASE, CALLEE_SAVED, D8, D16, DOUBLE, FP, LR, PAIR, PC, SP, WORD, is_vfp, number_of, numbered,
+    BASE, CALLEE_SAVED, D8, D16, DOUBLE, FP, LR, PAIR, PC, SP, WORD, core, is_vfp, number_of, numbered,
 };
 
-pub const STACK_ALIGN: u64 = 8;
+pub const STACK: StackRules = StackRules {
+    stack_pointer: SP,
+    frame_pointer: FP,
+    base_pointer: BASE,
+    align: 8,
+    most_gibibytes: 2,
+    call_pushes: false,
+};
+
+/// It is saved wherever the frame pointer is.
+const PROBE_LIMIT: Reg = LR;
 
 /// What the prologue does, in order.
 #[derive(Clone, Copy, Default)]
@@ -49,11 +59,8 @@ impl Prologue {
 }
 
 struct Layout {
+    areas: Areas,
     prologue: Prologue,
-    align: u64,
-    outgoing: i64,
-    /// What locals are addressed from.
-    base: Reg,
 }
 
 fn bit(reg: Reg) -> u32 {
@@ -61,65 +68,29 @@ fn bit(reg: Reg) -> u32 {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let areas = STACK.lay_out(context)?;
+    let prologue = plan_prologue(&context.machine, &areas);
+    let region = frame::build(context, &Layout { areas, prologue });
+    scavenge::run(context, &region, prologue.core_saves);
     let is_naked = context.attributes().has(AttributeFlags::NAKED);
-    let region = std::mem::take(context.state::<FrameRegion>());
-    let function = &mut context.machine;
-    let layout = lay_out(function)?;
-    let mut lacks_scratch = false;
-    let mut insts = Vec::new();
-    let mut tour = Tour::of_layout(function);
-    while let Some(block) = tour.next(function) {
-        let is_framed = region.contains(block) && !is_naked;
-        let mut old = std::mem::take(&mut function[block].insts);
-        if is_framed && region.starts_at(function, block) {
-            layout.enter(&mut insts);
-        }
-        for inst in old.drain(..) {
-            if is_framed && region.ends_at(function, &inst) {
-                layout.leave(inst, &mut insts);
-            } else {
-                layout.expand(function, inst, &mut insts);
-            }
-        }
-        lacks_scratch = lacks_scratch || insts.iter().any(scavenge::needs_scratch);
-        function[block].insts = refill(old, &mut insts);
-    }
-    if lacks_scratch {
-        let saved = RegSet::of(0..16).iter().filter(|unit| layout.prologue.core_saves >> unit & 1 != 0);
-        let saved = saved.fold(RegSet::EMPTY, |all, unit| all.with(unit..unit + 1));
-        let order = context.analyses.order(function);
-        scavenge::run(function, &order, |block| {
-            if region.contains(block) && !is_naked { saved } else { RegSet::EMPTY }
-        });
-    }
-    *context.state() = if is_naked { Prologue::default() } else { layout.prologue };
+    *context.state() = if is_naked { Prologue::default() } else { prologue };
     Ok(())
 }
 
-fn lay_out(function: &mut MachineFunction) -> Result<Layout> {
-    let (written, allocatable) = (function.written_units(), function.allocatable);
-    let frame = &mut function.frame;
-    let outgoing = frame.outgoing_bytes.min(u32::MAX.into()).next_multiple_of(STACK_ALIGN);
-    let (end, align) = frame.lay_out(outgoing);
-    if end.max(align) >= 1 << 31 {
-        return Err(Diagnostic::new("the stack frame is larger than 2 GiB"));
-    }
-    let base = match (frame.has_dynamic_allocas, align > STACK_ALIGN) {
-        (false, _) => SP,
-        (true, false) => FP,
-        (true, true) => BASE,
-    };
-    let has_frame_pointer = !allocatable.contains(FP.start());
+fn plan_prologue(function: &MachineFunction, areas: &Areas) -> Prologue {
+    let (frame, written) = (&function.frame, function.written_units());
     let kept = (written & CALLEE_SAVED).iter().take_while(|&unit| unit < D8);
-    let mut core_saves = kept.fold(if base == BASE { bit(BASE) } else { 0 }, |all, unit| all | 1 << unit);
-    core_saves |= if has_frame_pointer { bit(FP) } else { 0 };
+    let mut core_saves = kept.fold(0, |all, unit| all | 1 << unit);
+    core_saves |= if areas.base == BASE { bit(BASE) } else { 0 };
+    core_saves |= if frame.has_frame_pointer { bit(FP) } else { 0 };
     // With `lr` among them, popping the registers also returns.
     if core_saves != 0 || frame.has_calls || written.contains(LR.start()) {
         core_saves |= bit(LR);
     }
-    let is_aligned = frame.has_calls || frame.has_dynamic_allocas || end > 0;
-    let spare = (4..12).find(|&unit| allocatable.contains(unit) && core_saves >> unit & 1 == 0);
-    if let Some(unit) = spare.filter(|_| is_aligned && end == 0 && core_saves.count_ones() % 2 == 1) {
+    // One more register aligns the stack in no more instructions.
+    let is_aligned = frame.has_calls || frame.has_dynamic_allocas || areas.end > 0;
+    let spare = (4..12).find(|&unit| function.allocatable.contains(unit) && core_saves >> unit & 1 == 0);
+    if let Some(unit) = spare.filter(|_| is_aligned && areas.end == 0 && core_saves.count_ones() % 2 == 1) {
         core_saves |= 1 << unit;
     }
     let padding = if is_aligned { 4 * u64::from(core_saves.count_ones() % 2) } else { 0 };
@@ -127,17 +98,16 @@ fn lay_out(function: &mut MachineFunction) -> Result<Layout> {
     let doubles = written & RegSet::of(D8..D16);
     let number = |unit| number_of(Reg::physical(unit, 2));
     let homes = frame.slots.values().filter(|slot| slot.kind == SlotKind::Incoming).map(|slot| -slot.offset);
-    let prologue = Prologue {
+    Prologue {
         home_bytes: (homes.fold(0, i64::max) + 7) & !7,
         core_saves,
-        has_frame_pointer,
+        has_frame_pointer: frame.has_frame_pointer,
         double_saves: doubles
             .first()
             .zip(doubles.last())
             .map_or(0, |(first, last)| (2 << number(last)) - (1 << number(first))),
-        local_bytes: ((end + padding).next_multiple_of(STACK_ALIGN) - padding) as i64,
-    };
-    Ok(Layout { prologue, align, outgoing: outgoing as i64, base })
+        local_bytes: ((areas.end + padding).next_multiple_of(STACK.align) - padding) as i64,
+    }
 }
 
 /// A push or a pop, with the operands that tell what it reads or writes.
@@ -160,45 +130,42 @@ pub fn pop_one(reg: Reg) -> Inst {
     transfer(Arm::Pop, bit(reg))
 }
 
-impl Layout {
-    fn is_realigned(&self) -> bool {
-        self.align > STACK_ALIGN
+impl FrameCode for Layout {
+    const RULES: StackRules = STACK;
+
+    fn areas(&self) -> &Areas {
+        &self.areas
     }
 
-    fn address(&self, function: &MachineFunction, slot: Slot) -> (Reg, i64) {
-        let (info, prologue) = (&function.frame.slots[slot], &self.prologue);
-        let from_stack = info.offset
-            + if info.kind == SlotKind::Incoming { prologue.local_bytes + prologue.saved_bytes() } else { 0 };
-        let is_at_distance = self.base == SP && !self.is_realigned();
-        match self.base == FP || info.kind == SlotKind::Incoming && !is_at_distance {
-            true => (FP, from_stack - prologue.local_bytes - prologue.saved_below_frame_pointer()),
-            false => (self.base, from_stack),
+    fn locate(&self, slot: &SlotInfo) -> (Reg, i64) {
+        let prologue = &self.prologue;
+        let is_incoming = slot.kind == SlotKind::Incoming;
+        let from_stack =
+            slot.offset + if is_incoming { prologue.local_bytes + prologue.saved_bytes() } else { 0 };
+        if self.areas.base == FP || is_incoming && !self.areas.is_fixed {
+            (FP, from_stack - prologue.local_bytes - prologue.saved_below_frame_pointer())
+        } else {
+            (self.areas.base, from_stack)
         }
     }
 
-    fn enter(&self, out: &mut Vec<Inst>) {
-        let prologue = &self.prologue;
-        add_offset(SP, SP, -prologue.home_bytes, out);
-        out.extend((prologue.core_saves != 0).then(|| transfer(Arm::Push, prologue.core_saves)));
+    fn enter(&self, function: &mut MachineFunction, out: &mut frame::Prologue) {
+        let (prologue, insts) = (&self.prologue, &mut out.insts);
+        add_offset(SP, SP, -prologue.home_bytes, insts);
+        insts.extend((prologue.core_saves != 0).then(|| transfer(Arm::Push, prologue.core_saves)));
         if prologue.has_frame_pointer {
-            add_offset(FP, SP, prologue.frame_pointer_offset(), out);
+            add_offset(FP, SP, prologue.frame_pointer_offset(), insts);
         }
-        out.extend((prologue.double_saves != 0).then(|| transfer(Arm::Vpush, prologue.double_saves)));
-        add_offset(SP, SP, -prologue.local_bytes, out);
-        if self.is_realigned() {
-            let parts = immediate_parts(self.align as u32 - 1);
-            out.extend(parts.map(|part| Arm::Bic.on(&operands![SP, i64::from(part)]).to(SP)));
-        }
-        if self.base == BASE {
-            add_offset(BASE, SP, 0, out);
-        }
+        insts.extend((prologue.double_saves != 0).then(|| transfer(Arm::Vpush, prologue.double_saves)));
+        out.reserve(function, self, prologue.local_bytes);
     }
 
-    fn leave(&self, exit: Inst, out: &mut Vec<Inst>) {
+    fn leave(&self, _function: &mut MachineFunction, exit: Inst, out: &mut Vec<Inst>) {
         let prologue = &self.prologue;
-        match self.base != SP || self.is_realigned() {
-            true => add_offset(SP, FP, -prologue.saved_below_frame_pointer(), out),
-            false => add_offset(SP, SP, prologue.local_bytes, out),
+        if self.areas.is_fixed {
+            add_offset(SP, SP, prologue.local_bytes, out);
+        } else {
+            add_offset(SP, FP, -prologue.saved_below_frame_pointer(), out);
         }
         out.extend((prologue.double_saves != 0).then(|| transfer(Arm::Vpop, prologue.double_saves)));
         if exit.is(Arm::Return) && prologue.core_saves != 0 && prologue.home_bytes == 0 {
@@ -211,75 +178,108 @@ impl Layout {
         out.push(exit);
     }
 
-    /// Offsets may still be out of reach afterwards, and VFP registers unmoved, where that takes a scratch register.
+    fn copy(&self, to: Reg, from: Reg, out: &mut Vec<Inst>) {
+        let whole = Inst::copy(to, from);
+        if needs_scratch(&whole) {
+            out.push(whole);
+        } else if is_vfp(to) {
+            out.push(if to.width() == 2 { Arm::VmovD } else { Arm::VmovS }.on(&[from.into()]).to(to));
+        } else {
+            (0..to.width().into())
+                .for_each(|unit| add_offset(to.slice(unit, 1), from.slice(unit, 1), 0, out));
+        }
+    }
+
+    fn swap(&self, one: Reg, other: Reg, out: &mut Vec<Inst>) {
+        if is_vfp(one) {
+            out.push(Inst::new(Opcode::SWAP, &operands![Operand::def(one), Operand::def(other), one, other]));
+        } else {
+            let steps = [(one, other), (other, one), (one, other)];
+            out.extend(steps.map(|(to, from)| Arm::Eor.on(&operands![to, from]).to(to)));
+        }
+    }
+
+    fn spill(&self, function: &mut MachineFunction, reg: Reg, to: StackAddress, out: &mut Vec<Inst>) {
+        for_each_access(function, reg, |class, part, more| {
+            out.push(Arm::store(class, 4).on(&operands![part, to.base, to.offset + more]));
+        });
+    }
+
+    fn reload(&self, function: &mut MachineFunction, reg: Reg, from: StackAddress, out: &mut Vec<Inst>) {
+        for_each_access(function, reg, |class, part, more| {
+            out.push(Arm::load(class, 4).on(&operands![from.base, from.offset + more]).to(part));
+        });
+    }
+
+    /// Offsets may still be out of reach afterwards, where that takes a scratch register.
     #[inline]
-    fn expand(&self, function: &MachineFunction, mut inst: Inst, out: &mut Vec<Inst>) {
-        let (start, origin) = (out.len(), inst.origin);
-        let place = |operand: Operand| match operand {
-            Operand::Slot(slot, part) => {
-                let (base, offset) = self.address(function, slot);
-                Some((base, offset + i64::from(part)))
-            }
-            _ => None,
-        };
+    fn expand(&self, function: &mut MachineFunction, mut inst: Inst, out: &mut Vec<Inst>) {
+        let Some(arm) = Arm::of(&inst) else { return out.push(inst) };
+        let start = out.len();
         let number = |index: usize| inst.operands[index].imm().expect("a number");
-        match (inst.opcode, Arm::of(&inst)) {
-            (Opcode::ARGUMENTS | Opcode::UNDEF, _) | (_, Some(Arm::CompilerBarrier)) => {}
-            (Opcode::COPY, _) if inst.reg(0) == inst.reg(1) => {}
-            (Opcode::COPY | Opcode::SWAP, _) if scavenge::needs_scratch(&inst) => out.push(inst),
-            (Opcode::COPY, _) | (_, Some(Arm::SetStackPointer)) => copy(inst.reg(0), inst.reg(1), out),
-            (Opcode::SWAP, _) => {
-                let (one, other) = (inst.reg(0), inst.reg(1));
-                out.extend(
-                    [(one, other), (other, one), (one, other)]
-                        .map(|(to, from)| Arm::Eor.on(&operands![to, from]).to(to)),
-                );
+        let in_frame = |index: usize| {
+            let slot = self.address(function, inst.operands[index])?;
+            Some((slot.base, i64::from((slot.offset + number(index + 1)) as i32)))
+        };
+        match arm {
+            Arm::CompilerBarrier => {}
+            Arm::SetStackPointer => add_offset(SP, inst.reg(1), 0, out),
+            Arm::SlotAddress => {
+                let (base, offset) = in_frame(1).expect("a slot");
+                add_offset(inst.reg(0), base, offset, out);
             }
-            (Opcode::SPILL | Opcode::RELOAD, _) => {
-                let stores = inst.is(Opcode::SPILL);
-                let (reg, (base, offset)) = (
-                    inst.reg(usize::from(stores)),
-                    place(inst.operands[usize::from(!stores)]).expect("a slot"),
-                );
-                let class = function.class_of(reg);
-                let mut access = |class, reg: Reg, offset: i64| {
-                    out.push(match stores {
-                        true => Arm::store(class, 4).on(&operands![reg, base, offset]),
-                        false => Arm::load(class, 4).on(&operands![base, offset]).to(reg),
-                    });
-                };
-                if class == PAIR {
-                    access(WORD, reg.low(), offset);
-                    access(WORD, reg.high(), offset + 4);
-                } else {
-                    access(class, reg, offset);
-                }
+            Arm::AddOutgoing => add_offset(inst.reg(0), inst.reg(1), self.areas.outgoing * number(2), out),
+            Arm::Constant => constant(inst.reg(0), inst.operands[1], out),
+            Arm::ReadThreadPointer => {
+                out.push(Arm::Mrc.on(&operands![15, 0, Operand::def(inst.reg(0)), 13, 0, number(1)]));
             }
-            (_, Some(Arm::SlotAddress)) => {
-                let (base, offset) = place(inst.operands[1]).expect("a slot");
-                add_offset(inst.reg(0), base, i64::from((offset + number(2)) as i32), out);
-            }
-            (_, Some(Arm::AddOutgoing)) => {
-                add_offset(inst.reg(0), inst.reg(1), self.outgoing * number(2), out)
-            }
-            (_, Some(Arm::Constant)) => constant(inst.reg(0), inst.operands[1], out),
-            (_, Some(Arm::ReadThreadPointer)) => {
-                out.push(Arm::Mrc.on(&operands![15, 0, Operand::def(inst.reg(0)), 13, 0, number(1)]))
-            }
-            (_, Some(_)) if inst.indexing() != Indexing::Offset && inst.reg(0) == inst.reg(1) => {
+            Arm::CallProfiler => out.extend([push_one(LR), Arm::Call.on(&inst.operands)]),
+            _ if inst.indexing() != Indexing::Offset && inst.reg(0) == inst.reg(1) => {
                 store_then_step(&inst, out)
             }
-            (_, Some(arm)) if arm.row().reach().is_some() => {
+            _ => {
                 let at = usize::from(arm != Arm::Pld);
-                if let Some((base, offset)) = place(inst.operands[at]) {
-                    let offset = i64::from((offset + number(at + 1)) as i32);
+                if let Some((base, offset)) = arm.row().reach().and_then(|_| in_frame(at)) {
                     inst.operands[at..at + 2].copy_from_slice(&operands![base, offset]);
                 }
                 return out.push(inst);
             }
-            _ => return out.push(inst),
         }
-        out[start..].iter_mut().for_each(|each| each.origin = origin);
+        out[start..].iter_mut().for_each(|each| each.origin = inst.origin);
+    }
+
+    fn move_stack(&self, bytes: i64, out: &mut Vec<Inst>) {
+        add_offset(SP, SP, bytes, out);
+    }
+
+    fn align_stack(&self, align: u64, out: &mut Vec<Inst>) {
+        let parts = immediate_parts(align as u32 - 1);
+        out.extend(parts.map(|part| Arm::Bic.on(&operands![SP, i64::from(part)]).to(SP)));
+    }
+
+    fn touch_stack(&self, out: &mut Vec<Inst>) {
+        out.push(Arm::Str.on(&operands![core(0), SP, 0]));
+    }
+
+    fn set_probe_limit(&self, bytes: i64, out: &mut Vec<Inst>) {
+        add_offset(PROBE_LIMIT, SP, -bytes, out);
+    }
+
+    fn branch_above_probe_limit(&self, again: Block, out: &mut Vec<Inst>) {
+        let mut branch = Arm::BranchIf.on(&[again.into()]);
+        branch.set_condition(Condition::NE);
+        out.extend([Arm::Cmp.on(&operands![SP, PROBE_LIMIT]), branch]);
+    }
+}
+
+/// Calls `visit` with the class, the register and the offset of each access that moves `reg`.
+fn for_each_access(function: &MachineFunction, reg: Reg, mut visit: impl FnMut(Class, Reg, i64)) {
+    match function.class_of(reg) {
+        PAIR => {
+            visit(WORD, reg.low(), 0);
+            visit(WORD, reg.high(), 4);
+        }
+        class => visit(class, reg, 0),
     }
 }
 
@@ -301,15 +301,6 @@ fn store_then_step(store: &Inst, out: &mut Vec<Inst>) {
                 .shifted(store.shift())
                 .to(base),
         ),
-    }
-}
-
-fn copy(to: Reg, from: Reg, out: &mut Vec<Inst>) {
-    match (is_vfp(to), to.width()) {
-        (true, width) => out.push(Arm::VmovS.plus(usize::from(width - 1)).on(&[from.into()]).to(to)),
-        (false, width) => {
-            (0..width.into()).for_each(|unit| add_offset(to.slice(unit, 1), from.slice(unit, 1), 0, out))
-        }
     }
 }
 

@@ -40,6 +40,10 @@ operations! {
     Rotate "arm.ror" NONE;
     /// (pointer): an atomic load of an `i64`.
     LoadDouble "arm.ldrexd" UNKNOWN;
+    /// (pointer): a volatile load of an `i64`.
+    LoadPair "arm.ldrd" UNKNOWN;
+    /// (pointer, low, high)
+    StorePair "arm.strd" UNKNOWN;
 }
 
 impl Own {

@@ -16,5 +16,6 @@ pub const RULES: &[Rule] = &[
     // Only the M profile has the instructions.
     accepted(StringAttribute, &["branch-target-enforcement", "sign-return-address"]),
     honoured(Convention, &["arm_aapcs_vfpcc", "arm_aapcscc", "coldcc"]),
-    honoured(ModuleFlag, &["min_enum_size", "wchar_size"]),
+    honoured(StringAttribute, &["probe-stack", "stack-probe-size"]),
+    honoured(ModuleFlag, &["min_enum_size", "override-stack-alignment", "wchar_size"]),
 ];

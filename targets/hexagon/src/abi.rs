@@ -1,13 +1,12 @@
 //! The calling convention: r0 to r5, with even pairs for 64 bits, and then the stack.
 
-use xllc_backend::machine::{Class, Constraint, Inst, Memory, Object, Operand, Reg, SlotKind, Symbol, Unit};
+use xllc_backend::machine::{Class, Constraint, Inst, Memory, Object, Operand, Reg, SlotKind, Unit};
 use xllc_backend::operands;
-use xllc_ir::{Access, Op, Result, Type, Value};
+use xllc_ir::{Access, Op, Result, TailKind, Type, Value};
 use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
 use xllc_isel::select::Selector;
 
-use crate::instructions::{Hex, Relocation};
-use crate::processors::LONG_CALLS;
+use crate::instructions::Hex;
 use crate::registers::{CALL_CLOBBERS, LR, PAIR, SP, WORD};
 use crate::select::HexagonSelector;
 
@@ -65,10 +64,8 @@ impl HexagonSelector<'_> {
             self.lower_parameters(&[]);
             return;
         };
-        let unnamed = self.named_extent().0..ARGUMENT_REGISTERS;
-        let wanted: Vec<(Class, Unit)> = unnamed.clone().map(|unit| (WORD, unit)).collect();
-        let (regs, _) = self.lower_parameters(&wanted);
-        for (reg, unit) in regs.into_iter().zip(unnamed) {
+        let unnamed = self.unnamed_registers(&self.assign_parameters());
+        for (reg, &(_, unit)) in self.lower_parameters(&unnamed).0.into_iter().zip(&unnamed) {
             let offset = 4 * i64::from(unit);
             self.store(Place::Slot(area, offset), 4, reg);
             self.touches_memory(Memory { object: Object::Local(area), ..Memory::spill(area, offset, 4) });
@@ -76,7 +73,7 @@ impl HexagonSelector<'_> {
     }
 
     /// On Linux a `va_list` is (next saved register, end of those, next stack argument); elsewhere, just the last.
-    pub fn start_variadic(&mut self, list: Value) {
+    pub fn fill_variadic_list(&mut self, list: Value) {
         let (registers, bytes) = self.named_extent();
         let stack = self.machine.frame.add_incoming(bytes as i64, 0);
         let mut fields = vec![Place::Slot(stack, 0)];
@@ -95,32 +92,33 @@ impl HexagonSelector<'_> {
         }
     }
 
-    /// Calls a helper with words in the first registers, and returns r0.
-    pub fn call_helper(&mut self, callee: Operand, arguments: &[Reg]) -> Reg {
-        let result = self.machine.new_reg(WORD);
-        let mut inst = Inst::new(
-            Hex::Call,
-            &[
-                callee,
-                Operand::Def(result, Constraint::Fixed(0)),
-                SP.into(),
-                Operand::Clobbers(&CALL_CLOBBERS),
-            ],
-        );
-        inst.operands
-            .extend((0..).zip(arguments).map(|(unit, &reg)| Operand::Use(reg, Constraint::Fixed(unit))));
-        self.machine.frame.has_calls = true;
-        self.push(inst);
-        result
+    /// Calls a runtime function with words in the first registers, and returns r0.
+    pub fn call_helper(&mut self, name: &str, arguments: &[Reg]) -> Reg {
+        let callee = self.machine.external(name);
+        let call = self.call_of(callee, false);
+        self.call_with_words(call, arguments)
     }
 
-    pub fn direct_callee(&self, symbol: Symbol) -> Operand {
-        let is_far = self.is_pic() && self.is_preemptible(symbol);
-        Operand::Symbol {
-            symbol,
-            offset: 0,
-            relocation: if is_far { Relocation::Plt } else { Relocation::Absolute } as u8,
-        }
+    pub fn call_with_words(&mut self, mut call: Inst, arguments: &[Reg]) -> Reg {
+        let result = self.machine.new_reg(WORD);
+        call.operands.extend([
+            Operand::Def(result, Constraint::Fixed(0)),
+            SP.into(),
+            Operand::Clobbers(&CALL_CLOBBERS),
+        ]);
+        call.operands
+            .extend((0..).zip(arguments).map(|(unit, &reg)| Operand::Use(reg, Constraint::Fixed(unit))));
+        self.machine.frame.has_calls = true;
+        self.push(call);
+        result
+    }
+}
+
+pub fn call_through(callee: Reg, is_tail: bool) -> Inst {
+    if is_tail {
+        Inst::new(Hex::Return, &[Operand::Use(callee, Constraint::Fixed(TAIL_CALLEE))])
+    } else {
+        Inst::new(Hex::CallRegister, &[callee.into()])
     }
 }
 
@@ -171,27 +169,29 @@ impl<'a> CallLowering<'a> for HexagonSelector<'a> {
         if size <= 12 * align.min(8) {
             return copy_inline(self, to, from, size, align);
         }
-        let (to, size, memcpy) =
-            (self.address_of(to), self.word(size as i64), self.machine.external("memcpy"));
-        self.call_helper(self.direct_callee(memcpy), &[to, from, size]);
+        let (to, size) = (self.address_of(to), self.word(size as i64));
+        self.call_helper("memcpy", &[to, from, size]);
     }
 
-    fn allows_tail_call(&self, _call: Value) -> bool {
-        !self.module.signature(self.body.function).variadic
+    fn allows_tail_call(&self, call: Value) -> bool {
+        self.body.call(call).tail == TailKind::MustTail || !self.module.signature(self.body.function).variadic
+    }
+
+    fn unnamed_registers(&self, named: &Convention) -> Vec<(Class, Unit)> {
+        let units = named.next..if named.variadic_in_registers { ARGUMENT_REGISTERS } else { 0 };
+        units.map(|unit| (WORD, unit)).collect()
+    }
+
+    fn spread_truth(&mut self, truth: Value) -> Reg {
+        let predicate = self.reg(truth);
+        self.emit(Hex::MuxImmImm, &operands![predicate, -1, 0])
     }
 
     fn emit_call(&mut self, call: Call) -> Result<()> {
         let callee = self.body.operand(call.instruction, 0);
-        let symbol =
-            self.symbol_of(callee).filter(|&(_, offset)| offset == 0 && !self.subtarget.has(LONG_CALLS));
-        let mut inst = match (symbol, call.is_tail) {
-            (Some((symbol, _)), is_tail) => {
-                Inst::new(if is_tail { Hex::TailCall } else { Hex::Call }, &[self.direct_callee(symbol)])
-            }
-            (None, true) => {
-                Inst::new(Hex::Return, &[Operand::Use(self.reg(callee), Constraint::Fixed(TAIL_CALLEE))])
-            }
-            (None, false) => Inst::new(Hex::CallRegister, &[self.reg(callee).into()]),
+        let mut inst = match self.symbol_of(callee) {
+            Some((symbol, 0)) => self.call_of(symbol, call.is_tail),
+            _ => call_through(self.reg(callee), call.is_tail),
         };
         inst.operands.extend_from_slice(&call.operands);
         inst.operands.push(SP.into());
@@ -206,36 +206,18 @@ impl<'a> CallLowering<'a> for HexagonSelector<'a> {
     }
 }
 
-/// Expands `va_arg` and `va_copy`, which front ends seldom leave to the back end.
+/// Expands `va_arg`, which front ends seldom leave to the back end.
 pub fn expand_variadic(context: &mut xllc_backend::pipeline::FunctionContext) -> Result<()> {
     use xllc_backend::expr::Emitter;
     use xllc_ir::{Builder, IntPredicate};
 
     let fields = if context.subtarget::<crate::machine::Subtarget>().is_musl { 3 } else { 1 };
     let (module, body) = (context.module, &mut context.body);
-    let is_copy =
-        |each: Value| body.intrinsic_name(module, each).is_some_and(|name| name.starts_with("llvm.va_copy"));
-    let found = body.blocks().flat_map(|block| body.instructions(block));
-    let found: Vec<Value> = found
-        .filter(|&each| body.op(each) == Op::VaArg || body.op(each) == Op::Call && is_copy(each))
-        .collect();
     let word = Access::aligned(4);
-    for instruction in found {
-        let (ty, is_read) = (body.ty(instruction), body.op(instruction) == Op::VaArg);
+    for instruction in xllc_backend::transform::find_instructions(body, |op| op == Op::VaArg) {
+        let ty = body.ty(instruction);
         let mut builder = Builder::before(module, body, instruction);
         let emitter = Emitter::new(&mut builder);
-        if !is_read {
-            let (to, from) = (emitter.operand(instruction, 1), emitter.operand(instruction, 2));
-            (0..fields).for_each(|field| {
-                emitter.store(
-                    to.offset(4 * field),
-                    emitter.load(Type::I32, from.offset(4 * field), word),
-                    word,
-                )
-            });
-            builder.remove(instruction);
-            continue;
-        }
         let list = emitter.operand(instruction, 0);
         let (align, size) =
             (i64::from(module.align_of(ty).clamp(4, 8)), module.size_of(ty).next_multiple_of(4) as i64);

@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, SlotKind, Unit};
-use xllc_ir::{AttributeFlags, CallingConvention, Result, Type, Value};
+use xllc_ir::{AttributeFlags, CallingConvention, Result, TailKind, Type, Value};
 use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
 use xllc_isel::select::Selector;
 
-use crate::instructions::{Address, Form, Size, X};
-use crate::registers::{CALL_CLOBBERS, GPR, R11, RAX, RCX, RDI, RDX, RSI, SP, ST0, XMM, XMM0};
+use crate::instructions::{Address, Form, Modifiers, Size, X};
+use crate::registers::{CALL_CLOBBERS, GPR, R10, R11, RAX, RCX, RDI, RDX, RSI, SP, ST0, XMM, XMM0};
 use crate::select::{X86Selector, class_of_type};
 
 const ARGUMENTS: &[Unit] = &[RDI, RSI, RDX, RCX, 8, 9];
@@ -41,6 +41,7 @@ impl Assigner for Convention {
         let stays_off = std::mem::take(&mut self.is_split_off);
         match class {
             _ if piece.by_value.is_some() || stays_off => {}
+            GPR if piece.attributes.contains(AttributeFlags::NEST) => return Location::Register(GPR, R10),
             _ if ty == Type::F80 => {
                 if self.is_result && self.extended < 2 {
                     self.extended += 1;
@@ -108,7 +109,7 @@ impl X86Selector<'_> {
     }
 
     /// A `va_list` is (offset of the next general register, of the next vector one, next stack argument, save area).
-    pub fn start_variadic(&mut self, list: Value) {
+    pub fn fill_variadic_list(&mut self, list: Value) {
         let named = self.assign_parameters();
         let stack = self.machine.frame.add_incoming(named.stack as i64, 0);
         let area = self
@@ -124,6 +125,37 @@ impl X86Selector<'_> {
         for (offset, slot) in [(8, stack), (16, area)] {
             let start = self.address_of(Place::Slot(slot, 0));
             self.store(Place::Pointer(list, offset), 8, start);
+        }
+    }
+
+    /// The instruction that goes to the callee, short of its arguments.
+    fn transfer_to(&mut self, callee: Value, call: &Call) -> Inst {
+        let flags = self.body.call_flags(self.module, call.instruction);
+        let mut inst = match self.symbol_of(callee) {
+            Some((symbol, 0)) => self.call_of(symbol, call.is_tail).inst(),
+            _ => {
+                let mut inst = self.transfer_through(callee, call);
+                inst.modifiers |=
+                    if flags.contains(AttributeFlags::NOCF_CHECK) { Modifiers::NO_TRACK } else { 0 };
+                inst
+            }
+        };
+        inst.modifiers |=
+            if flags.contains(AttributeFlags::RETURNS_TWICE) { Modifiers::RETURNS_TWICE } else { 0 };
+        inst
+    }
+
+    fn transfer_through(&mut self, pointer: Value, call: &Call) -> Inst {
+        if call.is_tail {
+            let mut inst = Form::from(X::TailCallIndirect).inst();
+            inst.operands.push(Operand::Use(self.reg(pointer), Constraint::Fixed(R11)));
+            return inst;
+        }
+        // A folded address could find no registers left beside the arguments'.
+        if call.operands.len() > 4 || self.is_short_pointer(pointer) {
+            X::CallIndirect.on(self.reg(pointer)).inst()
+        } else {
+            X::CallIndirect.on(self.place(pointer)).inst()
         }
     }
 
@@ -183,9 +215,10 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
         if size <= 256 {
             return copy_inline(self, to, from, size, 16);
         }
-        let (to, size, memcpy) =
-            (self.address_of(to), self.integer(size as i64), self.machine.external("memcpy"));
-        let mut inst = X::Call.imm(self.direct_callee(memcpy)).inst();
+        let (to, size) = (self.address_of(to), self.integer(size as i64));
+        let memcpy = self.machine.external("memcpy");
+        self.machine.frame.has_calls = true;
+        let mut inst = self.call_of(memcpy, false).inst();
         inst.operands.extend(
             ARGUMENTS
                 .iter()
@@ -197,7 +230,19 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
     }
 
     fn allows_tail_call(&self, call: Value) -> bool {
-        self.struct_result().is_none() && self.extended_results(self.body.ty(call)) == 0
+        self.body.call(call).tail == TailKind::MustTail
+            || self.struct_result().is_none() && self.extended_results(self.body.ty(call)) == 0
+    }
+
+    /// `al` holds how many of the vector registers are used.
+    fn unnamed_registers(&self, named: &Convention) -> Vec<(Class, Unit)> {
+        let general = ARGUMENTS[named.general..].iter().chain([&RAX]).map(|&unit| (GPR, unit));
+        general.chain((named.vector..VECTOR_ARGUMENTS).map(|index| (XMM, XMM0 + index))).collect()
+    }
+
+    fn spread_truth(&mut self, truth: Value) -> Reg {
+        let reg = self.reg(truth);
+        self.put(X::Negate.on(reg))
     }
 
     fn emit_call(&mut self, mut call: Call) -> Result<()> {
@@ -214,23 +259,12 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
             .filter_map(|each| each.reg())
             .collect();
         call.operands.retain(|each| fixed_unit(each) < ST0);
-        let mut inst: Inst = match (self.symbol_of(callee).filter(|&(_, offset)| offset == 0), call.is_tail) {
-            (Some((symbol, _)), is_tail) => {
-                if is_tail { X::TailCall } else { X::Call }.imm(self.direct_callee(symbol)).inst()
-            }
-            (None, true) => {
-                let mut inst = Form::from(X::TailCallIndirect).inst();
-                inst.operands.push(Operand::Use(self.reg(callee), Constraint::Fixed(R11)));
-                inst
-            }
-            // A folded address could find no registers left beside the arguments'.
-            (None, false) if call.operands.len() > 4 => X::CallIndirect.on(self.reg(callee)).inst(),
-            (None, false) => X::CallIndirect.on(self.place(callee)).inst(),
-        };
+        let mut inst = self.transfer_to(callee, &call);
         inst.operands.extend_from_slice(&call.operands);
-        if info.fixed_arguments.is_some() {
-            let vectors = call.operands.iter().filter(|each| each.as_use().is_some()).map(fixed_unit).max();
-            let count = self.integer((vectors.unwrap_or(0) + 1).saturating_sub(XMM0).into());
+        let uses = || call.operands.iter().filter(|each| each.as_use().is_some()).map(fixed_unit);
+        // A thunk passes on the count that it was given.
+        if info.fixed_arguments.is_some() && uses().all(|unit| unit != RAX) {
+            let count = self.integer((uses().max().unwrap_or(0) + 1).saturating_sub(XMM0).into());
             inst.operands.push(Operand::Use(count, Constraint::Fixed(RAX)));
         }
         if !call.is_tail {

@@ -34,6 +34,7 @@ const GOTPCREL: u32 = 9;
 const TLSGD: u32 = 19;
 const GOTTPOFF: u32 = 22;
 const TPOFF32: u32 = 23;
+const GOTPCRELX: u32 = 41;
 const REX_GOTPCRELX: u32 = 42;
 
 /// After this many rounds of relaxation every branch is made long, so that no input takes quadratic time.
@@ -133,6 +134,7 @@ pub fn encode_form(out: &mut Vec<u8>, form: &Form) -> Option<Fixup> {
     let prefixes = [
         (modifiers & Modifiers::FS != 0, 0x64),
         (modifiers & Modifiers::GS != 0, 0x65),
+        (modifiers & Modifiers::NO_TRACK != 0, 0x3e),
         (size == Size::Half, 0x66),
         (modifiers & Modifiers::LOCK != 0, 0xf0),
         (row.prefix != 0, row.prefix),
@@ -162,6 +164,7 @@ pub fn encode_form(out: &mut Vec<u8>, form: &Form) -> Option<Fixup> {
         () if is(Relocation::InitialExec) => GOTTPOFF,
         () if is(Relocation::GeneralDynamic) => TLSGD,
         () if is(Relocation::Got) && form.x == X::Move => REX_GOTPCRELX,
+        () if is(Relocation::Got) && row.place.role == b'J' => GOTPCRELX,
         () if is(Relocation::Got) => GOTPCREL,
         () if row.immediate.role == b't' => PLT32,
         () => PC32,

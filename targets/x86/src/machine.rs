@@ -70,6 +70,8 @@ impl TargetMachine for X86 {
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
-        join_module(context, functions, (&AttSyntax, &encode::ELF), context.new_stream())
+        let mut out = context.new_stream();
+        passes::entries::emit_property_note(context, &mut out);
+        join_module(context, functions, (&AttSyntax, &encode::ELF), out)
     }
 }

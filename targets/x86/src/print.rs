@@ -93,7 +93,12 @@ fn print_address(text: &mut Text, address: Address, name: &impl Namer) {
 pub fn print_form(text: &mut Text, form: &Form, name: &impl Namer) {
     let row = form.x.row();
     let Some((&last, stem)) = row.mnemonic.as_bytes().split_last() else { return };
-    text.str(if form.modifiers & Modifiers::LOCK != 0 { "\tlock " } else { "\t" }).raw(stem);
+    let prefix = match form.modifiers & (Modifiers::LOCK | Modifiers::NO_TRACK) {
+        0 => "\t",
+        Modifiers::LOCK => "\tlock ",
+        _ => "\tnotrack ",
+    };
+    text.str(prefix).raw(stem);
     match last {
         b'*' => text.byte(b"bwlq"[form.size() as usize]),
         b'?' => text.str(form.condition().name()),

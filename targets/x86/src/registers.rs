@@ -8,6 +8,7 @@ pub const RDX: Unit = 2;
 pub const RBX: Unit = 3;
 pub const RSI: Unit = 6;
 pub const RDI: Unit = 7;
+pub const R10: Unit = 10;
 pub const R11: Unit = 11;
 pub const XMM0: Unit = 16;
 pub const FLAGS: Unit = 32;

@@ -11,15 +11,14 @@ pub const RULES: &[Rule] = &[
     honoured(Attribute, &["nocf_check"]),
     refused(Attribute, &["fn_ret_thunk_extern", "speculative_load_hardening"],
         "code is not hardened against speculation"),
-    honoured(StringAttribute, &["probe-stack", "stack-probe-size"]),
+    honoured(StringAttribute, &["fentry-call", "probe-stack", "stack-probe-size"]),
     refused(StringAttribute, &["use-soft-float"], "floats are computed by SSE2").unless(&["false"]),
     refused(StringAttribute, &["no_caller_saved_registers"], USUAL_REGISTERS),
     refused(CallAttribute, &["no_callee_saved_registers"], USUAL_REGISTERS),
     honoured(Convention, &["coldcc", "x86_64_sysvcc"]),
     // They differ from C only in 32-bit code.
     accepted(Convention, &["x86_fastcallcc", "x86_stdcallcc", "x86_thiscallcc"]),
-    honoured(ModuleFlag, &["cf-protection-branch", "cf-protection-return"]),
+    honoured(ModuleFlag, &["cf-protection-branch", "cf-protection-return", "override-stack-alignment"]),
     refused(ModuleFlag, &["Code Model"], ONE_CODE_MODEL).unless(&["1"]),
-    refused(ModuleFlag, &["override-stack-alignment"], "the stack is aligned to 16 bytes").unless(&["0", "16"]),
     refused(Property, &["code_model"], ONE_CODE_MODEL).unless(&["small"]),
 ];

@@ -25,8 +25,10 @@ define float @unaligned(ptr %from, ptr %to) {
 ; CHECK-LABEL: device:
 ; CHECK-NOT: {{stm|strd}}
 ; CHECK: bx lr
-define void @device(ptr %port, i64 %value) {
-  store volatile i64 %value, ptr %port
+define void @device(ptr %port, i32, i32 %low, i32 %high) {
+  %next = getelementptr i32, ptr %port, i32 1
+  store volatile i32 %low, ptr %port
+  store volatile i32 %high, ptr %next
   ret void
 }
 

@@ -10,8 +10,9 @@
 declare void @callee()
 
 ; CHECK-LABEL: read_near:
-; CHECK: movl near+8(%rip), %eax
-; OBJECT: R_X86_64_PC32 {{.*}} near + 4
+; SHARED: movl .Lnear$local+8(%rip), %eax
+; PROGRAM: movl near+8(%rip), %eax
+; OBJECT: R_X86_64_PC32 {{.*}} .Lnear$local + 4
 define i32 @read_near() {
   %v = load i32, ptr getelementptr (i8, ptr @near, i64 8)
   ret i32 %v

@@ -323,6 +323,8 @@ rows! {
     /// (count): adds that many times the size of the outgoing arguments.
     AddOutgoing PLAIN "" = 0 [W12, R16];
     SetStackPointer EFFECT "" = 0 [W12, R0];
+    /// (symbol): pushes `lr` for the callee to pop, and calls.
+    CallProfiler CALL "" = 0 [];
     /// Keeps accesses on their side of it, and makes no code.
     CompilerBarrier EFFECT "" = 0 [];
     /// (table)

@@ -16,6 +16,7 @@ use xllc_backend::passes::{propagate_copies, shrink_wrap};
 use xllc_backend::pipeline::{FunctionContext, Pass, Point};
 use xllc_backend::transform::join_bytes::JOIN_BYTES;
 use xllc_ir::Result;
+use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
 use xllc_isel::exceptions::PREPARE_EXCEPTIONS;
 
 use crate::registers::LR;
@@ -28,7 +29,12 @@ const FOLD_COMPARES: Pass = Pass::optional("arm-fold-compares", compares::fold);
 
 pub fn at(point: Point) -> Vec<Pass> {
     match point {
-        Point::Prepared => vec![Pass::required("arm-prepare", prepare::run), PREPARE_EXCEPTIONS],
+        Point::Prepared => vec![
+            Pass::required("arm-prepare", prepare::run),
+            PREPARE_EXCEPTIONS,
+            PROFILING_HOOKS,
+            Pass::required("split-allocas", |context| split_allocas(context, &frame::STACK)),
+        ],
         Point::BeforeLegalize => vec![JOIN_BYTES, Pass::optional("arm-long-multiply", long_multiply::run)],
         Point::Select => vec![Pass::required("arm-isel", select::run)],
         Point::MachineSsa => vec![

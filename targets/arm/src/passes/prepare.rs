@@ -1,48 +1,68 @@
-//! Expands what only ARM does its way: `va_arg`, atomic loads of eight bytes, and the end of a C++ clean-up.
+//! Expands what only ARM does its way: `va_arg`, atomic and volatile accesses of eight bytes, and the end of a C++
+//! clean-up.
 
 use xllc_backend::emit::personality_of;
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
-use xllc_ir::{Access, Builder, Op, Result, Type};
+use xllc_ir::{Access, Builder, Op, Result, Type, Value};
 
-use crate::legalize::Own;
+use crate::legalize::{Own, halves};
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, body) = (context.module, &mut context.body);
     let is_cxx = personality_of(module, body.function)
         .is_some_and(|id| &*module.globals[id].name == b"__gxx_personality_v0");
-    for instruction in find_instructions(body, |op| matches!(op, Op::VaArg | Op::Load | Op::Resume)) {
-        let (op, ty) = (body.op(instruction), body.ty(instruction));
-        let is_double_load =
-            |access: Access| access.is_atomic() && access.align() >= 8 && module.store_size(ty) == 8;
-        if op == Op::Load && !is_double_load(body.access(instruction)) || op == Op::Resume && !is_cxx {
-            continue;
-        }
+    for instruction in
+        find_instructions(body, |op| matches!(op, Op::VaArg | Op::Load | Op::Store | Op::Resume))
+    {
         let mut builder = Builder::before(module, body, instruction);
-        if op == Op::Resume {
-            // The C++ runtime keeps the exception that is being cleaned up after.
-            builder.call_external(Type::VOID, "__cxa_end_cleanup", &[]);
-            builder.rewrite(instruction, Op::Unreachable, &[]);
-            continue;
+        match builder.op(instruction) {
+            Op::Resume if is_cxx => {
+                // The C++ runtime keeps the exception that is being cleaned up after.
+                builder.call_external(Type::VOID, "__cxa_end_cleanup", &[]);
+                builder.rewrite(instruction, Op::Unreachable, &[]);
+            }
+            Op::Resume => {}
+            Op::VaArg => {
+                let ty = builder.ty(instruction);
+                let argument = next_argument(Emitter::new(&mut builder).operand(instruction, 0), ty).value;
+                builder.replace(instruction, argument);
+            }
+            _ if builder.access(instruction).is_plain() => {}
+            _ => keep_doubleword_whole(&mut builder, instruction),
         }
-        let emitter = Emitter::new(&mut builder);
-        let pointer = emitter.operand(instruction, 0);
-        let value = if op == Op::VaArg {
-            next_argument(pointer, ty)
-        } else {
-            Own::LoadDouble.emit(Type::I64, &[pointer]).bits_as(ty)
-        }
-        .value;
-        if op == Op::Load
-            && let access = builder.access(instruction)
-            && access.ordering.acquires()
-        {
-            builder.fence(Access { ordering: access.ordering, scope: access.scope, ..Access::aligned(1) });
-        }
-        builder.replace(instruction, value);
     }
     Ok(())
+}
+
+/// An atomic load of eight bytes, and a volatile access of an `i64`, is one instruction.
+fn keep_doubleword_whole(builder: &mut Builder, instruction: Value) {
+    let (access, ty) = (builder.access(instruction), builder.accessed_type(instruction));
+    let is_load = builder.op(instruction) == Op::Load;
+    let own = match (access.is_atomic(), is_load) {
+        (true, true) if access.align() >= 8 && builder.module.store_size(ty) == 8 => Own::LoadDouble,
+        (false, _) if access.align() >= 4 && ty == Type::I64 => {
+            if is_load {
+                Own::LoadPair
+            } else {
+                Own::StorePair
+            }
+        }
+        _ => return,
+    };
+    let emitter = Emitter::new(builder);
+    let pointer = emitter.operand(instruction, 0);
+    if !is_load {
+        let [low, high] = halves(emitter.operand(instruction, 1));
+        own.emit(Type::VOID, &[pointer, low, high]);
+        return builder.remove(instruction);
+    }
+    let loaded = own.emit(Type::I64, &[pointer]).bits_as(ty).value;
+    if access.ordering.acquires() {
+        builder.fence(Access { ordering: access.ordering, scope: access.scope, ..Access::aligned(1) });
+    }
+    builder.replace(instruction, loaded);
 }
 
 fn next_argument(list: Expr<'_>, ty: Type) -> Expr<'_> {

@@ -1,12 +1,14 @@
-//! Finds a scratch register for the few instructions that need one after allocation, so that none is reserved.
+//! The few instructions that need a scratch register after allocation.
 //!
 //! They are accesses whose offset in the frame is out of reach, swaps of VFP units, and copies of one half of an
 //! upper `d` register. Where no register is dead, one is pushed for the moment.
 
 use smallvec::SmallVec;
-use xllc_backend::analysis::Order;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, RegSet};
+use xllc_backend::frame::scavenge::{self, Scavenger};
+use xllc_backend::machine::{Inst, Opcode, Operand, Reg, RegSet};
 use xllc_backend::operands;
+use xllc_backend::passes::shrink_wrap::FrameRegion;
+use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Block;
 
 use crate::frame::{pop_one, push_one};
@@ -30,27 +32,32 @@ pub fn needs_scratch(inst: &Inst) -> bool {
     }
 }
 
-/// `saved` gives the registers that the prologue has pushed when a block runs.
-pub fn run(function: &mut MachineFunction, order: &Order, saved: impl Fn(Block) -> RegSet) {
-    let liveness = PhysicalLiveness::new(function, order);
-    let volatile = CALL_CLOBBERS - RegSet::of(LR.units());
-    for &block in order.blocks() {
-        if !function[block].insts.iter().any(needs_scratch) {
-            continue;
-        }
-        let usable = (volatile | saved(block)) & function.allocatable & RegSet::of(0..S0);
-        let (mut live, mut reversed) = (liveness.live_out(function, block), Vec::new());
-        for inst in std::mem::take(&mut function[block].insts).into_iter().rev() {
-            // What a load overwrites is dead before it, and so serves as its own scratch.
-            PhysicalLiveness::step_back(function.isa, &inst, &mut live);
-            if needs_scratch(&inst) {
-                reversed.extend(with_scratch(inst, usable - live).into_iter().rev());
-            } else {
-                reversed.push(inst);
-            }
-        }
-        reversed.reverse();
-        function[block].insts = reversed;
+struct Frame<'a> {
+    region: &'a FrameRegion,
+    /// The core registers that the prologue pushes.
+    saved: RegSet,
+}
+
+pub fn run(context: &mut FunctionContext, region: &FrameRegion, core_saves: u32) {
+    if context.machine.instructions().any(needs_scratch) {
+        let saved = (0..S0).filter(|unit| core_saves >> unit & 1 != 0);
+        let saved = saved.fold(RegSet::EMPTY, |all, unit| all.with(unit..unit + 1));
+        scavenge::run(context, &Frame { region, saved });
+    }
+}
+
+impl Scavenger for Frame<'_> {
+    fn needs_scratch(&self, inst: &Inst) -> bool {
+        needs_scratch(inst)
+    }
+
+    fn usable(&self, block: Block) -> RegSet {
+        let volatile = (CALL_CLOBBERS & RegSet::of(0..S0)) - RegSet::of(LR.units());
+        if self.region.contains(block) { volatile | self.saved } else { volatile }
+    }
+
+    fn rewrite(&self, inst: Inst, dead: RegSet) -> Vec<Inst> {
+        with_scratch(inst, dead)
     }
 }
 

@@ -3,6 +3,7 @@
 use xllc_backend::lowering::Part;
 use xllc_backend::machine::{Class, Reg};
 use xllc_ir::{Type, Value};
+use xllc_isel::cpu::store_in_frame;
 use xllc_isel::inline_asm::{AsmRegister, AsmSelector};
 use xllc_isel::select::{Regs, Selector};
 
@@ -27,6 +28,10 @@ impl<'a> AsmSelector<'a> for ArmSelector<'a> {
                 fits.then_some(AsmRegister { class, fixed: Some(reg.start()) })
             }
         }
+    }
+
+    fn asm_input_in_memory(&mut self, value: Value) -> Option<Reg> {
+        store_in_frame(self, value)
     }
 
     fn asm_clobber(&self, name: &str) -> Option<Reg> {

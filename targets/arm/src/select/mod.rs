@@ -10,8 +10,10 @@ mod compare;
 mod control;
 mod float;
 mod integer;
+mod intrinsics;
 mod memory;
 mod operands;
+mod stack;
 mod symbols;
 mod wide;
 
@@ -19,20 +21,18 @@ use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashMap;
 use xllc_backend::analysis::KnownBits;
-use xllc_backend::machine::{Class, Inst, Opcode, Operand, OperandKind, Reg, SlotKind};
+use xllc_backend::machine::{Class, Inst, Opcode, Operand, OperandKind, Reg};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Diagnostic, Op, Result, Type, Value};
 use xllc_isel::call::{CallLowering, Place};
+use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
 
 use crate::abi::{NEON_ARGUMENT, UNKNOWN_CONVENTION, needs_neon, passes_in_vfp};
-use crate::frame::STACK_ALIGN;
 use crate::instructions::{Arm, ISA};
 use crate::processors::{D32, NEON, RESERVE_R9};
-use crate::registers::{
-    ALLOCATABLE, BASE, CALLEE_SAVED, D16, DOUBLE, FP, LR, PAIR, R9, SINGLE, VFP_END, WORD,
-};
+use crate::registers::{ALLOCATABLE, CALLEE_SAVED, D16, DOUBLE, LR, PAIR, R9, SINGLE, VFP_END, WORD};
 use crate::subtarget::Subtarget;
 
 pub struct ArmSelector<'a> {
@@ -75,17 +75,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let mut selection = Selection::new(context, &ISA);
     let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
-    let realigns =
-        function.frame.slots.values().any(|slot| slot.kind == SlotKind::Local && slot.align > STACK_ALIGN);
-    let (grows, frame_pointer) =
-        (function.frame.has_dynamic_allocas, context.attributes().string("frame-pointer"));
-    let reserved = [
-        (FP.units(), realigns || grows || context.keeps_frame_pointer() || frame_pointer == Some("reserved")),
-        (BASE.units(), realigns && grows),
-        (R9.units(), subtarget.has(RESERVE_R9)),
-        (D16..VFP_END, !subtarget.has(D32)),
-    ];
-    reserved.into_iter().filter(|each| each.1).for_each(|(units, _)| function.allocatable.remove(units));
+    if subtarget.has(RESERVE_R9) {
+        function.allocatable.remove(R9.units());
+    }
+    if !subtarget.has(D32) {
+        function.allocatable.remove(D16..VFP_END);
+    }
 
     let mut function = ArmSelector {
         selection,
@@ -94,12 +89,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         starts_variadic: false,
         low_words: FxHashMap::default(),
     }
-    .run()?;
-    if function.frame.is_inspected
-        || function.frame.has_calls && frame_pointer.is_some_and(|kind| kind.starts_with("non-leaf"))
-    {
-        function.allocatable.remove(FP.units());
-    }
+    .run_with_frame()?;
     // A function that calls saves `lr` anyway, and keeps nothing in it across a call.
     if !function.frame.has_calls {
         function.callee_saved.insert(LR.units());
@@ -177,7 +167,7 @@ impl<'a> Selector<'a> for ArmSelector<'a> {
             Op::Store => return Ok(self.select_store(value)),
             Op::Ret => return self.lower_return(value).map(|()| None),
             Op::AtomicRmw | Op::CmpXchg | Op::Fence => return Ok(self.select_atomic(value)),
-            Op::Call | Op::Invoke | Op::Alloca | Op::LandingPad => return self.select_special(value),
+            Op::Call | Op::Invoke | Op::Alloca | Op::LandingPad => return self.select_call_or_stack(value),
             _ if op.is_terminator() => return self.select_terminator(value).map(|()| None),
             Op::Custom => return Ok(self.select_own(value)),
             Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::AddrSpaceCast => {

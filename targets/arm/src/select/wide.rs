@@ -7,7 +7,7 @@ use xllc_isel::select::Selector;
 use super::ArmSelector;
 use crate::instructions::{Arm, ArmInst, Condition};
 use crate::legalize::Own;
-use crate::registers::WORD;
+use crate::registers::{PAIR, WORD};
 
 impl ArmSelector<'_> {
     pub(super) fn select_own(&mut self, value: Value) -> Option<Reg> {
@@ -23,6 +23,20 @@ impl ArmSelector<'_> {
                 self.emit_void(Arm::Clrex, &[]);
                 let words = self.split(pair, WORD);
                 self.define_parts(value, &words);
+                return None;
+            }
+            Own::LoadPair => {
+                let load = self.addressing(Arm::Ldrd.on(&[]), body.operand(value, 0));
+                let pair = self.put(load);
+                let words = self.split(pair, WORD);
+                self.define_parts(value, &words);
+                return None;
+            }
+            Own::StorePair => {
+                let words = [1, 2].map(|index| self.reg(body.operand(value, index)));
+                let pair = self.collect(PAIR, &words);
+                let store = self.addressing(Arm::Strd.on(&[pair.into()]), body.operand(value, 0));
+                self.push(store);
                 return None;
             }
             own => {

@@ -193,10 +193,13 @@ fn relocation_types(
             .position(|&each| each == bits)
             .map(|index| vec![extender, extender + 1 + index as u32])
     };
+    let is_branch = hex.row().kind.is_branch();
     let kinds = match (relocation, is_extended) {
         (Relocation::Absolute, false) => vec![1],
         (Relocation::Plt, false) => vec![36],
         (Relocation::DynamicPlt, false) => vec![49],
+        (Relocation::Absolute, true) if is_branch => vec![16, 18],
+        (Relocation::DynamicPlt, true) => vec![96, 95],
         (Relocation::Absolute, true) => vec![17, if bits == 16 { 23 } else { 36 - u32::from(bits) }],
         (Relocation::PcRelative, true) => vec![16, 65],
         (Relocation::Got, true) => family(69)?,
@@ -206,5 +209,5 @@ fn relocation_types(
         (Relocation::TpRelative, true) => family(83)?,
         _ => return None,
     };
-    Some((kinds.into(), !is_extended || relocation == Relocation::PcRelative))
+    Some((kinds.into(), is_branch || relocation == Relocation::PcRelative))
 }

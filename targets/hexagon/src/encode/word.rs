@@ -77,7 +77,8 @@ pub fn encode(inst: &Inst, new_value: u32, distance: impl Fn(Block) -> i64) -> O
                     (*field)?,
                     if let Operand::Block(block) = operand { Some(distance(block)) } else { operand.imm() },
                 );
-                if is_extended(inst) && (field.extendable || matches!(operand, Operand::Block(_))) {
+                let is_target = matches!(operand, Operand::Block(_) | Operand::Symbol { .. });
+                if is_extended(inst) && (field.extendable || is_target) {
                     extender = Some(deposit(value.unwrap_or(0) as u32 >> 6, EXTENDER_BITS));
                     value.unwrap_or(0) as u32 & 63
                 } else {

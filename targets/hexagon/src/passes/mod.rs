@@ -24,6 +24,7 @@ mod store_widening;
 
 use xllc_backend::passes::{propagate_copies, shrink_wrap};
 use xllc_backend::pipeline::{Pass, Point};
+use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
 use xllc_isel::exceptions::PREPARE_EXCEPTIONS;
 
 use crate::{abi, emit, frame, select};
@@ -34,7 +35,12 @@ pub const REPLACED: &[&str] = &["machine-copy-propagation"];
 pub fn at(point: Point) -> Vec<Pass> {
     match point {
         Point::Prepared => {
-            vec![Pass::required("hexagon-expand-variadic", abi::expand_variadic), PREPARE_EXCEPTIONS]
+            vec![
+                Pass::required("hexagon-expand-variadic", abi::expand_variadic),
+                PREPARE_EXCEPTIONS,
+                PROFILING_HOOKS,
+                Pass::required("split-allocas", |context| split_allocas(context, &frame::STACK)),
+            ]
         }
         Point::Legalized => vec![
             Pass::optional("hexagon-opt-szext", extensions::run),

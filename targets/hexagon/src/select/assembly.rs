@@ -2,6 +2,7 @@
 
 use xllc_backend::machine::{Opcode, Operand, Reg};
 use xllc_ir::{Result, Type, Value};
+use xllc_isel::cpu::store_in_frame;
 use xllc_isel::inline_asm::{AsmRegister, AsmSelector};
 
 use super::HexagonSelector;
@@ -24,6 +25,10 @@ impl<'a> AsmSelector<'a> for HexagonSelector<'a> {
             .then_some(AsmRegister { class, fixed: Some(reg.start()) })
     }
 
+    fn asm_input_in_memory(&mut self, value: Value) -> Option<Reg> {
+        store_in_frame(self, value)
+    }
+
     fn asm_clobber(&self, name: &str) -> Option<Reg> {
         register_named(&name.to_ascii_lowercase())
     }
@@ -31,7 +36,7 @@ impl<'a> AsmSelector<'a> for HexagonSelector<'a> {
 
 impl HexagonSelector<'_> {
     /// The instruction's last operand is the most bytes that its text can make, for branch relaxation.
-    pub(super) fn select_assembly(&mut self, call: Value) -> Result<()> {
+    pub(super) fn select_bounded_assembly(&mut self, call: Value) -> Result<()> {
         self.select_inline_asm(call)?;
         let text = self.body.as_inline_asm(self.body.operand(call, 0)).map_or(&[][..], |asm| &asm.text);
         let statements =

@@ -4,27 +4,30 @@
 mod assembly;
 mod compare;
 mod control;
+mod custom;
 mod float;
 mod integer;
 mod intrinsics;
 mod logic;
 mod memory;
+mod stack;
 mod symbols;
 mod wide;
 
 use std::ops::{Deref, DerefMut};
 
-use xllc_backend::machine::{Class, Opcode, Operand, Reg, Slot, SlotKind};
+use xllc_backend::machine::{Class, Opcode, Operand, Reg, Slot};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Op, Result, Type, Value};
 use xllc_isel::call::CallLowering;
+use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
 
 use crate::instructions::{Hex, ISA, ISA_WITH_INTRINSICS};
 use crate::machine::{CallsIntrinsics, Subtarget};
 use crate::processors::RESERVED_R19;
-use crate::registers::{ALLOCATABLE, BASE, CALLEE_SAVED, PAIR, PREDICATE, PREDICATES, WORD};
+use crate::registers::{ALLOCATABLE, CALLEE_SAVED, PAIR, PREDICATE, PREDICATES, WORD};
 
 pub struct HexagonSelector<'a> {
     selection: Selection<'a>,
@@ -58,11 +61,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     if subtarget.has(RESERVED_R19) {
         function.allocatable.remove(19..20);
     }
-    let realigns = function.frame.slots.values().any(|slot| slot.kind == SlotKind::Local && slot.align > 8);
-    if realigns && function.frame.has_dynamic_allocas {
-        function.allocatable.remove(BASE.units());
-    }
-    context.machine = HexagonSelector { selection, subtarget, register_area: None }.run()?;
+    context.machine = HexagonSelector { selection, subtarget, register_area: None }.run_with_frame()?;
     Ok(())
 }
 
@@ -115,8 +114,11 @@ impl<'a> Selector<'a> for HexagonSelector<'a> {
             Op::Load => Some(self.select_load(value)),
             Op::Store => return Ok(self.select_store(value)),
             Op::Ret => return self.lower_return(value).map(|()| None),
-            Op::Call | Op::Invoke | Op::Custom | Op::Alloca | Op::Fence | Op::LandingPad => {
-                return self.select_special(value);
+            Op::Call | Op::Invoke | Op::Alloca | Op::LandingPad => return self.select_call_or_stack(value),
+            Op::Custom => return self.select_custom(value),
+            Op::Fence => {
+                self.emit_void(Hex::Barrier, &[]);
+                return Ok(None);
             }
             _ if op.is_terminator() => return self.select_terminator(value).map(|()| None),
             Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::AddrSpaceCast => {

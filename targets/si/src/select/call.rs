@@ -173,6 +173,10 @@ impl<'a> CallLowering<'a> for Gcn<'a> {
         class(true, bytes.div_ceil(4) as u8)
     }
 
+    fn spread_truth(&mut self, truth: Value) -> Reg {
+        self.choose(truth, true, 1, word(-1), ZERO)
+    }
+
     fn emit_call(&mut self, call: Call) -> Result<()> {
         let needed = self
             .direct_callee(call.instruction)

@@ -20,6 +20,10 @@ impl Modifiers {
     pub const GS: u32 = 1 << 11;
     /// The displacement counts areas of outgoing arguments, whose size only the frame knows.
     pub const OUTGOING: u32 = 1 << 12;
+    /// An indirect branch that may land where there is no `endbr64`.
+    pub const NO_TRACK: u32 = 1 << 13;
+    /// A call to which an indirect jump may return.
+    pub const RETURNS_TWICE: u32 = 1 << 14;
     const OF_ADDRESS: u32 = 3 << Self::SCALE_SHIFT | Self::FS | Self::GS;
 }
 

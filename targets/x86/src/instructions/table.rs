@@ -122,6 +122,9 @@ table! {
     Nop "nop" "" "90" EFFECTS;
     Identify "cpuid" "" "0F A2" EFFECTS;
     SystemCall "syscall" "" "0F 05" EFFECTS;
+    BranchTarget "endbr64" "" "F3 0F 1E FA" EFFECTS;
+    SaveVectorControl "stmxcsr" "Wl" "0F AE /3" MEMORY EFFECTS;
+    LoadVectorControl "ldmxcsr" "Rl" "0F AE /2" MEMORY EFFECTS;
     Barrier "" "" "" EFFECTS;
     PrefetchOnce "prefetchnta" "Ab" "0F 18 /0" MEMORY EFFECTS;
     PrefetchNear "prefetcht0" "Ab" "0F 18 /1" MEMORY EFFECTS;
@@ -141,6 +144,7 @@ table! {
     ThreadAddress "" "to" "" CALL;
     PadAddress ".byte 0x66" "" "66" EFFECTS;
     PadCall ".byte 0x66, 0x66, 0x48" "" "66 66 48" EFFECTS;
+    PadIndirectCall ".byte 0x66, 0x48" "" "66 48" EFFECTS;
 
     // Only for assembly text
     AddCarry "adc*" "Rv uv" "13" BYTE MIRRORED SETS TESTS;
@@ -161,11 +165,8 @@ table! {
     ClearDirection "cld" "" "FC" EFFECTS;
     Leave "leave" "" "C9" EFFECTS;
     Halt "hlt" "" "F4" EFFECTS;
-    BranchTarget "endbr64" "" "F3 0F 1E FA" EFFECTS;
     ReadCyclesAndCore "rdtscp" "" "0F 01 F9" EFFECTS;
     ReadControl "xgetbv" "" "0F 01 D0" EFFECTS;
-    SaveVectorControl "stmxcsr" "Wl" "0F AE /3" MEMORY EFFECTS;
-    LoadVectorControl "ldmxcsr" "Rl" "0F AE /2" MEMORY EFFECTS;
     StoreAligned "movaps" "sx Wx" "0F 29" MEMORY ALIGNED;
     LoadIntegers "movdqu" "Rx dx" "F3 0F 6F" NONE;
     StoreIntegers "movdqu" "sx Wx" "F3 0F 7F" MEMORY;

@@ -1,7 +1,7 @@
-//! Adds call-frame information once the blocks are in their order.
+//! What the prologue and the epilogues do to the caller's frame and registers.
 
-use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, MachineFunction, Marks, Opcode, Operand, Reg, Tour};
+use xllc_backend::frame::{Unwinding, add_frame_notes};
+use xllc_backend::machine::{Inst, Operand, Reg};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 use xllc_mc::Cfi;
@@ -11,7 +11,7 @@ use crate::instructions::{Form, X};
 use crate::registers::{FP, SP, dwarf_number};
 
 #[derive(Clone, Copy, PartialEq)]
-struct State {
+pub struct State {
     /// The caller's frame lies this far above this register.
     base: Reg,
     depth: i64,
@@ -19,71 +19,45 @@ struct State {
     saved: usize,
 }
 
-const ENTRY: State = State { base: SP, depth: 8, saved: 0 };
-
-impl State {
-    /// A popped register counts as saved until all are: its copy is safe in the red zone.
-    fn after(self, inst: &Inst) -> State {
-        let Some(form) = inst.marks.contains(Marks::FRAME).then(|| Form::of(inst)).flatten() else {
-            return self;
-        };
-        let moved = |bytes: i64| if self.base == SP { self.depth + bytes } else { self.depth };
-        let immediate = form.immediate.and_then(Operand::imm).unwrap_or(0);
-        match form.x {
-            X::Push => State { depth: moved(8), saved: self.saved + 1, ..self },
-            X::Move => State { base: FP, ..self },
-            X::SubImm => State { depth: moved(immediate), ..self },
-            X::AddImm => State { depth: moved(-immediate), ..self },
-            X::Pop if self.base == FP && form.result == Some(FP) => State { saved: self.saved, ..ENTRY },
-            X::Pop => State { depth: moved(-8), ..self },
-            _ => self,
-        }
-    }
-}
-
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    if !context.needs_unwind_table() {
-        return Ok(());
-    }
-    let saves = std::mem::take(&mut context.state::<SavedRegisters>().0);
-    let function = &mut context.machine;
-    let (mut entries, mut changes) = (vec![ENTRY; function.blocks.len()], vec![false; function.blocks.len()]);
-    let order = context.analyses.order(function);
-    let mut tour = Tour::new(order.blocks());
-    while let Some(block) = tour.next(function) {
-        let exit = function[block].insts.iter().fold(entries[block.index()], |state, inst| {
-            changes[block.index()] |= inst.marks.contains(Marks::FRAME);
-            state.after(inst)
-        });
-        let exit = if exit.depth == ENTRY.depth { ENTRY } else { exit };
-        function[block].successors().iter().for_each(|edge| entries[edge.block.index()] = exit);
-    }
-    let mut described = ENTRY;
-    let mut tour = Tour::of_layout(function);
-    while let Some(block) = tour.next(function) {
-        if !changes[block.index()] && entries[block.index()] == described {
-            continue;
-        }
-        let (old, mut state) = (std::mem::take(&mut function[block].insts), entries[block.index()]);
-        let mut insts = Vec::with_capacity(old.len() + 2 * saves.len() + 2);
-        for inst in old {
-            describe(function, std::mem::replace(&mut described, state), state, &saves, &mut insts);
-            state = state.after(&inst);
-            insts.push(inst);
-        }
-        function[block].insts = insts;
-    }
+    let saves: SavedRegisters = std::mem::take(context.state());
+    add_frame_notes(context, &saves);
     Ok(())
 }
 
-fn describe(function: &mut MachineFunction, old: State, new: State, saves: &[Reg], out: &mut Vec<Inst>) {
-    let frame = ((old.base, old.depth) != (new.base, new.depth))
-        .then(|| Cfi::DefineCfa(dwarf_number(new.base), new.depth));
-    let saved =
-        (old.saved..new.saved).map(|index| Cfi::Saved(dwarf_number(saves[index]), -16 - 8 * index as i64));
-    let restored = (new.saved..old.saved).map(|index| Cfi::Restored(dwarf_number(saves[index])));
-    for note in frame.into_iter().chain(saved).chain(restored) {
-        out.push(Inst::new(Opcode::FRAME_NOTE, &[Operand::Imm(function.frame.notes.len() as i64)]));
-        function.frame.notes.push(note);
+impl Unwinding for SavedRegisters {
+    type State = State;
+
+    const ENTRY: State = State { base: SP, depth: 8, saved: 0 };
+
+    /// A popped register counts as saved until all are: its copy is safe in the red zone.
+    fn after(&self, state: State, inst: &Inst) -> State {
+        let Some(form) = Form::of(inst) else { return state };
+        let moved = |bytes: i64| if state.base == SP { state.depth + bytes } else { state.depth };
+        let immediate = form.immediate.and_then(Operand::imm).unwrap_or(0);
+        match form.x {
+            X::Push => State { depth: moved(8), saved: state.saved + 1, ..state },
+            X::Move => State { base: FP, ..state },
+            X::SubImm => State { depth: moved(immediate), ..state },
+            X::AddImm => State { depth: moved(-immediate), ..state },
+            X::Pop if state.base == FP && form.result == Some(FP) => {
+                State { saved: state.saved, ..Self::ENTRY }
+            }
+            X::Pop => State { depth: moved(-8), ..state },
+            _ => state,
+        }
+    }
+
+    fn at_block_end(&self, state: State) -> State {
+        if state.depth == Self::ENTRY.depth { Self::ENTRY } else { state }
+    }
+
+    fn describe(&self, old: State, new: State, notes: &mut Vec<Cfi>) {
+        if (old.base, old.depth) != (new.base, new.depth) {
+            notes.push(Cfi::DefineCfa(dwarf_number(new.base), new.depth));
+        }
+        let number = |index: usize| dwarf_number(self.0[index]);
+        notes.extend((old.saved..new.saved).map(|index| Cfi::Saved(number(index), -16 - 8 * index as i64)));
+        notes.extend((new.saved..old.saved).map(|index| Cfi::Restored(number(index))));
     }
 }

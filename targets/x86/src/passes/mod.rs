@@ -1,6 +1,7 @@
 //! x86-64's passes, and where they go in the shared pipeline.
 
 mod cfi;
+pub mod entries;
 mod peephole;
 mod prepare;
 mod vectors;
@@ -10,6 +11,7 @@ use xllc_backend::machine::Opcode;
 use xllc_backend::passes::shrink_wrap;
 use xllc_backend::pipeline::{FunctionContext, Pass, Point};
 use xllc_ir::Result;
+use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
 use xllc_isel::exceptions::{KnownTypes, PREPARE_EXCEPTIONS};
 
 use crate::assemble::MOST_ALIGN_LOG2;
@@ -20,7 +22,12 @@ pub const OMITTED: &[&str] = &["machine-scheduler"];
 
 pub fn at(point: Point) -> Vec<Pass> {
     match point {
-        Point::Prepared => vec![Pass::required("x86-prepare", prepare::run), PREPARE_EXCEPTIONS],
+        Point::Prepared => vec![
+            Pass::required("x86-prepare", prepare::run),
+            PREPARE_EXCEPTIONS,
+            PROFILING_HOOKS,
+            Pass::required("split-allocas", |context| split_allocas(context, &frame::STACK)),
+        ],
         Point::BeforeLegalize => vec![Pass::optional("x86-vectors", vectors::run)],
         Point::Select => vec![Pass::required("x86-isel", select::run)],
         Point::AfterAllocate => vec![
@@ -29,7 +36,11 @@ pub fn at(point: Point) -> Vec<Pass> {
             Pass::required("x86-frame", frame::run),
         ],
         Point::AfterLayout => {
-            vec![Pass::optional("x86-align-loops", align_loops), Pass::required("x86-cfi", cfi::run)]
+            vec![
+                Pass::optional("x86-align-loops", align_loops),
+                Pass::required("x86-entries", entries::run),
+                Pass::required("x86-cfi", cfi::run),
+            ]
         }
         Point::Emit => vec![Pass::required("x86-emit", emit)],
         _ => Vec::new(),

@@ -1,12 +1,16 @@
 //! Addressing modes, for memory and for `lea`.
 
 use xllc_backend::machine::{Operand, Reg};
-use xllc_ir::{Flags, Op, Value};
+use xllc_ir::{Flags, Op, Type, Value};
 use xllc_isel::select::Selector;
 
 use super::X86Selector;
 use crate::instructions::{Address, Modifiers, Place, X};
 use crate::registers::XMM;
+
+/// The 32-bit pointers of `__ptr32 __sptr` and `__ptr32 __uptr`.
+const SIGNED_SHORT: Type = Type::ptr(270);
+const UNSIGNED_SHORT: Type = Type::ptr(271);
 
 /// `base + (index << shift) + offset`, before any register is asked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +33,20 @@ impl X86Selector<'_> {
                 || self.machine[block].frequency >= self.machine[self.block].frequency
                     && self.body.use_count(value) == 1
         })
+    }
+
+    #[inline]
+    pub fn is_short_pointer(&self, value: Value) -> bool {
+        matches!(self.body.ty(value), SIGNED_SHORT | UNSIGNED_SHORT)
+    }
+
+    #[inline]
+    pub(super) fn extend_if_short_pointer(&mut self, value: Value, reg: Reg) -> Reg {
+        match self.body.ty(value) {
+            SIGNED_SHORT => self.put(X::SignExtendWord.on(reg)),
+            UNSIGNED_SHORT => self.put(X::Move.on(reg)),
+            _ => reg,
+        }
     }
 
     fn scaled(&self, offset: Value) -> (Value, u32) {
@@ -81,7 +99,14 @@ impl X86Selector<'_> {
 
     /// The address of a load, a store or an atomic operation.
     pub(super) fn address(&mut self, access: Value) -> Address {
-        let pointer = self.body.operand(access, 0);
+        self.address_at(self.body.operand(access, 0))
+    }
+
+    pub(super) fn address_at(&mut self, pointer: Value) -> Address {
+        // Its sums wrap at 32 bits, so none is folded.
+        if self.is_short_pointer(pointer) {
+            return Address::based(self.reg(pointer), 0);
+        }
         let mut address = self.address_of_sum(self.pointer_sum(pointer));
         address.modifiers |= match self.body.ty(pointer).address_space() {
             256 => Modifiers::GS,

@@ -2,6 +2,7 @@
 
 use xllc_backend::machine::{Opcode, Operand, Reg};
 use xllc_ir::{Result, Type, Value};
+use xllc_isel::cpu::store_in_frame;
 use xllc_isel::inline_asm::{AsmRegister, AsmSelector};
 
 use super::X86Selector;
@@ -26,6 +27,10 @@ impl<'a> AsmSelector<'a> for X86Selector<'a> {
         (is_free && fits).then_some(AsmRegister { class, fixed })
     }
 
+    fn asm_input_in_memory(&mut self, value: Value) -> Option<Reg> {
+        store_in_frame(self, value)
+    }
+
     fn asm_clobber(&self, name: &str) -> Option<Reg> {
         named(&name.to_ascii_lowercase())
     }
@@ -47,7 +52,7 @@ impl<'a> AsmSelector<'a> for X86Selector<'a> {
 
 impl X86Selector<'_> {
     /// The instruction's last operand holds the size of each of the others, two bits apiece.
-    pub(super) fn select_assembly(&mut self, call: Value) -> Result<()> {
+    pub(super) fn select_sized_assembly(&mut self, call: Value) -> Result<()> {
         let (body, module) = (self.body, self.module);
         let asm = body.as_inline_asm(body.operand(call, 0)).expect("inline assembly");
         if asm.intel_dialect {

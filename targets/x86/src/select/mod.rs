@@ -1,6 +1,7 @@
 //! Instruction selection.
 //!
-//! An `i1` is 0 or 1 in a whole register. The upper half of an `i32`'s register is unspecified. The flags never
+//! An `i1` is 0 or 1 in a whole register. The upper half of an `i32`'s register is unspecified. A pointer of 32
+//! bits is always extended, as its address space says. The flags never
 //! live past the code of one IR instruction, so each pattern asks for all its registers before it compares.
 
 mod address;
@@ -9,24 +10,26 @@ mod compare;
 mod control;
 mod float;
 mod integer;
+mod intrinsics;
 mod memory;
+mod stack;
 mod symbols;
 mod vector;
 mod x87;
 
 use std::ops::{Deref, DerefMut};
 
-use xllc_backend::machine::{Class, Constraint, Operand, Reg, Slot, SlotKind, Unit};
+use xllc_backend::machine::{Class, Constraint, Operand, Reg, Slot, Unit};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Diagnostic, Op, Result, Type, Value};
 use xllc_isel::call::{CallLowering, Place as StackPlace};
+use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
 
 pub use float::compare_immediate;
 
-use crate::frame::STACK_ALIGN;
 use crate::instructions::{Form, ISA, Place, Size, X};
-use crate::registers::{ALLOCATABLE, BASE, CALLEE_SAVED, FP, GPR, XMM};
+use crate::registers::{ALLOCATABLE, CALLEE_SAVED, GPR, XMM};
 
 pub struct X86Selector<'a> {
     selection: Selection<'a>,
@@ -63,21 +66,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let mut selection = Selection::new(context, &ISA);
     let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
-    let realigns =
-        function.frame.slots.values().any(|slot| slot.kind == SlotKind::Local && slot.align > STACK_ALIGN);
-    if realigns || function.frame.has_dynamic_allocas || context.keeps_frame_pointer() {
-        function.allocatable.remove(FP.units());
-    }
-    if realigns && function.frame.has_dynamic_allocas {
-        function.allocatable.remove(BASE.units());
-    }
-    let mut function = X86Selector { selection, register_area: None, scratch: None }.run()?;
-    if function.frame.is_inspected
-        || function.frame.has_calls && context.attributes().string("frame-pointer") == Some("non-leaf")
-    {
-        function.allocatable.remove(FP.units());
-    }
-    context.machine = function;
+    context.machine = X86Selector { selection, register_area: None, scratch: None }.run_with_frame()?;
     Ok(())
 }
 
@@ -99,10 +88,11 @@ impl<'a> Selector<'a> for X86Selector<'a> {
         if self.class_of(value) == XMM {
             return self.float_constant(value);
         }
-        match self.symbol_of(value) {
+        let reg = match self.symbol_of(value) {
             Some((symbol, offset)) => self.symbol_address(symbol, offset),
             None => self.integer(self.body.as_bits(value).unwrap_or(0) as i64),
-        }
+        };
+        self.extend_if_short_pointer(value, reg)
     }
 
     /// Only the lowest bit of a foreign `i1` is sure.
@@ -111,7 +101,7 @@ impl<'a> Selector<'a> for X86Selector<'a> {
             let reg = self.in_class(reg, GPR);
             return self.put(X::AndImm.imm(1).on(reg));
         }
-        reg
+        self.extend_if_short_pointer(value, reg)
     }
 
     fn select_parameters(&mut self) -> Result<()> {
@@ -120,17 +110,24 @@ impl<'a> Selector<'a> for X86Selector<'a> {
     }
 
     fn select(&mut self, value: Value) -> Result<Option<Reg>> {
+        Ok(self.select_operation(value)?.map(|reg| self.extend_if_short_pointer(value, reg)))
+    }
+}
+
+impl X86Selector<'_> {
+    #[inline]
+    fn select_operation(&mut self, value: Value) -> Result<Option<Reg>> {
         let (op, ty) = (self.body.op(value), self.body.ty(value));
         let reg = match op {
             Op::Load => Some(self.select_load(value)),
             Op::Store => return Ok(self.select_store(value)),
             Op::Ret => return self.lower_return(value).map(|()| None),
             Op::AtomicRmw | Op::CmpXchg | Op::Fence => return Ok(self.select_atomic(value)),
-            Op::Call | Op::Invoke | Op::Alloca | Op::LandingPad => return self.select_special(value),
+            Op::Call | Op::Invoke | Op::Alloca | Op::LandingPad => return self.select_call_or_stack(value),
             _ if op.is_terminator() => return self.select_terminator(value).map(|()| None),
             Op::Custom => self.select_row(value),
             Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::AddrSpaceCast => {
-                self.select_reinterpretation(value)
+                Some(self.select_reinterpretation(value))
             }
             Op::Select => Some(self.select_choice(value)),
             Op::ICmp | Op::FCmp => Some(self.select_truth(value)),
@@ -142,9 +139,7 @@ impl<'a> Selector<'a> for X86Selector<'a> {
         };
         reg.map(Some).ok_or_else(|| self.unsupported())
     }
-}
 
-impl X86Selector<'_> {
     /// Emits a form with a new register for its result.
     #[inline]
     pub fn put(&mut self, form: Form) -> Reg {
@@ -182,7 +177,8 @@ impl X86Selector<'_> {
     /// The size of the instructions that work on an integer or a pointer.
     #[inline]
     fn size_of(&self, value: Value) -> Size {
-        if matches!(self.body.ty(value), Type::I32 | Type::I1) { Size::Word } else { Size::Quad }
+        let is_word = matches!(self.body.ty(value), Type::I32 | Type::I1) || self.is_short_pointer(value);
+        if is_word { Size::Word } else { Size::Quad }
     }
 
     /// A constant that an instruction can hold.
@@ -208,17 +204,14 @@ impl X86Selector<'_> {
         if rank(right) > rank(left) { [right, left] } else { [left, right] }
     }
 
-    fn select_reinterpretation(&mut self, cast: Value) -> Option<Reg> {
+    fn select_reinterpretation(&mut self, cast: Value) -> Reg {
         let source = self.body.operand(cast, 0);
         let [ty, from] = [cast, source].map(|each| self.body.ty(each));
-        if [ty, from].iter().any(|each| each.is_ptr() && self.module.layout.scalar_bits(*each) != 64) {
-            return None;
-        }
         let reg = self.reg(source);
-        Some(match (self.class_of(cast), self.class_of(source)) {
+        match (self.class_of(cast), self.class_of(source)) {
             (XMM, GPR) => self.put(if from == Type::I32 { X::FromWord } else { X::FromQuad }.on(reg)),
             (GPR, XMM) => self.put(Form::from(if ty == Type::I32 { X::ToWord } else { X::ToQuad }).with(reg)),
             _ => reg,
-        })
+        }
     }
 }

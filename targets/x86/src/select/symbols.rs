@@ -1,11 +1,11 @@
 //! The addresses of symbols. They count from the instruction in every relocation model, as in the small code model.
 
-use xllc_backend::emit::{is_preemptible, thread_local_model};
 use xllc_backend::machine::{Constraint, Operand, Reg, Symbol};
-use xllc_ir::{Linkage, ThreadLocalModel};
+use xllc_ir::ThreadLocalModel;
+use xllc_isel::cpu::{CallRoute, CpuSelector, SymbolRoute};
 
 use super::X86Selector;
-use crate::instructions::{Address, Modifiers, Relocation, Size, X};
+use crate::instructions::{Address, Form, Relocation, Size, X};
 use crate::registers::{CALL_CLOBBERS, GPR, RAX};
 
 fn relocated(symbol: Symbol, relocation: Relocation) -> Operand {
@@ -13,40 +13,39 @@ fn relocated(symbol: Symbol, relocation: Relocation) -> Operand {
 }
 
 impl X86Selector<'_> {
-    /// Whether the symbol may lie in another object, or nowhere.
-    fn is_far(&self, symbol: Symbol) -> bool {
-        match symbol {
-            Symbol::Global(id) => {
-                is_preemptible(self.module, id) || self.module.globals[id].linkage == Linkage::ExternWeak
-            }
-            _ => matches!(symbol, Symbol::External(_)),
+    /// A call of a symbol, or a jump to it.
+    pub fn call_of(&self, symbol: Symbol, is_tail: bool) -> Form {
+        let (direct, indirect) =
+            if is_tail { (X::TailCall, X::TailCallIndirect) } else { (X::Call, X::CallIndirect) };
+        match self.route_to_callee(symbol) {
+            CallRoute::Near(near) => direct.imm(relocated(near, Relocation::Plain)),
+            CallRoute::Plt => direct.imm(relocated(symbol, Relocation::Plt)),
+            CallRoute::Got => indirect.on(Address::of_symbol(relocated(symbol, Relocation::Got)).constant()),
         }
-    }
-
-    fn thread_local_model(&self, symbol: Symbol) -> Option<ThreadLocalModel> {
-        let Symbol::Global(id) = symbol else { return None };
-        thread_local_model(self.context.shared, id)
-    }
-
-    pub fn direct_callee(&self, symbol: Symbol) -> Operand {
-        relocated(symbol, if self.is_far(symbol) { Relocation::Plt } else { Relocation::Plain })
     }
 
     /// A symbol plus an offset as a displacement, if one reaches it.
     pub(super) fn near_symbol(&self, symbol: Symbol, offset: i64) -> Option<Operand> {
-        let is_near = offset.unsigned_abs() < 1 << 24
-            && !self.is_far(symbol)
-            && self.thread_local_model(symbol).is_none();
-        is_near.then(|| Operand::symbol(symbol, offset as i32))
-    }
-
-    pub(super) fn thread_pointer(&mut self) -> Reg {
-        let start = Address { modifiers: Modifiers::FS, ..Address::based(Operand::Undef, 0) };
-        self.put(X::Move.sized(Size::Quad).on(start.constant()))
+        let SymbolRoute::Near(near) = self.route_to(symbol) else { return None };
+        (offset.unsigned_abs() < 1 << 24).then(|| Operand::symbol(near, offset as i32))
     }
 
     fn lea(&mut self, address: Address) -> Reg {
         self.put(X::Lea.sized(Size::Quad).on(address))
+    }
+
+    fn call_for_thread_local(&mut self, symbol: Symbol) -> Reg {
+        let result = self.machine.new_reg(GPR);
+        let helper = self.machine.external("__tls_get_addr");
+        let is_eager = self.route_to_callee(helper) == CallRoute::Got;
+        self.put_void(X::ThreadAddress.imm(relocated(symbol, Relocation::GeneralDynamic)));
+        self.last().operands.extend([
+            Operand::Def(result, Constraint::Fixed(RAX)),
+            Operand::Clobbers(&CALL_CLOBBERS),
+            relocated(helper, if is_eager { Relocation::Got } else { Relocation::Plt }),
+        ]);
+        self.machine.frame.has_calls = true;
+        result
     }
 
     pub(super) fn symbol_address(&mut self, symbol: Symbol, offset: i64) -> Reg {
@@ -56,30 +55,21 @@ impl X86Selector<'_> {
         let entry = |relocation| {
             X::Move.sized(Size::Quad).on(Address::of_symbol(relocated(symbol, relocation)).constant())
         };
-        let start = match self.thread_local_model(symbol) {
-            None if self.is_far(symbol) => self.put(entry(Relocation::Got)),
-            None => self.symbol_address(symbol, 0),
-            Some(ThreadLocalModel::LocalExec) => {
+        let start = match self.route_to(symbol) {
+            SymbolRoute::Near(_) => self.symbol_address(symbol, 0),
+            SymbolRoute::Far => self.put(entry(Relocation::Got)),
+            SymbolRoute::ThreadLocal(ThreadLocalModel::LocalExec) => {
                 let thread = self.thread_pointer();
                 self.lea(Address {
                     displacement: relocated(symbol, Relocation::LocalExec),
                     ..Address::based(thread, 0)
                 })
             }
-            Some(ThreadLocalModel::InitialExec) => {
+            SymbolRoute::ThreadLocal(ThreadLocalModel::InitialExec) => {
                 let (distance, thread) = (self.put(entry(Relocation::InitialExec)), self.thread_pointer());
                 self.lea(Address::based(thread, 0).indexed(distance, 0))
             }
-            Some(_) => {
-                let result = self.machine.new_reg(GPR);
-                self.put_void(X::ThreadAddress.imm(relocated(symbol, Relocation::GeneralDynamic)));
-                self.last().operands.extend([
-                    Operand::Def(result, Constraint::Fixed(RAX)),
-                    Operand::Clobbers(&CALL_CLOBBERS),
-                ]);
-                self.machine.frame.has_calls = true;
-                result
-            }
+            SymbolRoute::ThreadLocal(_) => self.call_for_thread_local(symbol),
         };
         match offset {
             0 => start,

@@ -1,0 +1,147 @@
+//! Cuts arguments, parameters and results into legal pieces, and asks the target where each goes.
+
+use smallvec::SmallVec;
+use xllc_backend::machine::{Class, Constraint, Operand, Reg, Unit};
+use xllc_ir::{AttributeFlags, AttributeList, AttributeSet, Type, Value};
+
+use super::{Assigner, CallLowering, Location, Piece};
+
+#[derive(Clone, Copy)]
+pub(super) struct Argument {
+    /// The legal value of this piece.
+    pub value: Value,
+    pub piece: Piece,
+    pub location: Location,
+}
+
+pub(super) type Arguments = SmallVec<[Argument; 6]>;
+
+pub(super) struct Parameter {
+    /// The whole parameter; `None` for the hidden one.
+    pub whole: Option<Value>,
+    pub piece: Piece,
+    pub location: Location,
+}
+
+/// `sets` are the value's attributes: those of a call and those of its callee both count.
+pub(super) fn pieces<'a>(
+    target: &impl CallLowering<'a>,
+    whole: Type,
+    sets: &[&AttributeSet],
+    is_variadic: bool,
+) -> SmallVec<[Piece; 2]> {
+    let module = target.module;
+    let attributes = sets.iter().map(|set| set.flags()).collect();
+    let by_value = sets.iter().find_map(|set| by_value(module, set));
+    let stack_align = sets.iter().filter(|_| whole.is_compound()).find_map(|set| set.int("alignstack"));
+    let parts = target.context.lowering.parts(module, whole);
+    let count = parts.len();
+    let piece =
+        |(index, part)| Piece { part, whole, index, count, attributes, by_value, stack_align, is_variadic };
+    parts.into_iter().enumerate().map(piece).collect()
+}
+
+/// The size and alignment of what a `byval` pointer points at.
+pub(super) fn by_value(module: &xllc_ir::Module, set: &AttributeSet) -> Option<(u64, u64)> {
+    let ty = set.has(AttributeFlags::BYVAL).then(|| set.ty("byval"))??;
+    Some((module.size_of(ty), set.int("align").unwrap_or(module.align_of(ty).into())))
+}
+
+pub(super) fn hidden_pointer<'a>(target: &impl CallLowering<'a>) -> Piece {
+    let pointer = Type::ptr(target.module.layout.alloca_space);
+    Piece { attributes: AttributeFlags::SRET, ..pieces(target, pointer, &[], false)[0] }
+}
+
+/// The bytes that a piece fills on the stack: all of its legal type, and a word for an `i1`.
+pub(super) fn stack_size<'a>(target: &impl CallLowering<'a>, piece: &Piece) -> u64 {
+    if piece.part.ty == Type::I1 { 4 } else { target.module.store_size(piece.part.ty) }
+}
+
+/// The offset and size of each part of a result that is returned through memory.
+pub(super) fn returned_layout<'a>(target: &impl CallLowering<'a>, ty: Type) -> Vec<(u64, u64)> {
+    let mut end = 0u64;
+    let place = |piece: &Piece| {
+        let bytes = stack_size(target, piece);
+        let offset = end.next_multiple_of(bytes.next_power_of_two());
+        end = offset + bytes;
+        (offset, bytes)
+    };
+    pieces(target, ty, &[], false).iter().map(place).collect()
+}
+
+/// `None` if the result goes through memory.
+pub(super) fn assign_result<'a>(
+    target: &impl CallLowering<'a>,
+    ty: Type,
+    attributes: &AttributeList,
+) -> Option<SmallVec<[(Class, Unit); 2]>> {
+    let mut assigner = target.result_assigner();
+    let in_register = |piece: &Piece| match assigner.assign(piece) {
+        Location::Register(class, unit) => Some((class, unit)),
+        _ => None,
+    };
+    pieces(target, ty, &[target.module.attributes(attributes.result)], false)
+        .iter()
+        .map(in_register)
+        .collect()
+}
+
+pub(super) fn assign_arguments<'a, T: CallLowering<'a>>(
+    target: &T,
+    call: Value,
+    assigner: &mut T::Assigner,
+) -> Arguments {
+    let (body, module, info) = (target.body, target.module, target.body.call(call));
+    let declared = body.callee(call).and_then(|id| module.globals[id].as_function());
+    let declared = declared.map_or(&info.attributes, |callee| &callee.attributes);
+    let mut located = Arguments::new();
+    for (index, argument) in body.arguments(call).enumerate() {
+        let sets = [&info.attributes, declared].map(|list| module.attributes(list.param(index)));
+        let is_variadic = info.fixed_arguments.is_some_and(|fixed| index >= fixed as usize);
+        let pieces = pieces(target, body.ty(argument), &sets, is_variadic);
+        for (piece, value) in pieces.into_iter().zip(target.parts_of(argument)) {
+            located.push(Argument { value, piece, location: assigner.assign(&piece) });
+        }
+    }
+    located
+}
+
+/// Each piece of each parameter, after the hidden one if there is one.
+pub(super) fn locate_parameters<'a, T: CallLowering<'a>>(target: &T) -> (Vec<Parameter>, T::Assigner) {
+    let (body, module) = (target.body, target.module);
+    let attributes = &module.function(body.function).attributes;
+    let (mut located, mut assigner) = (Vec::new(), target.argument_assigner());
+    if assign_result(target, module.signature(body.function).result, attributes).is_none() {
+        let piece = hidden_pointer(target);
+        located.push(Parameter { whole: None, piece, location: assigner.assign(&piece) });
+    }
+    for (index, param) in body.params().enumerate() {
+        for piece in pieces(target, body.ty(param), &[module.attributes(attributes.param(index))], false) {
+            located.push(Parameter { whole: Some(param), piece, location: assigner.assign(&piece) });
+        }
+    }
+    (located, assigner)
+}
+
+/// A legal value in a register of `class`, extended as its attributes say. The legaliser has extended all but `i1`.
+pub(super) fn passed<'a>(
+    target: &mut impl CallLowering<'a>,
+    value: Value,
+    attributes: AttributeFlags,
+    class: Class,
+) -> Reg {
+    let is_signed_truth = attributes.contains(AttributeFlags::SIGNEXT) && target.body.ty(value) == Type::I1;
+    let reg = if is_signed_truth { target.spread_truth(value) } else { target.reg(value) };
+    target.in_class(reg, class)
+}
+
+/// `None` for an undefined value, which needs no register.
+pub(super) fn fixed_use<'a>(
+    target: &mut impl CallLowering<'a>,
+    value: Value,
+    attributes: AttributeFlags,
+    (class, unit): (Class, Unit),
+) -> Option<Operand> {
+    (!target.body.is_undefined(value))
+        .then(|| Operand::Use(passed(target, value, attributes, class), Constraint::Fixed(unit)))
+}
