@@ -228,3 +228,22 @@ fn llvm_compiles_what_xllc_opt_prints_to_the_same_results() {
     build.link_with_gpu(&["driver.c", "backwards.c"], &["serial.o"]);
     assert_started(&starts(build.program().env("FAIL", "cuInit")), |runs| runs != Runs::Serially);
 }
+
+#[test]
+fn nests_keep_the_floating_point_mode_of_their_caller_and_survive_a_fork() {
+    let build = Build::new("environment", [("third", "FOR(i, n) a[i] = b[i] / 3;")].into_iter(), OPTIMISED);
+    build.compile(&["-parallelize", "-min-loop-work=0"]);
+    let counting = ["serial.o", "-fopenmp", "-Wl,--wrap=GOMP_parallel_loop_dynamic"];
+    build.link(&["environment.c", "counting.c"], &counting);
+    assert_eq!(
+        run(build.program().env("OMP_NUM_THREADS", "3").env("OMP_WAIT_POLICY", "passive")),
+        "nearest: same 1, started 1\nupward: same 1, started 1\nflushed: same 1, started 1\n\
+         child: same 1, started 0\nparent: same 1, started 1\n"
+    );
+    build.compile(&["-offload", "-min-loop-work=0"]);
+    build.link_with_gpu(&["environment.c"], &["serial.o"]);
+    assert_eq!(
+        run(build.program().arg("short")),
+        "nearest: same 1, started 1\nupward: same 1, started 0\nflushed: same 1, started 0\n"
+    );
+}

@@ -6,6 +6,7 @@
 
 mod check;
 mod counted;
+mod environment;
 mod frame;
 mod kernel;
 mod outline;
@@ -16,6 +17,7 @@ mod version;
 
 pub use check::Evaluator;
 pub use counted::{CountedLoop, Guard, NewLoop, create_loop};
+pub use environment::{DEFAULT_FLOAT_MODE, FirstProcess, float_mode};
 pub use kernel::{Device, Kernel, Launch, MOST_DIMENSIONS, Transfer, kernel_refusal};
 pub use outline::{Dimension, Recurrence};
 pub use runtime::{GENERATED, Runtime, forget_promises};

@@ -2,14 +2,20 @@
 //!
 //! ```text
 //! parent:  GOMP_parallel_loop_dynamic(worker, &frame, 0, 0, trips, 1, chunk, 0)
-//! worker:  while (GOMP_loop_dynamic_next(&first, &end))
-//!              for (trip = first; trip < end; trip++) BODY
+//! worker:  if (its floating-point mode is the parent's)
+//!              while (GOMP_loop_dynamic_next(&first, &end))
+//!                  for (trip = first; trip < end; trip++) BODY
 //!          GOMP_loop_end_nowait()
 //! ```
+//!
+//! The parent's thread is one of the workers, so it makes the trips that the others leave.
 
-use xllc_ir::{Access, Block, Body, Builder, Cursor, GlobalId, GlobalKind, IntPredicate, Module, Op, Type};
+use xllc_ir::{
+    Access, Block, Body, Builder, Cursor, GlobalId, GlobalKind, IntPredicate, Module, Op, Type, Value,
+};
 
 use super::counted::{CountedLoop, Guard, create_loop};
+use super::environment::float_mode;
 use super::frame::Frame;
 use super::outline::{Dimension, Source};
 use super::runtime::{add_internal, address, call, declare, function_like};
@@ -51,7 +57,14 @@ pub fn create_parallel_loop(
         Body::new(add_internal(module, &stem, ty, GlobalKind::Function(function.into())), &[ptr]);
 
     let mut frame = Frame::new(worker.params().next().expect("a parameter"));
-    let (chunk, counted) = fetch_chunks(module, &mut worker, long, next, end);
+    let is_extended = body.ops().any(|(value, _)| body.ty(value) == Type::F80);
+    let mode = float_mode(&Emitter::new(&mut at_site(module, body, site)), is_extended).value;
+    let mode = frame.import(body, &mut worker, mode);
+    let entry = worker.entry();
+    let mut builder = Builder::new(module, &mut worker, Cursor::End(entry));
+    let emitter = Emitter::new(&mut builder);
+    let takes_part = float_mode(&emitter, is_extended).equals(emitter.wrap(mode)).value;
+    let (chunk, counted) = fetch_chunks(module, &mut worker, takes_part, long, [next, end]);
     let (mut dominators, mut loop_tree, mut regions) = editable_analyses(&worker);
     let trips =
         create_loop(module, &mut worker, &mut dominators, &mut loop_tree, &mut regions, chunk, &counted);
@@ -81,15 +94,15 @@ pub fn create_parallel_loop(
 fn fetch_chunks(
     module: &Module,
     worker: &mut Body,
+    takes_part: Value,
     long: Type,
-    next: GlobalId,
-    end: GlobalId,
+    [next, end]: [GlobalId; 2],
 ) -> (Block, CountedLoop) {
     let [fetch, chunk, done] = [(); 3].map(|()| worker.add_block());
     let (entry, align) = (worker.entry(), module.align_of(long).into());
     let mut builder = Builder::new(module, worker, Cursor::End(entry));
     let slots = [(); 2].map(|()| builder.stack_object(long, align));
-    builder.jump(fetch);
+    builder.branch(takes_part, fetch, done);
 
     builder.seek(Cursor::End(fetch));
     let has_chunk = call(&mut builder, Type::I1, next, &slots);

@@ -6,7 +6,9 @@ use super::{Policy, Rewriter, choose, has_countable_trips, name_clash};
 use crate::analysis::nest::{Nest, Refusal};
 use crate::analysis::{Dominators, Loops};
 use crate::expr::Expr;
-use crate::loopgen::{Evaluator, Kernel, MOST_DIMENSIONS, Runtime, Transfer, kernel_refusal};
+use crate::loopgen::{
+    DEFAULT_FLOAT_MODE, Evaluator, Kernel, MOST_DIMENSIONS, Runtime, Transfer, float_mode, kernel_refusal,
+};
 use crate::lowering::Action;
 use crate::pipeline::{OutliningContext, OutliningPass};
 
@@ -56,7 +58,8 @@ fn run(context: &mut OutliningContext) -> Result<()> {
             let nest = &isolated.nest;
             let has_trips = has_countable_trips(rewriter.module, nest);
             let (site, passed) = rewriter.check(isolated, policy.least_work, |evaluator| {
-                evaluator.condition(&has_trips) & pays_for_copies(evaluator, nest, work_per_byte)
+                let pays = evaluator.condition(&has_trips) & pays_for_copies(evaluator, nest, work_per_byte);
+                pays & float_mode(pays.emitter, false).equals(DEFAULT_FLOAT_MODE)
             });
             let attempt = rewriter.open_and(site, passed);
             let dimensions = rewriter.dimensions(attempt.then, nest);

@@ -5,7 +5,7 @@ use xllc_ir::Result;
 use super::{Policy, Rewriter, choose, has_countable_trips, name_clash};
 use crate::analysis::nest::Condition;
 use crate::analysis::{Dominators, Loops};
-use crate::loopgen::{OPENMP_FUNCTIONS, create_parallel_loop};
+use crate::loopgen::{FirstProcess, OPENMP_FUNCTIONS, at_site, create_parallel_loop};
 use crate::pipeline::{OutliningContext, OutliningPass};
 
 pub const PARALLELIZE: OutliningPass = OutliningPass { name: "parallelize", run };
@@ -19,7 +19,7 @@ fn run(context: &mut OutliningContext) -> Result<()> {
     let policy = Policy {
         most_levels: 1,
         least_work: context.options.least_loop_work.unwrap_or(LEAST_WORK),
-        obstacle: name_clash(context.module, OPENMP_FUNCTIONS.into_iter()),
+        obstacle: name_clash(context.module, OPENMP_FUNCTIONS.into_iter().chain([FirstProcess::NEEDS])),
         refusal: |_, _, _, _| None,
         place: "on threads",
     };
@@ -27,6 +27,10 @@ fn run(context: &mut OutliningContext) -> Result<()> {
     if nests.is_empty() {
         return Ok(());
     }
+    let known = *context.state::<Option<FirstProcess>>();
+    let first_process =
+        known.unwrap_or_else(|| FirstProcess::add(context.module, context.body.function, context.added));
+    *context.state() = Some(first_process);
     let (mut rewriter, nests) = Rewriter::new(context.module, context.body, &loops, nests);
     for isolated in &nests {
         let nest = &isolated.nest;
@@ -35,6 +39,10 @@ fn run(context: &mut OutliningContext) -> Result<()> {
         let has_trips = Condition::all(has_trips);
         let (site, passed) =
             rewriter.check(isolated, policy.least_work, |evaluator| evaluator.condition(&has_trips));
+        let attempt = rewriter.open_and(site, passed);
+        let has_threads =
+            first_process.is_current(&mut at_site(rewriter.module, rewriter.body, attempt.then));
+        let (site, passed) = rewriter.close_and(attempt, has_threads);
         let site = rewriter.version(isolated, site, passed);
         let dimensions = rewriter.dimensions(site, nest);
         context.added.push(create_parallel_loop(
