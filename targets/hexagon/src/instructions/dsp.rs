@@ -421,7 +421,7 @@ macro_rules! rows_and_then_dsp {
     M4_cmpyr_wh "Rd = cmpyrwh(Rss,Rt):<<1:rnd:sat" Multiply "11000101000bbbbbPP0ccccc110aaaaa";
     M4_cmpyr_whc "Rd = cmpyrwh(Rss,Rt*):<<1:rnd:sat" Multiply "11000101000bbbbbPP0ccccc111aaaaa";
     M4_mac_up_s1_sat "Rx += mpy(Rs,Rt):<<1:sat" Multiply "11101111011cccccPP0ddddd000aaaaa";
-    M4_mpyrr_addr "Ry = add(Ru,mpyi(Ry,Rs))" Multiply "11100011000cccccPP0aaaaa000bbbbb";
+    M4_mpyrr_addr "Rx = add(Ru,mpyi(Rx,Rs))" Multiply "11100011000dddddPP0aaaaa000ccccc";
     M4_nac_up_s1_sat "Rx -= mpy(Rs,Rt):<<1:sat" Multiply "11101111011cccccPP0ddddd001aaaaa";
     M4_or_andn "Rx |= and(Rs,~Rt)" Multiply "11101111001cccccPP0ddddd000aaaaa";
     M4_pmpyw "Rdd = pmpyw(Rs,Rt)" Multiply "11100101010bbbbbPP0ccccc111aaaaa";

@@ -505,6 +505,10 @@ super::dsp::rows_and_then_dsp! {
     StoreLockedPair "memd_locked(Rs,Pd) = Rtt" Solo "10100000111bbbbbPP0ccccc000000aa" [STORE];
     Barrier "barrier" Solo "1010100000000000PP00000000000000";
     Breakpoint "brkpt" Solo "0110110000100000PP00000000000000";
+    Trap0 "trap0(#u8)" Solo "0101010000000000PP0aaaaa000aaa00" [LOAD, STORE];
+    Pause "pause(#u8)" Solo "0101010001000000PP0aaaaa000aaa00";
+    Isync "isync" Solo "0101011111000000PP00000000000010";
+    SyncThreads "syncht" Solo "1010100001000000PP00000000000000";
     Prefetch "dcfetch(Rs+#u11:3)" MemoryOp "10010100000aaaaaPP000bbbbbbbbbbb";
     AddPc "Rd = add(pc,#u6*)" Control "0110101001001001PP0bbbbbb00aaaaa" [REMATERIALIZE];
     ReadThreadPointer "Rd = ugp" Control "0110101000001010PP000000000aaaaa";

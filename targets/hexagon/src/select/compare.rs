@@ -195,10 +195,11 @@ impl HexagonSelector<'_> {
             (first, second) = (second, first);
         }
         if self.class_of(select) != PAIR {
-            let arms = [first, second].map(|arm| {
+            // Only the first arm can be extended to hold an address.
+            let arms = [(first, true), (second, false)].map(|(arm, is_extendable)| {
                 self.imm(arm)
                     .map(Operand::Imm)
-                    .or_else(|| self.absolute(arm, 0).filter(|_| arm == first))
+                    .or_else(|| self.absolute(arm, 0).filter(|_| is_extendable))
                     .unwrap_or_else(|| self.reg(arm).into())
             });
             return self.mux(condition, arms);

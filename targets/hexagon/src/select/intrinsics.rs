@@ -9,7 +9,7 @@ use xllc_ir::{Result, Type, Value};
 use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
-use crate::instructions::{Hex, Kind};
+use crate::instructions::{Hex, Kind, Piece};
 use crate::processors::TABLE;
 use crate::registers::{PREDICATE, WORD};
 
@@ -28,6 +28,14 @@ static ROWS: LazyLock<FxHashMap<&str, Hex>> = LazyLock::new(|| {
     Hex::ALL.iter().flat_map(names).filter(|(name, _)| name.contains('_')).chain(special).collect()
 });
 
+/// 1 for `Rx = or(Ru,and(Rx,#s10))`, which names one operand before it reads `Rx`. 0 where the syntax reads no result.
+fn accumulator_position(hex: Hex) -> usize {
+    let is_operand = |piece: &&Piece| matches!(piece, Piece::Register(_) | Piece::Immediate(_));
+    let mut operands = hex.syntax().pieces.iter().filter(is_operand);
+    let first = operands.next();
+    operands.position(|piece| Some(piece) == first).unwrap_or(0)
+}
+
 impl HexagonSelector<'_> {
     pub(super) fn select_hexagon_intrinsic(&mut self, call: Value, name: &str) -> Result<Option<Reg>> {
         let body = self.body;
@@ -45,9 +53,9 @@ impl HexagonSelector<'_> {
             is_scalar && this.class_of(value) == if class == PREDICATE { WORD } else { class }
         };
         let mut arguments: SmallVec<[Value; 4]> = body.arguments(call).collect();
-        // In `Rx = add(#u8,asl(Rx,#U5))` and its kin, the intrinsic has the constant first.
-        if hex.index_from(Hex::ImmAddShl, 8).is_some() && arguments.len() > 1 {
-            arguments.swap(0, 1);
+        // A register that is read and written is the row's first use, but the intrinsic has it where the syntax reads it.
+        if let Some(moved) = arguments.get_mut(..=accumulator_position(hex)) {
+            moved.rotate_right(1);
         }
         let (mut arguments, mut operands, mut result) =
             (arguments.into_iter(), SmallVec::<[Operand; 4]>::new(), None);
