@@ -50,11 +50,13 @@ struct Promoter<'a, 'f> {
     /// The register types for up to 8, 16 and 32 bits.
     holders: [Option<Type>; 3],
     nodes: SecondaryMap<Value, Node>,
+    /// Extensions whose operands are now as wide. They go last, or their users would seem to be users of the narrow tree.
+    needless: Vec<Value>,
 }
 
 fn run(function: &mut FunctionContext) -> Result<()> {
     let holders = [8, 16, 32].map(|bits| function.lowering.integer_holding(bits));
-    let mut promoter = Promoter { function, holders, nodes: SecondaryMap::new() };
+    let mut promoter = Promoter { function, holders, nodes: SecondaryMap::new(), needless: Vec::new() };
     let body = &promoter.function.body;
     if !(0..body.value_count()).any(|index| promoter.starts_tree(Value::new(index))) {
         return Ok(());
@@ -67,6 +69,10 @@ fn run(function: &mut FunctionContext) -> Result<()> {
     promoter.gather(&users);
     promoter.weigh(&users);
     users.iter().for_each(|&user| promoter.rewrite(user));
+    for extension in std::mem::take(&mut promoter.needless) {
+        let body = &mut promoter.function.body;
+        body.replace(extension, body.operand(extension, 0));
+    }
     Ok(())
 }
 
@@ -255,7 +261,7 @@ impl Promoter<'_, '_> {
             let FunctionContext { module, body, .. } = &mut *self.function;
             let (ty, wide) = (body.ty(user), body.ty(operand));
             match body.op(user) {
-                Op::ZExt if ty == wide => return body.replace(user, operand),
+                Op::ZExt if ty == wide => self.needless.push(user),
                 Op::ZExt if ty.bits() < wide.bits() => {
                     body.rewrite(user, Op::Trunc, &[operand]);
                     body.set_flags(user, Flags::NUW);
