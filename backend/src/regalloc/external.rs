@@ -163,7 +163,8 @@ impl View {
             };
             for &operand in &inst.operands {
                 if let Operand::Clobbers(units) = operand {
-                    clobbered |= *units & function.allocatable;
+                    // A value may also lie in a register that is not allocatable, if it arrived there.
+                    clobbered |= *units;
                 }
                 let Some(value) = operand.reg().and_then(|reg| value(function, reg)) else { continue };
                 self.operands.items.push(match operand {

@@ -26,7 +26,7 @@ mod walk;
 use xllc_ir::{Diagnostic, Result};
 
 use crate::analysis::Analyses;
-use crate::machine::{Form, MachineFunction, RegSet};
+use crate::machine::{Constraint, Form, MachineFunction, Operand, Reg, RegSet};
 use crate::options::Allocator;
 use crate::pipeline::{FunctionContext, Pass};
 
@@ -38,9 +38,6 @@ pub const REGALLOC: Pass = Pass::required("regalloc", run);
 
 fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    if let Some(limit) = context.shared.options.register_limit {
-        shrink(function, limit);
-    }
     let options = context.shared.options;
     let chosen = match (options.allocator, context.shared.target.usual_allocator()) {
         (Allocator::Usual, Allocator::Regalloc2)
@@ -51,6 +48,11 @@ fn run(context: &mut FunctionContext) -> Result<()> {
         (Allocator::Usual, usual) => usual,
         (chosen, _) => chosen,
     };
+    if let Some(limit) = options.register_limit {
+        // `regalloc2` may leave a value anywhere that an operand has it, so those registers stay allocatable.
+        let named = if chosen == Allocator::Regalloc2 { fixed_units(function) } else { RegSet::EMPTY };
+        function.allocatable &= named | lowest_units(function, limit);
+    }
     let original = match chosen {
         Allocator::Regalloc2 if !external::describes(function.isa) => {
             return Err(Diagnostic::new(
@@ -84,13 +86,25 @@ pub fn allocate(
     Ok(original)
 }
 
-/// Keeps the lowest `limit` units of each bank, and two callee-saved ones.
-fn shrink(function: &mut MachineFunction, limit: u16) {
+fn fixed_units(function: &MachineFunction) -> RegSet {
+    let mut units = RegSet::EMPTY;
+    for operand in function.instructions().flat_map(|inst| &inst.operands) {
+        if let Operand::Def(reg, Constraint::Fixed(first)) | Operand::Use(reg, Constraint::Fixed(first)) =
+            *operand
+        {
+            units.insert(Reg::physical(first, reg.width()).units());
+        }
+    }
+    units
+}
+
+/// The lowest `limit` allocatable units of each bank, and two callee-saved ones.
+fn lowest_units(function: &MachineFunction, limit: u16) -> RegSet {
     let mut kept = RegSet::EMPTY;
     for bank in function.isa.banks {
         let units = function.allocatable & RegSet::of(bank.units.clone());
         let saved = (units & function.callee_saved).iter().take(2);
         units.iter().take(limit.into()).chain(saved).for_each(|unit| kept.insert(unit..unit + 1));
     }
-    function.allocatable = kept;
+    kept
 }
