@@ -3,6 +3,7 @@
 
 TOOLS="$PWD/target/tools"
 export PATH="$HOME/.cargo/bin:$PATH:$TOOLS/bin:$TOOLS/nvidia/cuda_nvcc/bin"
+export ZIG_GLOBAL_CACHE_DIR="$TOOLS/zig-cache"
 export PYTHONPATH="$TOOLS${PYTHONPATH:+:$PYTHONPATH}"
 
 need_debian() {
@@ -46,4 +47,5 @@ need_oracles() {
     need_debian llvm-14 llvm-19 llvm-22 llvm-22-tools llvm-22-runtime clang-22 lld-22 qemu-user g++ python3 \
         g++-arm-linux-gnueabihf
     need_python ptxas nvidia-cuda-nvcc-cu12==12.9.86
+    need_python python-zig ziglang==0.17.1
 }
