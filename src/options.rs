@@ -71,7 +71,7 @@ impl Default for Options {
             parallelizes: false,
             offloads: false,
             code: CodeOptions { optimize: true, ..CodeOptions::default() },
-            controls: PassControls::default(),
+            controls: PassControls { verify: cfg!(debug_assertions), ..PassControls::default() },
             overrides: Overrides::default(),
         }
     }

@@ -260,6 +260,9 @@ impl<'e> Expr<'e> {
 
     /// The inverse of [`to_bits`](Self::to_bits).
     pub fn bits_as(self, ty: Type) -> Self {
+        if self.ty.is_ptr() && !ty.is_ptr() {
+            return self.to_bits().bits_as(ty);
+        }
         self.cast(if ty.is_ptr() { Op::IntToPtr } else { Op::Bitcast }, ty)
     }
 

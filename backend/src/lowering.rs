@@ -110,6 +110,11 @@ pub trait TargetLowering: Any + Send + Sync {
         true
     }
 
+    /// Whether a program can change the rounding mode or see floating-point exceptions.
+    fn has_float_environment(&self) -> bool {
+        true
+    }
+
     /// The address space and address of the stack protector's guard, if it is not `__stack_chk_guard`.
     fn stack_guard_address(&self) -> Option<(u32, u64)> {
         None

@@ -205,6 +205,9 @@ ops! {
     Part "xllc.part";
     /// (legal parts...): a value whose type is not legal, as an argument or to be returned.
     Pack "xllc.pack";
+    /// (value): the same value, of which nothing is known, and which is made in order with calls and volatile accesses.
+    /// An operation between pins is neither folded, moved, shared nor deleted.
+    Pin "xllc.pin" ORDERED;
     /// A target's own operation, described by a [`CustomOp`](crate::CustomOp).
     Custom "custom" UNKNOWN;
 }

@@ -56,6 +56,7 @@ pub fn shared_ir_passes() -> impl Iterator<Item = Pass> {
 
 fn run_legalizer(function: &mut FunctionContext) -> Result<()> {
     remove_unreachable_blocks(&mut function.body, &function.analyses);
+    function.invariant = Some(|function| legalize::check(function.module, &function.body, function.lowering));
     let order = function.analyses.order(&function.body);
     legalize::legalize(function.module, &mut function.body, function.lowering, order.blocks())
 }

@@ -114,6 +114,7 @@ pub struct MachineFunction {
     pub callee_saved: RegSet,
     /// Block addresses whose blocks are gone; they are defined at the entry.
     pub orphan_addresses: Vec<BlockAddressId>,
+    pub has_pins: bool,
     pool_numbers: FxHashMap<PoolEntry, u32>,
     label_count: u32,
     pub(super) version: u64,
@@ -158,6 +159,7 @@ impl MachineFunction {
             last_resort: RegSet::EMPTY,
             callee_saved: RegSet::EMPTY,
             orphan_addresses: Vec::new(),
+            has_pins: false,
             pool_numbers: FxHashMap::default(),
             label_count: 0,
             // Above any version of the IR's graph.

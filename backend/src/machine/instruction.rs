@@ -40,7 +40,9 @@ impl Opcode {
     pub const LABEL: Opcode = Opcode(12);
     /// imm: an index into [`Frame::notes`](super::Frame::notes).
     pub const FRAME_NOTE: Opcode = Opcode(13);
-    pub const FIRST_TARGET: u16 = 14;
+    /// def, tied use: keeps its order with side effects, and hides where the value comes from. Layout drops it.
+    pub const PIN: Opcode = Opcode(14);
+    pub const FIRST_TARGET: u16 = 15;
 }
 
 /// What the allocator must honour for an operand.

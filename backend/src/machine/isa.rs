@@ -110,6 +110,7 @@ impl Isa {
             ("inline-asm", Traits::LOAD | Traits::STORE | Traits::UNIQUE | pinned),
             ("label", Traits::EMPTY | Traits::UNIQUE | pinned),
             ("frame-note", Traits::EMPTY | pinned),
+            ("pin", Traits::EMPTY | Traits::SIDE_EFFECTS),
         ];
         let shared =
             shared.map(|(name, traits)| InstInfo { name, traits, latency: 1, ..InstInfo::default() });

@@ -147,11 +147,15 @@ pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
 /// Fixes the layout: a jump to the next block goes, after turning the branch before it round if that helps.
 pub fn fall_through(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    let isa = function.isa;
+    let (isa, has_pins) = (function.isa, function.has_pins);
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {
         let next = tour.ahead(0);
         let insts = &mut function[block].insts;
+        if has_pins {
+            // From here on nothing deletes code, or moves it past a call.
+            insts.retain(|inst| !inst.is(Opcode::PIN));
+        }
         if let [.., branch, jump] = &mut insts[..]
             && jump.is(Opcode::JUMP)
             && isa.has(branch, Traits::CONDITIONAL)

@@ -80,6 +80,8 @@ pub struct FunctionContext<'a> {
     pub summary: Option<Box<dyn Any + Send>>,
     /// Whether a pass that has a checker of its own should run it.
     pub verifies: bool,
+    /// A rule that holds of the IR from some pass on, which verification checks too.
+    pub invariant: Option<fn(&FunctionContext) -> xllc_ir::Result<()>>,
     /// The alloca that must lie above all others.
     pub stack_guard: Option<Value>,
     states: States,
@@ -100,6 +102,7 @@ impl<'a> FunctionContext<'a> {
             code: shared.new_stream(),
             summary: None,
             verifies: false,
+            invariant: None,
             stack_guard: None,
             states: States::default(),
         }

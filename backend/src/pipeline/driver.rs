@@ -357,7 +357,10 @@ fn dump(function: &FunctionContext) -> String {
 
 fn verify(function: &FunctionContext) -> Result<()> {
     match function.machine.form {
-        Form::Empty => xllc_ir::verify::verify_body(function.module, &function.body),
+        Form::Empty => {
+            xllc_ir::verify::verify_body(function.module, &function.body)?;
+            function.invariant.map_or(Ok(()), |holds| holds(function))
+        }
         _ => machine::verify(function.module, &function.machine, function.features()),
     }
 }

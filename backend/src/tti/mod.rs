@@ -179,7 +179,14 @@ impl Tti {
         let (op, ty) = (body.op(value), body.ty(value));
         let from = body.operands(value).next().map_or(Type::VOID, |first| body.ty(first));
         match op {
-            Op::Phi | Op::Alloca | Op::Freeze | Op::ExtractValue | Op::InsertValue | Op::Part | Op::Pack => 0,
+            Op::Phi
+            | Op::Alloca
+            | Op::Freeze
+            | Op::Pin
+            | Op::ExtractValue
+            | Op::InsertValue
+            | Op::Part
+            | Op::Pack => 0,
             Op::Gep => body.operands(value).skip(1).filter(|&each| !body.is_constant(each)).count() as Cost,
             Op::ICmp | Op::FCmp => self.compare_cost(module, op, from),
             Op::ShuffleVector => self.shuffle_cost(module, shuffle_kind(body, value), ty),

@@ -8,9 +8,8 @@ mod rules;
 
 pub(crate) use body::{Verifier, check_unfinished};
 pub use module::verify_module;
-pub(crate) use rules::{
-    Verdict, check_object_type, check_operation, check_shuffle_mask, gep_type, member_type, require,
-};
+pub use rules::check_operation;
+pub(crate) use rules::{Verdict, check_object_type, check_shuffle_mask, gep_type, member_type, require};
 
 use crate::{Body, Module, Result};
 

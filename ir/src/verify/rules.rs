@@ -142,7 +142,7 @@ fn is_valid_cast(module: &Module, op: Op, from: Type, to: Type) -> bool {
 
 /// Checks an operation that only computes, by the types of its result and operands.
 #[inline]
-pub(crate) fn check_operation(module: &Module, op: Op, ty: Type, operands: &[Type]) -> Verdict {
+pub fn check_operation(module: &Module, op: Op, ty: Type, operands: &[Type]) -> Verdict {
     if fits(module, op, ty, operands) || fits_when_fixed(module, op, ty, operands) {
         Ok(())
     } else {
@@ -186,7 +186,7 @@ fn fits(module: &Module, op: Op, ty: Type, operands: &[Type]) -> bool {
                 && (condition == Type::I1 || condition == ty.with_element(Type::I1))
         }
         (PtrAdd, &[base, bytes]) => base == ty && pointer(ty) && bytes == module.layout.index_type(ty),
-        (Freeze, &[a]) => a == ty && module.types.is_sized(ty),
+        (Freeze | Pin, &[a]) => a == ty && module.types.is_sized(ty),
         (ExtractElement, &[vector, index]) => vector.is_vector() && index.is_int() && ty == vector.element(),
         (InsertElement, &[vector, lane, index]) => {
             vector == ty && ty.is_vector() && lane == ty.element() && index.is_int()

@@ -15,7 +15,7 @@
 //!
 //! Integer loads, stores and atomics may be narrow ([`Access::narrow_bytes`](xllc_ir::Access)). No access is
 //! of `i1`, or less aligned than the target allows. `ptrtoint` and `inttoptr` keep the width. There is no
-//! `getelementptr`, `freeze`, `switch`, `extractvalue` or `insertvalue`, and the only composite constants are
+//! `getelementptr`, `switch`, `extractvalue` or `insertvalue`, and the only composite constants are
 //! block addresses, shuffle masks, landing-pad filters and constants of legal vector or wide float types.
 //!
 //! # Method
@@ -26,6 +26,7 @@
 //! need only be a step towards the legal form. Phis get their operands at the end.
 
 mod abi;
+mod check;
 mod expand;
 mod integer;
 mod limbs;
@@ -41,6 +42,7 @@ use xllc_backend::legal_types::LegalTypes;
 use xllc_backend::lowering::{Action, Lowered, TargetLowering};
 use xllc_ir::{Block, Body, Builder, Cursor, Diagnostic, Module, Op, Result, Type, Value};
 
+pub use check::check;
 pub(crate) use expand::call_helper;
 use pieces::{Extension, Piece, Pieces, Slot};
 
@@ -212,7 +214,10 @@ impl<'a> Legalizer<'a> {
         match op {
             Op::Phi | Op::PtrAdd | Op::Alloca | Op::Part | Op::Pack | Op::Custom => Ok(false),
             Op::Load | Op::Store if self.is_direct_access(instruction) => Ok(false),
-            Op::Load | Op::Store | Op::Freeze => {
+            Op::Freeze | Op::Pin if !self.builder.is_undefined(self.builder.operand(instruction, 0)) => {
+                Ok(false)
+            }
+            Op::Load | Op::Store | Op::Freeze | Op::Pin => {
                 self.begin(instruction)?;
                 self.lower_illegal(instruction).map(|()| true)
             }
@@ -304,7 +309,7 @@ impl<'a> Legalizer<'a> {
             Op::Load => self.lower_load(instruction)?,
             Op::Store => self.lower_store(instruction)?,
             Op::AtomicRmw | Op::CmpXchg => self.lower_atomic(instruction),
-            Op::Freeze => self.lower_freeze(instruction),
+            Op::Freeze | Op::Pin => self.lower_barrier(instruction),
             Op::ExtractValue | Op::InsertValue => self.lower_member(instruction),
             Op::BuildVector if !self.is_legal(ty) => self.lower_concatenation(instruction),
             Op::Select if !self.builder.ty(self.builder.operand(instruction, 0)).is_vector() => {

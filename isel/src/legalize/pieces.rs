@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use xllc_backend::expr::Emitter;
-use xllc_ir::{Block, Constant, ConstantKind, Flags, Op, Type, Value, mask, sign_extend};
+use xllc_ir::{Block, Constant, ConstantKind, Op, Type, Value, mask, sign_extend};
 
 use super::Legalizer;
 
@@ -264,21 +264,23 @@ impl Legalizer<'_> {
         pieces
     }
 
-    pub(super) fn lower_freeze(&mut self, freeze: Value) {
-        let mut pieces = self.pieces(self.builder.operand(freeze, 0));
+    /// A `freeze` or a pin of each piece.
+    pub(super) fn lower_barrier(&mut self, barrier: Value) {
+        let op = self.builder.op(barrier);
+        let mut pieces = self.pieces(self.builder.operand(barrier, 0));
         for piece in &mut pieces {
-            // What was poison becomes an ordinary value, so nothing may rest on the promises that made it so.
-            let value = self.builder.resolve(piece.value);
+            let (value, ty) = (self.builder.resolve(piece.value), self.builder.ty(piece.value));
             if self.builder.is_undefined(value) {
-                let ty = self.builder.ty(value);
                 *piece = self.builder.zero(ty).into();
-            } else if self.builder.op(value).is_instruction() && self.builder.op(value) != Op::Load {
-                let flags = self.builder.flags(value) & (Flags::FAST - Flags::NNAN - Flags::NINF);
-                self.builder.set_flags(value, flags);
+            } else if !self.builder.is_constant(value) && self.builder.op(value) != Op::Load {
+                // The upper bits may be known only by a promise, such as `nuw`, that poison does not keep.
                 piece.extension = Extension::ANY;
             }
+            if op == Op::Pin || !self.builder.is_constant(piece.value) {
+                piece.value = self.builder.emit(op, ty, &[piece.value]);
+            }
         }
-        self.define(freeze, &pieces);
+        self.define(barrier, &pieces);
     }
 
     /// A `select` on a scalar condition.

@@ -10,6 +10,8 @@ use crate::intrinsics::is_named;
 enum Meaning {
     Nothing,
     FirstArgument,
+    /// The first argument, which nothing may be fused or reassociated with.
+    Fence,
     Truth(bool),
     IsConstant,
     ObjectSize,
@@ -37,13 +39,14 @@ fn meaning(name: &str) -> Option<Meaning> {
             Meaning::Nothing
         }
         _ if any(&["ptr.annotation", "launder.invariant.group", "strip.invariant.group", "ssa.copy"])
-            || any(&["threadlocal.address", "arithmetic.fence"]) =>
+            || any(&["threadlocal.address"]) =>
         {
             Meaning::FirstArgument
         }
         _ if any(&["allow.runtime.check", "allow.ubsan.check", "experimental.widenable.condition"]) => {
             Meaning::Truth(true)
         }
+        _ if any(&["arithmetic.fence"]) => Meaning::Fence,
         _ if any(&["is.constant"]) => Meaning::IsConstant,
         _ if any(&["load.relative"]) => Meaning::LoadRelative,
         _ if any(&["convert.to.fp16"]) => Meaning::ToHalf,
@@ -63,6 +66,7 @@ pub(super) fn lower(builder: &mut Builder, call: Value) {
         (Meaning::Nothing, ..) => emitter.with(|builder| builder.undef(ty)),
         (Meaning::Truth(truth), ..) if ty == Type::I1 => emitter.int(ty, truth.into()),
         (Meaning::FirstArgument, Some(first), _) if first.ty == ty => first,
+        (Meaning::Fence, Some(first), _) if first.ty == ty => first.unary(Op::Freeze),
         (Meaning::IsConstant, Some(first), _) if ty == Type::I1 => {
             emitter.int(ty, first.constant().is_some().into())
         }

@@ -5,7 +5,9 @@
 
 mod address;
 mod constants;
+mod freeze;
 mod hints;
+mod strict;
 
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::graph::remove_unreachable_blocks;
@@ -31,6 +33,10 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
             }
             match builder.op(instruction) {
                 Op::Gep => address::lower(&mut builder, instruction)?,
+                Op::Freeze => freeze::move_before_compare(&mut builder, instruction),
+                Op::Call if strict::is_constrained(&builder, instruction) => {
+                    strict::lower(&mut builder, instruction, function.lowering)?
+                }
                 Op::Call => hints::lower(&mut builder, instruction),
                 Op::Invoke => hints::lower_invoke(&mut builder, instruction),
                 Op::Alloca => {

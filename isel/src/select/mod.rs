@@ -11,7 +11,7 @@ mod state;
 use std::ops::DerefMut;
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Class, Inst, MachineFunction, Opcode, Operand, Reg, Tour};
+use xllc_backend::machine::{Class, Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Tour};
 use xllc_ir::{Block, Effects, Op, Result, Value};
 
 pub use indirect::SINGLE_INDIRECT_BRANCH;
@@ -31,8 +31,8 @@ pub trait Selector<'a>: DerefMut<Target = Selection<'a>> + Sized {
     fn select_parameters(&mut self) -> Result<()>;
 
     /// Emits an instruction, and returns the register of its result, which may be any existing one. `None` if it
-    /// has no result or used [`define_parts`](Self::define_parts). Phis, jumps, `unreachable`, `Part`, `Pack` and
-    /// allocas with slots never come here.
+    /// has no result or used [`define_parts`](Self::define_parts). Phis, jumps, `unreachable`, `freeze`, pins, `Part`,
+    /// `Pack` and allocas with slots never come here.
     fn select(&mut self, instruction: Value) -> Result<Option<Reg>>;
 
     /// Emits what moves a value into another class, as for a phi's operand.
@@ -150,11 +150,25 @@ fn is_observable(at_most: Effects, exactly: impl FnOnce() -> Effects) -> bool {
 
 #[inline]
 fn select_one<'a>(selector: &mut impl Selector<'a>, instruction: Value) -> Result<()> {
-    if let Some(reg) = selector.select(instruction)? {
+    let result = match selector.body.op(instruction) {
+        Op::Freeze => Some(selector.reg(selector.body.operand(instruction, 0))),
+        Op::Pin => Some(select_pin(selector, instruction)),
+        _ => selector.select(instruction)?,
+    };
+    if let Some(reg) = result {
         selector.define(instruction, reg);
     }
     selector.commit();
     Ok(())
+}
+
+fn select_pin<'a>(selector: &mut impl Selector<'a>, pin: Value) -> Reg {
+    let ([operand], class) = (selector.operand_regs(pin), selector.class_of(pin));
+    let operand = selector.in_class(operand, class);
+    let result = selector.machine.new_reg(class);
+    selector.emit_void(Opcode::PIN, &[Operand::Def(result, Constraint::Tied(1)), operand.into()]);
+    selector.machine.has_pins = true;
+    result
 }
 
 fn select_terminator<'a>(selector: &mut impl Selector<'a>, terminator: Value) -> Result<()> {

@@ -4,12 +4,11 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::{Command, Stdio};
 
-use xllc_backend::lowering::{Action, TargetLowering};
 use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{FunctionContext, ModuleContext};
 use xllc_backend::target::TargetMachine;
 use xllc_ir::reader::ReadOptions;
-use xllc_ir::{Body, Module, Op, Type, Unit};
+use xllc_ir::{Body, Module, Unit};
 
 use crate::interpreter;
 use crate::machines::{KINDS, Kind, Machine};
@@ -157,50 +156,14 @@ pub fn print(module: &Module, body: &Body) -> String {
 pub fn transform(machine: &Machine, module: &Module, body: Body, optimize: bool) -> Result<Body, String> {
     let options = CodeOptions { optimize, ..CodeOptions::default() };
     let shared = ModuleContext::new(module, machine, &options, Box::new(())).unwrap();
-    let (mut function, mut is_legal) = (FunctionContext::new(&shared, body), false);
+    let mut function = FunctionContext::new(&shared, body);
     for pass in xllc_isel::passes::shared_ir_passes().filter(|pass| pass.required || optimize) {
         let run = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (pass.run)(&mut function)));
         run.map_err(|_| format!("{} panicked", pass.name))?
             .map_err(|error| format!("in {}: {error}", pass.name))?;
-        is_legal |= pass.name == "legalize";
-        let verified =
-            xllc_ir::verify::verify_body(module, &function.body).map_err(|error| error.to_string());
-        let checked =
-            verified.and_then(|()| if is_legal { check_legal(machine.kind, &function.body) } else { Ok(()) });
-        checked
+        xllc_ir::verify::verify_body(module, &function.body)
+            .and_then(|()| function.invariant.map_or(Ok(()), |holds| holds(&function)))
             .map_err(|error| format!("after {}: {error}\n{}", pass.name, print(module, &function.body)))?;
     }
     Ok(function.body)
-}
-
-fn check_legal(kind: Kind, body: &Body) -> Result<(), String> {
-    use Op::*;
-    for value in body.blocks().flat_map(|block| body.instructions(block)) {
-        let (op, ty) = (body.op(value), body.ty(value));
-        let from = body.operands(value).next().map_or(Type::VOID, |first| body.ty(first));
-        let is_held = |ty: Type| kind.is_legal(ty) || kind.storage_vectors().contains(&ty);
-        let is_half = matches!(op, LShr | Trunc) && from == Type::I64 && kind == Kind::Gpu;
-        let is_legal = match op {
-            Gep | Freeze | Switch | ExtractValue | InsertValue => false,
-            Pack => {
-                body.operands(value).all(|each| kind.is_legal(body.ty(each))) && body.use_count(value) == 1
-            }
-            Part => kind.is_legal(ty),
-            Call | CmpXchg | Ret => {
-                body.operands(value).all(|each| kind.is_legal(body.ty(each)) || body.op(each) == Pack)
-            }
-            Load | Store | BuildVector | ExtractElement => {
-                is_held(ty) && body.operands(value).all(|each| is_held(body.ty(each)))
-            }
-            _ if !kind.is_legal(ty) || !body.operands(value).all(|each| kind.is_legal(body.ty(each))) => {
-                false
-            }
-            Phi | PtrAdd | Alloca | AtomicRmw | Fence => true,
-            _ => op.is_terminator() || is_half || kind.action(op, ty, from) == Action::Legal,
-        };
-        if !is_legal {
-            return Err(format!("{value}, a `{}` from {from} to {ty}, is not legal", op.name()));
-        }
-    }
-    Ok(())
 }

@@ -199,7 +199,7 @@ impl Machine<'_> {
                 self.memory.resize(start + size as usize, JUNK as u8);
                 smallvec![start as u64]
             }
-            Op::Pack | Op::BuildVector => all(self).into_iter().flatten().collect(),
+            Op::Pack | Op::BuildVector | Op::Freeze => all(self).into_iter().flatten().collect(),
             Op::Part | Op::ExtractElement => smallvec![self.operand(value, 0)[self.word(value, 1) as usize]],
             Op::Select => self.operand(value, 2 - self.word(value, 0) as usize),
             Op::Bitcast => {

@@ -165,6 +165,10 @@ impl TargetLowering for Lowering {
         true
     }
 
+    fn has_float_environment(&self) -> bool {
+        false
+    }
+
     fn has_runtime_library(&self) -> bool {
         false
     }

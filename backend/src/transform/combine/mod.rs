@@ -126,6 +126,7 @@ impl Combiner<'_> {
             Branch => self.branch(instruction),
             Store => self.store(instruction),
             Select => self.select(instruction),
+            Freeze => self.freeze(instruction),
             BuildVector => self.rebuilt_vector(instruction),
             _ if ty.is_vector() => None,
             PtrAdd => self.address(instruction),
@@ -151,6 +152,15 @@ impl Combiner<'_> {
         let mut others = self.builder.operands(phi).filter(|&each| each != phi);
         let first = others.next()?;
         others.all(|each| each == first).then_some(first)
+    }
+
+    fn freeze(&mut self, freeze: Value) -> Outcome {
+        let operand = self.builder.operand(freeze, 0);
+        match self.builder.op(operand) {
+            Op::Undef | Op::Poison => Some(self.builder.body.zero(self.builder.body.ty(freeze))),
+            Op::Const | Op::Global | Op::Freeze => Some(operand),
+            _ => None,
+        }
     }
 
     #[inline]

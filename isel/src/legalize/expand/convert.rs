@@ -116,7 +116,9 @@ fn to_integer(site: Site<'_>) -> Result<Expr<'_>> {
     {
         let half = format.power(site.emitter, ty.bits() as i32 - 1, false);
         let is_large = value.fcmp(FloatPredicate::Oge, half);
-        let small = is_large.select(value.binary(Op::FSub, half), value).cast(Op::FpToSi, ty);
+        // Either subtraction is exact, so it raises no exception.
+        let excess = if site.target.is_legal(format.integer()) { half.to_bits() } else { half };
+        let small = value.binary(Op::FSub, is_large.select(excess, 0).bits_as(value.ty)).cast(Op::FpToSi, ty);
         return Ok(small ^ is_large.to(ty) << (ty.bits() - 1));
     }
     if let Some((wide, mode)) = integer_mode(site, ty) {

@@ -71,6 +71,11 @@ pub(super) fn expand<'e>(site: Site<'e>) -> Result<Expr<'e>> {
         PowI => integer_power(site),
         LRound | LlRound => value.unary(Round).cast(FpToSi, site.ty),
         LRint | LlRint => value.unary(Rint).cast(FpToSi, site.ty),
+        // Inline, these would ignore the rounding mode, or depend on it.
+        Ldexp if has_library && site.is_strict() && site.operand(1).ty == Type::I32 => {
+            site.call_libm("ldexp")?
+        }
+        RoundEven if has_library && site.is_strict() => site.call_libm("roundeven")?,
         Ldexp => {
             let (wide, limit) = (Type::int(site.operand(1).bits().max(32)), 4 * format.bias + 256);
             let shift =

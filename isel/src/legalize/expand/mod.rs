@@ -63,6 +63,11 @@ impl<'e> Site<'e> {
         self.emitter.op(Op::BuildVector, self.ty, &[first, second])
     }
 
+    /// Whether it stands for a constrained intrinsic, or may.
+    fn is_strict(self) -> bool {
+        self.emitter.module.function_attributes(self.emitter.builder().function).has_word("strictfp")
+    }
+
     /// Whether the target does this by itself, so that an expansion may rest on it.
     fn has(self, op: Op, ty: Type, from: Type) -> bool {
         self.target.is_legal(ty)

@@ -251,9 +251,6 @@ impl<'e> Site<'_, 'e> {
             name if name.starts_with("llvm.experimental.convergence.") => {
                 self.emitter.with(|builder| builder.undef(Type::TOKEN))
             }
-            name if name.starts_with("llvm.experimental.constrained.") => {
-                general::unconstrained(self.emitter, name, self.ty, self.operands)?
-            }
             _ if is("llvm.read_register") || is("llvm.read_volatile_register") => {
                 let node = self.emitter.builder().as_metadata(self.operand(0)?.value)?;
                 let lanes = self.special(Special::Ballot, Type::I64, &[self.emitter.int(Type::I1, 1)]);

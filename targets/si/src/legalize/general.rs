@@ -1,7 +1,6 @@
-//! What is not the target's own, yet has its own lowering: variadic calls, constrained floats, variable lanes.
+//! What is not the target's own, yet has its own lowering: variadic calls, variable lanes.
 
-use smallvec::SmallVec;
-use xllc_backend::expr::{Emitter, Expr};
+use xllc_backend::expr::Emitter;
 use xllc_ir::{Access, AttributeFlags, Builder, Op, Result, Type, Value};
 
 use super::custom;
@@ -32,32 +31,6 @@ pub fn pack_variadic_arguments(builder: &mut Builder, call: Value, fixed: usize)
     (info.fixed_arguments, info.bundles) = (None, Box::default());
     info.attributes.params.truncate(fixed);
     Ok(())
-}
-
-/// GCN raises no exceptions, so these are the plain operations as long as nothing changes the rounding mode.
-pub fn unconstrained<'e>(
-    emitter: &'e Emitter<'e>,
-    name: &str,
-    ty: Type,
-    operands: &[Expr<'e>],
-) -> Option<Expr<'e>> {
-    let stem = name.strip_prefix("llvm.experimental.constrained.")?.split('.').next()?;
-    let is_plain = |op: &&Op| {
-        op.name().strip_prefix("llvm.").unwrap_or(op.name()) == stem
-            && (op.is_intrinsic() || op.is_binary() || op.is_cast() && **op != Op::Trunc)
-    };
-    let op = *Op::ALL
-        .iter()
-        .find(is_plain)
-        .filter(|_| emitter.module.global_named(b"llvm.amdgcn.s.setreg").is_none())?;
-    let values: SmallVec<[Expr; 3]> =
-        operands.iter().copied().filter(|each| each.ty != Type::METADATA).collect();
-    let count = match op {
-        Op::Fma | Op::FMulAdd => 3,
-        Op::Ldexp | Op::Pow | Op::PowI | Op::Atan2 | Op::MinNum | Op::MaxNum | Op::Minimum | Op::Maximum => 2,
-        _ => 1 + usize::from(op.is_binary()),
-    };
-    (values.len() == count).then(|| emitter.op(op, ty, &values))
 }
 
 /// Gives an `extractelement` or an `insertelement` with a variable lane its own operations, one for each word of

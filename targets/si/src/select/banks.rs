@@ -119,7 +119,9 @@ impl<'a> Banks<'a> {
                 _ => false,
             },
             Call => false,
-            Phi | Select | Bitcast | FNeg | FAbs | Part | ExtractElement => self.inherits_vector(value),
+            Phi | Select | Freeze | Pin | Bitcast | FNeg | FAbs | Part | ExtractElement => {
+                self.inherits_vector(value)
+            }
             _ => body.ty(value).is_float() || self.inherits_vector(value),
         }
     }
