@@ -41,7 +41,8 @@ fn argument(parameter: &str, syntax: &str, index: usize, code: &mut String) -> O
         let (_, after) = syntax.split_once(&format!("#{}", field.split('_').next()?))?;
         let scale = after.strip_prefix(':').and_then(|rest| rest.get(..1)?.parse().ok()).unwrap_or(0);
         let bits: u32 = field[1..].split('_').next()?.parse().ok()?;
-        return Some(format!("{ty} {}", (2 * index as u32 + 3) % (1 << (bits - 1).clamp(1, 8)) << scale));
+        let number = (2 * index as u32 + 3) % (1 << (bits - 1).clamp(1, 8));
+        return Some(format!("{ty} {}", number << scale));
     }
     let integer = if matches!(ty, "i32" | "float") { "i32" } else { "i64" };
     let narrow = if integer == "i32" { "trunc" } else { "bitcast" };

@@ -24,7 +24,7 @@ class Flow(Accesses):
         rare += [lambda: self.atomic(self.roots[0]), lambda: self.stray(self.dice.choice(self.roots))]
         self.simple = [self.compute] * 6 + [self.assign, self.write] + self.swarm([*memory, self.rotate])
         self.simple += [each for each in rare if self.chance(0.15)]
-        self.compound: list[Callable[[int], None]] = [self.loop] * dice.choice((0, 2, 4)) + [self.diamond]
+        self.compound: list[Callable[[int], None]] = [*[self.loop] * dice.choice((0, 2, 4)), self.diamond]
         self.compound += self.swarm([self.diamond, self.switch, self.escape, self.loop, self.skippable])
         self.compound += [
             each for each in (self.machine, self.early_return, self.assertion) if self.chance(0.2)
