@@ -3,7 +3,7 @@
 ; RUN: llvm-readelf -hSg -p .deplibs %t.o | FileCheck %s --implicit-check-not=llvm.metadata --implicit-check-not=.init_array.7
 ; RUN: xllc -mtriple=x86_64-linux-gnu %s -o %t.s
 ; RUN: llvm-mc -triple=x86_64-linux-gnu -filetype=obj %t.s -o - | llvm-readelf -hSg -p .deplibs - | FileCheck %s
-; RUN: as %t.s -o - | llvm-readelf -hSg -p .deplibs - | FileCheck %s
+; RUN: as %t.s -o %t.gnu.o && llvm-readelf -hSg -p .deplibs %t.gnu.o | FileCheck %s
 ; RUN: xllc -mtriple=armv7-linux-gnueabihf %s -o - | llvm-mc -triple=armv7-linux-gnueabihf -filetype=obj -o %t.arm.o
 ; RUN: xllc -mtriple=hexagon-linux-musl %s -o - | llvm-mc -triple=hexagon -filetype=obj -o %t.hexagon.o
 
