@@ -115,8 +115,13 @@ pub trait TargetLowering: Any + Send + Sync {
         true
     }
 
-    /// The address space and address of the stack protector's guard, if it is not `__stack_chk_guard`.
-    fn stack_guard_address(&self) -> Option<(u32, u64)> {
+    /// How far from the thread pointer the system keeps the stack protector's guard, if not in `__stack_chk_guard`.
+    fn usual_guard_offset(&self) -> Option<i64> {
+        None
+    }
+
+    /// The address space that counts from the register of `stack-protector-guard-reg`, or from the usual one.
+    fn guard_segment(&self, _register: Option<&str>) -> Option<u32> {
         None
     }
 

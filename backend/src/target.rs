@@ -61,6 +61,11 @@ pub trait TargetMachine: Send + Sync {
         false
     }
 
+    /// The ELF relocation for a 32-bit distance from data to a function's entry in the PLT, if there is one.
+    fn stub_relocation(&self) -> Option<u32> {
+        None
+    }
+
     fn usual_allocator(&self) -> Allocator {
         Allocator::Ssa
     }

@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 use xllc_backend::machine::GuardRank;
 use xllc_backend::pipeline::{FunctionContext, Pass};
+use xllc_backend::subtarget::OperatingSystem;
 use xllc_backend::transform::find_instructions;
 use xllc_ir::{Access, AttributeFlags, Builder, Compound, Cursor, IntPredicate, Op, Result, Type, Value};
 
@@ -14,21 +15,85 @@ pub const STACK_PROTECTOR: Pass = Pass::required("stack-protector", run);
 /// What plain `ssp` takes for a buffer, unless `stack-protector-buffer-size` says otherwise.
 const BUFFER_BYTES: u64 = 8;
 
+/// Where the value of the guard comes from.
+#[derive(Clone, Copy)]
+enum GuardPlace<'a> {
+    /// A variable, in this address space.
+    Symbol(&'a str, u32),
+    /// An offset in this address space.
+    Segment(i64, u32),
+    /// An offset from the thread pointer.
+    Thread(i64),
+}
+
+impl<'a> GuardPlace<'a> {
+    fn of(function: &FunctionContext<'a>) -> Result<Self> {
+        let (metadata, lowering) = (&function.module.metadata, function.lowering);
+        let refuse = |message: String| Err(function.module.globals[function.body.function].error(message));
+        let text = |flag: &str| {
+            metadata.module_flag(flag).and_then(|value| value.as_str()).filter(|text| !text.is_empty())
+        };
+        let (register, symbol) = (text("stack-protector-guard-reg"), text("stack-protector-guard-symbol"));
+        if function.shared.target.spec().triple.system == OperatingSystem::Openbsd {
+            return refuse("OpenBSD's stack protector (`ssp`) is not supported".to_owned());
+        }
+        match text("stack-protector-guard") {
+            Some("tls") => {}
+            None if lowering.usual_guard_offset().is_some() => {}
+            None | Some("global") => return Ok(Self::Symbol(symbol.unwrap_or("__stack_chk_guard"), 0)),
+            Some(other) => {
+                return refuse(format!("`stack-protector-guard` cannot be `{other}` on this target"));
+            }
+        }
+        let asked = metadata
+            .module_flag("stack-protector-guard-offset")
+            .and_then(|value| value.as_constant()?.as_signed());
+        // The largest number stands for none.
+        let offset = asked.filter(|&offset| offset != i32::MAX.into()).or(lowering.usual_guard_offset());
+        match (lowering.guard_segment(register), symbol, offset) {
+            (Some(space), Some(symbol), _) => Ok(Self::Symbol(symbol, space)),
+            (None, ..) if register.or(symbol).is_some() => refuse(
+                "this `stack-protector-guard-reg` or `stack-protector-guard-symbol` is not supported"
+                    .to_owned(),
+            ),
+            (_, _, None) => refuse("this system needs a `stack-protector-guard-offset`".to_owned()),
+            (Some(space), _, Some(offset)) => Ok(Self::Segment(offset, space)),
+            (None, _, Some(offset)) => Ok(Self::Thread(offset)),
+        }
+    }
+
+    fn address(self, builder: &mut Builder) -> Value {
+        match self {
+            Self::Symbol(name, space) => {
+                // The module's own declaration may say that it is near, or thread-local.
+                let declared = builder.module.global_named(name.as_bytes());
+                let symbol = match declared.filter(|&id| builder.module.globals[id].address_space == 0) {
+                    Some(id) => builder.global(Type::PTR, id, 0),
+                    None => builder.external(Type::PTR, name),
+                };
+                if space == 0 { symbol } else { builder.cast(Op::AddrSpaceCast, symbol, Type::ptr(space)) }
+            }
+            Self::Segment(offset, space) => builder.bits(Type::ptr(space), offset as u64),
+            Self::Thread(offset) => {
+                let thread = builder.call_external(Type::PTR, "llvm.thread.pointer", &[]);
+                builder.ptr_offset(thread, offset)
+            }
+        }
+    }
+}
+
 fn run(function: &mut FunctionContext) -> Result<()> {
     if !function.lowering.has_runtime_library() || !needs_guard(function) {
         return Ok(());
     }
-    let (module, place) = (function.module, function.lowering.stack_guard_address());
+    let (module, place) = (function.module, GuardPlace::of(function)?);
     let returns = find_instructions(&function.body, |op| op == Op::Ret);
     let start = function.body.after_phis(function.body.entry());
     let mut builder = Builder::new(module, &mut function.body, start);
     let word = module.layout.index_type(Type::PTR);
     let access = Access { volatile: true, ..Access::aligned(module.store_size(word)) };
     let load_guard = |builder: &mut Builder| {
-        let address = match place {
-            Some((space, offset)) => builder.bits(Type::ptr(space), offset),
-            None => builder.external(Type::PTR, "__stack_chk_guard"),
-        };
+        let address = place.address(builder);
         builder.load(word, address, access)
     };
     let (slot, guard) = (builder.stack_object(word, access.align()), load_guard(&mut builder));

@@ -73,6 +73,8 @@ pub struct Object<'a> {
 
 /// A field whose value waits for all labels: `plus - minus + addend`, where `minus` may be the field itself.
 struct Fixup {
+    /// The relocation for a distance, if not the usual one.
+    kind: Option<u32>,
     section: usize,
     offset: u64,
     size: u64,
@@ -131,8 +133,8 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
             Item::Size(..) | Item::Assign(..) => deferred.push(item),
             Item::Zeros(count) => object.fill(*count, &[0])?,
             Item::Bytes(bytes) => object.push(bytes),
-            Item::Value(size, sum) => {
-                values.push((section, here, *size, sum));
+            Item::Value(size, sum, kind) => {
+                values.push((section, here, *size, sum, *kind));
                 object.fill(*size, &[0])?;
             }
             Item::Relocation(ahead, kind, name, addend) => {
@@ -167,7 +169,7 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
         object.add_lines(target, paths, locations)?;
     }
     let mut fixups = object.add_frames(target, &frames);
-    for (section, offset, size, sum) in values {
+    for (section, offset, size, sum, kind) in values {
         let minus = sum.minus.as_deref().map(|name| object.place(name));
         fixups.push(Fixup {
             section,
@@ -176,6 +178,7 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
             plus: sum.plus.as_deref().map(|name| object.symbol(name)),
             minus,
             addend: sum.offset,
+            kind,
         });
     }
     fixups.into_iter().try_for_each(|fixup| object.apply(target, fixup))?;
@@ -314,7 +317,7 @@ impl<'a> Object<'a> {
     }
 
     fn apply(&mut self, target: &ElfTarget, fixup: Fixup) -> Result<(), String> {
-        let Fixup { section, offset, size, plus, minus, mut addend } = fixup;
+        let Fixup { kind: own_kind, section, offset, size, plus, minus, mut addend } = fixup;
         let impossible = || "no relocation of this target can compute an initialiser's value".to_owned();
         let plus = plus.ok_or_else(impossible)?;
         let Symbol { name, home, value, binding, .. } = self.symbols[plus];
@@ -327,7 +330,7 @@ impl<'a> Object<'a> {
             }
             Some((other, start)) if other == Home::Section(section) => {
                 addend = addend.wrapping_add(offset.wrapping_sub(start) as i64);
-                target.relative[size.ilog2() as usize]
+                own_kind.or(target.relative[size.ilog2() as usize])
             }
             Some(_) => None,
             None => target.absolute[size.ilog2() as usize],
@@ -418,6 +421,7 @@ impl<'a> Object<'a> {
         }
         let section = self.current;
         let fixup = |(offset, symbol)| Fixup {
+            kind: None,
             section,
             offset,
             size: 4,

@@ -82,7 +82,8 @@ pub(crate) enum Item {
     Common(Name, u64, u64),
     Zeros(u64),
     Bytes(Vec<u8>),
-    Value(u64, Sum),
+    /// The size, the value, and the type of its relocation if not the usual one.
+    Value(u64, Sum, Option<u32>),
     /// How far into the next bytes, the type, the symbol and the addend.
     Relocation(u32, u32, Name, i64),
     FrameStart(Option<(Name, Name)>),
@@ -314,9 +315,16 @@ impl Stream {
         if self.is_object() && value.plus.or(value.minus).is_none() {
             return self.bytes(&value.offset.to_le_bytes()[..size as usize]);
         }
-        record!(self, Item::Value(size, value.into()));
+        record!(self, Item::Value(size, value.into(), None));
         self.directive([".byte", ".short", ".long", ".quad"][size.ilog2() as usize]);
         self.expression(value);
+    }
+
+    /// Four bytes that hold a difference, in which `plus` stands for its entry in the PLT. `kind` is the relocation.
+    pub fn distance_to_stub(&mut self, kind: u32, value: Expr) {
+        record!(self, Item::Value(4, value.into(), Some(kind)));
+        let [function, origin] = [value.plus, value.minus].map(|name| name.expect("a difference"));
+        self.directive(".long").name(function).str("@PLT-").name(origin).addend(value.offset).byte(b'\n');
     }
 
     pub fn int(&mut self, size: u64, value: u64) {

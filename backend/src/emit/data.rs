@@ -145,6 +145,11 @@ pub(super) fn emit_image(context: &ModuleContext, out: &mut Stream, image: &Imag
             }
             Piece::Bytes(bytes) => out.bytes(bytes),
             Piece::Zeros(count) => out.zeros(*count),
+            Piece::Address(address @ Address { allows_stub: true, minus: Some(_), plus: Some(_), .. }, 4)
+                if let Some(kind) = context.target.stub_relocation() =>
+            {
+                out.distance_to_stub(kind, expression(context, *address));
+            }
             Piece::Address(address, size) => out.value(*size, expression(context, *address)),
         }
     }

@@ -12,6 +12,8 @@ pub struct Address {
     pub offset: i64,
     /// The address space that an `addrspacecast` on the way gave it.
     pub cast_to: Option<u32>,
+    /// `plus` is a `dso_local_equivalent`, for which a stub that calls it may stand.
+    pub allows_stub: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -156,8 +158,9 @@ pub fn evaluate(module: &Module, constant: &Constant) -> Result<Address> {
         _ if constant.ty.is_vector() || constant.ty.is_compound() => return Err(unsupported()),
         ConstantKind::Bits(bits) => return number(*bits as i64),
         ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => return number(0),
-        ConstantKind::Global(id) | ConstantKind::DsoLocalEquivalent(id) | ConstantKind::NoCfi(id) => {
-            return symbol(Symbol::Global(*id));
+        ConstantKind::Global(id) | ConstantKind::NoCfi(id) => return symbol(Symbol::Global(*id)),
+        ConstantKind::DsoLocalEquivalent(id) => {
+            return Ok(Address { plus: Some(Symbol::Global(*id)), allows_stub: true, ..Address::default() });
         }
         ConstantKind::BlockAddress(id) => return symbol(Symbol::BlockAddress(*id)),
         ConstantKind::Expr(expr) => expr,
@@ -198,7 +201,7 @@ pub fn evaluate(module: &Module, constant: &Constant) -> Result<Address> {
             }
             let (plus, minus) = (left.plus.or(right.plus), left.minus.or(right.minus));
             let (plus, minus) = if plus == minus { (None, None) } else { (plus, minus) };
-            Ok(Address { plus, minus, offset: left.offset.wrapping_add(right.offset), cast_to: left.cast_to })
+            Ok(Address { plus, minus, offset: left.offset.wrapping_add(right.offset), ..left })
         }
         _ => Err(unsupported()),
     }

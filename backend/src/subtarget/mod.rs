@@ -60,12 +60,18 @@ impl Default for TargetSpec {
 pub struct OwnMachine<'a> {
     pub processor: &'a str,
     features: &'a str,
+    /// `use-soft-float`, which stands for `+soft-float`.
+    is_soft_float: bool,
 }
 
 impl<'a> OwnMachine<'a> {
     pub fn of(attributes: &'a AttributeSet) -> Self {
         let own = |key| attributes.string(key).unwrap_or_default();
-        Self { processor: own("target-cpu"), features: own("target-features") }
+        Self {
+            processor: own("target-cpu"),
+            features: own("target-features"),
+            is_soft_float: own("use-soft-float") == "true",
+        }
     }
 }
 
@@ -105,7 +111,9 @@ impl TargetSpec {
             own_processor.or_else(|| named(&self.cpu)).unwrap_or((default.names[0], default.features));
         let mut chip = Chip { processor, features: table.with_implied(features), turned_off: Features::NONE };
         let flags = self.features.iter().map(|(name, is_on)| (name.as_str(), *is_on));
-        for (name, is_on) in settings(own.features).chain(flags) {
+        for (name, is_on) in
+            settings(own.features).chain(own.is_soft_float.then_some(("soft-float", true))).chain(flags)
+        {
             let Some(feature) = table.feature(name) else { continue };
             if is_on {
                 chip.features = chip.features.with(table.with_implied(feature));

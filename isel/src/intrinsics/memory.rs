@@ -12,6 +12,7 @@ use crate::legalize::call_helper;
 pub(super) struct Limits<'a> {
     pub target: &'a dyn TargetLowering,
     pub inline_stores: usize,
+    pub may_use_vectors: bool,
 }
 
 /// One side of a copy.
@@ -39,6 +40,7 @@ struct Transfer<'e> {
     to: Place<'e>,
     from: Source<'e>,
     may_overlap: bool,
+    may_use_vectors: bool,
 }
 
 /// The alignment that a pointer visibly has. A stack object's is first raised to `wanted`.
@@ -83,7 +85,13 @@ pub(super) fn lower<'e>(call: &Call<'e>, limits: &Limits<'e>) -> Option<Expr<'e>
         }
     };
     let from = if is_fill { Source::Byte(second) } else { Source::Memory(place(1)) };
-    let transfer = Transfer { target, to: place(0), from, may_overlap: name == "memmove" };
+    let transfer = Transfer {
+        target,
+        to: place(0),
+        from,
+        may_overlap: name == "memmove",
+        may_use_vectors: limits.may_use_vectors,
+    };
     let is_callable = target.has_runtime_library()
         && !is_named(&call.name[name.len()..], ".inline")
         && destination.ty == Type::PTR
@@ -118,7 +126,13 @@ impl<'e> Transfer<'e> {
                 && allows(&self.to, bytes)
                 && !matches!(&self.from, Source::Memory(from) if !allows(from, bytes))
         };
-        let vectors = self.target.storage_vectors().iter().chain(self.target.legal_types()).copied();
+        let vectors = self
+            .target
+            .storage_vectors()
+            .iter()
+            .chain(self.target.legal_types())
+            .copied()
+            .filter(|_| self.may_use_vectors);
         let vectors =
             vectors.filter(|ty| ty.is_vector() && ty.element() == Type::I32 && ty.lanes().is_power_of_two());
         let integers = [Type::I16, Type::I32, Type::I64]

@@ -37,6 +37,7 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
     let limits = memory::Limits {
         target: function.lowering,
         inline_stores: function.tti.max_inline_stores(function.optimizes_for_size()) as usize,
+        may_use_vectors: !function.attributes().has(xllc_ir::AttributeFlags::NOIMPLICITFLOAT),
     };
     for instruction in find_instructions(&function.body, |op| op == Op::Call) {
         let Some(name) = function.body.intrinsic_name(module, instruction) else { continue };

@@ -15,20 +15,12 @@ use crate::select::{ArmSelector, class_of_type};
 
 const CORE_ARGUMENTS: Unit = 4;
 const BASE_STANDARD: CallingConvention = CallingConvention(67);
-const VFP_STANDARD: CallingConvention = CallingConvention(68);
 
-/// Whether a convention passes floats in VFP registers; `None` if it is not supported.
-pub fn passes_in_vfp(convention: CallingConvention, is_variadic: bool) -> Option<bool> {
-    match convention {
-        BASE_STANDARD => Some(false),
-        CallingConvention::C | CallingConvention::FAST | CallingConvention::COLD | VFP_STANDARD => {
-            Some(!is_variadic)
-        }
-        _ => None,
-    }
+/// Whether a convention passes floats in VFP registers.
+pub fn passes_in_vfp(convention: CallingConvention, is_variadic: bool) -> bool {
+    convention != BASE_STANDARD && !is_variadic
 }
 
-pub const UNKNOWN_CONVENTION: &str = "this calling convention is not supported on ARM";
 pub const NEON_ARGUMENT: &str = "NEON is not supported, so only a plain vector of 32-bit or 64-bit lanes can be passed in its registers: use -mattr=-neon on both sides";
 
 /// Whether `test` holds for a type, or for anything in an aggregate.
@@ -182,7 +174,7 @@ impl ArmSelector<'_> {
         self.store(Place::Pointer(list, 0), 4, address);
     }
 
-    fn call_passes_in_vfp(&self, call: Value) -> Option<bool> {
+    fn call_passes_in_vfp(&self, call: Value) -> bool {
         let (info, name) = (self.body.call(call), self.body.as_external(self.body.operand(call, 0)));
         let is_helper = name.is_some_and(|name| name.starts_with("__aeabi_") || name.starts_with("__gnu_"));
         passes_in_vfp(if is_helper { BASE_STANDARD } else { info.convention }, info.fixed_arguments.is_some())
@@ -198,8 +190,7 @@ impl ArmSelector<'_> {
         call: Value,
         lower: fn(&mut Self, Value) -> Result<()>,
     ) -> Result<()> {
-        let uses_vfp =
-            self.call_passes_in_vfp(call).ok_or_else(|| self.body.error(call, UNKNOWN_CONVENTION))?;
+        let uses_vfp = self.call_passes_in_vfp(call);
         if self.subtarget.has(NEON) && self.passes_any(call, |ty| needs_neon(self.module, ty)) {
             return Err(self.body.error(call, NEON_ARGUMENT));
         }
@@ -242,7 +233,7 @@ impl ArmSelector<'_> {
     /// Whether a call passes a static chain in `ip`, where a jump through a register needs its callee.
     fn has_chain_in_way(&self, call: Value) -> bool {
         let is_nest = |&set| self.module.attributes(set).has(AttributeFlags::NEST);
-        self.call_passes_in_vfp(call) == Some(false)
+        !self.call_passes_in_vfp(call)
             && self.body.call(call).attributes.params.iter().any(is_nest)
             && self.body.callee(call).and_then(|id| self.direct_callee(Symbol::Global(id))).is_none()
     }
@@ -320,11 +311,9 @@ impl<'a> CallLowering<'a> for ArmSelector<'a> {
     /// The two standards agree on a call that has only integers and pointers.
     fn allows_tail_call(&self, call: Value) -> bool {
         let is_needy = |ty: Type| self.subtarget.has(NEON) && needs_neon(self.module, ty);
-        self.call_passes_in_vfp(call).is_some_and(|uses_vfp| {
-            let differs =
-                |ty: Type| !(ty.is_int() || ty.is_ptr() || ty.is_void()) && uses_vfp != self.uses_vfp;
-            !self.passes_any(call, |ty| differs(ty) || is_needy(ty)) && !self.has_chain_in_way(call)
-        })
+        let is_other_standard = self.call_passes_in_vfp(call) != self.uses_vfp;
+        let differs = |ty: Type| is_other_standard && !(ty.is_int() || ty.is_ptr() || ty.is_void());
+        !self.passes_any(call, |ty| differs(ty) || is_needy(ty)) && !self.has_chain_in_way(call)
     }
 
     fn unnamed_registers(&self, named: &Convention<'a>) -> Vec<(Class, Unit)> {

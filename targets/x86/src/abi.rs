@@ -1,27 +1,29 @@
 //! The System V calling convention. Front ends have already classified structs, so only scalars arrive here.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, SlotKind, Unit};
+use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, RegSet, Unit};
+use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, CallingConvention, Result, TailKind, Type, Value};
 use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
 use xllc_isel::select::Selector;
 
 use crate::instructions::{Address, Form, Modifiers, Size, X};
-use crate::registers::{CALL_CLOBBERS, GPR, R10, R11, RAX, RCX, RDI, RDX, RSI, SP, ST0, XMM, XMM0};
+use crate::machine::Subtarget;
+use crate::registers::{
+    CALL_CLOBBERS, FLAGS, GPR, R10, R11, RAX, RBX, RCX, RDI, RDX, RSI, SP, ST0, XMM, XMM0,
+};
 use crate::select::{X86Selector, class_of_type};
 
-const ARGUMENTS: &[Unit] = &[RDI, RSI, RDX, RCX, 8, 9];
+pub const ARGUMENTS: &[Unit] = &[RDI, RSI, RDX, RCX, 8, 9];
 const RESULTS: &[Unit] = &[RAX, RDX, RCX];
-const VECTOR_ARGUMENTS: Unit = 8;
-/// The bytes of general registers in a variadic function's save area; the vector registers follow.
-pub const SAVED_GENERAL: i64 = 48;
-pub const SAVED_ALL: i64 = 176;
+pub const VECTOR_ARGUMENTS: Unit = 8;
 
 #[derive(Default)]
 pub struct Convention {
     is_result: bool,
-    general: usize,
-    vector: Unit,
+    /// How many registers of each kind are taken.
+    pub general: usize,
+    pub vector: Unit,
     extended: Unit,
     stack: u64,
     /// The low half of an `i128` went on the stack, so the high one follows it.
@@ -85,49 +87,21 @@ fn fixed_unit(operand: &Operand) -> Unit {
     }
 }
 
-/// The conventions that pass values as C does, and keep no more registers.
-pub fn is_supported(convention: CallingConvention) -> bool {
-    const SYSTEM_V: CallingConvention = CallingConvention(78);
-    [CallingConvention::C, CallingConvention::FAST, CallingConvention::COLD, SYSTEM_V].contains(&convention)
+/// What a function's convention has it keep for its caller beyond what C does, unless that holds its result. Such
+/// conventions pass values as C does, and xllc's own callers count on no more than C's registers.
+pub fn also_preserved(context: &FunctionContext) -> RegSet {
+    const PRESERVE_MOST: CallingConvention = CallingConvention(14);
+    let has_vectors = context.subtarget::<Subtarget>().has_vectors();
+    match context.module.function(context.body.function).convention {
+        CallingConvention::COLD => {
+            RegSet::of(RCX..RBX).with(RSI..R11 + 1).with(XMM0..if has_vectors { FLAGS } else { XMM0 })
+        }
+        PRESERVE_MOST => RegSet::of(RAX..RBX).with(RSI..R11),
+        _ => RegSet::EMPTY,
+    }
 }
 
 impl X86Selector<'_> {
-    pub fn start_function(&mut self) {
-        let Some(area) = self.register_area else {
-            self.lower_parameters(&[]);
-            return;
-        };
-        let named = self.assign_parameters();
-        let general =
-            (named.general..ARGUMENTS.len()).map(|index| ((GPR, ARGUMENTS[index]), 8 * index as i64));
-        let vector = (named.vector..VECTOR_ARGUMENTS)
-            .map(|index| ((XMM, XMM0 + index), SAVED_GENERAL + 16 * i64::from(index)));
-        let (wanted, offsets): (Vec<(Class, Unit)>, Vec<i64>) = general.chain(vector).unzip();
-        for (reg, offset) in self.lower_parameters(&wanted).0.into_iter().zip(offsets) {
-            self.store(Place::Slot(area, offset), if offset < SAVED_GENERAL { 8 } else { 16 }, reg);
-        }
-    }
-
-    /// A `va_list` is (offset of the next general register, of the next vector one, next stack argument, save area).
-    pub fn fill_variadic_list(&mut self, list: Value) {
-        let named = self.assign_parameters();
-        let stack = self.machine.frame.add_incoming(named.stack as i64, 0);
-        let area = self
-            .register_area
-            .unwrap_or_else(|| self.machine.frame.add(SlotKind::Local, SAVED_ALL as u64, 16));
-        self.register_area = Some(area);
-        let list = self.reg(list);
-        for (offset, value) in
-            [(0, 8 * named.general as i64), (4, SAVED_GENERAL + 16 * i64::from(named.vector))]
-        {
-            self.put_void(X::StoreImm.imm(value).on(Address::based(list, offset)));
-        }
-        for (offset, slot) in [(8, stack), (16, area)] {
-            let start = self.address_of(Place::Slot(slot, 0));
-            self.store(Place::Pointer(list, offset), 8, start);
-        }
-    }
-
     /// The instruction that goes to the callee, short of its arguments.
     fn transfer_to(&mut self, callee: Value, call: &Call) -> Inst {
         let flags = self.body.call_flags(self.module, call.instruction);
@@ -208,7 +182,8 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
     }
 
     fn widest_copy(&self) -> u64 {
-        16
+        let is_forbidden = self.context.attributes().has(AttributeFlags::NOIMPLICITFLOAT);
+        if self.subtarget.has_vectors() && !is_forbidden { 16 } else { 8 }
     }
 
     fn copy_bytes(&mut self, to: Place, from: Reg, size: u64, _align: u64) {
@@ -230,14 +205,17 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
     }
 
     fn allows_tail_call(&self, call: Value) -> bool {
-        self.body.call(call).tail == TailKind::MustTail
-            || self.struct_result().is_none() && self.extended_results(self.body.ty(call)) == 0
+        // The epilogue would put the caller's values back over the arguments.
+        also_preserved(self.context).is_empty()
+            && (self.body.call(call).tail == TailKind::MustTail
+                || self.struct_result().is_none() && self.extended_results(self.body.ty(call)) == 0)
     }
 
     /// `al` holds how many of the vector registers are used.
     fn unnamed_registers(&self, named: &Convention) -> Vec<(Class, Unit)> {
         let general = ARGUMENTS[named.general..].iter().chain([&RAX]).map(|&unit| (GPR, unit));
-        general.chain((named.vector..VECTOR_ARGUMENTS).map(|index| (XMM, XMM0 + index))).collect()
+        let vectors = named.vector..if self.subtarget.has_vectors() { VECTOR_ARGUMENTS } else { 0 };
+        general.chain(vectors.map(|index| (XMM, XMM0 + index))).collect()
     }
 
     fn spread_truth(&mut self, truth: Value) -> Reg {
@@ -247,11 +225,6 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
 
     fn emit_call(&mut self, mut call: Call) -> Result<()> {
         let (callee, info) = (self.body.operand(call.instruction, 0), self.body.call(call.instruction));
-        if !is_supported(info.convention) {
-            return Err(self
-                .body
-                .error(call.instruction, "this calling convention is not supported on x86-64"));
-        }
         let on_stack: SmallVec<[Reg; 2]> = call
             .operands
             .iter()

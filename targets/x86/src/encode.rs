@@ -29,7 +29,7 @@ pub const ELF: ElfTarget = ElfTarget {
 };
 
 const PC32: u32 = 2;
-const PLT32: u32 = 4;
+pub const PLT32: u32 = 4;
 const GOTPCREL: u32 = 9;
 const TLSGD: u32 = 19;
 const GOTTPOFF: u32 = 22;

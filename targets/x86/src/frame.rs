@@ -4,10 +4,11 @@
 //! spills, outgoing arguments (where `rsp` points). A leaf keeps up to 128 bytes below `rsp`.
 
 use xllc_backend::frame::{Areas, FrameCode, Prologue, StackAddress, StackRules, build};
-use xllc_backend::machine::{Inst, MachineFunction, Marks, Operand, Reg, SlotInfo, SlotKind};
+use xllc_backend::machine::{Inst, MachineFunction, Marks, Operand, Reg, RegSet, Slot, SlotInfo, SlotKind};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
+use crate::abi::also_preserved;
 use crate::instructions::{Address, Condition, Form, Modifiers, Place, Relocation, Size, X};
 use crate::registers::{BASE, CALLEE_SAVED, FP, R11, RDI, SP, is_vector};
 
@@ -28,6 +29,7 @@ struct Layout {
     areas: Areas,
     /// In the order of their pushes.
     saves: Vec<Reg>,
+    vector_saves: Vec<(Reg, Slot)>,
     has_frame_pointer: bool,
     /// From the last saved register down to the lowest slot, before any realignment.
     size: i64,
@@ -40,11 +42,31 @@ struct Layout {
 pub struct SavedRegisters(pub Vec<Reg>);
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let (others, vectors): (Vec<Reg>, Vec<Reg>) =
+        unusual_saves(context).iter().map(|unit| Reg::physical(unit, 1)).partition(|&reg| !is_vector(reg));
+    let frame = &mut context.machine.frame;
+    let vector_saves = vectors.into_iter().map(|reg| (reg, frame.add(SlotKind::Local, 16, 16))).collect();
     let areas = STACK.lay_out(context)?;
-    let layout = Layout::new(&context.machine, areas, !context.attributes().has_word("noredzone"));
+    let has_red_zone = !context.attributes().has_word("noredzone");
+    let layout = Layout { vector_saves, ..Layout::new(&context.machine, areas, &others, has_red_zone) };
     build(context, &layout);
     *context.state() = SavedRegisters(layout.saves);
     Ok(())
+}
+
+/// The registers that C lets a function change, and this one's convention does not.
+fn unusual_saves(context: &FunctionContext) -> RegSet {
+    let (function, mut preserved) = (&context.machine, also_preserved(context));
+    if preserved.is_empty() {
+        return preserved;
+    }
+    let returns = function.instructions().filter(|inst| X::of(inst) == Some(X::Return));
+    returns.flat_map(Inst::uses).for_each(|reg| preserved.remove(reg.units()));
+    if function.frame.has_calls || function.frame.probes_in_loop {
+        preserved
+    } else {
+        preserved & function.written_units()
+    }
 }
 
 fn framing(form: Form) -> Inst {
@@ -66,7 +88,7 @@ fn copy(to: Reg, from: Reg) -> Form {
 }
 
 impl Layout {
-    fn new(function: &MachineFunction, areas: Areas, has_red_zone: bool) -> Self {
+    fn new(function: &MachineFunction, areas: Areas, unusual: &[Reg], has_red_zone: bool) -> Self {
         let has_frame_pointer = function.frame.has_frame_pointer;
         let mut written = function.written_units() & CALLEE_SAVED;
         if areas.base == BASE {
@@ -74,13 +96,18 @@ impl Layout {
         }
         let others =
             written.iter().map(|unit| Reg::physical(unit, 1)).filter(|&reg| !has_frame_pointer || reg != FP);
-        let saves: Vec<Reg> = has_frame_pointer.then_some(FP).into_iter().chain(others).collect();
+        let saves: Vec<Reg> = has_frame_pointer
+            .then_some(FP)
+            .into_iter()
+            .chain(others)
+            .chain(unusual.iter().copied())
+            .collect();
         let is_leaf = !function.frame.has_calls && areas.is_fixed;
         let pushed = 8 + 8 * saves.len() as u64;
         let align = if is_leaf && areas.slot_align < STACK.align { 8 } else { STACK.align };
         let size = ((pushed + areas.end).next_multiple_of(align) - pushed) as i64;
         let reserved = if is_leaf && has_red_zone && size <= RED_ZONE { 0 } else { size };
-        Self { areas, saves, has_frame_pointer, size, reserved }
+        Self { areas, saves, vector_saves: Vec::new(), has_frame_pointer, size, reserved }
     }
 
     /// From `rbp` down to the last saved register.
@@ -113,9 +140,17 @@ impl FrameCode for Layout {
             }
         }
         out.reserve(function, self, self.reserved);
+        for &(reg, slot) in &self.vector_saves {
+            let home = self.address(function, Operand::Slot(slot, 0)).expect("a slot");
+            self.spill(function, reg, home, &mut out.insts);
+        }
     }
 
-    fn leave(&self, _function: &mut MachineFunction, exit: Inst, out: &mut Vec<Inst>) {
+    fn leave(&self, function: &mut MachineFunction, exit: Inst, out: &mut Vec<Inst>) {
+        for &(reg, slot) in &self.vector_saves {
+            let home = self.address(function, Operand::Slot(slot, 0)).expect("a slot");
+            self.reload(function, reg, home, out);
+        }
         if !self.areas.is_fixed {
             let saves = Address::based(FP, -self.below_frame_pointer());
             out.push(X::Lea.sized(Size::Quad).to(SP).on(saves).inst());

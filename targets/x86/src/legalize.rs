@@ -63,13 +63,20 @@ pub fn lanewise_row(op: Op, lane: Type) -> Option<X> {
 }
 
 impl TargetLowering for Subtarget {
-    /// `%fs:40`, in the thread's control block.
-    fn stack_guard_address(&self) -> Option<(u32, u64)> {
-        Some((257, 40))
+    fn usual_guard_offset(&self) -> Option<i64> {
+        self.guard_offset
+    }
+
+    fn guard_segment(&self, register: Option<&str>) -> Option<u32> {
+        match register {
+            Some("gs") => Some(256),
+            None | Some("fs") => Some(257),
+            Some(_) => None,
+        }
     }
 
     fn legal_types(&self) -> &[Type] {
-        LEGAL
+        if self.has_vectors() { LEGAL } else { &[Type::I32, Type::I64] }
     }
 
     fn action(&self, op: Op, ty: Type, from: Type) -> Action {
@@ -96,6 +103,7 @@ impl TargetLowering for Subtarget {
 
     fn action_on_illegal(&self, op: Op, ty: Type, from: Type) -> Action {
         let is_custom = match op {
+            _ if !self.has_vectors() => false,
             Op::BuildVector | Op::InsertElement => ty == BYTES || ty == HALVES,
             Op::ExtractElement => from == BYTES || from == HALVES,
             Op::FpExt => from == Type::F16 && ty == Type::F32,

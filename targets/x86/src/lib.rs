@@ -13,6 +13,7 @@ mod processors;
 mod registers;
 mod select;
 mod tti;
+mod variadic;
 mod verdicts;
 
 pub use machine::TARGET;

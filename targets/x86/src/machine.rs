@@ -9,6 +9,7 @@ use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Result};
 
 use crate::assemble::AttSyntax;
+use crate::processors::{SOFT_FLOAT, SSE2};
 use crate::tti::X86Layer;
 use crate::{encode, passes, processors};
 
@@ -25,6 +26,16 @@ const DATA_LAYOUT: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:12
 #[derive(Clone, Copy, Debug)]
 pub struct Subtarget {
     pub features: Features,
+    /// Where in `%fs` the system's C library keeps the stack protector's guard.
+    pub guard_offset: Option<i64>,
+}
+
+impl Subtarget {
+    /// Whether code may use the vector registers, in which all floats live.
+    #[inline]
+    pub fn has_vectors(&self) -> bool {
+        self.features.has(SSE2) && !self.features.has(SOFT_FLOAT)
+    }
 }
 
 struct X86 {
@@ -50,7 +61,12 @@ impl TargetMachine for X86 {
     }
 
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
-        Ok(FunctionTarget::new(chip, Subtarget { features: chip.features }, X86Layer))
+        let guard_offset = match self.spec.triple.system {
+            OperatingSystem::Linux | OperatingSystem::Hurd => Some(0x28),
+            OperatingSystem::Fuchsia => Some(0x10),
+            _ => None,
+        };
+        Ok(FunctionTarget::new(chip, Subtarget { features: chip.features, guard_offset }, X86Layer))
     }
 
     fn verdicts(&self) -> &'static [Rule] {
@@ -63,6 +79,10 @@ impl TargetMachine for X86 {
 
     fn omits(&self, pass: &str) -> bool {
         passes::OMITTED.contains(&pass)
+    }
+
+    fn stub_relocation(&self) -> Option<u32> {
+        Some(encode::PLT32)
     }
 
     fn usual_allocator(&self) -> Allocator {

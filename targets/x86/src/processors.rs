@@ -108,8 +108,6 @@ pub static TABLE: ProcessorTable = ProcessorTable {
         processor(&["znver4", "znver5"], &[SKYLAKE, SSE4A, SHA, AVX512F]),
     ],
     unsupported: &[
-        Unsupported::With(SOFT_FLOAT, "floats are computed by SSE2"),
-        Unsupported::Without(SSE2, "floats are computed by SSE2"),
         Unsupported::With(Features::all_of(&[MODE_16, MODE_32, X32]), "code and pointers have 64 bits"),
         Unsupported::With(TAGGED_GLOBALS, "the addresses of globals carry no tags"),
         Unsupported::With(SPECULATION, "code is not hardened against speculation"),

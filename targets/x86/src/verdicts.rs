@@ -11,11 +11,10 @@ pub const RULES: &[Rule] = &[
     honoured(Attribute, &["nocf_check"]),
     refused(Attribute, &["fn_ret_thunk_extern", "speculative_load_hardening"],
         "code is not hardened against speculation"),
-    honoured(StringAttribute, &["fentry-call", "probe-stack", "stack-probe-size"]),
-    refused(StringAttribute, &["use-soft-float"], "floats are computed by SSE2").unless(&["false"]),
+    honoured(StringAttribute, &["fentry-call", "probe-stack", "stack-probe-size", "use-soft-float"]),
     refused(StringAttribute, &["no_caller_saved_registers"], USUAL_REGISTERS),
     refused(CallAttribute, &["no_callee_saved_registers"], USUAL_REGISTERS),
-    honoured(Convention, &["coldcc", "x86_64_sysvcc"]),
+    honoured(Convention, &["coldcc", "preserve_mostcc", "x86_64_sysvcc"]),
     // They differ from C only in 32-bit code.
     accepted(Convention, &["x86_fastcallcc", "x86_stdcallcc", "x86_thiscallcc"]),
     honoured(ModuleFlag, &["cf-protection-branch", "cf-protection-return", "override-stack-alignment"]),

@@ -29,7 +29,7 @@ use xllc_isel::call::{CallLowering, Place};
 use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
 
-use crate::abi::{NEON_ARGUMENT, UNKNOWN_CONVENTION, needs_neon, passes_in_vfp};
+use crate::abi::{NEON_ARGUMENT, needs_neon, passes_in_vfp};
 use crate::instructions::{Arm, ISA};
 use crate::processors::{D32, NEON, RESERVE_R9};
 use crate::registers::{ALLOCATABLE, CALLEE_SAVED, D16, DOUBLE, LR, PAIR, R9, SINGLE, VFP_END, WORD};
@@ -64,8 +64,7 @@ impl DerefMut for ArmSelector<'_> {
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, id, subtarget) = (context.module, context.body.function, *context.subtarget::<Subtarget>());
     let (signature, refuse) = (module.signature(id), |why| Diagnostic::at(module.globals[id].offset, why));
-    let uses_vfp = passes_in_vfp(module.function(id).convention, signature.variadic)
-        .ok_or_else(|| refuse(UNKNOWN_CONVENTION))?;
+    let uses_vfp = passes_in_vfp(module.function(id).convention, signature.variadic);
     if subtarget.has(NEON)
         && signature.params.iter().chain([&signature.result]).any(|&ty| needs_neon(module, ty))
     {

@@ -2,8 +2,8 @@
 
 mod cfi;
 pub mod entries;
+mod floats;
 mod peephole;
-mod prepare;
 mod vectors;
 
 use xllc_backend::emit::FunctionEmitter;
@@ -14,8 +14,9 @@ use xllc_ir::Result;
 use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
 use xllc_isel::exceptions::{KnownTypes, PREPARE_EXCEPTIONS};
 
+use crate::abi::also_preserved;
 use crate::assemble::MOST_ALIGN_LOG2;
-use crate::{encode, frame, print, select};
+use crate::{encode, frame, print, select, variadic};
 
 /// The processors reorder instructions themselves, and selection keeps each compare next to its user.
 pub const OMITTED: &[&str] = &["machine-scheduler"];
@@ -23,7 +24,8 @@ pub const OMITTED: &[&str] = &["machine-scheduler"];
 pub fn at(point: Point) -> Vec<Pass> {
     match point {
         Point::Prepared => vec![
-            Pass::required("x86-prepare", prepare::run),
+            Pass::required("x86-check-floats", floats::run),
+            Pass::required("x86-prepare", variadic::expand_arguments),
             PREPARE_EXCEPTIONS,
             PROFILING_HOOKS,
             Pass::required("split-allocas", |context| split_allocas(context, &frame::STACK)),
@@ -32,7 +34,7 @@ pub fn at(point: Point) -> Vec<Pass> {
         Point::Select => vec![Pass::required("x86-isel", select::run)],
         Point::AfterAllocate => vec![
             Pass::optional("x86-peephole", peephole::run),
-            Pass::optional("shrink-wrap", shrink_wrap::run),
+            Pass::optional("shrink-wrap", wrap_usual_frames),
             Pass::required("x86-frame", frame::run),
         ],
         Point::AfterLayout => {
@@ -45,6 +47,11 @@ pub fn at(point: Point) -> Vec<Pass> {
         Point::Emit => vec![Pass::required("x86-emit", emit)],
         _ => Vec::new(),
     }
+}
+
+/// Shrink-wrapping knows only the registers that C saves.
+fn wrap_usual_frames(context: &mut FunctionContext) -> Result<()> {
+    if also_preserved(context).is_empty() { shrink_wrap::run(context) } else { Ok(()) }
 }
 
 /// Aligns the top of each hot loop, unless the padding would itself run often.

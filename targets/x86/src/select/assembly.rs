@@ -24,7 +24,8 @@ impl<'a> AsmSelector<'a> for X86Selector<'a> {
         };
         let is_free = fixed.is_none_or(|unit| self.machine.allocatable.contains(unit));
         let fits = ty != Type::F80 && self.module.store_size(ty) <= if class == XMM { 16 } else { 8 };
-        (is_free && fits).then_some(AsmRegister { class, fixed })
+        let exists = class == GPR || self.subtarget.has_vectors();
+        (is_free && fits && exists).then_some(AsmRegister { class, fixed })
     }
 
     fn asm_input_in_memory(&mut self, value: Value) -> Option<Reg> {

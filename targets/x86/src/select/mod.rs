@@ -21,7 +21,7 @@ use std::ops::{Deref, DerefMut};
 
 use xllc_backend::machine::{Class, Constraint, Operand, Reg, Slot, Unit};
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{Diagnostic, Op, Result, Type, Value};
+use xllc_ir::{Op, Result, Type, Value};
 use xllc_isel::call::{CallLowering, Place as StackPlace};
 use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
@@ -29,10 +29,13 @@ use xllc_isel::select::{Selection, Selector};
 pub use float::compare_immediate;
 
 use crate::instructions::{Form, ISA, Place, Size, X};
+use crate::machine::Subtarget;
 use crate::registers::{ALLOCATABLE, CALLEE_SAVED, GPR, XMM};
+use crate::variadic::skip_unused_vector_saves;
 
 pub struct X86Selector<'a> {
     selection: Selection<'a>,
+    pub subtarget: Subtarget,
     /// Where the unnamed register arguments are saved, once `va_start` has asked.
     pub register_area: Option<Slot>,
     /// Through which values reach the x87 stack.
@@ -56,17 +59,15 @@ impl DerefMut for X86Selector<'_> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let id = context.body.function;
-    if !crate::abi::is_supported(context.module.function(id).convention) {
-        return Err(Diagnostic::at(
-            context.module.globals[id].offset,
-            "this calling convention is not supported on x86-64",
-        ));
-    }
     let mut selection = Selection::new(context, &ISA);
     let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
-    context.machine = X86Selector { selection, register_area: None, scratch: None }.run_with_frame()?;
+    let selector =
+        X86Selector { selection, subtarget: *context.subtarget(), register_area: None, scratch: None };
+    context.machine = selector.run_with_frame()?;
+    if context.module.signature(context.body.function).variadic {
+        skip_unused_vector_saves(&mut context.machine);
+    }
     Ok(())
 }
 

@@ -102,6 +102,9 @@ fn build<'e>(lanes: &[Expr<'e>]) -> Expr<'e> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    if !context.subtarget::<crate::machine::Subtarget>().has_vectors() {
+        return Ok(());
+    }
     let (module, order, body) = (context.module, context.analyses.order(&context.body), &mut context.body);
     let has_vectors = |&value: &Value| {
         body.ty(value).is_vector() || body.operands(value).take(2).any(|each| body.ty(each).is_vector())
