@@ -356,3 +356,36 @@ fn merged_accesses_keep_their_order() {
         );
     }
 }
+
+#[test]
+fn atomics_work_wherever_a_generic_pointer_leads() {
+    let declarations = "@cells = addrspace(3) global [64 x i32] poison
+        define i32 @update(ptr %place) noinline {
+          %first = atomicrmw add ptr %place, i32 256 monotonic
+          %second = atomicrmw or ptr %place, i8 128 seq_cst
+          %pair = cmpxchg ptr %place, i32 385, i32 7 monotonic monotonic
+          %r = load i32, ptr %place
+          ret i32 %r
+        }";
+    let body = "%own = alloca i32
+        %far = getelementptr i32, ptr addrspacecast (ptr addrspace(3) @cells to ptr), i32 %t
+        %odd = trunc i32 %t to i1
+        %place = select i1 %odd, ptr %own, ptr %far
+        store i32 %t, ptr %place
+        %r = call i32 @update(ptr %place)";
+    check_threads("generic-atomics", declarations, body, |t| if t == 1 { 7 } else { t + 384 });
+}
+
+#[test]
+fn the_least_integers_wrap() {
+    let body = "%word = shl i32 %t, 26
+        %magnitude = call i32 @llvm.abs.i32(i32 %word, i1 false)
+        %upper = lshr i32 %word, 16
+        %half = trunc i32 %upper to i16
+        %negated = sub i16 0, %half
+        %wide = sext i16 %negated to i32
+        %r = xor i32 %magnitude, %wide";
+    check_threads("least", "", body, |t| {
+        (((t << 26) as i32).wrapping_abs() ^ i32::from(((t << 10) as i16).wrapping_neg())) as u32
+    });
+}

@@ -166,6 +166,21 @@ impl<'e> Emitter<'e> {
             self.with(|builder| builder.phi(tail, results[at].ty, &[otherwise[at].value, results[at].value]))
         })
     }
+
+    /// What the first of two arms computes where `condition` holds, and what the second does elsewhere.
+    pub fn either(&'e self, condition: Expr<'e>, arms: [&dyn Fn() -> Expr<'e>; 2]) -> Expr<'e> {
+        let (tail, resume) = self.open_gap();
+        let blocks = [(); 2].map(|()| self.builder().add_block());
+        self.builder().branch(condition.value, blocks[0], blocks[1]);
+        let results = [0, 1].map(|at| {
+            self.builder().cursor = Cursor::End(blocks[at]);
+            let result = arms[at]().value;
+            self.builder().jump(tail);
+            result
+        });
+        self.builder().cursor = resume;
+        self.with(|builder| builder.phi(tail, builder.ty(results[0]), &results))
+    }
 }
 
 macro_rules! comparisons {

@@ -6,7 +6,7 @@
 use std::any::Any;
 
 use smallvec::SmallVec;
-use xllc_ir::{Builder, Compound, Module, Op, Result, RmwOp, Type, Value};
+use xllc_ir::{Body, Builder, Compound, Module, Op, Result, RmwOp, Type, Value};
 
 /// What to do with an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +50,14 @@ pub enum AtomicAction {
     LoadLinkedLoop,
     /// Plain loads and stores, for memory that no other thread sees.
     NotAtomic,
+}
+
+/// The part of the flat address space in which a GPU's thread sees its own stack.
+#[derive(Clone, Copy)]
+pub struct StackWindow {
+    pub address_space: u32,
+    /// Emits the `i1` that says whether a flat pointer lies in it.
+    pub holds: fn(&mut Builder, Value) -> Value,
 }
 
 /// One legal piece of a value.
@@ -155,6 +163,16 @@ pub trait TargetLowering: Any + Send + Sync {
     /// `ty` is the type in memory. A `cmpxchg` must not answer [`AtomicAction::CmpXchgLoop`].
     fn atomic_action(&self, op: AtomicOp, _ty: Type, _space: u32) -> AtomicAction {
         if matches!(op, AtomicOp::Rmw(_)) { AtomicAction::CmpXchgLoop } else { AtomicAction::Legal }
+    }
+
+    /// Whether an `atomicrmw` may have to cross a bus that carries only additions and exchanges, as PCIe does.
+    fn atomic_may_cross_bus(&self, _module: &Module, _body: &Body, _atomic: Value) -> bool {
+        false
+    }
+
+    /// Given where a flat pointer may lead to a stack on which atomic updates fail.
+    fn stack_without_atomics(&self) -> Option<StackWindow> {
+        None
     }
 
     /// Whether orderings become `fence`s around monotonic accesses.

@@ -71,6 +71,11 @@ impl CallingConvention {
     pub const PTX_KERNEL: Self = Self(71);
     pub const SPIR_KERNEL: Self = Self(76);
     pub const AMDGPU_KERNEL: Self = Self(91);
+
+    /// Whether a host launches such a function on a GPU.
+    pub const fn is_kernel(self) -> bool {
+        matches!(self, Self::PTX_KERNEL | Self::SPIR_KERNEL | Self::AMDGPU_KERNEL)
+    }
 }
 
 #[derive(Clone, Debug)]

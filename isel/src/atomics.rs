@@ -1,8 +1,9 @@
 //! The atomic operations that a target lacks: loops around `cmpxchg` or a reserved load, on the whole word
 //! where the value is narrower, or calls of `__atomic_*`.
 
+use xllc_backend::analysis::alias::{Object, underlying_object};
 use xllc_backend::expr::{Emitter, Expr};
-use xllc_backend::lowering::{AtomicAction, AtomicOp, TargetLowering};
+use xllc_backend::lowering::{AtomicAction, AtomicOp, StackWindow, TargetLowering};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
 use xllc_ir::{Access, Builder, Cursor, Diagnostic, Op, Ordering, Result, RmwOp, Type, Value};
@@ -13,6 +14,9 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
     let (module, target) = (function.module, function.lowering);
     let mut work = find_instructions(&function.body, Op::is_access);
     work.retain(|&each| function.body.access(each).is_atomic());
+    if let Some(window) = target.stack_without_atomics().filter(|_| !work.is_empty()) {
+        avoid_stack(function, window, &mut work);
+    }
     work.reverse();
     while let Some(instruction) = work.pop() {
         let mut builder = Builder::before(module, &mut function.body, instruction);
@@ -30,6 +34,41 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
         work.extend(new.filter(|&each| body.op(each).is_access() && body.access(each).is_atomic()));
     }
     Ok(())
+}
+
+/// Gives each update whose pointer may lead to the stack a plain path for that case, and leaves in its place in the
+/// list what is still atomic.
+fn avoid_stack(function: &mut FunctionContext, window: StackWindow, atomics: &mut [Value]) {
+    let (module, target, body) = (function.module, function.lowering, &mut function.body);
+    let is_kernel = module.function(body.function).convention.is_kernel();
+    // While a kernel's own code runs, its frame is the only one.
+    if is_kernel && body.ops().all(|(_, op)| op != Op::Alloca) {
+        return;
+    }
+    for atomic in atomics {
+        let pointer = body.operand(*atomic, 0);
+        let may_be_on_stack = match underlying_object(module, body, pointer) {
+            Object::Global(_) => false,
+            Object::Parameter | Object::Exclusive(_) => !is_kernel,
+            Object::Stack(_) | Object::Unknown => true,
+        };
+        if !matches!(body.op(*atomic), Op::AtomicRmw | Op::CmpXchg)
+            || function.tti.flat_address_space() != Some(body.ty(pointer).address_space())
+            || !may_be_on_stack
+            || module.metadata.excludes_space(body.attachments(*atomic), window.address_space)
+        {
+            continue;
+        }
+        let (ty, operands) = (body.ty(*atomic), body.operands(*atomic).collect::<Vec<_>>());
+        let mut builder = Builder::before(module, body, *atomic);
+        let is_on_stack = (window.holds)(&mut builder, pointer);
+        let emitter = Emitter::new(&mut builder);
+        let plain = || Atomic::new(&emitter, target, *atomic).plain();
+        let shared = || emitter.with(|builder| builder.emit_like(*atomic, ty, &operands));
+        let result = emitter.either(emitter.wrap(is_on_stack), [&plain, &shared]).value;
+        body.replace(*atomic, result);
+        *atomic = body.operand(result, 1);
+    }
 }
 
 fn has_native_width(builder: &Builder, target: &dyn TargetLowering, instruction: Value) -> bool {
@@ -189,8 +228,27 @@ impl<'e> Atomic<'e> {
                 self.exchange_loop(self.field(self.target.min_cmpxchg_bits()))
             }
             (AtomicAction::CmpXchgLoop, _) => self.exchange_loop(self.field(self.target.min_cmpxchg_bits())),
+            (AtomicAction::Legal, AtomicOp::Rmw(op)) if self.may_be_dropped(op) => self.for_bus(op),
             (AtomicAction::Legal, _) => return Ok(None),
         }))
+    }
+
+    fn may_be_dropped(self, op: RmwOp) -> bool {
+        !matches!(op, RmwOp::Add | RmwOp::Xchg)
+            && self.target.atomic_may_cross_bus(
+                self.emitter.module,
+                &self.emitter.builder(),
+                self.instruction,
+            )
+    }
+
+    /// An update by additions and exchanges alone.
+    fn for_bus(self, op: RmwOp) -> Expr<'e> {
+        if op != RmwOp::Sub {
+            return self.exchange_loop(self.field(0));
+        }
+        let (pointer, negated) = (self.pointer.value, (-self.operand(1)).value);
+        self.emitter.with(|builder| builder.atomic_rmw(RmwOp::Add, pointer, negated, self.access))
     }
 
     fn plain(self) -> Expr<'e> {

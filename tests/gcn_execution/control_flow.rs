@@ -152,3 +152,41 @@ fn each_lane_takes_its_own_case_of_a_large_switch() {
 fn the_cases_of_a_switch_reach_a_join_beyond_128_kib() {
     check_switch("relays", 6000, &[(SI, &[]), (GFX9, &["-filetype=obj"])]);
 }
+
+#[test]
+fn a_result_of_several_registers_survives_several_exits() {
+    let body = "%lanes = call <3 x i16> @choose(i32 %id, i64 %a)
+        %bits = bitcast <3 x i16> %lanes to i48
+        %r = zext i48 %bits to i64";
+    let rest = "define <3 x i16> @choose(i32 %id, i64 %a) noinline {
+        %never = icmp ugt i32 %id, 500
+        br i1 %never, label %fail, label %next
+      fail:
+        call void @llvm.trap()
+        unreachable
+      next:
+        %odd = trunc i32 %id to i1
+        br i1 %odd, label %own, label %fixed
+      own:
+        %low = trunc i64 %a to i48
+        %lanes = bitcast i48 %low to <3 x i16>
+        ret <3 x i16> %lanes
+      fixed:
+        ret <3 x i16> <i16 1, i16 2, i16 3>
+    }";
+    check("exits", body, rest, |id, a, _| if id % 2 == 1 { a << 16 >> 16 } else { 0x3_0002_0001 });
+}
+
+#[test]
+fn endpgm_ends_only_the_wave_that_reaches_it() {
+    let body = "%late = icmp eq i32 %id, 70
+        br i1 %late, label %end, label %rest
+      end:
+        call void @llvm.amdgcn.endpgm()
+        unreachable
+      rest:
+        call void @llvm.amdgcn.wave.barrier()
+        %first = icmp ult i32 %id, 64
+        %r = select i1 %first, i64 %b, i64 %a";
+    check("endpgm", body, "", |id, a, b| if id < 64 { b } else { a });
+}

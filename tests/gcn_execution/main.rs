@@ -1,6 +1,7 @@
 //! Kernels run on the GCN simulator, for both generations, and give what the host computes.
 
 mod control_flow;
+mod memory_model;
 mod operations;
 mod random_graphs;
 #[path = "../support/mod.rs"]
@@ -54,7 +55,15 @@ fn operands() -> Vec<[u64; 2]> {
     (0..THREADS).map(|_| [(); 2].map(|()| random.next() >> (random.below(3) * random.below(32)))).collect()
 }
 
-fn execute(name: &str, ir: &str, [triple, cpu]: [&str; 2], flags: &[&str]) -> Vec<u64> {
+/// Gives the arguments as the kernel leaves them.
+fn launch(
+    name: &str,
+    ir: &str,
+    [triple, cpu]: [&str; 2],
+    flags: &[&str],
+    kernel: &str,
+    arguments: Vec<Argument>,
+) -> Result<Vec<Argument>, String> {
     let folder = scratch(&format!("gcn-{name}-{cpu}"));
     let [source, output, object, linked] = ["k.ll", "k.out", "k.o", "k.so"].map(|file| folder.join(file));
     std::fs::write(&source, ir).unwrap();
@@ -77,20 +86,20 @@ fn execute(name: &str, ir: &str, [triple, cpu]: [&str; 2], flags: &[&str]) -> Ve
         run(llvm("ld.lld").args(["-shared", "-o"]).args([&linked, code]));
         code = &linked;
     }
+    let block = [if arguments.is_empty() { 1 } else { THREADS }, 1, 1];
+    let mut launch =
+        Launch { kernel: kernel.to_owned(), grid: [1; 3], block, shared: 0, limit: 5_000_000, arguments };
+    xllc_runner::simulate(&std::fs::read(code).unwrap(), &mut launch).map_err(|error| error.to_string())?;
+    Ok(launch.arguments)
+}
+
+fn execute(name: &str, ir: &str, target: [&str; 2], flags: &[&str]) -> Vec<u64> {
     let bytes = operands().as_flattened().iter().flat_map(|each| each.to_le_bytes()).collect();
     let arguments =
         vec![Argument::Buffer { bytes, out: None }, Argument::Value { bytes: vec![7, 0, 0, 0], align: 4 }];
-    let mut launch = Launch {
-        kernel: "k".to_owned(),
-        grid: [1; 3],
-        block: [THREADS, 1, 1],
-        shared: 0,
-        limit: 5_000_000,
-        arguments,
-    };
-    xllc_runner::simulate(&std::fs::read(code).unwrap(), &mut launch)
-        .unwrap_or_else(|error| panic!("{name} {cpu} {flags:?}: {error}"));
-    let Argument::Buffer { bytes, .. } = &launch.arguments[0] else { unreachable!() };
+    let arguments = launch(name, ir, target, flags, "k", arguments)
+        .unwrap_or_else(|error| panic!("{name} {target:?} {flags:?}: {error}"));
+    let Argument::Buffer { bytes, .. } = &arguments[0] else { unreachable!() };
     bytes.chunks(16).map(|pair| u64::from_le_bytes(pair[..8].try_into().unwrap())).collect()
 }
 

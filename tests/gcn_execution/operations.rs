@@ -177,3 +177,64 @@ fn recursion_and_dynamic_allocas_use_the_stack() {
     let host = |id: u32, a: u64, _| (0..id % 8).fold(1u64, |sum, level| sum.wrapping_add(a >> (3 * level)));
     check_on("recursion", &kernel(body, rest), &[(SI, &[]), (SI, &["-O0"])], host);
 }
+
+#[test]
+fn a_masked_shift_count_keeps_its_mask_when_it_is_known() {
+    let body = "store i64 97, ptr addrspace(1) %second
+        %known = load i64, ptr addrspace(1) %second
+        %twice = shl i64 %known, 1
+        %count = and i64 %twice, 63
+        %r = lshr i64 %a, %count";
+    check("shift-mask", body, "", |_, a, _| a >> 2);
+}
+
+#[test]
+fn powers_are_those_of_the_c_library() {
+    let specials = [0.0, -0.0, 1.0, -1.0, 0.5, -2.0, 3.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+    let special = |id: u32, _: u64| [specials[id as usize % 10], specials[id as usize / 10]];
+    let ordinary =
+        |id: u32, a: u64| [(a % 4000) as f32 / 64.0 - 8.0, (id as f32 - 50.0) / [1.0, 2.0][id as usize % 2]];
+    for (name, pick) in [("special", &special as &dyn Fn(u32, u64) -> [f32; 2]), ("ordinary", &ordinary)] {
+        let pairs = (0..).zip(operands()).flat_map(|(id, [a, _])| pick(id, a));
+        let table: Vec<String> = pairs.map(|each| format!("i32 {}", each.to_bits())).collect();
+        let body = "%at = getelementptr <2 x float>, ptr addrspace(1) @table, i32 %id
+            %pair = load <2 x float>, ptr addrspace(1) %at, align 4
+            %x = extractelement <2 x float> %pair, i32 0
+            %y = extractelement <2 x float> %pair, i32 1
+            %power = call float @llvm.pow.f32(float %x, float %y)
+            %bits = bitcast float %power to i32
+            %wide = zext i32 %bits to i64
+            %is_nan = fcmp uno float %power, 0.0
+            %r = select i1 %is_nan, i64 -1, i64 %wide";
+        let rest = format!("@table = addrspace(1) constant [200 x i32] [{}]", table.join(", "));
+        check(&format!("pow-{name}"), body, &rest, |id, a, _| {
+            let [x, y] = pick(id, a).map(f64::from);
+            Some(x.powf(y) as f32)
+                .filter(|power| !power.is_nan())
+                .map_or(u64::MAX, |power| power.to_bits().into())
+        });
+    }
+}
+
+/// 1.5 times 129 lies halfway between 193 and 194.
+#[test]
+fn a_tiny_addend_decides_how_a_bfloat_fma_rounds() {
+    let body = "%odd = trunc i32 %id to i1
+        %tiny = select i1 %odd, bfloat 0xR0100, bfloat 0xR8100
+        %sum = call bfloat @llvm.fma.bf16(bfloat 0xR3FC0, bfloat 0xR4301, bfloat %tiny)
+        %r = fptoui bfloat %sum to i64";
+    check("bfloat-fma", body, "", |id, _, _| 193 + u64::from(id % 2));
+}
+
+#[test]
+fn masked_accesses_of_odd_lanes_are_packed() {
+    let body = "%mask_bits = trunc i32 %id to i5
+        %mask = bitcast i5 %mask_bits to <5 x i1>
+        %lanes = call <5 x i12> @llvm.masked.load.v5i12.p1(ptr addrspace(1) align 8 %second, <5 x i1> %mask, <5 x i12> poison)
+        call void @llvm.masked.store.v5i12.p1(<5 x i12> %lanes, ptr addrspace(1) align 8 %result, <5 x i1> %mask)
+        %r = load i64, ptr addrspace(1) %result";
+    check("masked-odd", body, "", |id, a, b| {
+        let chosen: u64 = (0..5).filter(|lane| id >> lane & 1 == 1).map(|lane| 0xfff << (12 * lane)).sum();
+        a & !chosen | b & chosen
+    });
+}

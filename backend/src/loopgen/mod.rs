@@ -20,7 +20,7 @@ pub use counted::{CountedLoop, Guard, NewLoop, create_loop};
 pub use environment::{DEFAULT_FLOAT_MODE, FirstProcess, float_mode};
 pub use kernel::{Device, Kernel, Launch, MOST_DIMENSIONS, Transfer, kernel_refusal};
 pub use outline::{Dimension, Recurrence};
-pub use runtime::{GENERATED, Runtime, forget_promises};
+pub use runtime::{GENERATED, Runtime, declare, forget_promises};
 pub use sites::{Conditional, at_site, create_if, editable_analyses, extend};
 pub use threads::{OPENMP_FUNCTIONS, create_parallel_loop};
 pub use version::{Merge, Version, version_region};

@@ -71,6 +71,20 @@ macro_rules! features {
     };
 }
 
+/// Declares features that a processor has or lacks whatever the flags and attributes say. They have no names, and are
+/// numbered from the top, apart from those of [`features!`](crate::features).
+#[macro_export]
+macro_rules! hardware {
+    ($($(#[$doc:meta])* $constant:ident;)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum HardwareNumber { $($constant,)* }
+
+        $($(#[$doc])*
+        pub const $constant: $crate::subtarget::Features =
+            $crate::subtarget::Features::numbered(u128::BITS - 1 - HardwareNumber::$constant as u32);)*
+    };
+}
+
 #[derive(Debug)]
 pub struct Processor {
     pub names: &'static [&'static str],

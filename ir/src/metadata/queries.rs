@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Metadata, MetadataId, Operand};
+use super::{Attachment, Metadata, MetadataId, Operand};
 
 impl Metadata {
     /// The weights in a `!prof` node. The caller checks that there is one for each successor.
@@ -29,6 +29,21 @@ impl Metadata {
             (least, greatest) = (least.min(low), greatest.max(high));
         }
         (least <= greatest).then_some((least, greatest))
+    }
+
+    /// The node attached under `name`, for the kinds that are too rare to have a number.
+    pub fn attached(&self, attachments: &[Attachment], name: &str) -> Option<MetadataId> {
+        attachments.iter().find(|each| self.kind_name(each.0) == name).map(|each| each.1)
+    }
+
+    /// Whether an access with these attachments says by `!noalias.addrspace` that it stays out of a space.
+    pub fn excludes_space(&self, attachments: &[Attachment], space: u32) -> bool {
+        let holds = |range: &[Operand]| {
+            let (start, end) = (range[0].as_int()? as u32, range[1].as_int()? as u32);
+            Some(space.wrapping_sub(start) < end.wrapping_sub(start))
+        };
+        self.attached(attachments, "noalias.addrspace")
+            .is_some_and(|id| self.node(id).operands.chunks_exact(2).any(|range| holds(range) == Some(true)))
     }
 
     /// Whether, in some domain, the `!noalias` list `excluded` has all the scopes of the `!alias.scope` list `own`.

@@ -105,6 +105,12 @@ fn masked<'e>(call: &Call<'e>, kind: &str) -> Option<Expr<'e>> {
     let (size, access) = (emitter.module.store_size(element), Access::aligned(align.max(1)));
     let (mut results, mut packed) = (lanes(data), pointer);
     for (index, enabled) in (0u32..).zip(lanes(mask)) {
+        if matches!(kind, "load" | "store") && !emitter.module.layout.scalar_bits(element).is_multiple_of(8) {
+            let value = &mut results[index as usize];
+            [*value] =
+                emitter.when(enabled, [*value], || [packed_lane(pointer, access, index, *value, is_load)]);
+            continue;
+        }
         let (address, access) = match kind {
             _ if is_indexed => (lane(pointer, index), access),
             "load" | "store" => {
@@ -131,4 +137,18 @@ fn masked<'e>(call: &Call<'e>, kind: &str) -> Option<Expr<'e>> {
     } else {
         emitter.with(|builder| builder.undef(Type::VOID))
     })
+}
+
+/// Loads or stores lane `index` of a vector whose lanes share bytes, touching only the bytes that hold it.
+fn packed_lane<'e>(pointer: Expr<'e>, access: Access, index: u32, lane: Expr<'e>, is_load: bool) -> Expr<'e> {
+    let (emitter, start) = (pointer.emitter, index * lane.bits());
+    let (offset, shift) = (start / 8, start % 8);
+    let (address, access) = (pointer.offset(offset.into()), access.at_offset(offset.into()));
+    let old = emitter.load(Type::int((shift + lane.bits()).next_multiple_of(8)), address, access);
+    if is_load {
+        return (old >> shift).to(lane.ty);
+    }
+    let others = old & !emitter.ones(old.ty, shift..shift + lane.bits());
+    emitter.store(address, others | lane.to(old.ty) << shift, access);
+    lane
 }

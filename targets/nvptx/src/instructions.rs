@@ -1,6 +1,6 @@
 //! The instruction table, and the modifiers that complete a row.
 //!
-//! A row's syntax names operands and modifiers, so that one row serves all types:
+//! A row's syntax names operands and modifiers, so that one row serves all types. After `@` comes what it needs.
 //!
 //! | Escape | Stands for |
 //! |---|---|
@@ -15,17 +15,19 @@
 use std::sync::LazyLock;
 
 use xllc_backend::machine::{Class, Inst, InstInfo, Isa, Opcode, Traits};
+use xllc_backend::subtarget::Features;
 use xllc_ir::{Type, TypeKind};
 
+use crate::processors;
 use crate::registers::{BANKS, CLASSES};
 
 macro_rules! rows {
-    ($($(#[$doc:meta])* $row:ident $syntax:literal $($traits:ident)|*;)*) => {
+    ($($(#[$doc:meta])* $row:ident $syntax:literal $($traits:ident)|* $(@ $needs:ident)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Row { $($(#[$doc])* $row,)* }
 
-        const ROWS: &[(Row, &str, &str, Traits)] =
-            &[$((Row::$row, stringify!($row), $syntax, Traits::empty()$(.union(Traits::$traits))*),)*];
+        const ROWS: &[(Row, &str, &str, Traits, Features)] =
+            &[$((Row::$row, stringify!($row), $syntax, Traits::empty()$(.union(Traits::$traits))*, Features::all_of(&[$(processors::$needs.gpu)?])),)*];
     };
 }
 
@@ -34,9 +36,10 @@ rows! {
     Pack "mov#t $0, {$1, $2};";
     Unpack "mov#t {$0, $1}, $2;";
     Convert "cvt#k#f#t#s $0, $1;";
-    ConvertPair "cvt.rn#t.f32 $0, $1, $2;";
+    ConvertPair "cvt.rn#t.f32 $0, $1, $2;" @PAIR_CONVERSION;
     ToGeneric "cvta#a.u64 $0, $1;";
     FromGeneric "cvta.to#a.u64 $0, $1;";
+    IsLocal "isspacep.local $0, $1;";
     Add "add#k#f#t $0, $1, $2;";
     Sub "sub#k#f#t $0, $1, $2;";
     Mul "mul#k#f#t $0, $1, $2;";
@@ -54,7 +57,7 @@ rows! {
     Rsqrt "rsqrt.approx#f#t $0, $1;";
     Sin "sin.approx#f#t $0, $1;";
     Cos "cos.approx#f#t $0, $1;";
-    Tanh "tanh.approx#t $0, $1;";
+    Tanh "tanh.approx#t $0, $1;" @TANH;
     Exp2 "ex2.approx#f#t $0, $1;";
     Log2 "lg2.approx#f#t $0, $1;";
     And "and#t $0, $1, $2;";
@@ -80,9 +83,9 @@ rows! {
     Store "st#o#a#v#t $A, $V;" STORE;
     Atomic "atom#o#a#k#t $0, $A, $1;" LOAD | STORE;
     CompareExchange "atom#o#a.cas#t $0, $A, $1, $2;" LOAD | STORE;
-    Fence "fence#o;" SIDE_EFFECTS;
+    Fence "fence#o;" SIDE_EFFECTS @MEMORY_ORDERS;
     MemoryBarrier "membar#k;" SIDE_EFFECTS;
-    Alloca "alloca.u64 $0, $1, $2;" SIDE_EFFECTS;
+    Alloca "alloca.u64 $0, $1, $2;" SIDE_EFFECTS @DYNAMIC_STACK;
     /// The modifiers of these four are the number of the intrinsic's declaration, which has their syntax.
     PureIntrinsic "";
     ReadingIntrinsic "" LOAD;
@@ -108,14 +111,19 @@ impl Row {
     /// The row of an opcode with its syntax; `None` for a shared one.
     #[inline]
     pub fn of(opcode: Opcode) -> Option<(Row, &'static str)> {
-        let &(row, _, syntax, _) = &ROWS[usize::from(opcode.0.checked_sub(Opcode::FIRST_TARGET)?)];
+        let &(row, _, syntax, ..) = &ROWS[usize::from(opcode.0.checked_sub(Opcode::FIRST_TARGET)?)];
         Some((row, syntax))
     }
 }
 
 pub static ISA: LazyLock<Isa> = LazyLock::new(|| {
-    let rows =
-        ROWS.iter().map(|&(_, name, _, traits)| InstInfo { name, traits, latency: 1, ..InstInfo::default() });
+    let rows = ROWS.iter().map(|&(_, name, _, traits, needs)| InstInfo {
+        name,
+        traits,
+        needs,
+        latency: 1,
+        ..InstInfo::default()
+    });
     Isa::new(&BANKS, &CLASSES, rows, |branch: &mut Inst| {
         branch.modifiers ^= Modifiers::NEGATED.0;
         true
@@ -251,20 +259,28 @@ impl Space {
 }
 
 impl PtxType {
-    /// The type of a family that has `bits` bits, from 8 to 64.
-    #[inline]
-    const fn sized(self, bits: u32) -> Self {
-        Self::ALL[self as usize + bits.ilog2() as usize - 3].0
-    }
-
     #[inline]
     pub const fn bits(bits: u32) -> Self {
-        if bits == 1 { Self::Pred } else { Self::B8.sized(bits) }
+        match bits {
+            1 => Self::Pred,
+            8 => Self::B8,
+            16 => Self::B16,
+            32 => Self::B32,
+            64 => Self::B64,
+            _ => Self::B128,
+        }
     }
 
+    /// Of 8 to 64 bits.
     #[inline]
     pub const fn integer(bits: u32, signed: bool) -> Self {
-        if signed { Self::S8.sized(bits) } else { Self::U8.sized(bits) }
+        let (unsigned_type, signed_type) = match bits {
+            8 => (Self::U8, Self::S8),
+            16 => (Self::U16, Self::S16),
+            32 => (Self::U32, Self::S32),
+            _ => (Self::U64, Self::S64),
+        };
+        if signed { signed_type } else { unsigned_type }
     }
 
     #[inline]

@@ -1,10 +1,17 @@
 //! The types and operations that PTX has.
 
 use xllc_backend::expr::{Emitter, Expr};
-use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, Lowered, TargetLowering, default_action};
+use xllc_backend::lowering::{
+    Action, AtomicAction, AtomicOp, Lowered, StackWindow, TargetLowering, default_action,
+};
 use xllc_ir::{Builder, CustomOp, Effects, Flags, Op, Result, RmwOp, Type, TypeKind, Value};
 
 use crate::instructions::Space;
+use crate::processors::{
+    ALWAYS, BFLOAT_ARITHMETIC, BFLOAT_FMA, DOUBLE_ATOMIC_ADD, HALF_ARITHMETIC, HALF_ATOMIC_ADD,
+    HALF_MAGNITUDE, HALF_NEGATION, HALF_PAIR_ATOMIC_ADD, MEMORY_ORDERS, MORE_EXTREMES, Needs, TANH,
+    WIDE_CARRY,
+};
 use crate::subtarget::Subtarget;
 
 /// (i32 position): the address of a parameter, in the parameter space or, in a device function, the local one.
@@ -16,6 +23,8 @@ pub static PERMUTE: CustomOp = CustomOp { name: "nvptx.prmt", id: 2, effects: Ef
 /// (i128, i128), with the hardware's carry.
 pub static ADD_WIDE: CustomOp = CustomOp { name: "nvptx.add.wide", id: 3, effects: Effects::NONE };
 pub static SUB_WIDE: CustomOp = CustomOp { name: "nvptx.sub.wide", id: 4, effects: Effects::NONE };
+/// (generic pointer): whether it leads to the thread's own memory.
+pub static IS_LOCAL: CustomOp = CustomOp { name: "nvptx.is.local", id: 5, effects: Effects::NONE };
 
 pub const F16X2: Type = Type::vector(Type::F16, 2);
 pub const BF16X2: Type = Type::vector(Type::BF16, 2);
@@ -45,21 +54,18 @@ impl Lowering {
     fn half_action(&self, op: Op, ty: Type) -> Action {
         use Op::*;
         let (is_brain, is_scalar) = (ty.element() == Type::BF16, !ty.is_vector());
-        let has = |half: (u8, u8), brain: (u8, u8)| {
-            let (sm, ptx) = if is_brain { brain } else { half };
-            self.subtarget.has(sm, ptx)
-        };
+        let has = |half: Needs, brain: Needs| self.subtarget.has(if is_brain { brain } else { half });
         match op {
-            FAdd | FSub | FMul | Fma | FMulAdd if has((53, 42), (80, 70)) => Action::Legal,
+            FAdd | FSub | FMul | Fma | FMulAdd if has(HALF_ARITHMETIC, BFLOAT_FMA) => Action::Legal,
             FAdd | FSub | FMul | Fma if is_scalar => Action::Promote(Type::F32),
-            FNeg => legal_if(has((53, 60), (80, 70))),
-            FAbs => legal_if(has((53, 65), (80, 70))),
+            FNeg => legal_if(has(HALF_NEGATION, BFLOAT_FMA)),
+            FAbs => legal_if(has(HALF_MAGNITUDE, BFLOAT_FMA)),
             MinNum | MaxNum | MinimumNum | MaximumNum | Minimum | Maximum => {
-                legal_if(has((80, 70), (80, 70)))
+                legal_if(self.subtarget.has(MORE_EXTREMES))
             }
-            FCmp => legal_if(is_scalar && has((53, 42), (90, 78))),
+            FCmp => legal_if(is_scalar && has(HALF_ARITHMETIC, BFLOAT_ARITHMETIC)),
             Floor | Ceil | FTrunc | Rint | NearbyInt | RoundEven => {
-                legal_if(is_scalar && has((0, 0), (90, 78)))
+                legal_if(is_scalar && has(ALWAYS, BFLOAT_ARITHMETIC))
             }
             _ => Action::Expand,
         }
@@ -72,8 +78,8 @@ impl Lowering {
             (Op::FpToSiSat | Op::FpToUiSat, ..) => {
                 legal_if(ty != Type::I64 && matches!(from, Type::F16 | Type::F32))
             }
-            (Op::FpTrunc, Type::BF16, Type::F32) => legal_if(self.subtarget.has(80, 70)),
-            (_, Type::BF16, _) | (_, _, Type::BF16) => legal_if(self.subtarget.has(90, 78)),
+            (Op::FpTrunc, Type::BF16, Type::F32) => legal_if(self.subtarget.has(BFLOAT_FMA)),
+            (_, Type::BF16, _) | (_, _, Type::BF16) => legal_if(self.subtarget.has(BFLOAT_ARITHMETIC)),
             _ => Action::Legal,
         }
     }
@@ -110,7 +116,7 @@ impl TargetLowering for Lowering {
                 Action::Legal
             }
             Floor | Ceil | FTrunc | Rint | NearbyInt | RoundEven => Action::Legal,
-            Minimum | Maximum => legal_if(ty == Type::F32 && self.subtarget.has(80, 70)),
+            Minimum | Maximum => legal_if(ty == Type::F32 && self.subtarget.has(MORE_EXTREMES)),
             Exp2 if ty == Type::F32 => Action::Legal,
             Sin | Cos | Tanh | Log2 | Exp | Exp10 | Log | Log10 if ty == Type::F32 => Action::Custom,
             _ => default_action(op, ty, from),
@@ -118,7 +124,7 @@ impl TargetLowering for Lowering {
     }
 
     fn action_on_illegal(&self, op: Op, ty: Type, _from: Type) -> Action {
-        let has_carry = matches!(op, Op::Add | Op::Sub) && ty == Type::I128 && self.subtarget.ptx >= 43;
+        let has_carry = matches!(op, Op::Add | Op::Sub) && ty == Type::I128 && self.subtarget.has(WIDE_CARRY);
         if has_carry { Action::Custom } else { Action::Expand }
     }
 
@@ -147,7 +153,7 @@ impl TargetLowering for Lowering {
                 whole.fcmp(xllc_ir::FloatPredicate::Oeq, whole.number(0)).select(value, rest)
             }
             Op::Sin | Op::Cos | Op::Log2 => return Ok(Lowered::Keep),
-            Op::Tanh if self.subtarget.has(75, 70) => return Ok(Lowered::Keep),
+            Op::Tanh if self.subtarget.has(TANH) => return Ok(Lowered::Keep),
             Op::Exp => value.binary(Op::FMul, single(std::f32::consts::LOG2_E)).unary(Op::Exp2),
             Op::Exp10 => value.binary(Op::FMul, single(std::f32::consts::LOG2_10)).unary(Op::Exp2),
             Op::Log | Op::Log10 => {
@@ -181,10 +187,10 @@ impl TargetLowering for Lowering {
         let is_word = ty.is_ptr() || matches!(ty, Type::I32 | Type::I64 | Type::F32 | Type::F64);
         let is_legal = match (op, ty) {
             (RmwOp::FAdd | RmwOp::FSub, Type::F32) => true,
-            (RmwOp::FAdd | RmwOp::FSub, Type::F64) => self.subtarget.has(60, 50),
-            (RmwOp::FAdd, Type::F16) => self.subtarget.has(70, 63),
-            (RmwOp::FAdd, F16X2) => self.subtarget.has(60, 62),
-            (RmwOp::FAdd, Type::BF16 | BF16X2) => self.subtarget.has(90, 78),
+            (RmwOp::FAdd | RmwOp::FSub, Type::F64) => self.subtarget.has(DOUBLE_ATOMIC_ADD),
+            (RmwOp::FAdd, Type::F16) => self.subtarget.has(HALF_ATOMIC_ADD),
+            (RmwOp::FAdd, F16X2) => self.subtarget.has(HALF_PAIR_ATOMIC_ADD),
+            (RmwOp::FAdd, Type::BF16 | BF16X2) => self.subtarget.has(BFLOAT_ARITHMETIC),
             (RmwOp::UIncWrap | RmwOp::UDecWrap, _) => ty == Type::I32,
             (RmwOp::Xchg | RmwOp::Add | RmwOp::Sub | RmwOp::And | RmwOp::Or | RmwOp::Xor, _) => is_word,
             (RmwOp::Min | RmwOp::Max | RmwOp::UMin | RmwOp::UMax, _) => is_word,
@@ -193,8 +199,13 @@ impl TargetLowering for Lowering {
         if is_legal { AtomicAction::Legal } else { AtomicAction::CmpXchgLoop }
     }
 
+    fn stack_without_atomics(&self) -> Option<StackWindow> {
+        let holds = |builder: &mut Builder, pointer: Value| builder.custom(&IS_LOCAL, Type::I1, &[pointer]);
+        Some(StackWindow { address_space: Space::LOCAL, holds })
+    }
+
     fn orders_atomics_with_fences(&self) -> bool {
-        self.subtarget.sm < 70
+        !self.subtarget.has(MEMORY_ORDERS)
     }
 }
 

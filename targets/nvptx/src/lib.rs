@@ -4,6 +4,7 @@
 //! and the work here is to tell `ptxas` what it cannot find out: address spaces, alignment and read-only memory.
 
 mod abi;
+mod exact_signs;
 mod frame;
 mod instructions;
 mod intrinsics;

@@ -4,6 +4,7 @@ use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind};
 use xllc_ir::{AttributeFlags, Body, CallingConvention, Module, Op, Type, Value};
 
 use crate::instructions::Space;
+use crate::processors::JUMP_TABLES;
 use crate::subtarget::Subtarget;
 
 pub struct PtxLayer {
@@ -55,7 +56,7 @@ impl Layer for PtxLayer {
     }
 
     fn has_jump_tables(&self, _: Below) -> bool {
-        self.subtarget.ptx >= 60
+        self.subtarget.has(JUMP_TABLES)
     }
 
     fn max_inline_stores(&self, _: Below, _optimize_size: bool) -> u32 {

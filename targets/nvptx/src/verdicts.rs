@@ -12,7 +12,11 @@ pub const RULES: &[Rule] = &[
         "swiftcc",
     ]),
     accepted(Attribute, &["swiftasync", "swifterror", "swiftself"]),
-    honoured(StringAttribute, &["denormal-fp-math", "denormal-fp-math-f32"]),
-    honoured(ModuleFlag, &["nvvm-reflect-ftz"]),
+    honoured(StringAttribute, &[
+        "denormal-fp-math", "denormal-fp-math-f32", "nvvm.blocksareclusters", "nvvm.cluster_dim", "nvvm.grid_constant",
+        "nvvm.maxclusterrank", "nvvm.maxnreg", "nvvm.maxntid", "nvvm.minctasm", "nvvm.reqntid",
+    ]),
+    honoured(Attachment, &["invariant.load", "llvm.loop", "noalias.addrspace"]),
+    honoured(ModuleFlag, &["nvvm-reflect-ftz", "nvvm-reflect-prec-sqrt"]),
     honoured(NamedMetadata, &["nvvm.annotations"]),
 ];

@@ -10,6 +10,7 @@ use crate::instructions::modifier::{
 use crate::instructions::{Field, Format, I, ROWS, Row, RowFlags, Wait, condition, is_literal};
 use crate::kernel::RELOCATION_TYPES;
 use crate::print::{FLOAT_TESTS, INTEGER_TESTS, RELOCATIONS, SCALAR_TESTS};
+use crate::processors::{self, ADD_WITHOUT_CARRY, SCALAR_COMPARE_64};
 use crate::registers::{V0, VCC, is_vgpr, named};
 use crate::subtarget::Subtarget;
 
@@ -68,7 +69,7 @@ fn row_name(chip: &Subtarget, mnemonic: &str) -> Option<(String, u32)> {
             format!("v_cmp_{ty}"),
             position(if ty.starts_with('f') { &FLOAT_TESTS } else { &INTEGER_TESTS }, test)?,
         ),
-        ["s", "cmp", test @ ("eq" | "lg"), "u64"] if !chip.is_si() => {
+        ["s", "cmp", test @ ("eq" | "lg"), "u64"] if chip.has(SCALAR_COMPARE_64) => {
             compare("s_cmp".into(), condition::EQUAL_64 + u32::from(test == "lg"))
         }
         ["s", stem @ ("cmp" | "cmpk"), test, ty @ ("i32" | "u32")] => compare(
@@ -79,13 +80,17 @@ fn row_name(chip: &Subtarget, mnemonic: &str) -> Option<(String, u32)> {
         ["s", "bitcmp1", "b32"] => compare("s_cmp".into(), condition::BIT_SET),
         ["v", stem @ ("add" | "sub" | "subrev"), "i32"]
         | ["v", stem @ ("addc" | "subb" | "subbrev"), "u32"]
-            if chip.is_si() =>
+            if !chip.has(ADD_WITHOUT_CARRY) =>
         {
             (format!("v_{stem}_co_u32"), 0)
         }
         ["buffer", "load" | "store" | "atomic", ..] => (mnemonic["buffer_".len()..].into(), 0),
-        ["global", ..] if !chip.is_si() => (mnemonic["global".len()..].strip_prefix('_')?.into(), GLOBAL),
-        ["flat", ..] if !chip.is_si() => (mnemonic["flat".len()..].strip_prefix('_')?.into(), FLAT),
+        ["global", ..] if chip.has(processors::GLOBAL) => {
+            (mnemonic["global".len()..].strip_prefix('_')?.into(), GLOBAL)
+        }
+        ["flat", ..] if chip.has(processors::FLAT) => {
+            (mnemonic["flat".len()..].strip_prefix('_')?.into(), FLAT)
+        }
         ["v" | "s" | "buffer", _, ..] if !matches!(mnemonic, "s_cmp" | "s_cmpk") => (mnemonic.into(), 0),
         ["ds", ..] => (mnemonic.replace("_rtn", ""), 0),
         _ => return None,
@@ -122,7 +127,9 @@ impl<'t> Reader<'_, 't> {
     fn instruction(&mut self, mnemonic: &str) -> Option<(Inst, &'static Row)> {
         let (name, modifiers) =
             row_name(self.chip, mnemonic.trim_end_matches("_e32").trim_end_matches("_e64"))?;
-        let row = ROWS.iter().find(|row| row.name == name && row.code(self.chip).is_some())?;
+        let row = ROWS
+            .iter()
+            .find(|row| row.name == name && row.id.is_on(self.chip) && row.format != Format::Pseudo)?;
         let mut inst = Inst { modifiers, ..Inst::new(row.id, &[]) };
         match row.format {
             Format::Memory => self.memory(&mut inst, row)?,
@@ -253,7 +260,7 @@ impl<'t> Reader<'_, 't> {
     fn scalar_load(&mut self, inst: &mut Inst, row: &Row) -> Option<()> {
         inst.operands.push(Operand::def(self.register(false, row.fields[0].width())?));
         inst.operands.push(self.register(false, 2)?.into());
-        let (scale, end) = if self.chip.is_si() { (4, 1 << 8) } else { (1, 1 << 20) };
+        let (scale, end) = (self.chip.model.scalar_offset_unit, 1 << self.chip.model.scalar_offset_bits);
         let offset = match evaluate(self.words.as_slice().first()?) {
             Some(offset) => {
                 self.words.next().filter(|_| (0..end).contains(&offset)).map(|_| (scale * offset).into())
@@ -272,7 +279,7 @@ impl<'t> Reader<'_, 't> {
         let returns = row.has(RowFlags::LOAD) && (!stores || inst.modifiers & GLC != 0);
         if inst.modifiers & (GLOBAL | FLAT) == 0 {
             let data = self.register(true, data_width)?;
-            inst.modifiers |= if self.chip.is_si() { self.flag("addr64", ADDR64) } else { 0 };
+            inst.modifiers |= if self.chip.has(processors::GLOBAL) { 0 } else { self.flag("addr64", ADDR64) };
             let address = match (inst.modifiers & ADDR64 != 0, self.flag("offen", 1)) {
                 (false, 0) => self.is_off().then_some(none)?,
                 (is_wide, offen) if is_wide != (offen == 1) => {

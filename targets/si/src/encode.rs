@@ -3,8 +3,49 @@
 use xllc_backend::machine::{Inst, Operand, Reg};
 
 use crate::instructions::{Field, Format, I, Row, RowFlags, condition, condition_of, inline_code, modifier};
+use crate::processors::Encoding;
 use crate::registers::{PRIVATE_BASE, SHARED_BASE, V0};
 use crate::subtarget::Subtarget;
+
+/// The bits that start each format.
+mod prefix {
+    pub const SOP1: u32 = 0x17d << 23;
+    pub const SOP2: u32 = 2 << 30;
+    pub const SOPC: u32 = 0x17e << 23;
+    pub const SOPK: u32 = 0xb << 28;
+    pub const SOPP: u32 = 0x17f << 23;
+    pub const SMRD: u32 = 0x18 << 27;
+    pub const SMEM: u32 = 0x30 << 26;
+    pub const VOP1: u32 = 0x3f << 25;
+    pub const VOPC: u32 = 0x3e << 25;
+    pub const VOP3: u32 = 0x34 << 26;
+    pub const DS: u32 = 0x36 << 26;
+    pub const FLAT: u32 = 0x37 << 26;
+    pub const MUBUF: u32 = 0x38 << 26;
+}
+
+/// Where the fields lie that differ between encodings. Bits count through both words.
+struct Layout {
+    lds_code: u32,
+    long_code: u32,
+    clamp: u32,
+    buffer_slc: u32,
+    /// The long opcode of the first vector instruction with one source.
+    first_unary: u32,
+}
+
+impl Layout {
+    fn of(encoding: Encoding) -> &'static Self {
+        match encoding {
+            Encoding::Si => {
+                &Self { lds_code: 18, long_code: 17, clamp: 11, buffer_slc: 54, first_unary: 384 }
+            }
+            Encoding::Gfx9 => {
+                &Self { lds_code: 17, long_code: 16, clamp: 15, buffer_slc: 17, first_unary: 320 }
+            }
+        }
+    }
+}
 
 pub struct Encoded {
     pub first: u32,
@@ -26,6 +67,7 @@ fn number(operand: Operand) -> u32 {
 
 struct Encoder<'a> {
     chip: &'a Subtarget,
+    layout: &'static Layout,
     inst: &'a Inst,
     row: &'a Row,
     second: Option<u32>,
@@ -33,7 +75,8 @@ struct Encoder<'a> {
 }
 
 pub fn encode(chip: &Subtarget, inst: &Inst, row: &Row) -> Encoded {
-    let mut encoder = Encoder { chip, inst, row, second: None, reference: None };
+    let mut encoder =
+        Encoder { chip, layout: Layout::of(chip.model.encoding), inst, row, second: None, reference: None };
     let first = encoder.first_word();
     Encoded { first, second: encoder.second, reference: encoder.reference }
 }
@@ -71,20 +114,20 @@ impl Encoder<'_> {
 
     fn first_word(&mut self) -> u32 {
         let (operands, row) = (&self.inst.operands[..], self.row);
-        let code = u32::from(row.code(self.chip).expect("an instruction of this generation"));
+        let code = u32::from(row.code(self.chip).expect("an instruction of this processor"));
         let (results, test) = (row.result_count(), condition_of(self.inst));
         let result =
             operands.first().filter(|first| first.as_def().is_some()).map_or(0, |&first| number(first));
         let short = |operand: Operand| operand.imm().unwrap_or(0) as u32 & 0xffff;
         match row.format {
-            Format::Sop1 => 0x17d << 23 | result << 16 | code << 8 | self.source(results),
-            Format::Sop2 => 2 << 30 | code << 23 | result << 16 | self.source(2) << 8 | self.source(1),
+            Format::Sop1 => prefix::SOP1 | result << 16 | code << 8 | self.source(results),
+            Format::Sop2 => prefix::SOP2 | code << 23 | result << 16 | self.source(2) << 8 | self.source(1),
             Format::Sopc if row.id == I::s_set_gpr_idx_on => {
-                0x17e << 23 | code << 16 | short(operands[1]) << 8 | self.source(0)
+                prefix::SOPC | code << 16 | short(operands[1]) << 8 | self.source(0)
             }
             Format::Sopc => {
                 let field = if test >= condition::EQUAL_64 { Field::B64 } else { Field::B32 };
-                0x17e << 23
+                prefix::SOPC
                     | test << 16
                     | self.source_of(operands[1], field) << 8
                     | self.source_of(operands[0], field)
@@ -94,20 +137,20 @@ impl Encoder<'_> {
                 if row.id == I::s_setreg_imm32_b32 {
                     self.second = operands[1].imm().map(|value| value as u32);
                 }
-                0xb << 28
+                prefix::SOPK
                     | (code + test) << 23
                     | number(operands[constant_first]) << 16
                     | short(operands[1 - constant_first])
             }
             Format::Sopp => {
                 self.reference = self.inst.target().map(Operand::Block);
-                0x17f << 23 | code << 16 | if row.fields.is_empty() { 0 } else { short(operands[0]) }
+                prefix::SOPP | code << 16 | if row.fields.is_empty() { 0 } else { short(operands[0]) }
             }
             Format::Smem => self.scalar_memory(code, result),
             Format::Vop => self.vector(code + test, result),
             Format::Cache => {
                 self.second = Some(0);
-                0x38 << 26 | code << 18
+                prefix::MUBUF | code << 18
             }
             Format::Memory => self.memory(code, result),
             Format::Ds => {
@@ -116,7 +159,7 @@ impl Encoder<'_> {
                     std::array::from_fn(|index| operands[usize::from(has_result) + index]);
                 let code = code + if has_result && row.flags.contains(RowFlags::ATOMIC) { 32 } else { 0 };
                 self.second = Some(number(address) | number(data) << 8 | number(more) << 16 | result << 24);
-                0x36 << 26 | code << if self.chip.is_si() { 18 } else { 17 } | short(offset)
+                prefix::DS | code << self.layout.lds_code | short(offset)
             }
             Format::Pseudo => unreachable!("`{}` outlived its expansion", row.name),
         }
@@ -129,37 +172,37 @@ impl Encoder<'_> {
         };
         let (is_constant, bytes) =
             (u32::from(offset.imm().is_some()), offset.imm().map(|bytes| bytes as u32));
-        if self.chip.is_si() {
+        if self.chip.model.encoding == Encoding::Si {
             let offset = bytes.map_or(number(offset), |bytes| bytes / 4);
-            return 0x18 << 27 | code << 22 | result << 15 | base << 9 | is_constant << 8 | offset;
+            return prefix::SMRD | code << 22 | result << 15 | base << 9 | is_constant << 8 | offset;
         }
         self.second = Some(bytes.unwrap_or(number(offset)));
-        0x30 << 26 | code << 18 | is_constant << 17 | result << 6 | base
+        prefix::SMEM | code << 18 | is_constant << 17 | result << 6 | base
     }
 
     fn vector(&mut self, code: u32, result: u32) -> u32 {
         let (row, first, modifiers) = (self.row, self.row.result_count(), self.inst.modifiers);
-        let unary_base = if self.chip.is_si() { 384 } else { 320 };
+        let unary_base = self.layout.first_unary;
         if modifiers & modifier::DPP != 0 {
             let control = self.inst.operands.last().and_then(|last| last.imm()).unwrap_or(0) as u32;
             self.second = Some(number(self.inst.operands[1]) | control << 8);
-            return 0x3f << 25 | result << 17 | (code - unary_base) << 9 | 0xfa;
+            return prefix::VOP1 | result << 17 | (code - unary_base) << 9 | 0xfa;
         }
         let [one, two, three] = [0, 1, 2].map(|index| self.source(first + index));
         if row.is_short(self.chip, self.inst) {
             let two = if row.id == I::v_madmk_f32 { three } else { two };
             return one
                 | match code {
-                    0..256 => 0x3e << 25 | code << 17 | (two & 255) << 9,
+                    0..256 => prefix::VOPC | code << 17 | (two & 255) << 9,
                     256..320 => (code - 256) << 25 | result << 17 | (two & 255) << 9,
-                    _ => 0x3f << 25 | result << 17 | (code - unary_base) << 9,
+                    _ => prefix::VOP1 | result << 17 | (code - unary_base) << 9,
                 };
         }
         debug_assert!(self.second.is_none(), "`{}` has a literal in its long encoding", row.name);
         self.second = Some(one | two << 9 | three << 18 | (modifiers & 7) << 29);
         let middle = if first == 2 { number(self.inst.operands[1]) } else { modifiers >> 3 & 7 };
-        let (code_shift, clamp_shift) = if self.chip.is_si() { (17, 11) } else { (16, 15) };
-        0x34 << 26 | code << code_shift | self.has(modifier::CLAMP) << clamp_shift | middle << 8 | result
+        let clamp = self.has(modifier::CLAMP) << self.layout.clamp;
+        prefix::VOP3 | code << self.layout.long_code | clamp | middle << 8 | result
     }
 
     fn memory(&mut self, code: u32, result: u32) -> u32 {
@@ -172,19 +215,15 @@ impl Encoder<'_> {
             let global = self.has(modifier::GLOBAL);
             let base = base.reg().map_or(0x7f * global, |reg: Reg| reg.start().into());
             self.second = Some(number(address) | number(data) << 8 | base << 16 | result << 24);
-            return 0x37 << 26 | code << 18 | slc << 17 | glc << 16 | global << 15 | offset & 0x1fff;
+            return prefix::FLAT | code << 18 | slc << 17 | glc << 16 | global << 15 | offset & 0x1fff;
         }
-        let (wide, is_si) = (self.has(modifier::ADDR64), u32::from(self.chip.is_si()));
+        let wide = self.has(modifier::ADDR64);
         let has_offset = u32::from(address.reg().is_some()) & !wide;
         let data = if start == 1 { result } else { number(data) };
         let scalar_offset = self.source_of(scalar_offset, Field::B32);
-        self.second = Some(
-            number(address)
-                | data << 8
-                | (number(base) / 4) << 16
-                | (slc & is_si) << 22
-                | scalar_offset << 24,
-        );
-        0x38 << 26 | code << 18 | (slc & !is_si) << 17 | wide << 15 | glc << 14 | has_offset << 12 | offset
+        let slc = u64::from(slc) << self.layout.buffer_slc;
+        let second = number(address) | data << 8 | (number(base) / 4) << 16 | scalar_offset << 24;
+        self.second = Some(second | (slc >> 32) as u32);
+        prefix::MUBUF | code << 18 | slc as u32 | wide << 15 | glc << 14 | has_offset << 12 | offset
     }
 }

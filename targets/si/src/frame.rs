@@ -164,7 +164,7 @@ impl Builder<'_> {
         }
         let end = (function.allocatable.last().unwrap_or(V0) + 2)
             .next_multiple_of(4)
-            .max(V0 + facts.vgpr_budget)
+            .max(V0 + facts.limits.vgprs)
             .min(V0 + 256);
         let mut free = RegSet::of(V0..end);
         function
@@ -309,7 +309,7 @@ impl Builder<'_> {
             if uses_scratch {
                 let [low, high] = ["SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1"]
                     .map(|name| -> Symbol { function.external(name) });
-                let format = if self.code.chip.is_si() { 0xe8_f000 } else { 0xe0_0000 };
+                let format = self.code.chip.model.scratch_format;
                 let words = [Operand::symbol(low, 0), Operand::symbol(high, 0), (-1).into(), format.into()];
                 (0..).zip(words).for_each(|(unit, word)| self.code.copy(descriptor.slice(unit, 1), word));
             }

@@ -58,6 +58,8 @@ specials! {
     Barrier "xllc.si.barrier" FENCE;
     CompilerFence "xllc.si.compiler.fence" FENCE;
     Trap "xllc.si.trap" FENCE;
+    /// Ends the whole wave.
+    EndProgram "xllc.si.end.program" FENCE;
     /// The upper half of the flat addresses of LDS, and of private memory.
     SharedAperture "xllc.si.shared.aperture" PURE;
     PrivateAperture "xllc.si.private.aperture" PURE;

@@ -2,6 +2,7 @@
 
 mod abi;
 mod assemble;
+mod attributes;
 mod census;
 mod encode;
 mod frame;
@@ -16,9 +17,10 @@ mod plan;
 mod print;
 mod processors;
 mod registers;
+mod rewrite;
 mod select;
-mod signatures;
 mod subtarget;
+mod target_id;
 mod tti;
 mod verdicts;
 

@@ -12,12 +12,14 @@ use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
 use crate::legalize::{Lowering, lower_intrinsics};
 use crate::passes::{
-    annotate, constants, expand, layout, pair_lds, promote, relax, shrink, tuples, uniform_operands,
+    annotate, clauses, constants, expand, layout, pair_lds, promote, relax, shrink, tuples, uniform_operands,
     uniform_switch, waits,
 };
 use crate::plan::Plan;
-use crate::signatures::rewrite_signatures;
+use crate::processors::Model;
+use crate::rewrite::rewrite_module;
 use crate::subtarget::Subtarget;
+use crate::target_id::TargetId;
 use crate::tti::GcnLayer;
 use crate::{frame, inline_asm, kernel, processors, select};
 
@@ -63,11 +65,15 @@ impl TargetMachine for GcnMachine {
     }
 
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
-        if chip.has(processors::GFX9) == self.chip.is_si() {
+        let (own, module) = (Model::named(chip.processor), self.chip.model);
+        if own.encoding != module.encoding {
             let (own, module) = (chip.processor, self.chip.name());
             return Err(Diagnostic::new(format!("the function is for {own}, and the module for {module}")));
         }
-        Ok(FunctionTarget::new(chip, Lowering::new(self.chip), GcnLayer(self.chip)))
+        // Only the modes are the function's own.
+        let chip = Chip { features: chip.features.without(own.features).with(module.features), ..chip };
+        let subtarget = Subtarget { id: TargetId::of(chip), ..self.chip };
+        Ok(FunctionTarget::new(chip, Lowering::new(subtarget), GcnLayer(subtarget)))
     }
 
     fn verdicts(&self) -> &'static [Rule] {
@@ -97,6 +103,7 @@ impl TargetMachine for GcnMachine {
                 Pass::required("si-expand-pseudos", expand::run),
                 Pass::optional("si-peephole", shrink::run),
                 Pass::required("si-insert-waits", waits::run),
+                Pass::required("si-break-clauses", clauses::run),
                 Pass::required("si-assemble-inline", inline_asm::assemble),
                 Pass::required("si-relax-branches", relax::run),
             ],
@@ -113,7 +120,7 @@ impl TargetMachine for GcnMachine {
     }
 
     fn plan(&self, unit: &mut Unit, _: &CodeOptions) -> Result<target::Plan> {
-        rewrite_signatures(self.chip, unit);
+        rewrite_module(self.chip, unit)?;
         Ok(Box::new(Plan::new(self.chip, unit)?))
     }
 

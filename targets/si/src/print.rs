@@ -7,6 +7,7 @@ use xllc_mc::Text;
 use crate::instructions::{
     Field, Format, I, Row, RowFlags, Wait, condition, condition_of, inline_code, modifier,
 };
+use crate::processors::ADD_WITHOUT_CARRY;
 use crate::registers::{EXEC, FLAT_SCRATCH, M0, PRIVATE_BASE, SGPR_COUNT, SHARED_BASE, V0, VCC};
 use crate::subtarget::Subtarget;
 
@@ -115,7 +116,7 @@ impl Printer<'_> {
                 self.text.str(", ");
                 match inst.operands[2] {
                     Operand::Imm(bytes) => {
-                        print_hex(self.text, bytes as u64 / if self.chip.is_si() { 4 } else { 1 })
+                        print_hex(self.text, (bytes / self.chip.model.scalar_offset_unit) as u64)
                     }
                     offset => self.operand(offset, Field::B32),
                 }
@@ -165,7 +166,9 @@ impl Printer<'_> {
         if row.has(RowFlags::COMPARES) {
             let tests: &[&str] = if row.fields[1].is_float() { &FLOAT_TESTS } else { &INTEGER_TESTS };
             self.text.str("v_cmp_").str(tests[condition_of(inst) as usize]).str(&row.name["v_cmp".len()..]);
-        } else if let Some(stem) = row.name.strip_suffix("_co_u32").filter(|_| self.chip.is_si()) {
+        } else if let Some(stem) =
+            row.name.strip_suffix("_co_u32").filter(|_| !self.chip.has(ADD_WITHOUT_CARRY))
+        {
             self.text.str(stem).str(if row.fields.contains(&Field::Lanes) { "_u32" } else { "_i32" });
         } else {
             self.text.str(row.name);

@@ -2,7 +2,7 @@
 
 use xllc_backend::machine::{Bank, Class, ClassInfo, Operand, Reg, RegSet, Unit};
 
-/// The numbered SGPRs that both generations have.
+/// The numbered SGPRs that all processors have.
 pub const SGPR_COUNT: Unit = 102;
 pub const V0: Unit = 128;
 

@@ -6,6 +6,7 @@ use xllc_ir::{AttributeFlags, Body, Module, Op, Type, Value};
 use crate::abi::is_kernel;
 use crate::instructions::{Format, I};
 use crate::intrinsics::{Intrinsic, Special};
+use crate::processors::GLOBAL;
 use crate::subtarget::{Subtarget, space};
 
 pub struct GcnLayer(pub Subtarget);
@@ -14,7 +15,7 @@ pub struct GcnLayer(pub Subtarget);
 pub fn offset_range(chip: &Subtarget, address_space: u32) -> std::ops::Range<i64> {
     match address_space {
         space::LOCAL => 0..1 << 16,
-        space::GLOBAL | space::CONSTANT if !chip.is_si() => -4096..4096,
+        space::GLOBAL | space::CONSTANT if chip.has(GLOBAL) => -4096..4096,
         _ => 0..4096,
     }
 }
@@ -38,7 +39,7 @@ impl Layer for GcnLayer {
         offset_range(&self.0, address_space).contains(&mode.offset)
             && matches!(mode.scale, 0 | 1)
             && (!mode.has_global || address_space == space::LOCAL)
-            && terms <= 1 + u32::from(is_global && self.0.is_si())
+            && terms <= 1 + u32::from(is_global && !self.0.has(GLOBAL))
     }
 
     fn is_truncate_free(&self, _: Below, from: Type, to: Type) -> bool {

@@ -16,7 +16,7 @@ mod hub;
 mod repair;
 
 use cranelift_entity::EntityRef;
-use xllc_ir::{Block, Builder, Cursor, IntPredicate, Op, Result, Value};
+use xllc_ir::{Block, Builder, Cursor, IntPredicate, Op, Result, Type, Value};
 
 use super::graph::{edge_values, push_edge_values, remove_unreachable_blocks};
 use crate::analysis::{Analyses, Uniformity};
@@ -124,20 +124,46 @@ fn unify_exits(builder: &mut Builder) {
     if exits.len() < 2 {
         return;
     }
-    let (ty, end) = (builder.module.signature(builder.function).result, builder.add_block());
-    let mut results = Vec::new();
+    let end = builder.add_block();
+    let mut returned = Vec::new();
     for block in exits {
-        let returned = builder.operands(builder.terminator(block)).next();
-        if !ty.is_void() {
-            results.push(returned.unwrap_or_else(|| builder.poison(ty)));
-        }
+        returned.push(builder.operands(builder.terminator(block)).next());
         builder.remove_terminator(block);
         builder.seek(Cursor::End(block));
         builder.jump(end);
     }
-    let result = (!ty.is_void()).then(|| builder.phi(end, ty, &results));
     builder.seek(Cursor::End(end));
-    builder.ret(result);
+    match merge_results(builder, &returned) {
+        None if !builder.module.signature(builder.function).result.is_void() => {
+            builder.terminate(Op::Unreachable, &[], &[])
+        }
+        result => builder.ret(result),
+    };
+}
+
+/// One value for what the predecessors of the builder's empty block return, if any does. A result whose type is not
+/// legal is merged part by part, so that legal IR stays legal.
+fn merge_results(builder: &mut Builder, returned: &[Option<Value>]) -> Option<Value> {
+    let mut given = returned.iter().flatten().copied();
+    let ty = builder.ty(given.clone().next()?);
+    let Some(model) = given.find(|&each| builder.op(each) == Op::Pack) else {
+        return Some(phi_or_poison(builder, ty, returned));
+    };
+    let mut parts = Vec::new();
+    for index in 0..builder.operand_count(model) {
+        let part_of = |whole: &Option<Value>| whole.map(|pack| builder.operand(pack, index));
+        let incoming: Vec<Option<Value>> = returned.iter().map(part_of).collect();
+        parts.push(phi_or_poison(builder, builder.ty(builder.operand(model, index)), &incoming));
+    }
+    let module = builder.module;
+    returned.iter().flatten().for_each(|&pack| builder.remove_if_dead(module, pack));
+    Some(builder.emit(Op::Pack, ty, &parts))
+}
+
+fn phi_or_poison(builder: &mut Builder, ty: Type, incoming: &[Option<Value>]) -> Value {
+    let poison = builder.poison(ty);
+    let operands: Vec<Value> = incoming.iter().map(|each| each.unwrap_or(poison)).collect();
+    builder.emit(Op::Phi, ty, &operands)
 }
 
 /// Gives each endless loop an exit that is never taken. Otherwise the threads that return could end the whole

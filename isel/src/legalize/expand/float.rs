@@ -8,7 +8,7 @@ use super::format::{Format, Scaled};
 use super::helpers::float_mode;
 
 /// Rounding twice is harmless where the wider format has twice the precision and two bits more; for an `fma`
-/// that takes `double`.
+/// that takes `double`, and with the wide range of `bfloat` a sum that is rounded to odd.
 pub(super) fn promote(site: Site<'_>, wider: Type) -> Result<Expr<'_>> {
     let narrow = site.first.ty;
     let wider = match site.op {
@@ -19,11 +19,26 @@ pub(super) fn promote(site: Site<'_>, wider: Type) -> Result<Expr<'_>> {
     };
     let mut operands = site.operands();
     operands.iter_mut().filter(|each| each.ty == narrow).for_each(|each| *each = each.cast(Op::FpExt, wider));
+    if let (Op::Fma, Type::BF16, &[left, right, addend]) = (site.op, narrow, &operands[..]) {
+        return Ok(sum_rounded_to_odd(left.binary(Op::FMul, right), addend).cast(Op::FpTrunc, narrow));
+    }
     Ok(if site.ty == narrow {
         site.again(wider, &operands).cast(Op::FpTrunc, narrow)
     } else {
         site.again(site.ty, &operands)
     })
+}
+
+/// The sum, or its neighbour with an odd last bit where it is inexact, so that a second rounding still sees an
+/// addend that was too small to change it. The error comes from Knuth's two-sum.
+fn sum_rounded_to_odd<'e>(left: Expr<'e>, right: Expr<'e>) -> Expr<'e> {
+    let minus = |one: Expr<'e>, other: Expr<'e>| one.binary(Op::FSub, other);
+    let sum = left.binary(Op::FAdd, right);
+    let taken = minus(sum, left);
+    let error = minus(left, minus(sum, taken)).binary(Op::FAdd, minus(right, taken));
+    let bits = sum.to_bits();
+    let toward_zero = bits + (bits ^ error.to_bits()).sign_mask();
+    error.fcmp(FloatPredicate::One, error.number(0)).select((toward_zero | 1).bits_as(sum.ty), sum)
 }
 
 pub(super) fn expand<'e>(site: Site<'e>) -> Result<Expr<'e>> {

@@ -4,7 +4,7 @@
 
 use super::pattern::{fill, matches};
 use super::{Effect, Form};
-use crate::subtarget::{Needs, needs};
+use crate::processors::{Needs, SM_70, SM_72, SM_75, SM_80, SM_89, SM_90, needs};
 
 pub(super) fn form(name: &str) -> Option<Form> {
     let name = name.strip_prefix("nvvm.")?;
@@ -87,11 +87,11 @@ fn product(fragments: [Fragment; 4]) -> (String, String) {
 
 fn wmma_needs(shape: Shape, element: &str) -> Needs {
     match element {
-        "bf16" | "tf32" | "f64" => needs(80, 70),
-        "f32" if shape.depth == 8 => needs(80, 70),
-        _ if shape.depth >= 32 => needs(75, 63),
-        "s8" | "u8" | "s32" => needs(72, 63),
-        _ => needs(70, 63),
+        "bf16" | "tf32" | "f64" => needs(SM_80, 70),
+        "f32" if shape.depth == 8 => needs(SM_80, 70),
+        _ if shape.depth >= 32 => needs(SM_75, 63),
+        "s8" | "u8" | "s32" => needs(SM_72, 63),
+        _ => needs(SM_70, 63),
     }
 }
 
@@ -132,7 +132,11 @@ fn wmma(name: &str) -> Option<Parts> {
         if factor == "f16" { found[4].to_owned() } else { format!("{result}.{factor}.{factor}.{addend}") };
     let syntax =
         fill(&format!("wmma.mma<0>.sync.aligned.<1>.<2>.{geometry}<3>.{types}<5> {operands}"), &found);
-    Some((signature, syntax, if found[0] == ".and.popc" { needs(80, 71) } else { wmma_needs(shape, factor) }))
+    Some((
+        signature,
+        syntax,
+        if found[0] == ".and.popc" { needs(SM_80, 71) } else { wmma_needs(shape, factor) },
+    ))
 }
 
 fn accumulator(factor: &str) -> &'static str {
@@ -168,13 +172,13 @@ fn mma(name: &str) -> Option<Parts> {
         fragment("c", addend)?,
     ]);
     let needs = match (geometry, first) {
-        _ if operation == ".and.popc" => needs(80, 71),
-        (_, "e4m3" | "e5m2") => needs(89, 84),
-        ("m8n8k4", "f16") => needs(70, 64),
-        ("m16n8k8", "f16") | ("m8n8k16" | "m8n8k32", _) => needs(75, 65),
-        ("m8n8k128", _) => needs(75, 70),
-        (_, "f64") if shape.rows == 16 => needs(90, 78),
-        _ => needs(80, 70),
+        _ if operation == ".and.popc" => needs(SM_80, 71),
+        (_, "e4m3" | "e5m2") => needs(SM_89, 84),
+        ("m8n8k4", "f16") => needs(SM_70, 64),
+        ("m16n8k8", "f16") | ("m8n8k16" | "m8n8k32", _) => needs(SM_75, 65),
+        ("m8n8k128", _) => needs(SM_75, 70),
+        (_, "f64") if shape.rows == 16 => needs(SM_90, 78),
+        _ => needs(SM_80, 70),
     };
     let (layouts, types) = (layouts.join("."), format!("{result}.{first}.{second}.{addend}{operation}"));
     Some((signature, format!("mma.sync.aligned.{geometry}.{layouts}{saturation}.{types} {operands}"), needs))
@@ -188,12 +192,12 @@ fn move_matrices(name: &str) -> Option<Parts> {
         "ld" => (
             fill("b32*<1>:p", &found),
             format!("{mnemonic} {}, [${}]", list(fragment, &mut 0), fragment.count),
-            needs(75, 65),
+            needs(SM_75, 65),
         ),
         _ => (
             fill(":p,b32*<1>", &found),
             format!("{mnemonic} [$0], {}", list(fragment, &mut 1)),
-            needs(90, 78),
+            needs(SM_90, 78),
         ),
     })
 }

@@ -14,8 +14,9 @@ use xllc_ir::{Attribute, FunctionType, GlobalId, GlobalKind, Module, Op, RmwOp, 
 
 use crate::instructions::Space;
 use crate::legalize::{BF16X2, F16X2};
+use crate::processors::{ALWAYS, Needs, ONLY_SYNCHRONISED_WARPS};
 use crate::registers::{B16, B32, B64, PREDICATE, class_bits};
-use crate::subtarget::{Needs, Subtarget};
+use crate::subtarget::Subtarget;
 
 pub enum Callee {
     Function,
@@ -72,16 +73,11 @@ pub struct Intrinsic {
 }
 
 impl Intrinsic {
-    /// What keeps a GPU that is new enough from having it, and the remedy.
-    pub fn obstacle(&self, subtarget: &Subtarget) -> Option<&'static str> {
-        let starts = |words: [&str; 2]| {
-            self.effect == Effect::Convergent && words.iter().any(|word| self.syntax.starts_with(word))
-        };
-        if starts(["shfl.", "vote."]) && self.needs.ptx == 0 && subtarget.has(70, 64) {
-            Some("is gone since PTX 6.4 on sm_70 and later: call its `.sync` form")
-        } else {
-            (starts(["wgmma.", "setmaxnreg."]) && subtarget.name != "sm_90a").then_some("needs -mcpu=sm_90a")
-        }
+    /// Whether it is a warp-wide operation from before `.sync`, which this GPU no longer has.
+    pub fn is_gone(&self, subtarget: &Subtarget) -> bool {
+        self.needs == ALWAYS
+            && subtarget.has(ONLY_SYNCHRONISED_WARPS)
+            && ["shfl.", "vote."].iter().any(|word| self.syntax.starts_with(word))
     }
 }
 

@@ -3,8 +3,9 @@
 use std::process::Command;
 
 use super::{Form, class_of_kind, expand, matrix, table};
+use crate::processors::{GPUS, Gpu};
 use crate::registers::SPELLINGS;
-use crate::subtarget::{GPUS, spell_version};
+use crate::subtarget::spell_version;
 
 /// Assembles a form for the first GPU and version that are said to have it.
 fn assemble(name: &str, form: &Form) {
@@ -31,9 +32,8 @@ fn assemble(name: &str, form: &Form) {
             &if kind == "imm" { "32".to_owned() } else { format!("%x{index}") },
         );
     }
-    let is_specific = name.contains("wgmma") || name.contains("setmaxnreg");
-    let &(gpu, _, first) =
-        GPUS.iter().find(|gpu| gpu.1 >= form.needs.sm && (!is_specific || gpu.0 == "sm_90a")).unwrap();
+    let &Gpu { name: gpu, ptx: first, .. } =
+        GPUS.iter().find(|gpu| gpu.features.has(form.needs.gpu)).unwrap();
     let (version, end) =
         (spell_version(form.needs.ptx.max(first)), if syntax.starts_with('{') { "" } else { ";" });
     let text = format!(

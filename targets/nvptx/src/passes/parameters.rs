@@ -16,6 +16,7 @@ use crate::abi::{Shape, carrier, is_direct};
 use crate::instructions::Space;
 use crate::legalize::{PARAMETER_ADDRESS, RESULT_ADDRESS};
 use crate::plan::ModulePlan;
+use crate::processors::GENERIC_PARAMETERS;
 use crate::tti::is_kernel;
 
 const IN_PARAMETERS: Type = Type::ptr(Space::PARAMETER);
@@ -71,7 +72,8 @@ fn lower_parameters(function: &mut FunctionContext, in_kernel: bool) {
             if stays || in_kernel { IN_PARAMETERS } else { IN_LOCALS },
             &[position],
         );
-        let is_constant = attributes.string("nvvm.grid_constant").is_some() && subtarget.has(70, 77);
+        let is_constant =
+            attributes.string("nvvm.grid_constant").is_some() && subtarget.has(GENERIC_PARAMETERS);
         replacements[parameter.index()] = Some(match () {
             () if !is_by_value(parameter) => load_value(&mut builder, address, ty, shape),
             () if stays => address,

@@ -26,7 +26,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
         };
         let flag = |name: &str| module.metadata.module_flag(name).and_then(Operand::as_int).unwrap_or(0);
         let answer = match question {
-            b"__CUDA_ARCH" => 10 * u64::from(plan.subtarget.sm),
+            b"__CUDA_ARCH" => 10 * u64::from(plan.subtarget.gpu.number),
             b"__CUDA_FTZ" => flag("nvvm-reflect-ftz"),
             b"__CUDA_PREC_SQRT" => flag("nvvm-reflect-prec-sqrt"),
             _ => 0,

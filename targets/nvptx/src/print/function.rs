@@ -1,13 +1,14 @@
 //! Writes a function from its parameters on. The module adds what comes before them, the linkage and the name.
 
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{AttributeFlags, Diagnostic, GlobalId, Module, Result};
+use xllc_ir::{AttributeFlags, AttributeSet, Diagnostic, GlobalId, Module, Result};
 use xllc_mc::{FileGap, Text};
 
 use super::instruction::Printer;
 use crate::abi::Prototype;
 use crate::frame::FrameArray;
 use crate::plan::ModulePlan;
+use crate::processors::{ALWAYS, CLUSTERS, GRID_OF_CLUSTERS, NO_RETURN, Needs};
 use crate::registers::SPELLINGS;
 use crate::select::Selected;
 use crate::subtarget::Subtarget;
@@ -24,18 +25,18 @@ pub struct Summary {
     pub gaps: Vec<FileGap>,
 }
 
-/// A kernel's attributes, the directives that say the same, their most numbers, and the first GPU that has them.
-const LAUNCH_BOUNDS: [(&str, &str, usize, u8); 6] = [
-    ("nvvm.reqntid", ".reqntid", 3, 0),
-    ("nvvm.maxntid", ".maxntid", 3, 0),
-    ("nvvm.minctasm", ".minnctapersm", 1, 0),
-    ("nvvm.maxnreg", ".maxnreg", 1, 0),
-    ("nvvm.cluster_dim", ".explicitcluster\n.reqnctapercluster", 3, 90),
-    ("nvvm.maxclusterrank", ".maxclusterrank", 1, 90),
+/// A kernel's attributes, the directives that say the same, their most numbers, and what they need.
+const LAUNCH_BOUNDS: [(&str, &str, usize, Needs); 6] = [
+    ("nvvm.reqntid", ".reqntid", 3, ALWAYS),
+    ("nvvm.maxntid", ".maxntid", 3, ALWAYS),
+    ("nvvm.minctasm", ".minnctapersm", 1, ALWAYS),
+    ("nvvm.maxnreg", ".maxnreg", 1, ALWAYS),
+    ("nvvm.cluster_dim", ".explicitcluster\n.reqnctapercluster", 3, CLUSTERS),
+    ("nvvm.maxclusterrank", ".maxclusterrank", 1, CLUSTERS),
 ];
 
 pub fn run(function: &mut FunctionContext) -> Result<()> {
-    let (Selected { calls, mut globals, has_assembly, version }, frame) =
+    let (Selected { calls, mut globals, has_assembly, mut version }, frame) =
         (std::mem::take(function.state()), *function.state::<FrameArray>());
     let (module, plan, id) = (function.module, function.shared.plan::<ModulePlan>(), function.body.function);
     globals.sort_unstable();
@@ -58,6 +59,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
     head.byte(b'\n');
     if is_kernel(module, id) {
         write_launch_bounds(&mut head, module, &plan.subtarget, id)?;
+        write_grid_unit(&mut head, function.attributes(), &plan.subtarget, &mut version)?;
     }
     head.str("{\n");
     if frame.size > 0 {
@@ -102,7 +104,8 @@ pub fn write_parameters(
     }
     out.str(if prototype.parameters.is_empty() { ")" } else { "\n)" });
     let never_returns = module.function_attributes(id).has(AttributeFlags::NORETURN);
-    if never_returns && prototype.result.is_none() && !is_kernel(module, id) && plan.subtarget.ptx >= 64 {
+    if never_returns && prototype.result.is_none() && !is_kernel(module, id) && plan.subtarget.has(NO_RETURN)
+    {
         out.str(" .noreturn");
     }
 }
@@ -110,7 +113,7 @@ pub fn write_parameters(
 fn write_launch_bounds(out: &mut Text, module: &Module, subtarget: &Subtarget, id: GlobalId) -> Result<()> {
     let attributes = module.function_attributes(id);
     // As in `llc`, a GPU without clusters ignores what is said of them.
-    for (key, directive, most, _) in LAUNCH_BOUNDS.into_iter().filter(|row| subtarget.sm >= row.3) {
+    for (key, directive, most, _) in LAUNCH_BOUNDS.into_iter().filter(|row| subtarget.has(row.3)) {
         let Some(list) = attributes.string(key) else { continue };
         let sizes: Option<Vec<u32>> = list.split(',').map(|each| each.trim().parse().ok()).collect();
         let Some(sizes) = sizes.filter(|sizes| sizes.len() <= most) else {
@@ -131,5 +134,24 @@ fn write_launch_bounds(out: &mut Text, module: &Module, subtarget: &Subtarget, i
             out.byte(b'\n');
         }
     }
+    Ok(())
+}
+
+/// Says so if a launch counts clusters instead of blocks.
+fn write_grid_unit(
+    out: &mut Text,
+    attributes: &AttributeSet,
+    subtarget: &Subtarget,
+    version: &mut u8,
+) -> Result<()> {
+    const KEY: &str = "nvvm.blocksareclusters";
+    if attributes.string(KEY).is_none() {
+        return Ok(());
+    }
+    if ["nvvm.reqntid", "nvvm.cluster_dim"].iter().any(|key| attributes.string(key).is_none()) {
+        return Err(Diagnostic::new(format!("`{KEY}` needs `nvvm.reqntid` and `nvvm.cluster_dim` too")));
+    }
+    subtarget.require(GRID_OF_CLUSTERS, version, || format!("`{KEY}`")).map_err(Diagnostic::new)?;
+    out.str(".blocksareclusters\n");
     Ok(())
 }

@@ -14,6 +14,7 @@ use super::{RESULT, variable_space};
 use crate::abi::Prototype;
 use crate::instructions::Space;
 use crate::plan::{ModulePlan, Step};
+use crate::processors::ALIASES;
 use crate::subtarget::spell_version;
 use crate::tti::is_kernel;
 
@@ -65,7 +66,7 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
         files: Files::default(),
         out: Text { bytes: Vec::with_capacity(size) },
     };
-    joiner.out.str(BANNER).str("0.0\n.target ").str(plan.subtarget.name);
+    joiner.out.str(BANNER).str("0.0\n.target ").str(plan.subtarget.gpu.name);
     let has_dwarf = plan.debug_level == DebugLevel::Dwarf;
     joiner.out.str(if has_dwarf { ", debug" } else { "" }).str("\n.address_size 64\n\n");
     if !module.assembly.is_empty() {
@@ -212,7 +213,7 @@ impl Joiner<'_> {
             self.aliases[first..].iter().take_while(|each| each.0 == id).map(|each| each.1).collect();
         // `.alias` takes neither kernels nor weak symbols, so there each name gets a copy of the code.
         let can_alias =
-            !is_kernel(self.module, id) && !global.linkage.is_weak() && self.plan.subtarget.ptx >= 63;
+            !is_kernel(self.module, id) && !global.linkage.is_weak() && self.plan.subtarget.has(ALIASES);
         let is_hidden =
             global.linkage.is_local() && self.users[id.index()] == Users::Nobody && !aliases.is_empty();
         if can_alias || !is_hidden {

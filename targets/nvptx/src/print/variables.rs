@@ -8,7 +8,7 @@ use xllc_mc::Text;
 use super::variable_space;
 use crate::instructions::Space;
 use crate::plan::{MANAGED, ModulePlan};
-use crate::subtarget::needs;
+use crate::processors::{COMMON_LINKAGE, MASKED_ADDRESSES};
 
 /// How many elements of an initialiser share a line.
 const LINE: u64 = 32;
@@ -41,7 +41,9 @@ impl Variables<'_> {
         out.str(match global.linkage {
             _ if !defines => ".extern ",
             Linkage::Private | Linkage::Internal if !is_announced => "",
-            Linkage::Common if space == Space::Global && self.plan.subtarget.ptx >= 50 => ".common ",
+            Linkage::Common if space == Space::Global && self.plan.subtarget.has(COMMON_LINKAGE) => {
+                ".common "
+            }
             linkage if linkage.is_weak() => ".weak ",
             _ => ".visible ",
         });
@@ -113,7 +115,7 @@ impl Variables<'_> {
                 }
                 Piece::Address(address, size) => {
                     let what = || "an address that is not an aligned word".to_owned();
-                    let outcome = self.plan.subtarget.require(needs(0, 71), &mut self.version, what);
+                    let outcome = self.plan.subtarget.require(MASKED_ADDRESSES, &mut self.version, what);
                     outcome.map_err(|message| self.error(id, message))?;
                     for byte in 0..size as u32 {
                         self.write_address(

@@ -8,6 +8,7 @@ use xllc_isel::select::{Regs, Selector};
 
 use super::PtxSelector;
 use crate::instructions::{Keyword, PtxType, Row};
+use crate::processors::REGISTERS_OF_128;
 use crate::registers::{B16, B32, B64, B128, PREDICATE, class_bits, class_of_type};
 
 impl PtxSelector<'_, '_> {
@@ -45,7 +46,7 @@ impl<'a> AsmSelector<'a> for PtxSelector<'a, '_> {
             "c" | "h" => B16,
             "r" | "f" => B32,
             "l" | "d" | "N" => B64,
-            "q" if self.plan.subtarget.has(70, 83) => B128,
+            "q" if self.plan.subtarget.has(REGISTERS_OF_128) => B128,
             _ => return None,
         };
         Some(AsmRegister { class, fixed: None })

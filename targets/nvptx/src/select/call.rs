@@ -85,7 +85,8 @@ impl PtxSelector<'_, '_> {
             return Err(body.error(call, format!("the call of `{}` does not match its declaration", name())));
         }
         self.require(intrinsic.needs, || format!("`{}`", name()))?;
-        if let Some(remedy) = intrinsic.obstacle(&self.plan.subtarget) {
+        if intrinsic.is_gone(&self.plan.subtarget) {
+            let remedy = "is gone since PTX 6.4 on sm_70 and later: call its `.sync` form";
             return Err(body.error(call, format!("`{}` {remedy}", name())));
         }
         let row = match intrinsic.effect {
@@ -150,7 +151,12 @@ impl PtxSelector<'_, '_> {
         for (position, argument) in (0..).zip(body.arguments(call)) {
             for (field, part) in self.fields(position, argument).zip(self.parts_of(argument)) {
                 if !body.is_undefined(part) {
-                    inst.operands.push(self.operand(part));
+                    let is_narrow = body.ty(part).is_int() && field.ty != PtxType::moving(body.ty(part));
+                    inst.operands.push(if is_narrow {
+                        self.for_narrow_store(part)
+                    } else {
+                        self.operand(part)
+                    });
                     fields.push(field);
                 }
             }

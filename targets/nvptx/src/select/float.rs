@@ -3,12 +3,13 @@
 //! `ptxas` fuses any product and sum that name no rounding, so both say `.rn` unless they may be contracted.
 
 use xllc_backend::machine::{Operand, Reg};
-use xllc_ir::{Flags, FloatPredicate, Op, Type, Value};
+use xllc_ir::{Flags, FloatPredicate, Op, Type, Value, sign_extend};
 use xllc_isel::select::Selector;
 
 use super::PtxSelector;
 use crate::instructions::{Keyword, Modifiers, PtxType, Row};
-use crate::registers::{B32, PREDICATE, class_of_type};
+use crate::processors::{BFLOAT_ARITHMETIC, PAIR_CONVERSION};
+use crate::registers::{B32, PREDICATE, class_bits, class_of_type};
 
 /// In the order of [`FloatPredicate`], from `oeq` to `une`.
 const COMPARISONS: [Keyword; 14] = {
@@ -35,6 +36,19 @@ impl PtxSelector<'_, '_> {
             Operand::Imm(bits) => Operand::Imm(bits ^ 1 << (ty.bits() - 1)),
             operand => self.make(Row::Neg, PtxType::float(ty), class_of_type(ty), &[operand]).into(),
         }
+    }
+
+    /// `neg` and `abs` cost nothing in the instruction that uses them, but give any NaN for a NaN.
+    fn select_sign(&mut self, value: Value) -> Reg {
+        let (ty, negates) = (self.body.ty(value), self.body.op(value) == Op::FNeg);
+        if !self.exact_signs.contains(value) {
+            return self.plain::<1>(if negates { Row::Neg } else { Row::Abs }, PtxType::float(ty), value);
+        }
+        let signs = if ty.is_vector() { 0x8000_8000 } else { 1i64 << (ty.bits() - 1) };
+        let (class, [source]) = (class_of_type(ty), self.operand_regs(value));
+        let (row, bits) = if negates { (Row::Xor, signs) } else { (Row::And, !signs) };
+        let bits = sign_extend(bits as u64, class_bits(class));
+        self.make(row, PtxType::of_class(class), class, &[source.into(), bits.into()])
     }
 
     /// A sum or a difference with a product that it may take in.
@@ -82,7 +96,7 @@ impl PtxSelector<'_, '_> {
         let contracts = self.body.flags(value).contains(Flags::CONTRACT);
         if let Some(fused) = (contracts && op != Op::FMul).then(|| self.select_fused(value)).flatten() {
             fused
-        } else if ty.element() == Type::BF16 && !self.plan.subtarget.has(90, 78) {
+        } else if ty.element() == Type::BF16 && !self.plan.subtarget.has(BFLOAT_ARITHMETIC) {
             self.select_by_fma(op, value)
         } else {
             self.plain::<2>(
@@ -156,7 +170,7 @@ impl PtxSelector<'_, '_> {
         let single =
             |lane: Value| self.fold(lane, Op::FpTrunc).filter(|&[source]| body.ty(source) == Type::F32);
         if let [Some([low]), Some([high])] = lanes.map(single)
-            && self.plan.subtarget.has(80, 70)
+            && self.plan.subtarget.has(PAIR_CONVERSION)
         {
             let sources = [high, low].map(|each| self.reg(each).into());
             return self.make(Row::ConvertPair, PtxType::float(body.ty(pair)), B32, &sources);
@@ -174,8 +188,7 @@ impl PtxSelector<'_, '_> {
             Op::FMul => self.select_arithmetic(Row::Mul, value),
             Op::FDiv => self.select_division(value),
             Op::Fma | Op::FMulAdd => self.plain::<3>(Row::Fma, typed, value),
-            Op::FNeg => self.plain::<1>(Row::Neg, typed, value),
-            Op::FAbs => self.plain::<1>(Row::Abs, typed, value),
+            Op::FNeg | Op::FAbs => self.select_sign(value),
             Op::CopySign => self.plain::<2>(Row::CopySign, typed, value),
             Op::Sqrt => self.plain::<1>(Row::Sqrt, typed | self.precision(value), value),
             Op::MinNum | Op::MinimumNum => self.plain::<2>(Row::Min, typed, value),

@@ -1,12 +1,13 @@
 //! Operations on integers, predicates and pointers.
 
+use xllc_backend::analysis::KnownBits;
 use xllc_backend::machine::{Constraint, Operand, Reg};
-use xllc_ir::{Flags, IntPredicate, Op, Result, Type, Value, mask};
+use xllc_ir::{Body, Flags, IntPredicate, Module, Op, Result, Type, Value, mask};
 use xllc_isel::select::Selector;
 
 use super::PtxSelector;
 use crate::instructions::{Keyword, Modifiers, PtxType, Row};
-use crate::legalize::{ADD_WIDE, PERMUTE, SUB_WIDE};
+use crate::legalize::{ADD_WIDE, IS_LOCAL, PERMUTE, SUB_WIDE};
 use crate::registers::{B16, B32, B64, PREDICATE, class_of_type};
 
 #[derive(Clone, Copy)]
@@ -19,6 +20,11 @@ enum Factor {
 struct Product {
     factors: [Factor; 2],
     modifiers: Modifiers,
+}
+
+fn may_be_least(module: &Module, body: &Body, value: Value) -> bool {
+    let (known, bits) = (KnownBits::of(module, body, value), body.ty(value).bits());
+    known.sign_copies == 0 && known.leading_zeros(bits) == 0 && known.ones & mask(bits - 1) == 0
 }
 
 impl PtxSelector<'_, '_> {
@@ -89,6 +95,33 @@ impl PtxSelector<'_, '_> {
             }
         }
         self.plain::<2>(Row::Add, PtxType::integer(self.bits_of(sum), true), sum)
+    }
+
+    /// `ptxas` does not wrap a negation of 16 bits, nor a difference whose first operand it finds to be zero. It does
+    /// wrap a product.
+    fn select_difference(&mut self, difference: Value) -> Reg {
+        let (bits, class) = (self.bits_of(difference), self.class_of(difference));
+        let may_overflow = bits == 16 && !self.body.flags(difference).contains(Flags::NSW);
+        let (ty, [left, right]) = (PtxType::integer(bits, true), self.operands(difference));
+        match left.imm() {
+            None | Some(0) if may_overflow => {
+                self.make(Row::Mad, Keyword::Low | ty, class, &[right, (-1).into(), left])
+            }
+            Some(0) => self.make(Row::Neg, ty, class, &[right]),
+            _ => self.make(Row::Sub, ty, class, &[left, right]),
+        }
+    }
+
+    /// `ptxas` takes the result of `abs` to be non-negative, which that of the least integer is not.
+    fn select_magnitude(&mut self, magnitude: Value) -> Reg {
+        let (body, [source, least_is_poison]) = (self.body, self.body.args(magnitude));
+        let (ty, class) = (PtxType::integer(self.bits_of(source), true), self.class_of(source));
+        let operand = self.operand(source);
+        if body.as_bits(least_is_poison) == Some(1) || !may_be_least(self.module, body, source) {
+            return self.make(Row::Abs, ty, class, &[operand]);
+        }
+        let negated = self.make(Row::Mul, Keyword::Low | ty, class, &[operand, (-1).into()]);
+        self.make(Row::Max, ty, class, &[operand, negated.into()])
     }
 
     pub(super) fn convert_integer(&mut self, reg: Reg, from: u32, to: u32, signed: bool) -> Reg {
@@ -232,11 +265,7 @@ impl PtxSelector<'_, '_> {
         }
         Some(match op {
             Op::Add | Op::PtrAdd => self.select_sum(value),
-            Op::Sub if body.as_bits(body.operand(value, 0)) == Some(0) => {
-                let negated = self.operand(body.operand(value, 1));
-                self.make(Row::Neg, typed(true), class, &[negated])
-            }
-            Op::Sub => self.plain::<2>(Row::Sub, typed(true), value),
+            Op::Sub => self.select_difference(value),
             Op::Mul | Op::Shl => match self.as_product(value) {
                 Some(product) => {
                     let factors = product.factors.map(|each| self.factor(each));
@@ -252,7 +281,7 @@ impl PtxSelector<'_, '_> {
             Op::URem | Op::SRem => self.plain::<2>(Row::Rem, typed(op == Op::SRem), value),
             Op::UMin | Op::SMin => self.plain::<2>(Row::Min, typed(op == Op::SMin), value),
             Op::UMax | Op::SMax => self.plain::<2>(Row::Max, typed(op == Op::SMax), value),
-            Op::Abs => self.plain::<1>(Row::Abs, typed(true), value),
+            Op::Abs => self.select_magnitude(value),
             Op::And => self.plain::<2>(Row::And, untyped, value),
             Op::Or => self.plain::<2>(Row::Or, untyped, value),
             Op::Xor if body.as_bits(body.operand(value, 1)) == Some(mask(bits)) => {
@@ -285,6 +314,9 @@ impl PtxSelector<'_, '_> {
         let id = self.body.as_custom(value).expect("a custom operation").id;
         if id == PERMUTE.id {
             return Ok(Some(self.plain::<3>(Row::Permute, PtxType::B32, value)));
+        } else if id == IS_LOCAL.id {
+            let [pointer] = self.operand_regs(value);
+            return Ok(Some(self.make(Row::IsLocal, Modifiers::NONE, PREDICATE, &[pointer.into()])));
         } else if id != ADD_WIDE.id && id != SUB_WIDE.id {
             return self.address_in_register(value).map(Some).ok_or_else(|| self.unsupported());
         }

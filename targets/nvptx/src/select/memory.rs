@@ -10,8 +10,8 @@ use super::PtxSelector;
 use crate::instructions::{Keyword, Modifiers, Order, PtxType, Row, Scope, Space};
 use crate::legalize::{PARAMETER_ADDRESS, RESULT_ADDRESS};
 use crate::print::{RESULT, variable_space};
+use crate::processors::{ALWAYS, ATOMIC_SCOPES, CLUSTERS, DYNAMIC_STACK, GENERIC_PARAMETERS, MEMORY_ORDERS};
 use crate::registers::{B32, B64, PREDICATE, class_of_type};
-use crate::subtarget::needs;
 use crate::tti::is_kernel;
 
 /// A place that has a name: a global, a slot of the frame or a parameter.
@@ -103,9 +103,9 @@ impl PtxSelector<'_, '_> {
         for (row, space) in [(Row::ToGeneric, from), (Row::FromGeneric, to)] {
             let needed = match space {
                 Space::Generic => continue,
-                Space::Parameter => needs(70, 77),
-                Space::Cluster => needs(90, 78),
-                _ => needs(0, 0),
+                Space::Parameter => GENERIC_PARAMETERS,
+                Space::Cluster => CLUSTERS,
+                _ => ALWAYS,
             };
             if let Err(error) = self.require(needed, || format!("a cast of a `{}` pointer", space.spelling()))
             {
@@ -128,7 +128,7 @@ impl PtxSelector<'_, '_> {
     fn address(&mut self, pointer: Value) -> Result<([Operand; 2], Space)> {
         let space = self.space_of(pointer);
         if space == Space::Cluster {
-            self.require(needs(90, 78), || "address space 7, the cluster's shared memory,".to_owned())?;
+            self.require(CLUSTERS, || "address space 7, the cluster's shared memory,".to_owned())?;
         }
         let (mut base, mut offset) = self.split_offset(pointer);
         let fits = |named: &Named| {
@@ -154,7 +154,7 @@ impl PtxSelector<'_, '_> {
             SyncScope::Device => Scope::Device,
             SyncScope::System => Scope::System,
             SyncScope::Cluster => {
-                self.require(needs(90, 78), || "the scope `cluster`".to_owned())?;
+                self.require(CLUSTERS, || "the scope `cluster`".to_owned())?;
                 Scope::Cluster
             }
             other => {
@@ -164,7 +164,7 @@ impl PtxSelector<'_, '_> {
             }
         };
         // No thread of another block or cluster sees shared memory, so none can synchronise through it.
-        let widest = if self.plan.subtarget.sm >= 90 { Scope::Cluster } else { Scope::Block };
+        let widest = if self.plan.subtarget.has(CLUSTERS) { Scope::Cluster } else { Scope::Block };
         Ok(if space == Space::Shared && scope as u8 > widest as u8 { widest } else { scope })
     }
 
@@ -174,11 +174,11 @@ impl PtxSelector<'_, '_> {
         if access.is_plain() || matches!(space, Space::Local | Space::Constant | Space::Parameter) {
             return Ok(Modifiers::NONE);
         }
-        let (sm, is_update) = (self.plan.subtarget.sm, !matches!(op, Op::Load | Op::Store));
+        let (subtarget, is_update) = (&self.plan.subtarget, !matches!(op, Op::Load | Op::Store));
         let scope = if access.is_atomic() { self.scope(access, space)? } else { Scope::None };
-        if sm < 70 || scope == Scope::None {
+        if !subtarget.has(MEMORY_ORDERS) || scope == Scope::None {
             return Ok(if is_update {
-                if sm >= 60 { scope } else { Scope::None }.into()
+                if subtarget.has(ATOMIC_SCOPES) { scope } else { Scope::None }.into()
             } else {
                 Order::Volatile.into()
             });
@@ -242,6 +242,18 @@ impl PtxSelector<'_, '_> {
             .get_or_insert_with(|| self.selection.machine.new_reg(class))
     }
 
+    /// The operand of a store that takes only the low bits of an integer. If a float instruction wrote the register,
+    /// `ptxas` converts the number instead. An integer `cvt` in between keeps it from that, and makes no code.
+    pub(super) fn for_narrow_store(&mut self, value: Value) -> Operand {
+        let (op, bits, operand) = (self.body.op(value), self.body.ty(value).bits(), self.operand(value));
+        let is_written_as_integer =
+            op.is_binary() || matches!(op, Op::Load | Op::Trunc | Op::ZExt | Op::SExt);
+        match operand.reg().filter(|_| !is_written_as_integer) {
+            Some(reg) => self.convert_integer(reg, bits, if bits == 32 { 16 } else { 32 }, false).into(),
+            None => operand,
+        }
+    }
+
     pub(super) fn select_store(&mut self, store: Value) -> Result<()> {
         let body = self.body;
         let [pointer, value] = body.args(store);
@@ -252,6 +264,7 @@ impl PtxSelector<'_, '_> {
         }
         let mut operands: SmallVec<[Operand; 6]> = SmallVec::new();
         match body.op(value) {
+            _ if body.access(store).narrow_bytes > 0 => operands.push(self.for_narrow_store(value)),
             _ if !is_storage_vector(body.ty(value)) => operands.push(self.operand(value)),
             Op::BuildVector => body.operands(value).for_each(|lane| operands.push(self.operand(lane))),
             _ => return Err(self.unsupported()),
@@ -312,7 +325,7 @@ impl PtxSelector<'_, '_> {
             if access.ordering == Ordering::SeqCst { Order::Sequential } else { Order::AcquireRelease };
         match self.scope(access, Space::Generic)? {
             Scope::None => {}
-            scope if self.plan.subtarget.sm >= 70 => self.perform(Row::Fence, order | scope, &[]),
+            scope if self.plan.subtarget.has(MEMORY_ORDERS) => self.perform(Row::Fence, order | scope, &[]),
             Scope::Block => self.perform(Row::MemoryBarrier, Keyword::Block, &[]),
             Scope::Device => self.perform(Row::MemoryBarrier, Keyword::Device, &[]),
             _ => self.perform(Row::MemoryBarrier, Keyword::System, &[]),
@@ -321,7 +334,7 @@ impl PtxSelector<'_, '_> {
     }
 
     pub(super) fn select_dynamic_alloca(&mut self, alloca: Value) -> Result<Reg> {
-        self.require(needs(52, 73), || {
+        self.require(DYNAMIC_STACK, || {
             "an `alloca` of variable size, or outside the entry block,".to_owned()
         })?;
         let (body, [count]) = (self.body, self.operands(alloca));

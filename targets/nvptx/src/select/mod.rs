@@ -16,10 +16,11 @@ use xllc_ir::{Block, Diagnostic, GlobalId, Op, Result, Type, Value};
 use xllc_isel::select::{Selection, Selector};
 
 use crate::abi::CallSite;
+use crate::exact_signs::ExactSigns;
 use crate::instructions::{ISA, Modifiers, PtxType, Row};
 use crate::plan::ModulePlan;
+use crate::processors::Needs;
 use crate::registers::{B32, B64, class_of_type};
-use crate::subtarget::Needs;
 
 /// What selection hands to the printer.
 #[derive(Debug, Default)]
@@ -42,6 +43,7 @@ struct PtxSelector<'a, 's> {
     lanes: FxHashMap<Value, [Option<Reg>; 4]>,
     /// Whether `float`, and whether the other types, flush their denormals.
     flushes: [bool; 2],
+    exact_signs: ExactSigns,
 }
 
 pub fn run(function: &mut FunctionContext) -> Result<()> {
@@ -57,6 +59,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
         failure: &mut failure,
         lanes: FxHashMap::default(),
         flushes: [mode("denormal-fp-math-f32").unwrap_or(general), general],
+        exact_signs: ExactSigns::new(&function.body),
     };
     function.machine = selector.run()?;
     *function.state() = selected;

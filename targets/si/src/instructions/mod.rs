@@ -1,5 +1,6 @@
 //! The instruction table, and what follows from its rows.
 
+pub mod family;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -8,9 +9,11 @@ use std::sync::LazyLock;
 
 use bitflags::bitflags;
 use xllc_backend::machine::{Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, Traits};
+use xllc_backend::subtarget::Features;
 
+use crate::processors::{Encoding, INLINE_INVERSE_TAU};
 use crate::registers::{BANKS, CLASSES, EXEC, VCC, class, is_vgpr};
-use crate::subtarget::{Generation, Subtarget};
+use crate::subtarget::Subtarget;
 
 pub use table::{I, ROWS};
 
@@ -100,8 +103,6 @@ bitflags! {
         /// Worth repeating instead of spilling, if it reads no register.
         const CONSTANT = 1 << 11;
         const COMMUTES = 1 << 12;
-        /// The row before it, with the first two sources exchanged.
-        const REVERSED = 1 << 13;
         const COMPARES = 1 << 14;
         /// Has one encoding, and no suffix.
         const PLAIN = 1 << 15;
@@ -118,6 +119,8 @@ pub struct Row {
     codes: [Option<u16>; 2],
     pub fields: &'static [Field],
     pub flags: RowFlags,
+    reversed: Option<I>,
+    pub needs: Features,
 }
 
 /// The meanings of [`Inst::modifiers`].
@@ -187,13 +190,13 @@ impl From<I> for Opcode {
 
 impl I {
     #[inline]
-    pub fn row(self) -> &'static Row {
+    pub const fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }
 
-    /// The row `steps` further on, where the table keeps a family together.
-    pub fn next(self, steps: usize) -> I {
-        ROWS[self as usize + steps].id
+    #[inline]
+    pub fn is_on(self, chip: &Subtarget) -> bool {
+        chip.has(self.row().needs)
     }
 }
 
@@ -211,7 +214,7 @@ impl Row {
 
     #[inline]
     pub fn code(&self, chip: &Subtarget) -> Option<u16> {
-        self.codes[chip.generation as usize]
+        self.codes[chip.model.encoding as usize]
     }
 
     #[inline]
@@ -222,21 +225,19 @@ impl Row {
     /// Whether a vector instruction has a 32-bit encoding.
     #[inline]
     pub fn has_short_form(&self, chip: &Subtarget) -> bool {
-        self.code(chip).is_some_and(|code| match chip.generation {
-            Generation::Si => !(320..384).contains(&code),
-            Generation::Gfx9 => code < 448,
+        self.code(chip).is_some_and(|code| match chip.model.encoding {
+            Encoding::Si => !(320..384).contains(&code),
+            Encoding::Gfx9 => code < 448,
         })
     }
 
     /// The row that does the same with its first two sources exchanged. Comparisons change their condition too.
     #[inline]
     pub fn exchanged(&self, chip: &Subtarget) -> Option<I> {
-        let next = ROWS.get(self.id as usize + 1).filter(|next| next.has(RowFlags::REVERSED));
-        match next {
-            _ if self.has(RowFlags::COMMUTES | RowFlags::COMPARES) => Some(self.id),
-            Some(next) => next.code(chip).map(|_| next.id),
-            None => None,
+        if self.has(RowFlags::COMMUTES | RowFlags::COMPARES) {
+            return Some(self.id);
         }
+        self.reversed.filter(|id| id.is_on(chip))
     }
 
     /// Whether an allocated vector instruction fits its 32-bit encoding.
@@ -290,7 +291,15 @@ impl Row {
         const EXEC_UNITS: &[u16] = &[EXEC.start(), EXEC.start() + 1];
         let implicit_defs = if self.has(R::MASKS) { EXEC_UNITS } else { &[] };
         let operands = self.fields.iter().map(kind).collect();
-        InstInfo { name: self.name, traits, latency, operands, implicit_defs, ..InstInfo::default() }
+        InstInfo {
+            name: self.name,
+            needs: self.needs,
+            traits,
+            latency,
+            operands,
+            implicit_defs,
+            ..InstInfo::default()
+        }
     }
 }
 
@@ -325,7 +334,7 @@ pub fn inline_code(chip: &Subtarget, value: i64, field: Field) -> Option<u32> {
     if above & !(3 << step) == 0 {
         return Some(240 + 2 * (above >> step) as u32 + (bits >> sign) as u32);
     }
-    (bits == inverse_tau && !chip.is_si()).then_some(248)
+    (bits == inverse_tau && chip.has(INLINE_INVERSE_TAU)).then_some(248)
 }
 
 /// Whether a source takes the word after its instruction.
@@ -349,7 +358,7 @@ impl Wait {
     pub const ALL: Wait = Wait([0; 3]);
 
     pub fn nothing(chip: &Subtarget) -> Self {
-        Self([if chip.is_si() { 15 } else { 63 }, 7, 15])
+        Self([chip.model.most_vm_count, 7, 15])
     }
 
     pub fn encode(self) -> i64 {
@@ -358,7 +367,7 @@ impl Wait {
     }
 
     pub fn decode(chip: &Subtarget, bits: i64) -> Self {
-        let high = if chip.is_si() { 0 } else { (bits >> 14 & 3) << 4 };
-        Self([bits & 15 | high, bits >> 4 & 7, bits >> 8 & 15].map(|count| count as u8))
+        let vm = (bits & 15 | (bits >> 14 & 3) << 4) & i64::from(chip.model.most_vm_count);
+        Self([vm, bits >> 4 & 7, bits >> 8 & 15].map(|count| count as u8))
     }
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use xllc_backend::machine::{Inst, Operand, Reg};
+use xllc_backend::subtarget::TargetSpec;
 use xllc_mc::Text;
 use xllc_mc::assembler::{Code, Dialect};
 
@@ -11,8 +12,9 @@ use super::modifier::*;
 use super::{Field, Format, I, ROWS, Row, RowFlags, condition};
 use crate::encode::encode;
 use crate::print::Printer;
+use crate::processors;
 use crate::registers::{V0, VCC};
-use crate::subtarget::{Generation, Runtime, Subtarget};
+use crate::subtarget::Subtarget;
 
 fn sgprs(first: u16, width: u8) -> Reg {
     Reg::physical(first, width)
@@ -78,7 +80,7 @@ fn vector_samples(chip: &Subtarget, row: &Row) -> Vec<Inst> {
                         .map(|test| with(&inst, test << CONDITION_SHIFT)),
                 );
             }
-            if row.id == I::v_mov_b32 && !chip.is_si() {
+            if row.id == I::v_mov_b32 && chip.has(processors::DPP) {
                 for control in [
                     0x1b,
                     0x101,
@@ -113,7 +115,7 @@ fn memory_samples(chip: &Subtarget, row: &Row) -> Vec<Inst> {
     let (descriptor, offset, none) = (sgprs(8, 4).into(), sgprs(5, 1).into(), Operand::Undef);
     let mut modes =
         vec![(0, none, descriptor, offset, 4095), (0, vgprs(3, 1).into(), descriptor, 0.into(), 0)];
-    if chip.is_si() {
+    if !chip.has(processors::GLOBAL) {
         modes.push((ADDR64 | SLC, vgprs(3, 2).into(), descriptor, offset, 8));
     } else {
         modes.push((GLOBAL | SLC, vgprs(3, 2).into(), none, none, -4096));
@@ -168,7 +170,7 @@ fn samples(chip: &Subtarget, row: &Row) -> Vec<Inst> {
             narrow
                 .chain(
                     (condition::EQUAL_64..condition::NO_LANE)
-                        .filter(|_| !chip.is_si())
+                        .filter(|_| chip.has(processors::SCALAR_COMPARE_64))
                         .map(|test| with(&wide, test << CONDITION_SHIFT)),
                 )
                 .collect()
@@ -177,8 +179,11 @@ fn samples(chip: &Subtarget, row: &Row) -> Vec<Inst> {
     }
 }
 
-fn check(generation: Generation, version: [u8; 3]) {
-    let chip = Subtarget { generation, runtime: Runtime::Bare, version, vendor: "amd", environment: "" };
+fn check(processor: &str) {
+    let chip = Subtarget::new(&TargetSpec::new(&processors::TABLE, "amdgcn--", processor, "")).unwrap();
+    for row in ROWS.iter().filter(|row| row.format != Format::Pseudo) {
+        assert_eq!(row.id.is_on(&chip), row.code(&chip).is_some(), "the features of `{}`", row.name);
+    }
     let (mut text, mut expected) = (Text::default(), Vec::new());
     for row in ROWS.iter().filter(|row| row.code(&chip).is_some()) {
         for inst in samples(&chip, row) {
@@ -215,11 +220,6 @@ fn check(generation: Generation, version: [u8; 3]) {
 }
 
 #[test]
-fn si_encodes_as_llvm_mc_does() {
-    check(Generation::Si, [6, 0, 0]);
-}
-
-#[test]
-fn gfx9_encodes_as_llvm_mc_does() {
-    check(Generation::Gfx9, [9, 0, 0]);
+fn every_processor_encodes_as_llvm_mc_does() {
+    processors::MODELS.iter().for_each(|model| check(model.names[0]));
 }

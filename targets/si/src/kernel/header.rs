@@ -54,7 +54,8 @@ pub fn kernel_code(out: &mut Stream, context: &ModuleContext, kernel: &Resources
         out.set_kind(context.names.global(kernel.id), SymbolKind::Special(KERNEL_SYMBOL));
         // Four-byte private elements, and 64-bit pointers.
         let properties = kernel.properties() | 1 << 17 | 1 << 19 | u32::from(kernel.stack.is_dynamic) << 20;
-        let [major, minor, stepping] = kernel.chip.version.map(u64::from);
+        let properties = properties | u32::from(kernel.chip.id.xnack.may_be_on()) << 22;
+        let [major, minor, stepping] = kernel.chip.model.version.map(u64::from);
         #[rustfmt::skip]
         let fields = [
             (0, 4, 1), (4, 4, 2), (8, 2, 1), (10, 2, major), (12, 2, minor), (14, 2, stepping), (16, 8, 256),
@@ -75,9 +76,9 @@ pub fn kernel_code(out: &mut Stream, context: &ModuleContext, kernel: &Resources
         &[
             ("granulated_workitem_vgpr_count", field(first, 0, 6)),
             ("granulated_wavefront_sgpr_count", field(first, 6, 4)),
-            ("float_mode", kernel.mode.0.into()),
-            ("enable_dx10_clamp", 1),
-            ("enable_ieee_mode", 1),
+            ("float_mode", kernel.mode.field().into()),
+            ("enable_dx10_clamp", kernel.mode.has_dx10_clamp.into()),
+            ("enable_ieee_mode", kernel.mode.is_ieee.into()),
             ("enable_sgpr_private_segment_wave_byte_offset", kernel.stack.is_set_up.into()),
             ("user_sgpr_count", kernel.user_sgprs().into()),
             ("enable_sgpr_workgroup_id_x", has(Input::GroupX)),
@@ -94,6 +95,7 @@ pub fn kernel_code(out: &mut Stream, context: &ModuleContext, kernel: &Resources
             ("private_element_size", 1),
             ("is_ptr64", 1),
             ("is_dynamic_callstack", kernel.stack.is_dynamic.into()),
+            ("is_xnack_enabled", kernel.chip.id.xnack.may_be_on().into()),
             ("workitem_private_segment_byte_size", kernel.stack.bytes),
             ("workgroup_group_segment_byte_size", kernel.facts.lds_bytes.into()),
             ("kernarg_segment_byte_size", kernel.argument_bytes()),
@@ -106,7 +108,7 @@ pub fn kernel_code(out: &mut Stream, context: &ModuleContext, kernel: &Resources
 }
 
 /// The HSA kernel descriptor, `NAME.kd`.
-pub fn descriptor(out: &mut Stream, context: &ModuleContext, kernel: &Resources, version: u64) {
+pub fn descriptor(out: &mut Stream, context: &ModuleContext, kernel: &Resources, version: u8) {
     let has = |input: Input| u64::from(kernel.has(input));
     out.switch_to(&Section::usual(SectionKind::ReadOnly));
     out.align(64);
@@ -148,12 +150,14 @@ pub fn descriptor(out: &mut Stream, context: &ModuleContext, kernel: &Resources,
         ("system_sgpr_workgroup_id_y", has(Input::GroupY)),
         ("system_sgpr_workgroup_id_z", has(Input::GroupZ)),
         ("system_vgpr_workitem_id", kernel.last_item_dimension().into()),
-        ("next_free_vgpr", kernel.vgprs.into()),
+        ("next_free_vgpr", kernel.claimed_vgprs().into()),
         ("next_free_sgpr", kernel.numbered_sgprs.into()),
         ("reserve_vcc", kernel.uses_vcc.into()),
         ("reserve_flat_scratch", has(Input::FlatScratch)),
-        ("float_denorm_mode_32", kernel.mode.single_field().into()),
-        ("float_denorm_mode_16_64", (kernel.mode.0 >> 6).into()),
+        ("float_denorm_mode_32", kernel.mode.single_denormals.into()),
+        ("float_denorm_mode_16_64", kernel.mode.other_denormals.into()),
+        ("dx10_clamp", kernel.mode.has_dx10_clamp.into()),
+        ("ieee_mode", kernel.mode.is_ieee.into()),
         ("uses_dynamic_stack", kernel.stack.is_dynamic.into()),
     ];
     directives(out, ".amdhsa_", " ", &fields[..fields.len() - usize::from(version < 5)]);

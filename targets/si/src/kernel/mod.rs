@@ -1,5 +1,6 @@
 //! The output file: each function's code, and what a runtime needs to know to launch a kernel.
 
+mod document;
 mod header;
 mod metadata;
 mod object;
@@ -18,7 +19,8 @@ use crate::inline_asm;
 use crate::instructions::row_of;
 use crate::plan::{Plan, is_in_lds};
 use crate::print::Printer;
-use crate::subtarget::Runtime;
+use crate::subtarget::{Runtime, Subtarget};
+use crate::target_id::TargetId;
 pub use object::RELOCATION_TYPES;
 use resources::{Resources, Usage};
 
@@ -50,9 +52,15 @@ pub fn emit(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
+/// With the modes that its functions agree on.
+fn module_chip(context: &ModuleContext) -> Result<Subtarget> {
+    Ok(Subtarget { id: TargetId::of_module(context)?, ..context.plan::<Plan>().chip })
+}
+
 pub fn needs(context: &ModuleContext, functions: &[CompiledFunction]) -> Result<Vec<KernelResources>> {
     let plan = context.plan::<Plan>();
-    let totals = resources::Totals::new(plan, functions);
+    let chip = module_chip(context)?;
+    let totals = resources::Totals::new(plan, &chip, functions);
     let describe = |kernel: Resources| KernelResources {
         function: kernel.id,
         argument_bytes: kernel.argument_bytes(),
@@ -71,9 +79,9 @@ pub fn needs(context: &ModuleContext, functions: &[CompiledFunction]) -> Result<
 
 pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
     let (plan, mut out) = (context.plan::<Plan>(), context.new_stream());
-    let (chip, totals) = (&plan.chip, resources::Totals::new(plan, &functions));
-    let version = metadata::code_object_version(context.module);
-    if chip.runtime == Runtime::Hsa {
+    let chip = &module_chip(context)?;
+    let totals = resources::Totals::new(plan, chip, &functions);
+    if let Some(version) = plan.code_object {
         let _ = write!(
             out.text,
             "\t.amdgcn_target \"{}\"\n\t.amdhsa_code_object_version {version}\n",
@@ -98,15 +106,15 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
         names.end(&mut out, 8, false);
         if let Some(kernel) = kernel {
             header::comment(&mut out, context, &kernel);
-            if chip.runtime == Runtime::Hsa {
+            if let Some(version) = plan.code_object {
                 header::descriptor(&mut out, context, &kernel, version);
             }
             kernels.push(kernel);
         }
     }
     emit_globals(context, &mut out, |global| !is_in_lds(global))?;
-    if chip.runtime == Runtime::Hsa {
-        metadata::emit(&mut out, context, &kernels, version);
+    if let Some(version) = plan.code_object {
+        metadata::emit(&mut out, context, chip, &kernels, version);
     }
-    out.finish_for(&object::elf_target(chip, version)).map_err(Diagnostic::new)
+    out.finish_for(&object::elf_target(chip, plan.code_object)).map_err(Diagnostic::new)
 }

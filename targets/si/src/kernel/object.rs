@@ -19,15 +19,7 @@ pub const R_REL64: u32 = 5;
 /// By a symbol operand's `relocation`.
 pub const RELOCATION_TYPES: [u32; 7] = [R_ABS32, 1, 2, 10, 11, 8, 9];
 
-pub fn elf_target(chip: &Subtarget, code_object_version: u64) -> ElfTarget {
-    const XNACK_ANY: u32 = 0x100;
-    const SRAMECC_ANY: u32 = 0x400;
-    let (processor, features) = match chip.version {
-        [6, 0, 0] => (0x20, 0),
-        [6, ..] => (0x21, 0),
-        [9, 0, 0] => (0x2c, XNACK_ANY),
-        _ => (0x2f, XNACK_ANY | SRAMECC_ANY),
-    };
+pub fn elf_target(chip: &Subtarget, code_object: Option<u8>) -> ElfTarget {
     let is_hsa = chip.runtime == Runtime::Hsa;
     let store_addend = |kind: u32, field: &mut [u8], addend: i64| {
         let size = if matches!(kind, R_ABS64 | R_REL64) { 8 } else { 4 };
@@ -36,13 +28,13 @@ pub fn elf_target(chip: &Subtarget, code_object_version: u64) -> ElfTarget {
     ElfTarget {
         machine: 224,
         is_64: true,
-        flags: processor | if is_hsa { features } else { 0 },
+        flags: chip.model.elf_number | chip.id.elf_flags(is_hsa),
         os_abi: match chip.runtime {
             Runtime::Bare => 0,
             Runtime::Mesa => 66,
             Runtime::Hsa => 64,
         },
-        abi_version: if is_hsa { code_object_version as u8 - 2 } else { 0 },
+        abi_version: code_object.map_or(0, |version| version - 2),
         absolute: [None, None, Some(R_ABS32), Some(R_ABS64)],
         relative: [None, None, Some(R_REL32), Some(R_REL64)],
         store_addend: (!is_hsa).then_some(store_addend),

@@ -7,10 +7,11 @@ use xllc_backend::target::CompiledFunction;
 use xllc_ir::{Diagnostic, GlobalId, Result};
 
 use crate::abi::{Input, Inputs};
+use crate::attributes::FloatMode;
 use crate::frame::StackUse;
 use crate::plan::{Facts, Plan};
 use crate::registers::{SGPR_COUNT, V0, VCC};
-use crate::subtarget::{FloatMode, Runtime, Subtarget};
+use crate::subtarget::{Runtime, Subtarget};
 
 /// The stack that is set aside for recursion, dynamic allocas and unknown callees, where no runtime adds any.
 const ASSUMED_STACK: u64 = 16384;
@@ -42,6 +43,8 @@ impl Usage {
 pub struct Resources<'a> {
     pub id: GlobalId,
     pub chip: &'a Subtarget,
+    /// The version, under HSA.
+    pub code_object: Option<u8>,
     pub facts: &'a Facts,
     pub vgprs: u32,
     /// Without `vcc` and its like.
@@ -53,14 +56,15 @@ pub struct Resources<'a> {
 
 pub struct Totals<'a> {
     plan: &'a Plan,
+    chip: &'a Subtarget,
     usage: SecondaryMap<GlobalId, Option<Usage>>,
     /// The deepest stack from each function on, and whether that is only a lower bound.
     depths: SecondaryMap<GlobalId, Option<(u64, bool)>>,
 }
 
 impl<'a> Totals<'a> {
-    pub fn new(plan: &'a Plan, functions: &[CompiledFunction]) -> Self {
-        let mut this = Self { plan, usage: SecondaryMap::new(), depths: SecondaryMap::new() };
+    pub fn new(plan: &'a Plan, chip: &'a Subtarget, functions: &[CompiledFunction]) -> Self {
+        let mut this = Self { plan, chip, usage: SecondaryMap::new(), depths: SecondaryMap::new() };
         for each in functions {
             this.usage[each.function] =
                 each.summary.as_ref().and_then(|summary| summary.downcast_ref().copied());
@@ -87,10 +91,10 @@ impl<'a> Totals<'a> {
     }
 
     pub fn of_kernel(&self, context: &ModuleContext, id: GlobalId) -> Result<Resources<'a>> {
-        let (facts, chip) = (&self.plan.functions[id], &self.plan.chip);
+        let (facts, chip) = (&self.plan.functions[id], self.chip);
         let mut all = self.usage[id].unwrap_or_default();
         let unknown = Usage {
-            vgprs: facts.vgpr_budget.min(64).into(),
+            vgprs: facts.limits.vgprs.min(64).into(),
             sgprs: SGPR_COUNT.into(),
             uses_vcc: true,
             ..all
@@ -107,12 +111,14 @@ impl<'a> Totals<'a> {
             all.uses_vcc |= usage.uses_vcc;
         }
         let (depth, is_dynamic) = self.depths[id].unwrap_or_default();
-        let bytes = depth + if is_dynamic && chip.runtime != Runtime::Hsa { ASSUMED_STACK } else { 0 };
+        let runtime_adds_stack = self.plan.code_object >= Some(5);
+        let bytes = depth + if is_dynamic && !runtime_adds_stack { ASSUMED_STACK } else { 0 };
         let bytes = u32::try_from(bytes)
             .map_err(|_| Diagnostic::at(context.module.globals[id].offset, "the stack is too deep"))?;
         let mut kernel = Resources {
             id,
             chip,
+            code_object: self.plan.code_object,
             facts,
             vgprs: all.vgprs,
             numbered_sgprs: all.sgprs.max(u32::from(facts.inputs.wave_offset().start()) + 1),
@@ -132,13 +138,15 @@ impl Resources<'_> {
 
     /// With the special ones, which lie after the others.
     pub fn sgprs(&self) -> u32 {
-        self.numbered_sgprs
-            + match () {
-                () if self.has(Input::FlatScratch) => 6,
-                // The mask for XNACK replay is set aside on any gfx9.
-                () if !self.chip.is_si() => 4,
-                () => 2 * u32::from(self.uses_vcc),
-            }
+        // From the top: `vcc`, the mask for replay, `flat_scratch`.
+        let special = if self.has(Input::FlatScratch) {
+            6
+        } else if self.chip.id.xnack.may_be_on() {
+            4
+        } else {
+            2 * u32::from(self.uses_vcc)
+        };
+        self.numbered_sgprs + special
     }
 
     pub fn user_sgprs(&self) -> u32 {
@@ -150,23 +158,38 @@ impl Resources<'_> {
         self.facts.inputs.iter().filter_map(Input::item_dimension).max().unwrap_or(0) as u32
     }
 
-    pub fn argument_bytes(&self) -> u64 {
-        let implicit = if self.chip.runtime == Runtime::Hsa { 256 } else { 16 };
-        let arguments = &self.facts.arguments;
-        if self.has(Input::ImplicitArguments) {
-            arguments.implicit + implicit
-        } else {
-            arguments.end.next_multiple_of(4)
+    /// With those that it claims only to keep other waves out.
+    pub fn claimed_vgprs(&self) -> u32 {
+        self.vgprs.max(self.facts.limits.least_vgprs())
+    }
+
+    pub fn implicit_bytes(&self) -> u64 {
+        match (self.code_object, self.facts.limits.implicit_bytes) {
+            _ if !self.has(Input::ImplicitArguments) => 0,
+            (None, _) => 16,
+            (_, Some(bytes)) => bytes.into(),
+            (Some(..5), _) => 56,
+            _ => 256,
         }
     }
 
-    /// `COMPUTE_PGM_RSRC1`, with IEEE mode and DX10 clamping on.
+    pub fn argument_bytes(&self) -> u64 {
+        let arguments = &self.facts.arguments;
+        let end = if self.implicit_bytes() > 0 {
+            arguments.implicit + self.implicit_bytes()
+        } else {
+            arguments.end
+        };
+        end.next_multiple_of(4)
+    }
+
+    /// `COMPUTE_PGM_RSRC1`.
     pub fn resources_1(&self) -> u32 {
-        (self.vgprs.div_ceil(4) - 1)
+        (self.claimed_vgprs().div_ceil(4) - 1)
             | (self.sgprs().div_ceil(8) - 1) << 6
-            | self.mode.0 << 12
-            | 1 << 21
-            | 1 << 23
+            | self.mode.field() << 12
+            | u32::from(self.mode.has_dx10_clamp) << 21
+            | u32::from(self.mode.is_ieee) << 23
     }
 
     /// `COMPUTE_PGM_RSRC2`. An HSA runtime fills in the size of LDS itself.
@@ -177,7 +200,7 @@ impl Resources<'_> {
         let lds = if self.chip.runtime == Runtime::Hsa {
             0
         } else {
-            self.facts.lds_bytes.div_ceil(if self.chip.is_si() { 256 } else { 512 })
+            self.facts.lds_bytes.div_ceil(self.chip.model.lds_granule)
         };
         u32::from(self.stack.is_set_up)
             | self.user_sgprs() << 1
@@ -193,6 +216,11 @@ impl Resources<'_> {
     }
 
     pub fn occupancy(&self) -> u32 {
-        self.chip.occupancy(self.vgprs, self.sgprs(), self.facts.lds_bytes, self.facts.threads)
+        self.chip.occupancy(
+            self.claimed_vgprs(),
+            self.sgprs(),
+            self.facts.lds_bytes,
+            self.facts.limits.threads,
+        )
     }
 }

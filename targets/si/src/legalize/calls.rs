@@ -9,11 +9,12 @@ use xllc_backend::transform::graph::{edge_values, push_edge_values};
 use xllc_ir::{Access, Builder, Cursor, FloatPredicate, IntPredicate, Op, Result, Type, Value};
 
 use super::float::real;
-use super::{aperture, custom, general, halves, instruction, old_atomics};
+use super::{custom, general, halves, instruction, lies_in, old_atomics};
 use crate::abi::Input;
 use crate::instructions::{Field, I, ROWS};
 use crate::intrinsics::{Intrinsic, Special};
 use crate::plan::{Facts, Plan};
+use crate::processors::DPP;
 use crate::subtarget::{Runtime, Subtarget, space};
 
 /// Intrinsics that one instruction does: the name after `llvm.amdgcn.`, and the mnemonic. If that ends in `_`,
@@ -145,7 +146,7 @@ impl<'e> Site<'_, 'e> {
     }
 
     fn input(&self, input: Input, ty: Type) -> Option<Expr<'e>> {
-        let extent = input.item_dimension().map(|dimension| self.facts.extents[dimension]);
+        let extent = input.item_dimension().map(|dimension| self.facts.limits.extents[dimension]);
         if !(ty.is_int() || ty.is_ptr())
             || self.emitter.module.layout.scalar_bits(ty) != 32 * u32::from(input.width())
         {
@@ -172,14 +173,12 @@ impl<'e> Site<'_, 'e> {
             "wave.barrier" | "sched.barrier" | "sched.group.barrier" | "iglp.opt" | "unreachable" => {
                 self.special(Special::CompilerFence, Type::VOID, &[])
             }
+            "endpgm" => self.special(Special::EndProgram, Type::VOID, &[]),
             "wavefrontsize" => self.int(64)?,
             "groupstaticsize" => self.int(self.facts.lds_bytes)?,
             "is.shared" | "is.private" => {
                 let pointer = self.operand(0).filter(|pointer| pointer.ty == Type::PTR)?;
-                halves(pointer.to_bits())[1].equals(aperture(
-                    emitter,
-                    if name == "is.shared" { space::LOCAL } else { space::PRIVATE },
-                ))
+                lies_in(pointer, if name == "is.shared" { space::LOCAL } else { space::PRIVATE })
             }
             "mul.u24.i64" | "mul.i24.i64" => {
                 let low = |each: Expr<'e>| {
@@ -216,7 +215,7 @@ impl<'e> Site<'_, 'e> {
                 &[self.operand(0)?, self.operand(2)?],
                 Some(self.operand(1)?),
             )?,
-            _ if (is("update.dpp") || is("mov.dpp")) && !self.chip.is_si() => {
+            _ if (is("update.dpp") || is("mov.dpp")) && self.chip.has(DPP) => {
                 let (values, controls) =
                     self.operands.split_at_checked(self.operands.len().checked_sub(4)?)?;
                 let [control, rows, banks, bound] = [0, 1, 2, 3].map(|index| controls[index].constant());
@@ -236,8 +235,7 @@ impl<'e> Site<'_, 'e> {
     fn lower_general(&self) -> Option<Expr<'e>> {
         let is = |stem: &str| is_overload(self.name, stem);
         let timer = |id: I| {
-            Some(custom(self.emitter, Intrinsic::Row(id), Type::I64, &[]))
-                .filter(|_| id.row().code(self.chip).is_some())
+            Some(custom(self.emitter, Intrinsic::Row(id), Type::I64, &[])).filter(|_| id.is_on(self.chip))
         };
         Some(match self.name {
             "llvm.trap" | "llvm.ubsantrap" => self.special(Special::Trap, Type::VOID, &[]),
@@ -318,7 +316,7 @@ impl<'e> Site<'_, 'e> {
 
     fn direct(&self, id: I) -> Option<Expr<'e>> {
         let (row, ty, mut operands) = (id.row(), self.ty, SmallVec::<[Expr; 4]>::from_slice(self.operands));
-        if row.code(self.chip).is_none() {
+        if !id.is_on(self.chip) {
             let (value, is_single) = (
                 self.operand(0).filter(|_| matches!(id, I::v_rsq_clamp_f32 | I::v_rsq_clamp_f64))?,
                 ty == Type::F32,

@@ -1,7 +1,7 @@
 //! Floating-point operations that GCN only approximates. Its approximations flush `float` denormals whatever
 //! the mode, so small arguments and results are scaled.
 
-use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2, TAU};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_10, LOG2_E, LOG10_2, TAU};
 
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::Lowered;
@@ -9,8 +9,10 @@ use xllc_ir::metadata::MetadataKind;
 use xllc_ir::{Body, Flags, FloatPredicate, Module, Op, Type, Value};
 
 use super::instruction;
+use crate::attributes::FloatMode;
 use crate::instructions::I;
-use crate::subtarget::{FloatMode, Subtarget};
+use crate::processors::{FRACTION_OF_INFINITY_BUG, HALF, NARROW_TRIGONOMETRY};
+use crate::subtarget::Subtarget;
 
 /// The classes of `llvm.is.fpclass`.
 const ZERO_OR_PLUS_INFINITY: i64 = 0x260;
@@ -19,7 +21,7 @@ pub fn half_instruction(chip: &Subtarget, op: Op, ty: Type, from: Type) -> Optio
     Some(match op {
         Op::FpExt if from == Type::F16 && ty == Type::F32 => I::v_cvt_f32_f16,
         Op::FpTrunc if from == Type::F32 && ty == Type::F16 => I::v_cvt_f16_f32,
-        _ if ty != Type::F16 || chip.is_si() => return None,
+        _ if ty != Type::F16 || !chip.has(HALF) => return None,
         Op::FAdd => I::v_add_f16,
         Op::FSub => I::v_sub_f16,
         Op::FMul => I::v_mul_f16,
@@ -145,10 +147,10 @@ pub fn lower<'e>(chip: &Subtarget, emitter: &'e Emitter<'e>, value: Value) -> Lo
             let [high, low] = exact_product(binary, factor);
             if is_rough { high } else { is_finite(binary).select(high.binary(Op::FAdd, low), binary) }
         }
-        Op::Pow => exp2(instruction(I::v_mul_legacy_f32, x.ty, &[second(), log2(x, flushes)]), flushes),
+        Op::Pow => power(x, second(), is_rough, flushes),
         _ => {
             let turns = times(x, real(x, 1.0 / TAU));
-            let turns = if chip.is_si() { unary(I::v_fract_f32, turns) } else { turns };
+            let turns = if chip.has(NARROW_TRIGONOMETRY) { unary(I::v_fract_f32, turns) } else { turns };
             unary(if op == Op::Sin { I::v_sin_f32 } else { I::v_cos_f32 }, turns)
         }
     };
@@ -175,8 +177,11 @@ fn divide_single<'e>(chip: &Subtarget, x: Expr<'e>, y: Expr<'e>, is_rough: bool,
             return (fraction, value.emitter.int(Type::I32, (bits >> 23 & 255) as i64 - 126));
         }
         let fraction = unary(I::v_frexp_mant_f32, value);
-        // SI gives NaN for the fraction of an infinity.
-        let fraction = if chip.is_si() { is_finite(value).select(fraction, value) } else { fraction };
+        let fraction = if chip.has(FRACTION_OF_INFINITY_BUG) {
+            is_finite(value).select(fraction, value)
+        } else {
+            fraction
+        };
         (fraction, instruction(I::v_frexp_exp_i32_f32, Type::I32, &[value]))
     };
     let (divisor, down) = split(y);
@@ -259,4 +264,40 @@ fn exponential(x: Expr<'_>, factor: f64) -> Expr<'_> {
     let power = ldexp(unary(I::v_exp_f32, fraction), instruction(I::v_cvt_i32_f32, Type::I32, &[whole]));
     let overflows = high.fcmp(FloatPredicate::Ogt, real(x, 256.0));
     overflows.select(real(x, f64::INFINITY), below(high, -256.0).select(real(x, 0.0), power))
+}
+
+/// `x^y`, with the special cases of C's `pow`.
+fn power<'e>(x: Expr<'e>, y: Expr<'e>, is_rough: bool, flushes: bool) -> Expr<'e> {
+    let base = x.unary(Op::FAbs);
+    // In this product, 0 times anything is 0.
+    let rough = exp2(instruction(I::v_mul_legacy_f32, x.ty, &[y, log2(base, flushes)]), flushes);
+    let is_ordinary = is_finite(x) & is_finite(y) & x.fcmp(FloatPredicate::One, real(x, 0.0));
+    let magnitude = if is_rough { rough } else { is_ordinary.select(power_by_doubles(base, y), rough) };
+    let is_whole = |value: Expr<'e>| value.unary(Op::FTrunc).fcmp(FloatPredicate::Oeq, value);
+    let is_odd = is_whole(y) & !is_whole(times(y, real(y, 0.5)));
+    let has_no_real_value = below(x, 0.0) & is_finite(x) & !is_whole(y);
+    has_no_real_value.select(real(x, f64::NAN), is_odd.select(magnitude.binary(Op::CopySign, x), magnitude))
+}
+
+/// The sum of `coefficient(n) * x^n` for `n` below `terms`.
+fn series<'e>(x: Expr<'e>, terms: u32, coefficient: impl Fn(u32) -> f64) -> Expr<'e> {
+    (0..terms - 1).rfold(real(x, coefficient(terms - 1)), |sum, n| fma(sum, x, real(x, coefficient(n))))
+}
+
+/// For a finite `y` and a finite, positive `x`. The exponent multiplies the logarithm's error, so the hardware's
+/// logarithm would leave few digits right.
+fn power_by_doubles<'e>(x: Expr<'e>, y: Expr<'e>) -> Expr<'e> {
+    let [x, y] = [x, y].map(|each| each.cast(Op::FpExt, Type::F64));
+    let plus = |value: Expr<'e>, addend: f64| value.binary(Op::FAdd, real(value, addend));
+    // x = m * 2^e with m near 1, and log(m) = 2 * atanh((m - 1) / (m + 1)).
+    let e = instruction(I::v_frexp_exp_i32_f64, Type::I32, &[times(x, real(x, FRAC_1_SQRT_2))]);
+    let m = ldexp(x, -e);
+    let ratio = divide_double_roughly(plus(m, -1.0), plus(m, 1.0));
+    let scale = series(times(ratio, ratio), 7, |n| 2.0 * LOG2_E / f64::from(2 * n + 1));
+    let exponent = times(y, fma(ratio, scale, e.cast(Op::SiToFp, Type::F64)));
+    let exponent = exponent.binary(Op::MaxNum, real(x, -256.0)).binary(Op::MinNum, real(x, 256.0));
+    let whole = exponent.unary(Op::Rint);
+    let term = |n: u32| (1..=n).fold(1.0, |product, factor| product * LN_2 / f64::from(factor));
+    let fraction = series(exponent.binary(Op::FSub, whole), 10, term);
+    ldexp(fraction, whole.cast(Op::FpToSi, Type::I32)).cast(Op::FpTrunc, Type::F32)
 }

@@ -10,17 +10,21 @@ mod integer;
 mod old_atomics;
 
 use xllc_backend::expr::{Emitter, Expr};
-use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, Lowered, TargetLowering, default_action};
-use xllc_ir::{Builder, Op, Result, RmwOp, Type, Value};
+use xllc_backend::lowering::{
+    Action, AtomicAction, AtomicOp, Lowered, StackWindow, TargetLowering, default_action,
+};
+use xllc_ir::{Body, Builder, Module, Op, Result, RmwOp, Type, Value};
 
+use crate::attributes::high_address_bits;
 use crate::instructions::I;
 use crate::intrinsics::{Intrinsic, Special};
+use crate::processors::{DOUBLE_ROUNDING, FLAT, LDS_FLOAT_ADD, THREE_WORDS, UNALIGNED_GLOBAL, WIDE_LDS};
 use crate::subtarget::{Subtarget, space};
 
 pub use calls::{drop_unwinding, lower_intrinsics};
 
 pub struct Lowering {
-    chip: Subtarget,
+    pub chip: Subtarget,
     storage: Vec<Type>,
 }
 
@@ -40,7 +44,9 @@ impl Lowering {
             FAdd | FSub | FMul | FNeg | FAbs | CopySign | Fma | FMulAdd | MinNum | MaxNum | Select => {
                 Action::Legal
             }
-            Floor | Ceil | FTrunc | Rint if ty == Type::F32 || !self.chip.is_si() => Action::Legal,
+            Floor | Ceil | FTrunc | Rint if ty == Type::F32 || self.chip.has(DOUBLE_ROUNDING) => {
+                Action::Legal
+            }
             FDiv | Sqrt | Ldexp | MinimumNum | MaximumNum => Action::Custom,
             Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Pow if ty == Type::F32 => Action::Custom,
             _ => Action::Expand,
@@ -72,6 +78,11 @@ fn aperture<'e>(emitter: &'e Emitter<'e>, address_space: u32) -> Expr<'e> {
     custom(emitter, Intrinsic::Special(special), Type::I32, &[])
 }
 
+/// Whether a flat pointer lies in LDS, or in private memory.
+fn lies_in(pointer: Expr<'_>, address_space: u32) -> Expr<'_> {
+    halves(pointer.to_bits())[1].equals(aperture(pointer.emitter, address_space))
+}
+
 /// The null pointer of LDS and of private memory is -1.
 fn cast_pointer(pointer: Expr<'_>, ty: Type) -> Option<Expr<'_>> {
     let (emitter, bits) = (pointer.emitter, pointer.to_bits());
@@ -81,6 +92,10 @@ fn cast_pointer(pointer: Expr<'_>, ty: Type) -> Option<Expr<'_>> {
             let is_object = matches!(emitter.builder().op(pointer.value), Op::Alloca | Op::Global);
             let is_set = if is_object { emitter.int(Type::I1, 1) } else { bits.differs(-1) };
             pair(is_set.select(bits, 0), is_set.select(aperture(emitter, from), 0))
+        }
+        (space::CONSTANT_32, space::FLAT | space::GLOBAL | space::CONSTANT) => {
+            let attributes = emitter.module.function_attributes(emitter.builder().function);
+            pair(bits, bits.number(high_address_bits(attributes)))
         }
         _ => return None,
     };
@@ -143,16 +158,16 @@ impl TargetLowering for Lowering {
     }
 
     fn allows_access(&self, address_space: u32, bytes: u64, align: u64) -> bool {
-        let is_whole = bytes.is_power_of_two() || bytes == 12 && !self.chip.is_si();
+        let is_whole = bytes.is_power_of_two() || bytes == 12 && self.chip.has(THREE_WORDS);
         let is_aligned = align >= bytes.min(4);
         match address_space {
             space::PRIVATE => is_whole && bytes <= 4 && is_aligned,
-            space::LOCAL | space::REGION if bytes == 12 => is_whole && align >= 16,
+            space::LOCAL | space::REGION if bytes == 12 => self.chip.has(WIDE_LDS) && align >= 16,
             // Two accesses in one instruction move twice the alignment.
             space::LOCAL | space::REGION => is_whole && bytes <= 16 && is_aligned && 2 * align >= bytes,
             space::CONSTANT | space::CONSTANT_32 if bytes > 16 => is_whole && bytes <= 64 && is_aligned,
             space::FLAT => is_whole && bytes <= 16 && is_aligned,
-            _ => is_whole && bytes <= 16 && (is_aligned || !self.chip.is_si()),
+            _ => is_whole && bytes <= 16 && (is_aligned || self.chip.has(UNALIGNED_GLOBAL)),
         }
     }
 
@@ -165,7 +180,9 @@ impl TargetLowering for Lowering {
         match op {
             _ if address_space == space::PRIVATE => AtomicAction::NotAtomic,
             AtomicOp::Rmw(_) if ty.is_vector() || !ty.is_ptr() && ty.bits() < 32 => AtomicAction::CmpXchgLoop,
-            AtomicOp::Rmw(FAdd) if ty == Type::F32 && address_space == space::LOCAL && !self.chip.is_si() => {
+            AtomicOp::Rmw(FAdd)
+                if ty == Type::F32 && address_space == space::LOCAL && self.chip.has(LDS_FLOAT_ADD) =>
+            {
                 AtomicAction::Legal
             }
             AtomicOp::Rmw(
@@ -174,5 +191,21 @@ impl TargetLowering for Lowering {
             AtomicOp::Rmw(_) => AtomicAction::CmpXchgLoop,
             _ => AtomicAction::Legal,
         }
+    }
+
+    /// The host's memory, and that of other GPUs, lie behind PCIe.
+    fn atomic_may_cross_bus(&self, module: &Module, body: &Body, atomic: Value) -> bool {
+        let says = |promise: &str| module.metadata.attached(body.attachments(atomic), promise).is_some();
+        body.ty(body.operand(atomic, 0)).address_space() != space::LOCAL
+            && !says("amdgpu.no.remote.memory")
+            && !says("amdgpu.no.fine.grained.memory")
+    }
+
+    fn stack_without_atomics(&self) -> Option<StackWindow> {
+        let holds = |builder: &mut Builder, pointer: Value| {
+            let emitter = Emitter::new(builder);
+            lies_in(emitter.wrap(pointer), space::PRIVATE).value
+        };
+        self.chip.has(FLAT).then_some(StackWindow { address_space: space::PRIVATE, holds })
     }
 }

@@ -8,6 +8,7 @@ use crate::census::Census;
 use crate::instructions::modifier::{self, CONDITION_SHIFT};
 use crate::instructions::{Field, Format, I, condition, condition_of, is_literal, relocation, row_of};
 use crate::plan::Plan;
+use crate::processors::{LDS_LIMIT_IN_M0, MOVE_RELATIVE, SWAP};
 use crate::registers::{EXEC, M0, SPARE, SPARE_PAIR, V0};
 use crate::subtarget::Subtarget;
 
@@ -21,7 +22,8 @@ pub struct Expander<'a> {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let chip = &context.shared.plan::<Plan>().chip;
-    let (bounds_lds, function) = (chip.is_si() && context.state::<Census>().has_lds, &mut context.machine);
+    let (bounds_lds, function) =
+        (chip.has(LDS_LIMIT_IN_M0) && context.state::<Census>().has_lds, &mut context.machine);
     let mut expander = Expander { chip, out: Vec::new() };
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {
@@ -79,7 +81,7 @@ impl Expander<'_> {
             [(SPARE, one), (one, other), (other, SPARE)]
                 .into_iter()
                 .for_each(|(to, from)| self.copy(to, from.into()));
-        } else if self.chip.is_si() {
+        } else if !self.chip.has(SWAP) {
             [one, other, one]
                 .into_iter()
                 .for_each(|to| self.emit(I::v_xor_b32, to, &[one.into(), other.into()]));
@@ -147,23 +149,32 @@ impl Expander<'_> {
             }
             I::end_lanes => self.emit(I::s_or_b64, EXEC, &[EXEC.into(), operands[0]]),
             I::branch_if => {
-                let id = I::s_cbranch_scc0.next(self.test(&inst).into());
+                let id = if self.test(&inst) { I::s_cbranch_scc1 } else { I::s_cbranch_scc0 };
                 self.out.push(Inst::new(id, &operands[..1]));
             }
             I::select_b32 | I::select_b64 => {
                 let arms =
                     if self.test(&inst) { [operands[1], operands[2]] } else { [operands[2], operands[1]] };
-                self.emit(I::s_cselect_b32.next((row.id == I::select_b64).into()), inst.reg(0), &arms);
+                self.emit(
+                    if row.id == I::select_b32 { I::s_cselect_b32 } else { I::s_cselect_b64 },
+                    inst.reg(0),
+                    &arms,
+                );
             }
             I::add_b64 | I::sub_b64 => {
-                let (result, step) = (inst.reg(0), usize::from(row.id == I::sub_b64));
+                let result = inst.reg(0);
+                let [first, second] = if row.id == I::add_b64 {
+                    [I::s_add_u32, I::s_addc_u32]
+                } else {
+                    [I::s_sub_u32, I::s_subb_u32]
+                };
                 let low = if operands[3..].iter().any(|each| each.reg() == Some(result.low())) {
                     SPARE
                 } else {
                     result.low()
                 };
-                self.emit(I::s_add_u32.next(step), low, &operands[1..3]);
-                self.emit(I::s_addc_u32.next(step), result.high(), &operands[3..]);
+                self.emit(first, low, &operands[1..3]);
+                self.emit(second, result.high(), &operands[3..]);
                 self.copy(result.low(), low.into());
             }
             I::scalar_constant_b64 | I::vector_constant_b64 => self.copy(inst.reg(0), operands[1]),
@@ -176,8 +187,7 @@ impl Expander<'_> {
             I::symbol_address => self.symbol_address(inst.reg(0), operands[1]),
             I::read_indexed | I::write_indexed => self.indexed_move(&inst),
             I::compiler_fence => {}
-            // Without a trap handler, all that can be done is to stop.
-            I::s_trap if operands[0].imm() == Some(0) => self.out.push(Inst::new(I::s_endpgm, &[])),
+            I::end_program => self.out.push(Inst::new(I::s_endpgm, &[])),
             _ => {
                 // Only the short encoding has a literal, and the allocator may not have given it `vcc`.
                 let first = row.result_count();
@@ -200,9 +210,9 @@ impl Expander<'_> {
         let (tuple, index, writes) = (inst.reg(1), inst.operands[2], inst.is(I::write_indexed));
         let (to, from) =
             if writes { (tuple.slice(0, 1), inst.reg(3)) } else { (inst.reg(0), tuple.slice(0, 1)) };
-        let id = if self.chip.is_si() {
+        let id = if self.chip.has(MOVE_RELATIVE) {
             self.copy(M0, index);
-            I::v_movreld_b32.next((!writes).into())
+            if writes { I::v_movreld_b32 } else { I::v_movrels_b32 }
         } else {
             const FIRST_SOURCE: i64 = 1;
             const RESULT: i64 = 8;
@@ -214,7 +224,7 @@ impl Expander<'_> {
         };
         let operands = [Operand::def(to), from.into(), tuple.into(), Operand::def(inst.reg(0))];
         self.out.push(Inst { modifiers: modifier::INDEXED, ..Inst::new(id, &operands) });
-        self.out.extend((!self.chip.is_si()).then(|| Inst::new(I::s_set_gpr_idx_off, &[])));
+        self.out.extend((id == I::v_mov_b32).then(|| Inst::new(I::s_set_gpr_idx_off, &[])));
     }
 
     fn symbol_address(&mut self, result: Reg, operand: Operand) {

@@ -1,6 +1,7 @@
 //! The target's own passes.
 
 pub mod annotate;
+pub mod clauses;
 pub mod constants;
 pub mod expand;
 pub mod layout;

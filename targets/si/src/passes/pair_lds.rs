@@ -52,11 +52,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 /// The later access, the instruction that does both, and its offset field.
 fn find_partner(function: &MachineFunction, insts: &[Inst], first: usize) -> Option<(usize, I, i64)> {
     let inst = &insts[first];
-    let (id, unit, base) = match row_of(inst)?.id {
-        I::ds_read_b32 => (I::ds_read2_b32, 4, 1),
-        I::ds_read_b64 => (I::ds_read2_b64, 8, 1),
-        I::ds_write_b32 => (I::ds_write2_b32, 4, 0),
-        I::ds_write_b64 => (I::ds_write2_b64, 8, 0),
+    let (rows, unit, base) = match row_of(inst)?.id {
+        I::ds_read_b32 => ([I::ds_read2_b32, I::ds_read2st64_b32], 4, 1),
+        I::ds_read_b64 => ([I::ds_read2_b64, I::ds_read2st64_b64], 8, 1),
+        I::ds_write_b32 => ([I::ds_write2_b32, I::ds_write2st64_b32], 4, 0),
+        I::ds_write_b64 => ([I::ds_write2_b64, I::ds_write2st64_b64], 8, 0),
         _ => return None,
     };
     let offset = |inst: &Inst| inst.operands.last()?.imm().filter(|_| !function.is_ordered(inst));
@@ -67,8 +67,8 @@ fn find_partner(function: &MachineFunction, insts: &[Inst], first: usize) -> Opt
             && let Some(theirs) = offset(other).filter(|&theirs| theirs != own)
         {
             let fits = |step: i64| [own, theirs].iter().all(|each| each % step == 0 && each / step < 256);
-            if let Some((next, step)) = [unit, 64 * unit].into_iter().enumerate().find(|each| fits(each.1)) {
-                return Some((index, id.next(next), (own / step) | ((theirs / step) << 8)));
+            if let Some((id, step)) = rows.into_iter().zip([unit, 64 * unit]).find(|each| fits(each.1)) {
+                return Some((index, id, (own / step) | ((theirs / step) << 8)));
             }
         }
         let may_reach_lds = row_of(other)

@@ -9,7 +9,7 @@ use xllc_isel::legalize::legalize_since;
 use crate::plan::Plan;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let vgprs = u64::from(context.shared.plan::<Plan>().functions[context.body.function].vgpr_budget);
+    let vgprs = u64::from(context.shared.plan::<Plan>().functions[context.body.function].limits.vgprs);
     let budget = Budget { words: vgprs / 4, indexed_words: 16, comparisons: 160 };
     let value_count = context.body.value_count();
     if promote(context.module, &mut context.body, &context.analyses, budget) {

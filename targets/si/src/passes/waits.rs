@@ -12,6 +12,7 @@ use xllc_ir::Result;
 use crate::census::Census;
 use crate::instructions::{Field, Format, I, Row, RowFlags, Wait, modifier, row_of};
 use crate::plan::Plan;
+use crate::processors::{LATE_STORE_DATA, SCALAR_ADDRESS_HAZARD, VECTOR_ADDRESS_HAZARD};
 use crate::registers::{MODE, V0, VCC};
 use crate::subtarget::Subtarget;
 
@@ -71,7 +72,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         covered: [0; KINDS],
         issued_at_wait: [0; 3],
         touched: Vec::new(),
-        has_dpp: !chip.is_si() && has_dpp,
+        has_dpp,
     };
     let count = function.blocks.len();
     let mut entries: Vec<Vec<Pending>> = vec![Vec::new(); count];
@@ -272,8 +273,8 @@ impl Scoreboard<'_> {
             );
         };
         match row.format {
-            Format::Smem if self.chip.is_si() => sgprs(4),
-            Format::Memory if !self.chip.is_si() => sgprs(5),
+            Format::Smem if self.chip.has(SCALAR_ADDRESS_HAZARD) => sgprs(4),
+            Format::Memory if self.chip.has(VECTOR_ADDRESS_HAZARD) => sgprs(5),
             Format::Sopk if row.has(RowFlags::EFFECT) => after(VALU_WRITE, 2, &mut MODE.units()),
             Format::Vop => {
                 let own = match row.id {
@@ -353,7 +354,9 @@ impl Scoreboard<'_> {
                     self.issue(Wait::LGKM, results(), true);
                 }
                 match inst.uses().next().filter(|_| row.has(RowFlags::STORE)) {
-                    Some(data) if self.chip.is_si() => self.issue(Wait::EXP, data.units(), false),
+                    Some(data) if self.chip.has(LATE_STORE_DATA) => {
+                        self.issue(Wait::EXP, data.units(), false)
+                    }
                     Some(data) if data.width() > 2 => self.note(WIDE_STORE, data.units().chain([ANY])),
                     _ => {}
                 }

@@ -6,7 +6,9 @@ use xllc_isel::select::Selector;
 
 use super::Gcn;
 use super::operands::{ZERO, word};
-use crate::instructions::{I, modifier};
+use crate::attributes::high_address_bits;
+use crate::instructions::{I, family, modifier};
+use crate::processors::{BOUNDS_BEFORE_OFFSET, FLAT, GLOBAL, WIDE_LDS};
 use crate::registers::{SCRATCH_DESCRIPTOR, class};
 use crate::subtarget::space;
 use crate::tti::offset_range;
@@ -32,8 +34,7 @@ impl Address {
 }
 
 impl Gcn<'_> {
-    /// A pointer as a base and a constant that `fits`. SI checks the bounds of LDS and scratch before it adds the
-    /// constant, so there the base must not be negative.
+    /// A pointer as a base and a constant that `fits`.
     pub fn split_pointer(&self, pointer: Value, fits: impl Fn(i64) -> bool) -> (Value, i64) {
         let (mut base, mut total) = (pointer, 0i64);
         while let Some([inner, bytes]) = self.body.matches(base, Op::PtrAdd)
@@ -46,8 +47,13 @@ impl Gcn<'_> {
         (base, total)
     }
 
+    /// The hardware looks at the register before it adds the constant: a flat access to choose its memory, and on SI
+    /// an access to LDS or scratch to check the bounds.
     fn may_drop_addend(&self, sum: Value, kept: Value) -> bool {
-        !self.chip.is_si()
+        if self.body.ty(sum).address_space() == space::FLAT {
+            return self.body.flags(sum).contains(Flags::INBOUNDS);
+        }
+        !self.chip.has(BOUNDS_BEFORE_OFFSET)
             || self.width_of(sum) == 2
             || self.body.flags(sum).intersects(Flags::INBOUNDS | Flags::NUW)
             || self.unsigned_bits(kept) < 32
@@ -73,7 +79,7 @@ impl Gcn<'_> {
                 let whole = self.tuple(&[low, self.high_address_bits()], true);
                 self.at_vector_address(whole, extra)
             }
-            space::FLAT if !self.chip.is_si() => {
+            space::FLAT if self.chip.has(FLAT) => {
                 let (base, offset) = self.split_pointer(pointer, fits);
                 plain(self.vector_reg(base), offset, modifier::FLAT)
             }
@@ -92,12 +98,7 @@ impl Gcn<'_> {
     }
 
     pub fn high_address_bits(&self) -> Operand {
-        let text = self.context.attributes().string("amdgpu-32bit-address-high-bits").unwrap_or("0");
-        word(
-            text.strip_prefix("0x")
-                .map_or(text.parse(), |digits| i64::from_str_radix(digits, 16))
-                .unwrap_or(0),
-        )
+        word(high_address_bits(self.context.attributes()))
     }
 
     fn scratch_address(&mut self, pointer: Value) -> Address {
@@ -115,7 +116,7 @@ impl Gcn<'_> {
         if let Some([object, index]) = self.body.matches(base, Op::PtrAdd)
             && let Some(Operand::Slot(slot, start)) = slot_and_offset(self, object)
             && (self.unsigned_bits(index) < 32
-                || !self.chip.is_si()
+                || !self.chip.has(BOUNDS_BEFORE_OFFSET)
                 || start == 0 && self.body.flags(base).contains(Flags::INBOUNDS))
         {
             return Address::scratch(
@@ -129,7 +130,7 @@ impl Gcn<'_> {
 
     fn at_vector_address(&mut self, address: Reg, offset: i64) -> Address {
         let (vector, offset) = (address.into(), offset.into());
-        if !self.chip.is_si() {
+        if self.chip.has(GLOBAL) {
             return Address {
                 vector,
                 base: Operand::Undef,
@@ -143,21 +144,21 @@ impl Gcn<'_> {
         Address { vector, base: descriptor.into(), scalar_offset: ZERO, offset, modifiers: modifier::ADDR64 }
     }
 
-    /// A scalar base stays in SGPRs: in a descriptor on SI, and on gfx9 if what is added to it fits 32 bits.
+    /// A scalar base stays in SGPRs: in a buffer's descriptor, and in a `global_` access if what is added to it fits 32 bits.
     fn global_access(&mut self, pointer: Value, extra: i64) -> Address {
-        let (is_si, range) = (self.chip.is_si(), offset_range(self.chip, space::GLOBAL));
-        let reach = if is_si { 0..1 << 31 } else { range.start..range.end - extra };
+        let (is_buffer, range) = (!self.chip.has(GLOBAL), offset_range(self.chip, space::GLOBAL));
+        let reach = if is_buffer { 0..1 << 31 } else { range.start..range.end - extra };
         let (base, offset) = self.split_pointer(pointer, |offset| reach.contains(&offset));
         let offset = offset + extra;
-        let (near, far) = if is_si { (offset % 4096, offset - offset % 4096) } else { (offset, 0) };
+        let (near, far) = if is_buffer { (offset % 4096, offset - offset % 4096) } else { (offset, 0) };
         let scalar_offset = if far == 0 { ZERO } else { self.in_scalar(far.into(), 1).into() };
         let indexed = self.body.matches(base, Op::PtrAdd).filter(|&[start, index]| {
             !self.runs_on_vector(start)
                 && self.runs_on_vector(index)
-                && (is_si || self.unsigned_bits(index) <= 32)
+                && (is_buffer || self.unsigned_bits(index) <= 32)
         });
         let (start, vector) = match indexed {
-            Some([start, index]) if self.unsigned_bits(index) <= 32 - u32::from(is_si) => {
+            Some([start, index]) if self.unsigned_bits(index) <= 32 - u32::from(is_buffer) => {
                 let low = self.half(index, 0);
                 (start, self.in_vector(low, 1).into())
             }
@@ -166,11 +167,11 @@ impl Gcn<'_> {
                 let address = self.reg(base);
                 return Address { scalar_offset, ..self.at_vector_address(address, near) };
             }
-            None => (base, if is_si { Operand::Undef } else { self.in_vector(ZERO, 1).into() }),
+            None => (base, if is_buffer { Operand::Undef } else { self.in_vector(ZERO, 1).into() }),
         };
         let start = self.reg(start).into();
         let (base, modifiers) = match vector.reg().map(Reg::width) {
-            _ if !is_si => (start, modifier::GLOBAL),
+            _ if !is_buffer => (start, modifier::GLOBAL),
             width => (
                 self.emit(I::descriptor, &[start]).into(),
                 if width == Some(2) { modifier::ADDR64 } else { 0 },
@@ -190,7 +191,7 @@ impl Gcn<'_> {
             && let Some(start) = self.constant(object).filter(|&start| fits(start + offset))
             && (start == 0
                 || self.may_drop_addend(base, index)
-                    && (!self.chip.is_si()
+                    && (!self.chip.has(BOUNDS_BEFORE_OFFSET)
                         || self.unsigned_bits(index) < 32
                         || self.body.as_global(object).is_some_and(|each| each.1 == 0)))
         {
@@ -200,18 +201,14 @@ impl Gcn<'_> {
     }
 
     /// The instruction, address and offset field for an LDS load or store.
-    pub fn lds_access(&mut self, access: Value, bytes: u64, rows: [I; 8]) -> (I, Operand, i64) {
-        let (pointer, align) = (self.body.operand(access, 0), self.body.access(access).align());
-        if bytes <= 4 || bytes <= align && (bytes == 8 || !self.chip.is_si()) {
+    pub fn lds_access(&mut self, access: Value, bytes: u64, rows: &family::Lds) -> (I, Operand, i64) {
+        let (pointer, access) = (self.body.operand(access, 0), self.body.access(access));
+        if bytes <= 4 || bytes <= access.align() && (bytes == 8 || self.chip.has(WIDE_LDS)) {
             let (address, offset) = self.lds_address(pointer, 1, 0xffff);
-            return (
-                rows[if bytes < 4 { bytes as usize - 1 } else { 1 + bytes as usize / 4 }],
-                address,
-                offset,
-            );
+            return (rows.whole.of(bytes, access.signed), address, offset);
         }
         let unit = bytes as i64 / 2;
         let (address, offset) = self.lds_address(pointer, unit, 254 * unit);
-        (rows[5 + bytes as usize / 8], address, (offset / unit) | ((offset / unit + 1) << 8))
+        (rows.twice.of(unit as u8 / 4), address, (offset / unit) | ((offset / unit + 1) << 8))
     }
 }

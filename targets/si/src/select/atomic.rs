@@ -6,19 +6,21 @@ use xllc_ir::{Access, IntPredicate, Op, Ordering, Result, RmwOp, SyncScope, Valu
 use xllc_isel::select::Selector;
 
 use super::Gcn;
+use crate::instructions::family::ByWidth;
 use crate::instructions::{I, Wait, modifier};
+use crate::processors::{GLOBAL, PARTIAL_INVALIDATE};
 use crate::registers::class;
 use crate::subtarget::Runtime;
 
 /// How far an atomic operation's order is seen.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Reach {
+pub enum Reach {
     Wave,
     Group,
     Device,
 }
 
-fn reach(access: Access) -> Reach {
+pub fn reach(access: Access) -> Reach {
     use SyncScope::*;
     match access.scope {
         _ if !access.is_atomic() => Reach::Wave,
@@ -45,23 +47,35 @@ impl Gcn<'_> {
         let (data, is_exchange) = (self.vector_reg(body.operand(atomic, 1)), body.op(atomic) == Op::CmpXchg);
         let new = is_exchange.then(|| self.vector_reg(body.operand(atomic, 2)));
         let [in_memory, in_lds] = match body.rmw_op(atomic) {
-            _ if is_exchange => [I::atomic_cmpswap, I::ds_cmpst_b32],
-            RmwOp::Xchg => [I::atomic_swap, I::ds_wrxchg_b32],
-            RmwOp::Add => [I::atomic_add, I::ds_add_u32],
-            RmwOp::Sub => [I::atomic_sub, I::ds_sub_u32],
-            RmwOp::And => [I::atomic_and, I::ds_and_b32],
-            RmwOp::Or => [I::atomic_or, I::ds_or_b32],
-            RmwOp::Xor => [I::atomic_xor, I::ds_xor_b32],
-            RmwOp::Max => [I::atomic_smax, I::ds_max_i32],
-            RmwOp::Min => [I::atomic_smin, I::ds_min_i32],
-            RmwOp::UMax => [I::atomic_umax, I::ds_max_u32],
-            RmwOp::UMin => [I::atomic_umin, I::ds_min_u32],
-            RmwOp::UIncWrap => [I::atomic_inc, I::ds_inc_u32],
-            RmwOp::UDecWrap => [I::atomic_dec, I::ds_dec_u32],
-            RmwOp::FAdd if self.is_lds(atomic) => [I::ds_add_f32; 2],
+            _ if is_exchange => {
+                [ByWidth(I::atomic_cmpswap, I::atomic_cmpswap_x2), ByWidth(I::ds_cmpst_b32, I::ds_cmpst_b64)]
+            }
+            RmwOp::Xchg => {
+                [ByWidth(I::atomic_swap, I::atomic_swap_x2), ByWidth(I::ds_wrxchg_b32, I::ds_wrxchg_b64)]
+            }
+            RmwOp::Add => [ByWidth(I::atomic_add, I::atomic_add_x2), ByWidth(I::ds_add_u32, I::ds_add_u64)],
+            RmwOp::Sub => [ByWidth(I::atomic_sub, I::atomic_sub_x2), ByWidth(I::ds_sub_u32, I::ds_sub_u64)],
+            RmwOp::And => [ByWidth(I::atomic_and, I::atomic_and_x2), ByWidth(I::ds_and_b32, I::ds_and_b64)],
+            RmwOp::Or => [ByWidth(I::atomic_or, I::atomic_or_x2), ByWidth(I::ds_or_b32, I::ds_or_b64)],
+            RmwOp::Xor => [ByWidth(I::atomic_xor, I::atomic_xor_x2), ByWidth(I::ds_xor_b32, I::ds_xor_b64)],
+            RmwOp::Max => [ByWidth(I::atomic_smax, I::atomic_smax_x2), ByWidth(I::ds_max_i32, I::ds_max_i64)],
+            RmwOp::Min => [ByWidth(I::atomic_smin, I::atomic_smin_x2), ByWidth(I::ds_min_i32, I::ds_min_i64)],
+            RmwOp::UMax => {
+                [ByWidth(I::atomic_umax, I::atomic_umax_x2), ByWidth(I::ds_max_u32, I::ds_max_u64)]
+            }
+            RmwOp::UMin => {
+                [ByWidth(I::atomic_umin, I::atomic_umin_x2), ByWidth(I::ds_min_u32, I::ds_min_u64)]
+            }
+            RmwOp::UIncWrap => {
+                [ByWidth(I::atomic_inc, I::atomic_inc_x2), ByWidth(I::ds_inc_u32, I::ds_inc_u64)]
+            }
+            RmwOp::UDecWrap => {
+                [ByWidth(I::atomic_dec, I::atomic_dec_x2), ByWidth(I::ds_dec_u32, I::ds_dec_u64)]
+            }
+            RmwOp::FAdd if self.is_lds(atomic) => [ByWidth(I::ds_add_f32, I::ds_add_f32); 2],
             _ => return Err(self.unsupported()),
         }
-        .map(|id| id.next(usize::from(data.width() - 1)));
+        .map(|rows| rows.of(data.width()));
         let (is_lds, is_wanted) = (self.is_lds(atomic), self.is_requested(atomic));
         let (mut inst, mut tied) = if is_lds {
             let (address, offset) = self.lds_address(body.operand(atomic, 0), 1, 0xffff);
@@ -76,7 +90,10 @@ impl Gcn<'_> {
             let address = self.address(atomic, 0)?;
             let data = new.map_or(data, |new| self.tuple(&[new.into(), data.into()], true));
             let modifiers = address.modifiers | if is_wanted { modifier::GLC } else { 0 };
-            (Inst { modifiers, ..Inst::new(in_memory, &address.operands(data.into())) }, self.chip.is_si())
+            (
+                Inst { modifiers, ..Inst::new(in_memory, &address.operands(data.into())) },
+                !self.chip.has(GLOBAL),
+            )
         };
         self.order_before(access, access.ordering.releases() || access.failure_ordering == Ordering::SeqCst);
         // A buffer atomic returns the old value in the first of its data registers.
@@ -141,7 +158,7 @@ impl Gcn<'_> {
     }
 
     fn invalidate_cache(&mut self) {
-        let spares_constants = !self.chip.is_si() && self.chip.runtime != Runtime::Mesa;
+        let spares_constants = self.chip.has(PARTIAL_INVALIDATE) && self.chip.runtime != Runtime::Mesa;
         self.emit_void(if spares_constants { I::buffer_wbinvl1_vol } else { I::buffer_wbinvl1 }, &[]);
     }
 }

@@ -1,15 +1,19 @@
 //! Gives each value its register file before selection. A value is scalar if it is uniform, the scalar unit can
 //! compute it, and its operands are scalar too. An `i1` is always a lane mask, whichever unit computes it.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::EntityRef;
 use xllc_backend::analysis::alias::{Object, split_constant_offset, underlying_object};
 use xllc_backend::analysis::{KnownBits, Loops, UserTable};
 use xllc_ir::metadata::MetadataKind;
 use xllc_ir::{AttributeFlags, Body, Effects, Module, Op, Type, Value};
 
+use super::atomic::{Reach, reach};
 use crate::abi::is_kernel;
-use crate::instructions::Field;
+use crate::instructions::{Field, Format};
 use crate::intrinsics::{Intrinsic, Special};
+use crate::processors::SCALAR_COMPARE_64;
 use crate::subtarget::{Subtarget, space};
 
 pub struct Banks<'a> {
@@ -19,6 +23,8 @@ pub struct Banks<'a> {
     /// Of an `i1`, whether a vector comparison makes it.
     vector: Vec<bool>,
     known: Vec<KnownBits>,
+    /// What the function may write anywhere, and so what another wave of its work-group may.
+    written_by_group: OnceCell<Places>,
 }
 
 /// A set of places in global memory: one bit for each of the first `noalias` parameters, and one for the rest.
@@ -38,22 +44,24 @@ impl<'a> Banks<'a> {
             body,
             vector: divergent,
             known: vec![KnownBits::default(); body.value_count()],
+            written_by_group: OnceCell::new(),
         };
         this.vector.resize(body.value_count(), false);
-        // The scalar cache does not see stores, so it serves only what no earlier store may have changed.
+        // The scalar cache does not see stores, and an acquire does not empty it, so it serves only what cannot
+        // have changed since the kernel started.
         let mut written: Places = if is_kernel(module, body.function) { 0 } else { !0 };
         let mut phis = Vec::new();
         for &block in loops.order().blocks() {
             if let Some(outermost) = loops.headed_by(block).filter(|&each| loops.depth(each) == 1) {
                 let inside = loops.blocks(outermost).iter().flat_map(|&block| body.instructions(block));
-                written = inside.fold(written, |all, each| all | this.places_written(each));
+                written = inside.fold(written, |all, each| all | this.places_changed(each));
             }
             for value in body.instructions(block) {
                 this.known[value.index()] =
                     KnownBits::step(module, body, value, |operand| this.known(operand));
                 this.vector[value.index()] = this.vector[value.index()] || this.needs_vector(value, written);
                 if written != !0 {
-                    written |= this.places_written(value);
+                    written |= this.places_changed(value);
                 }
                 if body.op(value) == Op::Phi && !this.vector[value.index()] {
                     phis.push(value);
@@ -100,7 +108,9 @@ impl<'a> Banks<'a> {
             FpToSi | FpToUi | Alloca => false,
             FCmp | IsFpClass | Bswap | AtomicRmw | CmpXchg => true,
             ICmp if self.module.layout.scalar_bits(body.ty(body.operand(value, 0))) > 32 => {
-                self.chip.is_si() || !body.int_predicate(value).is_equality() || self.inherits_vector(value)
+                !self.chip.has(SCALAR_COMPARE_64)
+                    || !body.int_predicate(value).is_equality()
+                    || self.inherits_vector(value)
             }
             Custom => match Intrinsic::of(body, value) {
                 Some(Intrinsic::Row(id)) => {
@@ -162,6 +172,33 @@ impl<'a> Banks<'a> {
             }
             Object::Unknown => !0,
             _ => 1 << 63,
+        }
+    }
+
+    /// What an instruction writes, and what others have written that must be seen after it.
+    fn places_changed(&self, value: Value) -> Places {
+        let (body, op) = (self.body, self.body.op(value));
+        let acquires_from = match op {
+            Op::Custom if !body.effects(self.module, value).contains(Effects::WRITES) => Reach::Wave,
+            Op::Custom => match Intrinsic::of(body, value) {
+                Some(Intrinsic::Row(id)) if id.row().format == Format::Cache => Reach::Device,
+                Some(Intrinsic::Special(Special::Barrier)) => Reach::Group,
+                _ => Reach::Wave,
+            },
+            _ if op.is_access() || op == Op::Fence => {
+                let access = body.access(value);
+                let acquires = access.ordering.acquires() || access.failure_ordering.acquires();
+                if acquires { reach(access) } else { Reach::Wave }
+            }
+            _ => Reach::Wave,
+        };
+        match acquires_from {
+            Reach::Wave => self.places_written(value),
+            Reach::Group => *self.written_by_group.get_or_init(|| {
+                let instructions = body.blocks().flat_map(|block| body.instructions(block));
+                instructions.fold(0, |all, each| all | self.places_written(each))
+            }),
+            Reach::Device => !0,
         }
     }
 

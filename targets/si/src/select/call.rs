@@ -10,10 +10,9 @@ use xllc_isel::select::{Regs, Selector};
 
 use super::Gcn;
 use super::address::Address;
-use super::memory::{load_row, store_row};
 use super::operands::{ZERO, word};
 use crate::abi::{CallAssigner, Input, Inputs};
-use crate::instructions::{Field, I, ISA, inline_code};
+use crate::instructions::{Field, I, ISA, family, inline_code};
 use crate::plan::resolve_alias;
 use crate::registers::{
     CALL_CLOBBERS, RETURN_ADDRESS, STACK_POINTER, V0, VECTOR_BANK, class, named, try_class,
@@ -91,7 +90,7 @@ impl Gcn<'_> {
         }
         let mut packed = None;
         for (dimension, input) in (0..).zip([Input::ItemX, Input::ItemY, Input::ItemZ]) {
-            if needed.contains(input) && self.facts.extents[dimension] > 1 {
+            if needed.contains(input) && self.facts.limits.extents[dimension] > 1 {
                 let id = self.input(input);
                 let shifted = if dimension == 0 {
                     id
@@ -144,7 +143,7 @@ impl<'a> CallLowering<'a> for Gcn<'a> {
     fn load(&mut self, place: Place, bytes: u64, class: Class) -> Reg {
         let read = |index: i64| {
             let address = self.stack_address(place, 4 * index);
-            self.emit_load(load_row(bytes.min(4), false), 1, address).into()
+            self.emit_load(family::LOAD.of(bytes.min(4), false), 1, address).into()
         };
         let words: SmallVec<[Operand; 2]> = (0..ISA.class(class).width.into()).map(read).collect();
         self.tuple(&words, true)
@@ -154,7 +153,7 @@ impl<'a> CallLowering<'a> for Gcn<'a> {
         let reg = self.in_vector(reg.into(), reg.width());
         for index in 0..bytes.div_ceil(4) as u16 {
             let address = self.stack_address(place, 4 * i64::from(index));
-            self.emit_store(store_row(bytes.min(4)), reg.slice(index, 1), address);
+            self.emit_store(family::STORE.of(bytes.min(4), false), reg.slice(index, 1), address);
         }
     }
 

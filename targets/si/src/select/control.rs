@@ -7,7 +7,7 @@ use xllc_isel::select::Selector;
 use super::Gcn;
 use super::operands::ZERO;
 use crate::instructions::modifier::{self, CONDITION_SHIFT};
-use crate::instructions::{Field, I, condition};
+use crate::instructions::{Field, I, condition, family};
 use crate::intrinsics::Special;
 use crate::registers::{EXEC, S64};
 
@@ -20,7 +20,7 @@ pub fn outcomes(predicate: IntPredicate) -> u32 {
 
 impl Gcn<'_> {
     pub fn compare_words(&mut self, predicate: IntPredicate, sources: [Operand; 2]) -> Reg {
-        let id = if predicate.is_signed() { I::v_cmp_i32 } else { I::v_cmp_u32 };
+        let id = family::COMPARE_32.of(predicate.is_signed());
         let mask = self.valu_with(id, &sources, outcomes(predicate) << CONDITION_SHIFT)[0];
         self.prefer_vcc(mask);
         mask
@@ -46,28 +46,24 @@ impl Gcn<'_> {
 
     fn vector_compare(&mut self, compare: Value, inverts: bool) -> Reg {
         let (body, values) = (self.body, self.body.args::<2>(compare));
-        let is_double = usize::from(self.width_of(values[0]) == 2);
+        let width = self.width_of(values[0]);
         if body.op(compare) == Op::FCmp {
             // LLVM's sets are equal 1, greater 2, less 4, unordered 8.
             let set = body.float_predicate(compare) as u32 ^ if inverts { 15 } else { 0 };
             let test = set & 8 | (set & 3) << 1 | set >> 2 & 1;
             return self.float_op(
-                I::v_cmp_f32.next(is_double),
+                family::FLOAT_COMPARE.of(width),
                 &values.map(|each| (each, false)),
                 test << CONDITION_SHIFT,
             )[0];
         }
         let predicate =
             if inverts { body.int_predicate(compare).inverse() } else { body.int_predicate(compare) };
-        let (id, predicate, sources) = match self.deciding_words(predicate, values) {
-            Some((predicate, words)) => (I::v_cmp_i32, predicate, words),
-            None => (I::v_cmp_i64, predicate, self.sources(values)),
+        let (rows, predicate, sources) = match self.deciding_words(predicate, values) {
+            Some((predicate, words)) => (family::COMPARE_32, predicate, words),
+            None => (family::COMPARE_64, predicate, self.sources(values)),
         };
-        self.valu_with(
-            id.next((!predicate.is_signed()).into()),
-            &sources,
-            outcomes(predicate) << CONDITION_SHIFT,
-        )[0]
+        self.valu_with(rows.of(predicate.is_signed()), &sources, outcomes(predicate) << CONDITION_SHIFT)[0]
     }
 
     fn is_vector_compare(&self, value: Value) -> bool {
@@ -89,7 +85,7 @@ impl Gcn<'_> {
             Op::ICmp if !self.runs_on_vector(value) => return Some(self.choose(value, false, 2, ALL, ZERO)),
             Op::ICmp | Op::FCmp => self.vector_compare(value, false),
             Op::IsFpClass => self.float_op(
-                I::v_cmp_class_f32.next((self.width_of(left) == 2).into()),
+                family::FLOAT_CLASS.of(self.width_of(left)),
                 &[(left, false), (right, false)],
                 0,
             )[0],
@@ -175,7 +171,7 @@ impl Gcn<'_> {
             let mask = self.mask(mask);
             return self.valu(I::v_cndmask_b32, &[if_false, if_true, mask]);
         }
-        let (id, mut arms) = (I::select_b32.next((width == 2).into()), [if_true, if_false]);
+        let (id, mut arms) = (family::SELECT.of(width), [if_true, if_false]);
         self.limit_literals(&id.row().fields[1..], &mut arms);
         let (test, [left, right]) = self.scalar_condition(condition);
         let result = self.emit(id, &[arms[0], arms[1], left, right]);

@@ -6,8 +6,11 @@ use xllc_ir::{Flags, Op, Type, Value};
 
 use super::Gcn;
 use super::operands::word;
+use crate::attributes::FloatMode;
+use crate::instructions::family::{self, ByWidth};
 use crate::instructions::modifier::{ABSOLUTE, NEGATE};
 use crate::instructions::{Field, I, is_literal};
+use crate::processors::{DIV_SCALE_BUG, FAST_FMA};
 use crate::registers::MODE;
 
 /// `hwreg(HW_REG_MODE, 4, 2)`: whether `float` denormals pass.
@@ -60,8 +63,8 @@ impl Gcn<'_> {
     pub fn select_float(&mut self, value: Value) -> Option<Reg> {
         let (body, op, ty) = (self.body, self.body.op(value), self.body.ty(value));
         let first = body.operand(value, 0);
-        let is_double = usize::from(if ty.is_float() { ty } else { body.ty(first) } == Type::F64);
-        let single = match op {
+        let width = self.width_of(if ty.is_float() { value } else { first });
+        let rows = match op {
             Op::FNeg | Op::FAbs | Op::CopySign => return Some(self.select_sign(value)),
             Op::FAdd | Op::FSub => return Some(self.select_sum(value)),
             Op::FDiv => return Some(self.select_division(value)),
@@ -76,24 +79,24 @@ impl Gcn<'_> {
             Op::UiToFp | Op::SiToFp if ty == Type::F32 && self.unsigned_bits(first) <= 8 => {
                 return Some(self.convert_byte(first));
             }
-            Op::FMul => I::v_mul_f32,
-            Op::Fma => I::v_fma_f32,
-            Op::MinNum => I::v_min_f32,
-            Op::MaxNum => I::v_max_f32,
-            Op::FTrunc => I::v_trunc_f32,
-            Op::Ceil => I::v_ceil_f32,
-            Op::Rint => I::v_rndne_f32,
-            Op::Floor => I::v_floor_f32,
-            Op::Ldexp => I::v_ldexp_f32,
-            Op::FpExt | Op::FpTrunc => I::v_cvt_f32_f64,
-            Op::SiToFp => I::v_cvt_f32_i32.next(is_double),
-            Op::UiToFp => I::v_cvt_f32_u32.next(is_double),
-            Op::FpToSi => I::v_cvt_i32_f32.next(is_double),
-            Op::FpToUi => I::v_cvt_u32_f32.next(is_double),
+            Op::FMul => family::FLOAT_PRODUCT,
+            Op::Fma => family::FMA,
+            Op::MinNum => ByWidth(I::v_min_f32, I::v_min_f64),
+            Op::MaxNum => ByWidth(I::v_max_f32, I::v_max_f64),
+            Op::FTrunc => ByWidth(I::v_trunc_f32, I::v_trunc_f64),
+            Op::Ceil => ByWidth(I::v_ceil_f32, I::v_ceil_f64),
+            Op::Rint => ByWidth(I::v_rndne_f32, I::v_rndne_f64),
+            Op::Floor => ByWidth(I::v_floor_f32, I::v_floor_f64),
+            Op::Ldexp => ByWidth(I::v_ldexp_f32, I::v_ldexp_f64),
+            Op::SiToFp => ByWidth(I::v_cvt_f32_i32, I::v_cvt_f64_i32),
+            Op::UiToFp => ByWidth(I::v_cvt_f32_u32, I::v_cvt_f64_u32),
+            Op::FpToSi => ByWidth(I::v_cvt_i32_f32, I::v_cvt_i32_f64),
+            Op::FpToUi => ByWidth(I::v_cvt_u32_f32, I::v_cvt_u32_f64),
+            Op::FpExt | Op::FpTrunc => ByWidth(I::v_cvt_f32_f64, I::v_cvt_f64_f32),
             _ => return None,
         };
         let terms: SmallVec<[Term; 3]> = body.operands(value).map(|each| (each, false)).collect();
-        Some(self.float_op(single.next(is_double), &terms, 0)[0])
+        Some(self.float_op(rows.of(width), &terms, 0)[0])
     }
 
     fn convert_byte(&mut self, byte: Value) -> Reg {
@@ -101,7 +104,7 @@ impl Gcn<'_> {
         let inner = masked.map_or(byte, |[inner, _]| inner);
         let (inner, start) = self.shifted_right(inner).filter(|each| each.1 % 8 == 0).unwrap_or((inner, 0));
         let source = self.source(inner);
-        self.valu(I::v_cvt_f32_ubyte0.next(start as usize / 8), &[source])
+        self.valu(family::BYTE_TO_FLOAT[start as usize / 8], &[source])
     }
 
     /// These change only the sign bit, even of a NaN.
@@ -139,7 +142,7 @@ impl Gcn<'_> {
         for (product, addend) in [(terms[0], terms[1]), (terms[1], terms[0])] {
             let Some([a, b]) = self.fold(product.0, Op::FMul) else { continue };
             let may_fuse = (body.flags(value) & body.flags(product.0)).contains(Flags::CONTRACT);
-            if self.has_mad(ty) || may_fuse && (ty == Type::F64 || self.chip.has_fast_fma()) {
+            if self.has_mad(ty) || may_fuse && (ty == Type::F64 || self.chip.has(FAST_FMA)) {
                 return self.multiply_add_floats(ty, [(a, product.1), (b, false), addend], may_fuse);
             }
         }
@@ -181,8 +184,8 @@ impl Gcn<'_> {
                 self.valu_with(I::v_mad_f32, &sources, modifiers)[0]
             };
         }
-        if may_fuse && (ty == Type::F64 || self.chip.has_fast_fma()) {
-            return self.float_op(I::v_fma_f32.next((ty == Type::F64).into()), &terms, 0)[0];
+        if may_fuse && (ty == Type::F64 || self.chip.has(FAST_FMA)) {
+            return self.float_op(family::FMA.of(self.width_of(terms[0].0)), &terms, 0)[0];
         }
         let product = self.float_op(I::v_mul_f32, &terms[..2], 0)[0];
         let (addend, modifiers) = self.float_source(terms[2]);
@@ -203,18 +206,17 @@ impl Gcn<'_> {
     /// The correctly rounded quotient: scale, refine a reciprocal and the quotient, unscale, and mend the special cases.
     fn select_division(&mut self, value: Value) -> Reg {
         let (is_double, width) = (self.body.ty(value) == Type::F64, self.width_of(value));
-        let row = |single: I| single.next(is_double.into());
         let [dividend, divisor] = self.body.args(value).map(|each| Operand::from(self.vector_reg(each)));
         let one = if is_double { 1f64.to_bits() as i64 } else { 1f32.to_bits().into() }.into();
-        let below = self.valu(row(I::v_div_scale_f32), &[divisor, divisor, dividend]).into();
+        let below = self.valu(family::DIV_SCALE.of(width), &[divisor, divisor, dividend]).into();
         let [above, mut is_scaled] =
-            self.valu_with(row(I::v_div_scale_f32), &[dividend, divisor, dividend], 0);
-        let mut inverse: Operand = self.valu(row(I::v_rcp_f32), &[below]).into();
+            self.valu_with(family::DIV_SCALE.of(width), &[dividend, divisor, dividend], 0);
+        let mut inverse: Operand = self.valu(family::RECIPROCAL.of(width), &[below]).into();
         // The residuals may be denormal.
-        let changes_mode = !is_double && self.mode.single_field() != 3;
-        self.set_single_denormals(changes_mode.then_some(3));
+        let outer_mode = if is_double { None } else { self.let_denormals_pass() };
+        let changes_mode = outer_mode.is_some();
         let fma = |this: &mut Self, sources: [Operand; 3], modifiers: u32| {
-            let result = this.valu_with(row(I::v_fma_f32), &sources, modifiers)[0];
+            let result = this.valu_with(family::FMA.of(width), &sources, modifiers)[0];
             this.last().operands.extend(changes_mode.then_some(MODE.into()));
             Operand::from(result)
         };
@@ -222,31 +224,41 @@ impl Gcn<'_> {
             let error = fma(self, [below, inverse, one], NEGATE);
             inverse = fma(self, [error, inverse, inverse], 0);
         }
-        let mut quotient = self.valu(row(I::v_mul_f32), &[above.into(), inverse]).into();
+        let mut quotient = self.valu(family::FLOAT_PRODUCT.of(width), &[above.into(), inverse]).into();
         self.last().operands.extend(changes_mode.then_some(MODE.into()));
         let mut residual = fma(self, [below, quotient, above.into()], NEGATE);
         if !is_double {
             quotient = fma(self, [residual, inverse, quotient], 0);
             residual = fma(self, [below, quotient, above.into()], NEGATE);
         }
-        self.set_single_denormals(changes_mode.then_some(self.mode.single_field()));
-        if is_double && self.chip.is_si() {
-            // SI's flag cannot be trusted for doubles. It is set where just one of the two was scaled.
+        outer_mode.into_iter().for_each(|field| self.set_single_denormals(field));
+        if is_double && self.chip.has(DIV_SCALE_BUG) {
+            // The flag should be set where just one of the two was scaled.
             let pairs = [[dividend, above.into()], [divisor, below]]
                 .map(|pair| pair.map(|each| each.reg().map_or(each, |reg| reg.high().into())));
             let kept = pairs.map(|pair| self.compare_words(xllc_ir::IntPredicate::Eq, pair).into());
             is_scaled = self.salu(I::s_xor_b64, &kept);
         }
-        let quotient = self.valu(row(I::v_div_fmas_f32), &[residual, inverse, quotient, is_scaled.into()]);
-        self.valu(row(I::v_div_fixup_f32), &[quotient.into(), divisor, dividend])
+        let quotient =
+            self.valu(family::DIV_FMAS.of(width), &[residual, inverse, quotient, is_scaled.into()]);
+        self.valu(family::DIV_FIXUP.of(width), &[quotient.into(), divisor, dividend])
     }
 
-    fn set_single_denormals(&mut self, field: Option<u32>) {
-        if let Some(field) = field {
-            self.emit_void(
-                I::s_setreg_imm32_b32,
-                &[SINGLE_DENORMALS.into(), i64::from(field).into(), Operand::def(MODE)],
-            );
-        }
+    /// Returns the field to restore, unless they pass anyway.
+    fn let_denormals_pass(&mut self) -> Option<Operand> {
+        let outer = match self.mode {
+            FloatMode { is_dynamic: true, .. } if !self.facts.is_kernel => {
+                self.emit(I::s_getreg_b32, &[SINGLE_DENORMALS.into()]).into()
+            }
+            FloatMode { single_denormals: FloatMode::ALL_DENORMALS, .. } => return None,
+            FloatMode { single_denormals, .. } => i64::from(single_denormals).into(),
+        };
+        self.set_single_denormals(i64::from(FloatMode::ALL_DENORMALS).into());
+        Some(outer)
+    }
+
+    fn set_single_denormals(&mut self, field: Operand) {
+        let id = if field.imm().is_some() { I::s_setreg_imm32_b32 } else { I::s_setreg_b32 };
+        self.emit_void(id, &[SINGLE_DENORMALS.into(), field, Operand::def(MODE)]);
     }
 }

@@ -6,7 +6,8 @@ use xllc_isel::select::Selector;
 
 use super::Gcn;
 use super::operands::{ZERO, word};
-use crate::instructions::{Field, I, is_literal};
+use crate::instructions::{Field, I, family, is_literal};
+use crate::processors::{ADD_WITHOUT_CARRY, BYTE_PERMUTE, FUSED_INTEGER, SCALAR_MUL_HIGH};
 
 impl Gcn<'_> {
     /// A binary operation on words, by one instruction.
@@ -20,12 +21,18 @@ impl Gcn<'_> {
         }
         let pair = match op {
             Op::Add | Op::PtrAdd => {
-                [I::s_add_i32, if self.chip.is_si() { I::v_add_co_u32 } else { I::v_add_u32 }]
+                [I::s_add_i32, if self.chip.has(ADD_WITHOUT_CARRY) { I::v_add_u32 } else { I::v_add_co_u32 }]
             }
-            Op::Sub => [I::s_sub_i32, if self.chip.is_si() { I::v_sub_co_u32 } else { I::v_sub_u32 }],
+            Op::Sub => {
+                [I::s_sub_i32, if self.chip.has(ADD_WITHOUT_CARRY) { I::v_sub_u32 } else { I::v_sub_co_u32 }]
+            }
             Op::Mul => [I::s_mul_i32, I::v_mul_lo_u32],
-            Op::MulHiU if self.chip.is_si() => return self.valu(I::v_mul_hi_u32, &[left, right]),
-            Op::MulHiS if self.chip.is_si() => return self.valu(I::v_mul_hi_i32, &[left, right]),
+            Op::MulHiU if !self.chip.has(SCALAR_MUL_HIGH) => {
+                return self.valu(I::v_mul_hi_u32, &[left, right]);
+            }
+            Op::MulHiS if !self.chip.has(SCALAR_MUL_HIGH) => {
+                return self.valu(I::v_mul_hi_i32, &[left, right]);
+            }
             Op::MulHiU => [I::s_mul_hi_u32, I::v_mul_hi_u32],
             Op::MulHiS => [I::s_mul_hi_i32, I::v_mul_hi_i32],
             Op::Xor if right == word(-1) => {
@@ -62,10 +69,8 @@ impl Gcn<'_> {
             (_, false, 0, _) => self.word_op(Op::And, is_vector, source, word((1 << bits) - 1)),
             (false, true, 0, 8) => self.salu(I::s_sext_i32_i8, &[source]),
             (false, true, 0, 16) => self.salu(I::s_sext_i32_i16, &[source]),
-            (false, ..) => {
-                self.salu(I::s_bfe_u32.next(is_signed.into()), &[source, word(start | bits << 16)])
-            }
-            _ => self.valu(I::v_bfe_u32.next(is_signed.into()), &[source, start.into(), bits.into()]),
+            (false, ..) => self.salu(family::SCALAR_FIELD.of(is_signed), &[source, word(start | bits << 16)]),
+            _ => self.valu(family::VECTOR_FIELD.of(is_signed), &[source, start.into(), bits.into()]),
         }
     }
 
@@ -76,11 +81,8 @@ impl Gcn<'_> {
             .matches(count, Op::And)
             .filter(|&[_, mask]| self.constant(mask).is_some_and(|mask| !mask & (bits - 1) == 0));
         let count = masked.map_or(count, |[inner, _]| inner);
-        match self.constant(count) {
-            Some(count) => (count & (bits - 1)).into(),
-            None if self.width_of(count) == 2 => self.half(count, 0),
-            None => self.source(count),
-        }
+        let source = if self.width_of(count) == 2 { self.half(count, 0) } else { self.source(count) };
+        source.imm().map_or(source, |known| (known & (bits - 1)).into())
     }
 
     pub fn select_word(&mut self, value: Value) -> Option<Reg> {
@@ -158,7 +160,7 @@ impl Gcn<'_> {
             Op::Ctlz => self.alu(is_vector, [I::s_flbit_i32_b32, I::v_ffbh_u32], &[source]),
             Op::Cttz => self.alu(is_vector, [I::s_ff1_i32_b32, I::v_ffbl_b32], &[source]),
             Op::BitReverse => self.alu(is_vector, [I::s_brev_b32, I::v_bfrev_b32], &[source]),
-            _ if self.chip.is_si() => {
+            _ if !self.chip.has(BYTE_PERMUTE) => {
                 let [even, odd] =
                     [24, 8].map(|by| self.valu(I::v_alignbit_b32, &[source, source, by.into()]).into());
                 self.valu(I::v_bfi_b32, &[0x00ff_00ff.into(), even, odd])
@@ -258,7 +260,7 @@ impl Gcn<'_> {
             return Some(self.reg(right));
         }
         if is_vector && op == Op::Mul {
-            let id = I::v_mul_u32_u24.next(self.fits_24([left, right])?.into());
+            let id = family::PRODUCT_24.of(self.fits_24([left, right])?);
             let sources = self.sources([left, right].map(|each| self.low_24(each)));
             return Some(self.valu(id, &sources));
         }
@@ -296,7 +298,7 @@ impl Gcn<'_> {
         let [a, b] = body.args(inner);
         let id = match (op, inner_op) {
             (Op::Add, Op::Mul) => {
-                let id = I::v_mad_u32_u24.next(self.fits_24([a, b])?.into());
+                let id = family::MAD_24.of(self.fits_24([a, b])?);
                 return self.three(id, [self.low_24(a), self.low_24(b), other]);
             }
             (Op::Or | Op::Xor, Op::And) if let Some(operands) = self.as_bit_select(op, [a, b], other) => {
@@ -311,13 +313,13 @@ impl Gcn<'_> {
                 };
                 let is_signed = matches!(op, Op::SMin | Op::SMax);
                 let is_ordered = if is_signed { low <= high } else { low as u32 <= high as u32 };
-                is_ordered.then_some(I::v_med3_i32.next((!is_signed).into()))?
+                is_ordered.then_some(family::MEDIAN.of(is_signed))?
             }
             (Op::SMin, Op::SMin) => I::v_min3_i32,
             (Op::SMax, Op::SMax) => I::v_max3_i32,
             (Op::UMin, Op::UMin) => I::v_min3_u32,
             (Op::UMax, Op::UMax) => I::v_max3_u32,
-            _ if self.chip.is_si() => return None,
+            _ if !self.chip.has(FUSED_INTEGER) => return None,
             (Op::Add, Op::Add) => I::v_add3_u32,
             (Op::Add, Op::Shl) => I::v_lshl_add_u32,
             (Op::Add, Op::Xor) => I::v_xad_u32,

@@ -11,6 +11,7 @@ use crate::abi::Input;
 use crate::frame::STACK_ALIGN;
 use crate::instructions::{Field, Format, I, Wait, modifier};
 use crate::intrinsics::{Intrinsic, Special};
+use crate::processors::{FLAT, LDS_LIMIT_IN_M0};
 use crate::registers::{EXEC, M0, PRIVATE_BASE, S32, SHARED_BASE, STACK_POINTER, V32, class};
 use crate::subtarget::Runtime;
 
@@ -163,7 +164,7 @@ impl Gcn<'_> {
                     lane = M0.into();
                 }
                 let result = self.emit_tied(I::v_writelane_b32, &[new, lane, old.into()], 2);
-                if lane.reg().is_some() && self.chip.is_si() {
+                if lane.reg().is_some() && self.chip.has(LDS_LIMIT_IN_M0) {
                     self.emit_void(I::s_mov_b32, &[Operand::def(M0), (-1).into()]);
                 }
                 result
@@ -183,9 +184,9 @@ impl Gcn<'_> {
                 let mask = self.source(operand(0));
                 self.in_scalar(mask, 2)
             }
-            // SI has no flat memory, so any two places beyond its 48-bit addresses will do.
-            Special::SharedAperture if self.chip.is_si() => self.in_scalar((1 << 16).into(), 1),
-            Special::PrivateAperture if self.chip.is_si() => self.in_scalar((2 << 16).into(), 1),
+            // Without flat memory, any two places beyond the 48-bit addresses will do.
+            Special::SharedAperture if !self.chip.has(FLAT) => self.in_scalar((1 << 16).into(), 1),
+            Special::PrivateAperture if !self.chip.has(FLAT) => self.in_scalar((2 << 16).into(), 1),
             Special::SharedAperture => self.emit(I::s_mov_b64, &[SHARED_BASE.into()]).high(),
             Special::PrivateAperture => self.emit(I::s_mov_b64, &[PRIVATE_BASE.into()]).high(),
             Special::StackSave if !self.machine.frame.has_dynamic_allocas => self.in_scalar(ZERO, 1),
@@ -197,18 +198,22 @@ impl Gcn<'_> {
                 }
                 return None;
             }
-            Special::Barrier | Special::CompilerFence | Special::Trap => {
-                if special == Special::Barrier {
-                    self.wait(&[Wait::VM, Wait::EXP, Wait::LGKM]);
-                }
-                match special {
-                    Special::Barrier => self.emit_void(I::s_barrier, &[]),
-                    Special::Trap if self.chip.runtime == Runtime::Hsa => {
-                        self.emit_void(I::s_trap, &[2.into()])
-                    }
-                    Special::Trap => self.emit_void(I::s_trap, &[ZERO]),
-                    _ => self.emit_void(I::compiler_fence, &[]),
-                }
+            Special::Barrier => {
+                self.wait(&[Wait::VM, Wait::EXP, Wait::LGKM]);
+                self.emit_void(I::s_barrier, &[]);
+                return None;
+            }
+            Special::Trap if self.chip.runtime == Runtime::Hsa => {
+                self.emit_void(I::s_trap, &[2.into()]);
+                return None;
+            }
+            // Without a trap handler, all that can be done is to stop.
+            Special::Trap | Special::EndProgram => {
+                self.emit_void(I::end_program, &[]);
+                return None;
+            }
+            Special::CompilerFence => {
+                self.emit_void(I::compiler_fence, &[]);
                 return None;
             }
         })

@@ -9,21 +9,10 @@ use super::Gcn;
 use super::address::Address;
 use super::operands::word;
 use crate::abi::Input;
-use crate::instructions::I;
+use crate::instructions::{I, RowFlags, family};
 use crate::intrinsics::Intrinsic;
 use crate::registers::class;
 use crate::subtarget::space;
-
-pub fn load_row(bytes: u64, is_signed: bool) -> I {
-    match bytes {
-        1 | 2 => I::load_ubyte.next(2 * (bytes as usize - 1) + usize::from(is_signed)),
-        _ => I::load_dword.next(bytes as usize / 4 - 1),
-    }
-}
-
-pub fn store_row(bytes: u64) -> I {
-    I::store_byte.next(if bytes < 4 { bytes as usize - 1 } else { 1 + bytes as usize / 4 })
-}
 
 impl Gcn<'_> {
     pub fn is_lds(&self, access: Value) -> bool {
@@ -50,19 +39,7 @@ impl Gcn<'_> {
         self.order_before(access, access.ordering == Ordering::SeqCst);
         let mut parts = SmallVec::<[Operand; 4]>::new();
         if self.is_lds(load) {
-            let narrow =
-                if access.signed { [I::ds_read_i8, I::ds_read_i16] } else { [I::ds_read_u8, I::ds_read_u16] };
-            let rows = [
-                narrow[0],
-                narrow[1],
-                I::ds_read_b32,
-                I::ds_read_b64,
-                I::ds_read_b96,
-                I::ds_read_b128,
-                I::ds_read2_b32,
-                I::ds_read2_b64,
-            ];
-            let (id, address, offset) = self.lds_access(load, bytes, rows);
+            let (id, address, offset) = self.lds_access(load, bytes, &family::LDS_READ);
             parts.push(
                 self.emit_def(
                     id,
@@ -76,7 +53,9 @@ impl Gcn<'_> {
             for start in (0..bytes).step_by(16) {
                 let (mut address, bytes) = (self.address(load, start as i64)?, bytes.min(16));
                 address.modifiers |= self.cache_policy(load);
-                parts.push(self.emit_load(load_row(bytes, access.signed), width.min(4), address).into());
+                parts.push(
+                    self.emit_load(family::LOAD.of(bytes, access.signed), width.min(4), address).into(),
+                );
                 self.touches(load);
             }
         }
@@ -85,9 +64,9 @@ impl Gcn<'_> {
     }
 
     pub fn load_words(&mut self, base: Reg, offset: i64, width: u8) -> Reg {
-        let is_near = if self.chip.is_si() { offset < 1024 && offset % 4 == 0 } else { offset < 1 << 20 };
+        let is_near = self.chip.is_scalar_offset(offset);
         let offset = if is_near { offset.into() } else { self.in_scalar(word(offset), 1).into() };
-        self.emit(I::s_load_dword.next(width.ilog2() as usize), &[base.into(), offset])
+        self.emit(family::scalar_load(width), &[base.into(), offset])
     }
 
     fn scalar_load(&mut self, load: Value) -> Reg {
@@ -142,18 +121,8 @@ impl Gcn<'_> {
         let lanes: SmallVec<[Operand; 4]> = lanes.iter().map(|&lane| self.vector_reg(lane).into()).collect();
         self.order_before(access, access.ordering.releases());
         if self.is_lds(store) {
-            let rows = [
-                I::ds_write_b8,
-                I::ds_write_b16,
-                I::ds_write_b32,
-                I::ds_write_b64,
-                I::ds_write_b96,
-                I::ds_write_b128,
-                I::ds_write2_b32,
-                I::ds_write2_b64,
-            ];
-            let (id, address, offset) = self.lds_access(store, bytes, rows);
-            let data = match (rows[6..].contains(&id), lanes[0].reg()) {
+            let (id, address, offset) = self.lds_access(store, bytes, &family::LDS_WRITE);
+            let data = match (id.row().has(RowFlags::TWICE), lanes[0].reg()) {
                 (false, _) => [self.tuple(&lanes, true).into(), Operand::Undef],
                 (true, Some(only)) if lanes.len() == 1 => [only.low().into(), only.high().into()],
                 _ => [&lanes[..lanes.len() / 2], &lanes[lanes.len() / 2..]]
@@ -167,7 +136,7 @@ impl Gcn<'_> {
             {
                 let (mut address, data) = (self.address(store, start)?, self.tuple(lanes, true));
                 address.modifiers |= self.cache_policy(store);
-                self.emit_store(store_row(bytes.min(16)), data, address);
+                self.emit_store(family::STORE.of(bytes.min(16), false), data, address);
                 self.touches(store);
             }
         }

@@ -22,11 +22,12 @@ use xllc_isel::call::CallLowering;
 use xllc_isel::select::{Selection, Selector};
 
 use crate::abi::Input;
+use crate::attributes::FloatMode;
 use crate::instructions::{I, ISA};
 use crate::passes::annotate::Divergence;
 use crate::plan::{Facts, Plan};
 use crate::registers::*;
-use crate::subtarget::{FloatMode, Subtarget};
+use crate::subtarget::Subtarget;
 use banks::Banks;
 
 const FULL_OCCUPANCY_VGPRS: u16 = 24;
@@ -114,11 +115,12 @@ impl Gcn<'_> {
         if has_stack {
             reserved.insert(RETURN_ADDRESS.start()..FRAME_POINTER.units().end);
         }
-        let mut vgprs = RegSet::of(V0..V0 + self.facts.vgpr_budget.max(if has_stack { 48 } else { 0 }));
+        let mut vgprs = RegSet::of(V0..V0 + self.facts.limits.vgprs.max(if has_stack { 48 } else { 0 }));
         // One is kept for spilled SGPRs, and it must survive calls.
         let kept = if has_stack { vgprs & CALLEE_SAVED } else { vgprs }.last().unwrap_or(V0);
         vgprs.remove(kept..kept + 1);
-        self.machine.allocatable = (RegSet::of(0..SGPR_COUNT).with(VCC.units()) - reserved) | vgprs;
+        self.machine.allocatable =
+            (RegSet::of(0..self.facts.limits.sgprs).with(VCC.units()) - reserved) | vgprs;
         if !self.facts.is_kernel || self.facts.has_calls() {
             self.machine.callee_saved = CALLEE_SAVED & self.machine.allocatable;
         }

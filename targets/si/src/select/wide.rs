@@ -6,7 +6,8 @@ use xllc_isel::select::Selector;
 
 use super::Gcn;
 use super::operands::{ZERO, word};
-use crate::instructions::{Field, I};
+use crate::instructions::{Field, I, family};
+use crate::processors::{FUSED_INTEGER, MAD_64};
 
 type Halves = [Operand; 2];
 
@@ -64,7 +65,7 @@ impl Gcn<'_> {
         if !is_vector {
             let mut sources = [left[0], right[0], left[1], right[1]];
             sources.chunks_mut(2).for_each(|pair| self.limit_literals(&[Field::B32; 2], pair));
-            return self.emit(I::add_b64.next(subtracts.into()), &sources);
+            return self.emit(if subtracts { I::sub_b64 } else { I::add_b64 }, &sources);
         }
         let [first, second] =
             if subtracts { [I::v_sub_co_u32, I::v_subb_co_u32] } else { [I::v_add_co_u32, I::v_addc_co_u32] };
@@ -182,14 +183,14 @@ impl Gcn<'_> {
 
     fn multiply_add(&mut self, sum: Value) -> Option<Reg> {
         let [left, right] = self.body.args(sum);
-        let is_possible = !self.chip.is_si() && self.body.op(sum) != Op::Sub;
+        let is_possible = self.chip.has(MAD_64) && self.body.op(sum) != Op::Sub;
         let mut orders = [(left, right), (right, left)].into_iter().filter(|_| is_possible);
         let ([a, b], addend) =
             orders.find_map(|(product, addend)| Some((self.fold_vector(product, Op::Mul)?, addend)))?;
         Some(self.multiply(true, a, b, Some(addend)))
     }
 
-    /// Only gfx9's vector unit takes an addend.
+    /// Only `v_mad_u64_u32` takes an addend.
     fn multiply(&mut self, is_vector: bool, left: Value, right: Value, addend: Option<Value>) -> Reg {
         let unsigned_bits = self.unsigned_bits(left).max(self.unsigned_bits(right));
         let is_signed = unsigned_bits > 32 && self.signed_bits(left).max(self.signed_bits(right)) <= 32;
@@ -197,9 +198,9 @@ impl Gcn<'_> {
             [left, right].map(|each| if is_signed { [self.half(each, 0), ZERO] } else { self.halves(each) });
         let [low, mut high]: Halves = if is_vector && addend.is_none() && unsigned_bits <= 24 {
             [I::v_mul_u32_u24, I::v_mul_hi_u32_u24].map(|id| self.valu(id, &[a, b]).into())
-        } else if is_vector && !self.chip.is_si() {
+        } else if is_vector && self.chip.has(MAD_64) {
             let addend = addend.map_or(ZERO, |addend| self.source(addend));
-            let product = self.valu(I::v_mad_u64_u32.next(is_signed.into()), &[a, b, addend]);
+            let product = self.valu(family::WIDE_MAD.of(is_signed), &[a, b, addend]);
             [product.low().into(), product.high().into()]
         } else {
             [
@@ -215,7 +216,7 @@ impl Gcn<'_> {
             high = self.in_scalar(high, 1).into();
         }
         let crosses = [(a, b_high), (a_high, b)].map(|(one, other)| self.half_op(Op::Mul, one, other));
-        if is_vector && !self.chip.is_si() && !crosses.contains(&ZERO) {
+        if is_vector && self.chip.has(FUSED_INTEGER) && !crosses.contains(&ZERO) {
             high = self.valu(I::v_add3_u32, &[high, crosses[0], crosses[1]]).into();
         } else {
             high = crosses.into_iter().fold(high, |sum, cross| self.half_op(Op::Add, sum, cross));
@@ -252,14 +253,16 @@ impl Gcn<'_> {
                 [self.half_op(op, low, count), high]
             }
             _ => {
-                let (source, step) = (
-                    self.source(first),
-                    [Op::Shl, Op::LShr, Op::AShr].iter().position(|&each| each == op).unwrap_or(0),
-                );
-                return match () {
-                    () if !is_vector => self.salu(I::s_lshl_b64.next(2 * step), &[source, count]),
-                    () if self.chip.is_si() => self.valu(I::v_lshl_b64.next(2 * step), &[source, count]),
-                    () => self.valu(I::v_lshlrev_b64.next(2 * step), &[count, source]),
+                let [scalar, plain, reversed] = match op {
+                    Op::Shl => [I::s_lshl_b64, I::v_lshl_b64, I::v_lshlrev_b64],
+                    Op::LShr => [I::s_lshr_b64, I::v_lshr_b64, I::v_lshrrev_b64],
+                    _ => [I::s_ashr_i64, I::v_ashr_i64, I::v_ashrrev_i64],
+                };
+                let source = self.source(first);
+                return if is_vector && reversed.is_on(self.chip) {
+                    self.valu(reversed, &[count, source])
+                } else {
+                    self.alu(is_vector, [scalar, plain], &[source, count])
                 };
             }
         };

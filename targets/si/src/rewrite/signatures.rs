@@ -10,6 +10,7 @@ use xllc_ir::{AttributeFlags, AttributeSetId, Body, Builder, Cursor, Module, Op,
 
 use crate::abi::is_kernel;
 use crate::legalize::drop_unwinding;
+use crate::processors::HALF;
 use crate::subtarget::Subtarget;
 
 /// A larger aggregate goes through memory anyway, where only this module's code reads it.
@@ -70,8 +71,8 @@ impl Convention<'_> {
         let is_scalar_register =
             || attributes.is_some_and(|id| module.attributes(id).has(AttributeFlags::INREG));
         match element {
-            Type::F16 | Type::BF16 if self.chip.is_si() => ty.with_element(Type::F32),
-            Type::F16 | Type::BF16 | Type::I16 if ty.is_vector() && !self.chip.is_si() => {
+            Type::F16 | Type::BF16 if !self.chip.has(HALF) => ty.with_element(Type::F32),
+            Type::F16 | Type::BF16 | Type::I16 if ty.is_vector() && self.chip.has(HALF) => {
                 words(ty.lanes().div_ceil(2))
             }
             Type::I64 | Type::F64 if is_scalar_register() => words(2 * ty.lanes()),

@@ -1,14 +1,16 @@
 //! What is decided for a whole module: the inputs that each function needs, its registers, and the layout of LDS.
 
+mod lds;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
-use xllc_ir::metadata::MetadataKind;
-use xllc_ir::{
-    Body, ConstantKind, Diagnostic, Global, GlobalId, GlobalKind, Module, Op, Result, Unit, Value,
-};
+use xllc_ir::{Body, ConstantKind, Diagnostic, GlobalId, GlobalKind, Module, Op, Result, Unit, Value};
 
 use crate::abi::{Input, Inputs, KernelArguments, is_kernel};
-use crate::subtarget::{Subtarget, space};
+use crate::attributes::Limits;
+use crate::processors::FLAT;
+use crate::subtarget::{Runtime, Subtarget, space};
+pub use lds::{absolute_address, is_in_lds};
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
@@ -18,11 +20,7 @@ pub struct Facts {
     pub callees: Vec<GlobalId>,
     pub calls_indirectly: bool,
     is_address_taken: bool,
-    /// The most threads in a work-group that runs it, and in each dimension.
-    pub threads: u32,
-    pub extents: [u32; 3],
-    pub required_size: Option<[u32; 3]>,
-    pub vgpr_budget: u16,
+    pub limits: Limits,
     pub arguments: KernelArguments,
     lds_variables: Vec<GlobalId>,
     /// The addresses of the variables that no function but this kernel names.
@@ -39,15 +37,13 @@ impl Facts {
 
 pub struct Plan {
     pub chip: Subtarget,
+    /// The version of the code object, under HSA.
+    pub code_object: Option<u8>,
     pub functions: SecondaryMap<GlobalId, Facts>,
     /// The functions that an indirect call may reach.
     pub address_taken: Vec<GlobalId>,
     /// The LDS variables that functions name have one address in all kernels.
     shared_lds: FxHashMap<GlobalId, u32>,
-}
-
-pub fn is_in_lds(global: &Global) -> bool {
-    matches!(global.address_space, space::LOCAL | space::REGION)
 }
 
 /// Follows aliases of functions.
@@ -66,13 +62,14 @@ impl Plan {
         let module = &unit.module;
         let mut plan = Self {
             chip,
+            code_object: (chip.runtime == Runtime::Hsa).then(|| code_object_version(module)).transpose()?,
             functions: SecondaryMap::new(),
             address_taken: Vec::new(),
             shared_lds: FxHashMap::default(),
         };
         for (id, global) in module.globals.iter() {
             if global.as_function().is_some() && !global.is_reserved() {
-                plan.read_attributes(module, id);
+                plan.read_attributes(module, id)?;
             } else if let Some(initializer) = global.as_variable().and_then(|each| each.initializer.as_ref())
             {
                 if is_in_lds(global)
@@ -82,9 +79,9 @@ impl Plan {
                         format!("the LDS variable `@{}` cannot have an initialiser", global.display_name());
                     return Err(Diagnostic::at(global.offset, message));
                 }
-                initializer.for_each_global(&mut |named| {
-                    plan.functions[named].is_address_taken |= !global.is_reserved()
-                });
+                // Of the reserved lists, only those of constructors and destructors are ever called through.
+                let is_read = !global.is_reserved() || global.name.starts_with(b"llvm.global_");
+                initializer.for_each_global(&mut |named| plan.functions[named].is_address_taken |= is_read);
             }
         }
         unit.bodies.iter().for_each(|body| plan.scan(module, body));
@@ -96,46 +93,26 @@ impl Plan {
         let kernels: Vec<GlobalId> = defined().filter(|&id| plan.functions[id].is_kernel).collect();
         let reached: Vec<Vec<GlobalId>> = kernels.iter().map(|&kernel| plan.reached_from(kernel)).collect();
         for (&kernel, reached) in kernels.iter().zip(&reached) {
-            let budget = plan.functions[kernel].vgpr_budget;
-            reached
-                .iter()
-                .for_each(|&id| plan.functions[id].vgpr_budget = plan.functions[id].vgpr_budget.min(budget));
+            let Limits { vgprs, sgprs, .. } = plan.functions[kernel].limits;
+            for &id in reached {
+                let limits = &mut plan.functions[id].limits;
+                (limits.vgprs, limits.sgprs) = (limits.vgprs.min(vgprs), limits.sgprs.min(sgprs));
+            }
         }
-        plan.lay_out_lds(module, defined(), &kernels, &reached)?;
+        plan.lay_out_lds(module, &defined().collect::<Vec<_>>(), &kernels, &reached)?;
         Ok(plan)
     }
 
-    fn read_attributes(&mut self, module: &Module, id: GlobalId) {
-        let attributes = module.function_attributes(id);
-        let numbers = |key: &str| {
-            attributes
-                .string(key)
-                .into_iter()
-                .flat_map(|text| text.split(','))
-                .filter_map(|each| each.trim().parse::<u32>().ok())
-        };
-        let required = module.globals[id].attachments.iter().find(|each| is_required_size(module, each.0));
-        let required_size = required.and_then(|each| {
-            let node = module.metadata.node(each.1);
-            let extent = |index: usize| Some(node.operands.get(index)?.as_int()?.clamp(1, 1024) as u32);
-            Some([extent(0)?, extent(1)?, extent(2)?])
-        });
-        let threads = numbers("amdgpu-flat-work-group-size")
-            .nth(1)
-            .filter(|most| (1..=1024).contains(most))
-            .unwrap_or(1024);
-        let waves = numbers("amdgpu-waves-per-eu").next().unwrap_or(1).clamp(threads.div_ceil(256), 10);
+    fn read_attributes(&mut self, module: &Module, id: GlobalId) -> Result<()> {
         let facts = &mut self.functions[id];
         facts.is_kernel = is_kernel(module, id);
-        (facts.threads, facts.required_size, facts.extents) =
-            (threads, required_size, required_size.unwrap_or([threads; 3]));
-        facts.vgpr_budget =
-            (256 / waves / 4 * 4).min(numbers("amdgpu-num-vgpr").next().unwrap_or(256).max(24)) as u16;
+        facts.limits = Limits::of(module, id)?;
         if facts.is_kernel {
             facts.arguments = KernelArguments::new(&self.chip, module, id);
         } else if !module.globals[id].is_defined() {
             facts.inputs = unknown_needs(module, id);
         }
+        Ok(())
     }
 
     fn scan(&mut self, module: &Module, body: &Body) {
@@ -218,7 +195,7 @@ impl Plan {
             facts.inputs = facts
                 .inputs
                 .iter()
-                .filter(|&input| input != Input::FlatScratch || !self.chip.is_si())
+                .filter(|&input| input != Input::FlatScratch || self.chip.has(FLAT))
                 .collect();
         }
     }
@@ -241,77 +218,16 @@ impl Plan {
         }
         reached
     }
-
-    /// The variables of functions come first, in the kernels that may call one that has any. Arrays of no size
-    /// start where the rest ends.
-    fn lay_out_lds(
-        &mut self,
-        module: &Module,
-        defined: impl Iterator<Item = GlobalId>,
-        kernels: &[GlobalId],
-        reached: &[Vec<GlobalId>],
-    ) -> Result<()> {
-        let is_dynamic = |id: &GlobalId| module.size_of(module.globals[*id].value_type) == 0;
-        let place = |mut variables: Vec<GlobalId>, mut end: u64, addresses: &mut FxHashMap<GlobalId, u32>| {
-            variables.sort_by_key(|&id| (is_dynamic(&id), std::cmp::Reverse(module.global_align(id)), id));
-            variables.dedup();
-            for id in variables {
-                let start = end.next_multiple_of(module.global_align(id));
-                addresses.insert(id, start as u32);
-                end = start + module.size_of(module.globals[id].value_type).min(1 << 32);
-            }
-            end
-        };
-        let functions = defined.map(|id| &self.functions[id]).filter(|facts| !facts.is_kernel);
-        let (dynamic, fixed): (Vec<GlobalId>, Vec<GlobalId>) =
-            functions.flat_map(|facts| facts.lds_variables.clone()).partition(is_dynamic);
-        let shared_end = place(fixed, 0, &mut self.shared_lds);
-        let (mut ends, mut dynamic_start) = (Vec::new(), 0);
-        for (&kernel, reached) in kernels.iter().zip(reached) {
-            let of_callees = || reached.iter().flat_map(|&id| &self.functions[id].lds_variables);
-            let (shares, shares_dynamic) = (of_callees().next().is_some(), of_callees().any(is_dynamic));
-            let facts = &mut self.functions[kernel];
-            facts.has_dynamic_lds = shares_dynamic || facts.lds_variables.iter().any(is_dynamic);
-            let is_own = |id: &GlobalId| {
-                !(shares && self.shared_lds.contains_key(id) || shares_dynamic && is_dynamic(id))
-            };
-            let own = facts.lds_variables.iter().copied().filter(is_own).collect();
-            let end = place(own, if shares { shared_end } else { 0 }, &mut facts.lds_addresses);
-            dynamic_start = dynamic_start.max(if shares_dynamic { end } else { 0 });
-            ends.push((end, shares_dynamic));
-        }
-        let sharing = kernels.iter().zip(&ends).filter(|(_, end)| end.1);
-        let also =
-            sharing.flat_map(|(&kernel, _)| self.functions[kernel].lds_variables.clone()).filter(is_dynamic);
-        let dynamic_start =
-            place(dynamic.into_iter().chain(also).collect(), dynamic_start, &mut self.shared_lds);
-        for (&kernel, (end, shares_dynamic)) in kernels.iter().zip(ends) {
-            let (global, bytes, limit) = (
-                &module.globals[kernel],
-                if shares_dynamic { dynamic_start } else { end },
-                self.chip.lds_limit(),
-            );
-            if bytes > limit {
-                let message =
-                    format!("`@{}` needs {bytes} bytes of LDS, and there are {limit}", global.display_name());
-                return Err(Diagnostic::at(global.offset, message));
-            }
-            self.functions[kernel].lds_bytes = bytes as u32;
-        }
-        Ok(())
-    }
-
-    pub fn lds_address(&self, function: GlobalId, variable: GlobalId) -> Option<u32> {
-        self.functions[function]
-            .lds_addresses
-            .get(&variable)
-            .or_else(|| self.shared_lds.get(&variable))
-            .copied()
-    }
 }
 
-fn is_required_size(module: &Module, kind: MetadataKind) -> bool {
-    module.metadata.kind_name(kind) == "reqd_work_group_size"
+fn code_object_version(module: &Module) -> Result<u8> {
+    const FLAG: &str = "amdhsa_code_object_version";
+    match module.metadata.module_flag(FLAG).and_then(|flag| flag.as_int()).unwrap_or(600) {
+        version @ 400..700 => Ok((version / 100) as u8),
+        other => Err(Diagnostic::new(format!(
+            "the module flag `{FLAG}` is {other}: only 400, 500 and 600 are supported"
+        ))),
+    }
 }
 
 /// What code that cannot be seen may need, going by the attributes of `function`.
