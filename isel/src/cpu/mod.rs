@@ -1,6 +1,7 @@
 //! What the CPU targets select alike: calls of every kind, the stack, and the way to a symbol.
 
 mod hooks;
+mod named_registers;
 mod probes;
 mod stack;
 mod symbols;
@@ -25,7 +26,7 @@ pub trait CpuSelector<'a>: CallLowering<'a> + AsmSelector<'a> {
     /// Where the unwinder leaves the exception and the selector.
     const EXCEPTION_REGISTERS: [(Class, Unit); 2];
 
-    /// A copy of the stack pointer or of the frame pointer.
+    /// A copy of a register that is not allocatable, such as the stack pointer.
     fn read_reserved(&mut self, reg: Reg) -> Reg;
 
     fn set_stack_pointer(&mut self, reg: Reg);

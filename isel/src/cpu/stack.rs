@@ -3,7 +3,7 @@
 use xllc_backend::machine::{Class, Memory, Object, Reg, SlotKind};
 use xllc_ir::{Access, Result, Type, Value};
 
-use super::CpuSelector;
+use super::{CpuSelector, named_registers};
 use crate::call::{CallLowering, Place, copy_inline};
 
 /// Each frame that `llvm.frameaddress` climbs takes an instruction.
@@ -60,6 +60,10 @@ pub(super) fn select_intrinsic<'a, T: CpuSelector<'a>>(
             let saved = target.reg(saved);
             target.set_stack_pointer(saved);
         }
+        ("read_register" | "read_volatile_register", ..) => {
+            return named_registers::read(target, call).map(Some);
+        }
+        ("write_register", ..) => named_registers::write(target, call)?,
         ("stacksave", ..) if gives_pointer => return Ok(Some(target.read_reserved(T::STACK.stack_pointer))),
         ("thread", ..) if gives_pointer => return Ok(Some(target.thread_pointer())),
         ("frameaddress", ..) if gives_pointer => return frame_at_depth(target, call).map(Some),

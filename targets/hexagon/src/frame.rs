@@ -55,6 +55,7 @@ impl Layout {
         let mut written = function.written_units();
         let assembly = function.instructions().filter(|inst| inst.is(Opcode::INLINE_ASM));
         assembly.filter_map(Inst::clobbers).for_each(|units| written |= *units);
+        written &= function.callee_saved;
         let is_saved = |pair: &Reg| written.contains_any(pair.units()) || pair.overlaps(areas.base);
         let pairs = CALLEE_SAVED.iter().step_by(2).map(|unit| Reg::physical(unit, 2));
         let saves: Vec<(Reg, i64)> = pairs.filter(is_saved).zip((1..).map(|index| -8 * index)).collect();

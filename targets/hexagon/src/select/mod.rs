@@ -59,7 +59,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
     if subtarget.has(RESERVED_R19) {
-        function.allocatable.remove(19..20);
+        // Registers are saved in pairs, and restoring r18 would undo a write of r19.
+        let is_written = context.module.global_named(b"llvm.write_register.i32").is_some();
+        function.allocatable.remove(if is_written { 18..20 } else { 19..20 });
     }
     context.machine = HexagonSelector { selection, subtarget, register_area: None }.run_with_frame()?;
     Ok(())
