@@ -23,7 +23,7 @@ const NATIVE: Machine = Machine {
     name: "x86",
     clang: &["--target=x86_64-unknown-linux-gnu", "-fPIE"],
     xllc: &["-relocation-model=pic"],
-    own_settings: &[&["-regalloc=ssa", "-verify-machineinstrs"]],
+    own_settings: &[&["-regalloc=regalloc2"], &["-regalloc=regalloc2", "-O0", "-register-limit=9"]],
     link: &["-pie"],
     emulator: &["env"],
 };

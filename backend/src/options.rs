@@ -9,9 +9,7 @@ pub enum FileType {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Allocator {
-    /// The one that the target prefers.
     #[default]
-    Usual,
     Ssa,
     /// Only for targets whose registers have no pairs or tuples.
     Regalloc2,

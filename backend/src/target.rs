@@ -5,7 +5,7 @@ use std::any::Any;
 use xllc_ir::{DataLayout, GlobalId, Result, Unit};
 use xllc_mc::Stream;
 
-use crate::options::{Allocator, CodeOptions};
+use crate::options::CodeOptions;
 use crate::pipeline::{AnalysisPrinter, ModuleContext, Pass, Point};
 use crate::subtarget::{Chip, FunctionTarget, ProcessorTable, TargetSpec};
 use crate::verdicts::Rule;
@@ -64,10 +64,6 @@ pub trait TargetMachine: Send + Sync {
     /// The ELF relocation for a 32-bit distance from data to a function's entry in the PLT, if there is one.
     fn stub_relocation(&self) -> Option<u32> {
         None
-    }
-
-    fn usual_allocator(&self) -> Allocator {
-        Allocator::Ssa
     }
 
     /// The target's analyses, which `xllc-opt -passes='print<NAME>'` shows.

@@ -41,23 +41,6 @@ pub fn is_safe(function: &MachineFunction) -> bool {
     !function.frame.returns_twice && !function.blocks.values().any(|block| block.is_landing_pad)
 }
 
-/// Whether backtracking takes about linear time on the function. Its cost grows with the square of a nest's depth, and
-/// with the product of blocks and live values: past this many blocks, real code takes half as long again for each
-/// instruction. It also slows down once its tables, of some 700 bytes an instruction, outgrow the cache.
-pub fn scales_to(function: &MachineFunction, analyses: &Analyses) -> bool {
-    const MOST_BLOCKS: usize = 256;
-    const MOST_INSTRUCTIONS: usize = 8192;
-    const DEEPEST_NEST: u32 = 32;
-    let is_shallow = || {
-        let loops = analyses.loops(function);
-        loops.all().all(|each| loops.depth(each) <= DEEPEST_NEST)
-    };
-    let blocks = &function.layout;
-    blocks.len() <= MOST_BLOCKS
-        && blocks.iter().map(|&block| function[block].insts.len()).sum::<usize>() <= MOST_INSTRUCTIONS
-        && (blocks.len() <= DEEPEST_NEST as usize || is_shallow())
-}
-
 fn physical(isa: &Isa, unit: Unit) -> Option<ra::PReg> {
     let bank = isa.bank_of_unit(unit)? as usize;
     Some(ra::PReg::new((unit - isa.banks[bank].units.start).into(), CLASSES[bank]))

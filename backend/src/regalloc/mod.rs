@@ -39,15 +39,7 @@ pub const REGALLOC: Pass = Pass::required("regalloc", run);
 fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let options = context.shared.options;
-    let chosen = match (options.allocator, context.shared.target.usual_allocator()) {
-        (Allocator::Usual, Allocator::Regalloc2)
-            if options.optimize && !external::scales_to(function, &context.analyses) =>
-        {
-            Allocator::Ssa
-        }
-        (Allocator::Usual, usual) => usual,
-        (chosen, _) => chosen,
-    };
+    let chosen = options.allocator;
     if let Some(limit) = options.register_limit {
         // `regalloc2` may leave a value anywhere that an operand has it, so those registers stay allocatable.
         let named = if chosen == Allocator::Regalloc2 { fixed_units(function) } else { RegSet::EMPTY };

@@ -1,7 +1,6 @@
 //! The x86-64 target: its processors, its passes, and its output file.
 
 use xllc_backend::emit::join_module;
-use xllc_backend::options::Allocator;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, Environment, Features, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{CompiledFunction, TargetDescription, TargetMachine};
@@ -83,10 +82,6 @@ impl TargetMachine for X86 {
 
     fn stub_relocation(&self) -> Option<u32> {
         Some(encode::PLT32)
-    }
-
-    fn usual_allocator(&self) -> Allocator {
-        Allocator::Regalloc2
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {

@@ -1,4 +1,4 @@
-; RUN: xllc -march=x86-64 -regalloc=ssa -verify-machineinstrs %s -o - | FileCheck %s
+; RUN: xllc -march=x86-64 -verify-machineinstrs %s -o - | FileCheck %s
 ; RUN: xllc -march=x86-64 -frame-pointer=all %s -o - | FileCheck %s --check-prefix=POINTER
 
 declare void @use(ptr)
