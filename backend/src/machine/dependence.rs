@@ -66,7 +66,7 @@ impl DependenceGraph {
             self.starts.push(self.dependences.len() as u32);
             let info = function.isa.info(inst.opcode);
             let implicit = |units: &'static [u16]| units.iter().map(|&unit| Reg::physical(unit, 1));
-            inst.uses().chain(implicit(info.implicit_uses)).for_each(|reg| self.read(reg, index));
+            inst.uses().chain(implicit(&info.implicit_uses)).for_each(|reg| self.read(reg, index));
             for operand in &inst.operands {
                 match operand {
                     Operand::Def(reg, _) => {
@@ -79,7 +79,7 @@ impl DependenceGraph {
                     _ => {}
                 }
             }
-            implicit(info.implicit_defs).for_each(|reg| self.write(reg, index));
+            implicit(&info.implicit_defs).for_each(|reg| self.write(reg, index));
             if info.traits.intersects(Traits::LOAD | Traits::STORE | Traits::SIDE_EFFECTS | Traits::CALL) {
                 self.access(module, function, insts, index, &mut fence);
             }

@@ -58,7 +58,7 @@ impl MachineFunction {
             let chosen = inst.operands.iter().filter(|operand| operand.as_def().is_some() == defs);
             chosen.map(|&operand| self.dump_operand(module, operand)).collect::<Vec<_>>().join(", ")
         };
-        let (defs, name) = (list(true), self.isa.info(inst.opcode).name);
+        let (defs, name) = (list(true), self.isa.name(inst.opcode));
         let equals = if defs.is_empty() { "" } else { " = " };
         let modifiers = if inst.modifiers == 0 { String::new() } else { format!("<{:#x}>", inst.modifiers) };
         format!("{defs}{equals}{name}{modifiers} {}", list(false)).trim_end().to_owned()

@@ -1,10 +1,8 @@
 //! What shared code knows of an instruction set: its registers, and the shared columns of its table.
 
-use std::sync::LazyLock;
-
 use bitflags::bitflags;
 
-use super::{Bank, Class, ClassInfo, Constraint, Inst, Opcode, Operand, Reg, RegSet, Unit};
+use super::{Bank, Class, ClassInfo, Constraint, Inst, Opcode, Operand, Reg, RegSet, ShortList, Unit};
 use crate::subtarget::Features;
 
 bitflags! {
@@ -48,35 +46,92 @@ pub enum OperandKind {
     Use(Class),
     /// A multiple of `1 << shift` in a range.
     Imm {
-        min: i64,
-        max: i64,
+        min: i32,
+        max: u32,
         shift: u8,
     },
     /// Checked by the target, if at all.
     Other,
 }
 
-#[derive(Clone, Debug, Default)]
+impl OperandKind {
+    /// Whether this is an immediate that can be `value`.
+    pub fn admits(self, value: i64) -> bool {
+        let Self::Imm { min, max, shift } = self else { return false };
+        (min.into()..=max.into()).contains(&value) && value.trailing_zeros() >= shift.into()
+    }
+}
+
+pub type OperandKinds = ShortList<OperandKind, 8>;
+
+/// The columns that every pass reads come first, within one line of the cache.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct InstInfo {
-    pub name: &'static str,
     pub traits: Traits,
-    /// What a function must have to use it.
-    pub needs: Features,
     /// Cycles until its result can be used without a stall.
     pub latency: u8,
-    /// An instruction has at least these.
-    pub operands: Vec<OperandKind>,
     /// Units that are not allocatable, such as flags and lane masks.
-    pub implicit_uses: &'static [Unit],
-    pub implicit_defs: &'static [Unit],
+    pub implicit_uses: ShortList<Unit, 3>,
+    pub implicit_defs: ShortList<Unit, 3>,
+    /// An instruction has at least these.
+    pub operands: OperandKinds,
+    /// What a function must have to use it.
+    pub needs: Features,
+}
+
+const PINNED: Traits = Traits::SIDE_EFFECTS.union(Traits::SCHEDULING_BARRIER);
+
+const SHARED: [(&str, Traits); Opcode::FIRST_TARGET as usize] = [
+    ("phi", Traits::EMPTY),
+    ("copy", Traits::empty()),
+    ("collect", Traits::empty()),
+    ("split", Traits::empty()),
+    ("undef", Traits::EMPTY.union(Traits::REMATERIALIZE)),
+    ("arguments", Traits::EMPTY.union(Traits::OPENS_BLOCK).union(Traits::UNIQUE).union(PINNED)),
+    ("jump", Traits::TERMINATOR),
+    ("unreachable", Traits::TERMINATOR.union(Traits::EMPTY)),
+    ("swap", Traits::empty()),
+    ("spill", Traits::STORE),
+    ("reload", Traits::LOAD),
+    ("inline-asm", Traits::LOAD.union(Traits::STORE).union(Traits::UNIQUE).union(PINNED)),
+    ("label", Traits::EMPTY.union(Traits::UNIQUE).union(PINNED)),
+    ("frame-note", Traits::EMPTY.union(PINNED)),
+    ("pin", Traits::EMPTY.union(Traits::SIDE_EFFECTS)),
+];
+
+impl InstInfo {
+    pub const PLAIN: Self = Self {
+        traits: Traits::empty(),
+        latency: 1,
+        implicit_uses: ShortList::empty(0),
+        implicit_defs: ShortList::empty(0),
+        operands: ShortList::empty(OperandKind::Other),
+        needs: Features::NONE,
+    };
+
+    /// Of an opcode that all targets have.
+    pub const fn shared(opcode: usize) -> Self {
+        Self { traits: SHARED[opcode].1, ..Self::PLAIN }
+    }
+
+    pub const fn with_implicit(self, uses: &[Unit], defs: &[Unit]) -> Self {
+        Self {
+            implicit_uses: self.implicit_uses.with(uses),
+            implicit_defs: self.implicit_defs.with(defs),
+            ..self
+        }
+    }
 }
 
 #[derive(Debug)]
 pub struct Isa {
     pub banks: &'static [Bank],
     pub classes: &'static [ClassInfo],
-    /// Indexed by opcode.
-    instructions: Vec<InstInfo>,
+    /// By opcode, from [`instruction_table!`](crate::instruction_table).
+    pub instructions: &'static [InstInfo],
+    /// For dumps. Rows are numbered from [`Opcode::FIRST_TARGET`].
+    pub row_name: fn(usize) -> &'static str,
     /// Negates a conditional branch in place; false if it cannot.
     pub invert_branch: fn(&mut Inst) -> bool,
     /// How many instructions can start in one cycle.
@@ -84,43 +139,19 @@ pub struct Isa {
 }
 
 /// Before selection, a function has this one.
-pub(super) static NO_ISA: LazyLock<Isa> = LazyLock::new(|| Isa::new(&[], &[], [], |_| false));
+pub static NO_ISA: Isa = Isa {
+    banks: &[],
+    classes: &[],
+    instructions: &crate::table_of!(SHARED.len(), |opcode| InstInfo::shared(opcode)),
+    row_name: |_| unreachable!("there are no rows"),
+    invert_branch: |_| false,
+    issue_width: 1,
+};
 
 impl Isa {
-    /// `rows` are numbered from [`Opcode::FIRST_TARGET`].
-    pub fn new(
-        banks: &'static [Bank],
-        classes: &'static [ClassInfo],
-        rows: impl IntoIterator<Item = InstInfo>,
-        invert_branch: fn(&mut Inst) -> bool,
-    ) -> Self {
-        let pinned = Traits::SIDE_EFFECTS | Traits::SCHEDULING_BARRIER;
-        let shared: [_; Opcode::FIRST_TARGET as usize] = [
-            ("phi", Traits::EMPTY),
-            ("copy", Traits::empty()),
-            ("collect", Traits::empty()),
-            ("split", Traits::empty()),
-            ("undef", Traits::EMPTY | Traits::REMATERIALIZE),
-            ("arguments", Traits::EMPTY | Traits::OPENS_BLOCK | Traits::UNIQUE | pinned),
-            ("jump", Traits::TERMINATOR),
-            ("unreachable", Traits::TERMINATOR | Traits::EMPTY),
-            ("swap", Traits::empty()),
-            ("spill", Traits::STORE),
-            ("reload", Traits::LOAD),
-            ("inline-asm", Traits::LOAD | Traits::STORE | Traits::UNIQUE | pinned),
-            ("label", Traits::EMPTY | Traits::UNIQUE | pinned),
-            ("frame-note", Traits::EMPTY | pinned),
-            ("pin", Traits::EMPTY | Traits::SIDE_EFFECTS),
-        ];
-        let shared =
-            shared.map(|(name, traits)| InstInfo { name, traits, latency: 1, ..InstInfo::default() });
-        Self {
-            banks,
-            classes,
-            instructions: shared.into_iter().chain(rows).collect(),
-            invert_branch,
-            issue_width: 1,
-        }
+    pub fn name(&self, opcode: Opcode) -> &'static str {
+        let index = usize::from(opcode.0);
+        SHARED.get(index).map_or_else(|| (self.row_name)(index - SHARED.len()), |shared| shared.0)
     }
 
     #[inline]

@@ -88,11 +88,8 @@ fn check_operands(function: &MachineFunction, inst: &Inst) -> Verdict {
                 let allocated = reg.is_physical() && function.allocatable.contains(reg.start());
                 require(!allocated || class.starts.contains(reg.start()), "a register is misaligned")?;
             }
-            (OperandKind::Imm { min, max, shift }, Operand::Imm(value)) => {
-                require(
-                    (min..=max).contains(&value) && value.trailing_zeros() >= shift.into(),
-                    "an immediate is out of range",
-                )?;
+            (OperandKind::Imm { .. }, Operand::Imm(value)) => {
+                require(kind.admits(value), "an immediate is out of range")?
             }
             (OperandKind::Use(_), Operand::Slot(..)) | (OperandKind::Other, _) => {}
             (OperandKind::Imm { .. }, Operand::Symbol { .. } | Operand::Slot(..)) => {}

@@ -7,6 +7,7 @@ use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy
 use xllc_isel::select::Selector;
 
 use crate::instructions::Hex;
+use crate::instructions::accesses::{Accesses, Mode};
 use crate::registers::{CALL_CLOBBERS, LR, PAIR, SP, WORD};
 use crate::select::HexagonSelector;
 
@@ -139,15 +140,12 @@ impl<'a> CallLowering<'a> for HexagonSelector<'a> {
     }
 
     fn load(&mut self, place: Place, bytes: u64, _class: Class) -> Reg {
-        self.emit(
-            [Hex::LoadUb, Hex::LoadUh, Hex::LoadW, Hex::LoadD][bytes.ilog2() as usize],
-            &Self::base_and_offset(place),
-        )
+        self.emit(Accesses::loads(bytes, false).in_mode(Mode::Offset), &Self::base_and_offset(place))
     }
 
     fn store(&mut self, place: Place, bytes: u64, reg: Reg) {
         let [base, offset] = Self::base_and_offset(place);
-        self.emit_void(Hex::StoreB.plus(bytes.ilog2() as usize), &[base, offset, reg.into()]);
+        self.emit_void(Accesses::stores(bytes).in_mode(Mode::Offset), &[base, offset, reg.into()]);
     }
 
     fn address_of(&mut self, place: Place) -> Reg {

@@ -149,7 +149,8 @@ impl<'t> Reader<'_, 't> {
         let mut omits_offset = false;
         for &piece in &syntax.pieces {
             match piece {
-                Piece::Text(words) => {
+                Piece::Text { start, end } => {
+                    let words = hex.text(start, end);
                     omits_offset = words == "+" && self.rest.trim_start().starts_with(')');
                     (omits_offset || self.eat(words)).then_some(())?;
                 }
@@ -160,6 +161,7 @@ impl<'t> Reader<'_, 't> {
                     inst.modifiers |= self.modifier(":t", Modifiers::LIKELY) | self.modifier(":nt", 0)
                 }
                 Piece::Register(index) | Piece::Condition(index) => {
+                    let index = usize::from(index);
                     let reg = self.register(syntax.kinds[index])?;
                     inst.operands[index].reg().is_none_or(|earlier| earlier == reg).then_some(())?;
                     inst.operands[index] = reg.into();
@@ -168,15 +170,18 @@ impl<'t> Reader<'_, 't> {
                         if let Constraint::Tied(to) = constraint {
                             inst.operands[to as usize] = reg.into();
                         }
-                    } else if piece == Piece::Condition(index) {
+                    } else if matches!(piece, Piece::Condition(_)) {
                         inst.modifiers |= self.modifier(".new", Modifiers::NEW_PREDICATE);
                     } else if stored_operand(hex) == Some(index) && reg.width() == 1 {
                         inst.modifiers |= self.modifier(".new", Modifiers::NEW_VALUE);
                     }
                 }
-                Piece::Immediate(index) if omits_offset => inst.operands[index] = 0.into(),
-                Piece::Immediate(index) => inst.operands[index] = self.immediate(syntax.fields[index]?)?,
+                Piece::Immediate(index) if omits_offset => inst.operands[usize::from(index)] = 0.into(),
+                Piece::Immediate(index) => {
+                    inst.operands[usize::from(index)] = self.immediate(syntax.fields[usize::from(index)]?)?
+                }
                 Piece::Target(index) => {
+                    let index = usize::from(index);
                     inst.modifiers |= self.modifier("##", Modifiers::FAR);
                     inst.operands[index] = self.target(syntax.fields[index]?)?;
                 }

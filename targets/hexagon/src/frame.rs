@@ -12,6 +12,7 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, Block, Result};
 
 use crate::instructions::Hex;
+use crate::instructions::accesses::{Accesses, Mode, STORE_NUMBER};
 use crate::registers::{BASE, CALLEE_SAVED, FIRST_PREDICATE, FP, LR, SCRATCH, SP, is_predicate};
 
 pub const STACK: StackRules = StackRules {
@@ -185,9 +186,12 @@ impl FrameCode for Layout {
         match Hex::of(&inst) {
             Some(Hex::SlotAddress) => inst.opcode = Hex::AddImm.into(),
             // The extender of a store of a constant serves the constant.
-            Some(hex) if hex.index_from(Hex::StoreBImm, 3).is_some() && !hex.fits(1, offset) => {
+            Some(hex)
+                if let Some(bytes) = STORE_NUMBER.bytes_of(hex)
+                    && !hex.fits(1, offset) =>
+            {
                 out.push(Hex::MoveImm.with(&[SCRATCH], &inst.operands[2..3]));
-                inst.opcode = Hex::StoreB.plus(hex as usize - Hex::StoreBImm as usize).into();
+                inst.opcode = Accesses::stores(bytes).in_mode(Mode::Offset).into();
                 inst.operands[2] = SCRATCH.into();
             }
             _ => {}

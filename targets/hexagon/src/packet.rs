@@ -2,6 +2,8 @@
 
 use xllc_backend::machine::{Inst, Isa, MachineFunction, Marks, Operand, Reg, Traits};
 
+use crate::instructions::accesses::stores_register;
+use crate::instructions::families::is_mux;
 use crate::instructions::{Hex, Kind, Modifiers, condition_of, is_extended, kind_of};
 use crate::registers::{LR, is_predicate};
 
@@ -102,7 +104,7 @@ pub fn share_registers(isa: &Isa, earlier: &Inst, later: &Inst) -> Option<Adjust
     let mut adjustment = Adjustment::default();
     let implicit = isa.info(earlier.opcode).implicit_defs.iter().map(|&unit| Reg::physical(unit, 1));
     for written in earlier.defs().chain(implicit) {
-        if info.implicit_uses.iter().chain(info.implicit_defs).any(|unit| written.units().contains(unit))
+        if info.implicit_uses.iter().chain(&info.implicit_defs).any(|unit| written.units().contains(unit))
             || is_call && written.overlaps(LR)
         {
             return None;
@@ -125,9 +127,7 @@ pub fn share_registers(isa: &Isa, earlier: &Inst, later: &Inst) -> Option<Adjust
                 Operand::Use(..) if Some(index) == syntax.condition && is_forwarded => {
                     adjustment.modifiers |= Modifiers::NEW_PREDICATE
                 }
-                Operand::Use(..) if second.index_from(Hex::Mux, 4).is_some() && is_forwarded => {
-                    adjustment.splits_mux = true
-                }
+                Operand::Use(..) if is_mux(second) && is_forwarded => adjustment.splits_mux = true,
                 Operand::Use(..)
                     if Some(index) == stored_operand(second) && new_value_of(earlier) == Some(reg) =>
                 {
@@ -143,16 +143,14 @@ pub fn share_registers(isa: &Isa, earlier: &Inst, later: &Inst) -> Option<Adjust
 /// The operand that a plain store writes to memory, if it is a register.
 pub fn stored_operand(hex: Hex) -> Option<usize> {
     let syntax = hex.syntax();
-    let is_register_store =
-        hex.index_from(Hex::StoreB, Hex::StoreBImm as usize - Hex::StoreB as usize).is_some();
-    is_register_store.then(|| syntax.condition.unwrap_or(syntax.kinds.len()) - 1)
+    stores_register(hex).then(|| syntax.condition.unwrap_or(syntax.kinds.len()) - 1)
 }
 
 /// The operand that is taken from another instruction of the packet.
 pub fn new_value_operand(inst: &Inst) -> Option<usize> {
     let hex = Hex::of(inst)?;
     match hex.row().kind {
-        Kind::NewValueJump => Some(usize::from(hex.index_from(Hex::JumpGtNew, 2).is_some())),
+        Kind::NewValueJump => Some(usize::from(matches!(hex, Hex::JumpGtNew | Hex::JumpGtuNew))),
         _ => stored_operand(hex).filter(|_| inst.modifiers & Modifiers::NEW_VALUE != 0),
     }
 }

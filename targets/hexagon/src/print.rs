@@ -89,26 +89,29 @@ fn print_inst(text: &mut Text, inst: &Inst, name: &impl Fn(&mut Text, Operand)) 
     let stored = stored_operand(hex).filter(|_| inst.modifiers & Modifiers::NEW_VALUE != 0);
     for piece in &syntax.pieces {
         match *piece {
-            Piece::Text(words) => text.str(words),
+            Piece::Text { start, end } => text.str(hex.text(start, end)),
             Piece::If => text.str("if (").str(when(Modifiers::NEGATED, "!")),
             // It takes a hint only with a new predicate.
             Piece::Hint if hex == Hex::IfDeallocReturn => text.str(when(Modifiers::NEW_PREDICATE, ":t")),
             Piece::Hint => text.str(if inst.modifiers & Modifiers::LIKELY != 0 { ":t" } else { ":nt" }),
             Piece::Condition(index) => {
-                print_register(text, inst.reg(index)).str(when(Modifiers::NEW_PREDICATE, ".new"))
+                print_register(text, inst.reg(index.into())).str(when(Modifiers::NEW_PREDICATE, ".new"))
             }
-            Piece::Register(index) if stored == Some(index) => {
-                print_register(text, inst.reg(index)).str(".new")
+            Piece::Register(index) if stored == Some(index.into()) => {
+                print_register(text, inst.reg(index.into())).str(".new")
             }
-            Piece::Register(index) => print_register(text, inst.reg(index)),
+            Piece::Register(index) => print_register(text, inst.reg(index.into())),
             Piece::Immediate(index) => {
-                let field = syntax.fields[index].expect("a field");
+                let field = syntax.fields[usize::from(index)].expect("a field");
                 let marks = if field.extendable && is_extended(inst) { "##" } else { "#" };
-                print_value(text.str(marks), inst.operands[index], field.signed, name)
+                print_value(text.str(marks), inst.operands[usize::from(index)], field.signed, name)
             }
-            Piece::Target(index) => {
-                print_value(text.str(when(Modifiers::FAR, "##")), inst.operands[index], true, name)
-            }
+            Piece::Target(index) => print_value(
+                text.str(when(Modifiers::FAR, "##")),
+                inst.operands[usize::from(index)],
+                true,
+                name,
+            ),
         };
     }
 }

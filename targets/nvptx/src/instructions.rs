@@ -12,8 +12,7 @@
 //! | `#f`, `#!` | `.ftz`; the `!` of a negated guard |
 //! | `#a`, `#o`, `#v` | The address space; the ordering and the scope; `.v2` or `.v4` |
 
-use std::sync::LazyLock;
-
+use xllc_backend::instruction_table;
 use xllc_backend::machine::{Class, Inst, InstInfo, Isa, Opcode, Traits};
 use xllc_backend::subtarget::Features;
 use xllc_ir::{Type, TypeKind};
@@ -116,19 +115,20 @@ impl Row {
     }
 }
 
-pub static ISA: LazyLock<Isa> = LazyLock::new(|| {
-    let rows = ROWS.iter().map(|&(_, name, _, traits, needs)| InstInfo {
-        name,
-        traits,
-        needs,
-        latency: 1,
-        ..InstInfo::default()
-    });
-    Isa::new(&BANKS, &CLASSES, rows, |branch: &mut Inst| {
+pub static ISA: Isa = Isa {
+    banks: &BANKS,
+    classes: &CLASSES,
+    instructions: instruction_table!(ROWS.len(), |row| {
+        let (.., traits, needs) = ROWS[row];
+        InstInfo { traits, needs, ..InstInfo::PLAIN }
+    }),
+    row_name: |row| ROWS[row].1,
+    invert_branch: |branch: &mut Inst| {
         branch.modifiers ^= Modifiers::NEGATED.0;
         true
-    })
-});
+    },
+    issue_width: 1,
+};
 
 /// Declares a field of [`Modifiers`]: an enum whose variants have spellings, and whose first is the default.
 macro_rules! field {

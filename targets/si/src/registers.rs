@@ -66,13 +66,19 @@ pub const S64: Class = Class(1);
 pub const V32: Class = Class(10);
 
 /// `None` for a width that no instruction takes.
-pub fn try_class(is_vector: bool, width: u8) -> Option<Class> {
-    let index = WIDTHS.iter().position(|&each| each == width)?;
-    Some(Class((index + usize::from(is_vector) * WIDTHS.len()) as u8))
+pub const fn try_class(is_vector: bool, width: u8) -> Option<Class> {
+    let mut index = 0;
+    while index < WIDTHS.len() {
+        if WIDTHS[index] == width {
+            return Some(Class((index + is_vector as usize * WIDTHS.len()) as u8));
+        }
+        index += 1;
+    }
+    None
 }
 
 #[inline]
-pub fn class(is_vector: bool, width: u8) -> Class {
+pub const fn class(is_vector: bool, width: u8) -> Class {
     try_class(is_vector, width).expect("a width of a class")
 }
 

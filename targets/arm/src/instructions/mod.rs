@@ -1,22 +1,22 @@
 //! How an instruction is described. The printer, the encoder, the assembler and the verifier all follow a row's
 //! fields, which take the instruction's operands in order.
 
+pub mod families;
 mod modifiers;
 mod table;
 #[cfg(test)]
 mod tests;
 
-use std::sync::LazyLock;
-
+use xllc_backend::instruction_table;
 use xllc_backend::machine::{
-    Class, Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, Reg, Traits, Unit,
+    Class, Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, OperandKinds, Reg, Traits, Unit,
 };
 use xllc_backend::subtarget::Features;
 
 pub use modifiers::{ArmInst, Condition, Indexing, Shift, ShiftKind};
 pub use table::Arm;
 
-use crate::registers::{BANKS, CLASSES, DOUBLE, WORD};
+use crate::registers::{BANKS, CLASSES, WORD};
 
 /// What a symbol operand asks the linker for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -165,10 +165,11 @@ impl Row {
         if let Some(&Field::Address(reach)) = self.fields.last() { Some(reach) } else { None }
     }
 
-    fn operand_kinds(&self) -> Vec<OperandKind> {
-        let mut kinds = Vec::new();
-        for &field in self.fields {
-            match field {
+    const fn operand_kinds(&self) -> OperandKinds {
+        let mut kinds = InstInfo::PLAIN.operands;
+        let mut index = 0;
+        while index < self.fields.len() {
+            match self.fields[index] {
                 Field::Write { class, .. } | Field::Update { class, .. } => {
                     kinds.push(OperandKind::Def(class, Constraint::Any))
                 }
@@ -176,32 +177,43 @@ impl Row {
                 Field::Rotated | Field::Saturated | Field::Exclusive | Field::Base => {
                     kinds.push(OperandKind::Use(WORD))
                 }
-                Field::Address(_) | Field::Bits { .. } => kinds.extend([OperandKind::Other; 2]),
+                Field::Address(_) | Field::Bits { .. } => kinds = kinds.with(&[OperandKind::Other; 2]),
                 Field::Keyword(_) => {}
                 _ => kinds.push(OperandKind::Other),
             }
+            index += 1;
         }
-        for (index, &field) in self.fields.iter().enumerate() {
-            if let Field::Update { class, .. } = field {
-                kinds[index] = OperandKind::Def(class, Constraint::Tied(kinds.len() as u8));
-                kinds.push(OperandKind::Use(class));
-            }
+        // What is updated comes first, and is read after all else.
+        let mut index = 0;
+        while index < self.fields.len()
+            && let Field::Update { class, .. } = self.fields[index]
+        {
+            let tied = Constraint::Tied(kinds.as_slice().len() as u8);
+            kinds.as_mut_slice()[index] = OperandKind::Def(class, tied);
+            kinds.push(OperandKind::Use(class));
+            index += 1;
         }
         kinds
     }
+
+    const fn info(&self) -> InstInfo {
+        let Self { traits, latency, needs, .. } = *self;
+        InstInfo { traits, latency, needs, operands: self.operand_kinds(), ..InstInfo::PLAIN }
+            .with_implicit(self.implicit_uses, self.implicit_defs)
+    }
 }
 
-pub static ISA: LazyLock<Isa> = LazyLock::new(|| {
-    let info = |arm: &Arm| {
-        let row @ &Row { name, traits, needs, latency, implicit_uses, implicit_defs, .. } = arm.row();
-        InstInfo { name, traits, needs, latency, operands: row.operand_kinds(), implicit_uses, implicit_defs }
-    };
-    let invert_branch = |branch: &mut Inst| {
+pub static ISA: Isa = Isa {
+    banks: &BANKS,
+    classes: &CLASSES,
+    instructions: instruction_table!(Arm::ALL.len(), |row| Arm::ALL[row].row().info()),
+    row_name: |row| Arm::ALL[row].row().name,
+    invert_branch: |branch| {
         branch.set_condition(branch.condition().inverse());
         true
-    };
-    Isa::new(&BANKS, &CLASSES, Arm::ALL.iter().map(info), invert_branch)
-});
+    },
+    issue_width: 1,
+};
 
 impl From<Arm> for Opcode {
     #[inline]
@@ -216,25 +228,13 @@ impl Arm {
         Self::ALL.get(usize::from(inst.opcode.0.wrapping_sub(Opcode::FIRST_TARGET))).copied()
     }
 
-    /// A later row of the same family.
-    #[inline]
-    pub fn plus(self, rows: usize) -> Arm {
-        Self::ALL[self as usize + rows]
-    }
-
-    /// Of a single-precision row, its twin for the class.
-    #[inline]
-    pub fn in_precision(self, class: Class) -> Arm {
-        self.plus(usize::from(class == DOUBLE))
-    }
-
     /// The load that zero-extends so many bytes into a register of the class.
     pub fn load(class: Class, bytes: u64) -> Arm {
-        if class == WORD { Arm::Ldrb.plus(bytes.ilog2() as usize) } else { Arm::VldrS.in_precision(class) }
+        if class == WORD { families::LOAD[bytes.ilog2() as usize] } else { families::VLDR.of(class) }
     }
 
     pub fn store(class: Class, bytes: u64) -> Arm {
-        if class == WORD { Arm::Strb.plus(bytes.ilog2() as usize) } else { Arm::VstrS.in_precision(class) }
+        if class == WORD { families::STORE[bytes.ilog2() as usize] } else { families::VSTR.of(class) }
     }
 
     /// Of a load or a store.

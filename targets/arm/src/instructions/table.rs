@@ -1,5 +1,4 @@
-//! The instructions, one row each. Rows that differ only in size or precision stand together, in the order in
-//! which [`Arm::plus`] counts them.
+//! The instructions, one row each.
 
 use xllc_backend::machine::{Class, Traits};
 use xllc_backend::subtarget::Features;
@@ -90,7 +89,7 @@ const RETURN: Row = Row { traits: Traits::TERMINATOR.union(Traits::RETURN), ..PL
 
 macro_rules! rows {
     ($($(#[$doc:meta])* $arm:ident $kind:ident $mnemonic:literal $(+ $suffix:literal)? = $bits:literal [$($field:expr),*];)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Arm { $($(#[$doc])* $arm,)* }
 
         static ROWS: [Row; Arm::ALL.len()] = [$(Row {
@@ -101,7 +100,7 @@ macro_rules! rows {
             pub const ALL: &[Arm] = &[$(Arm::$arm,)*];
 
             #[inline]
-            pub fn row(self) -> &'static Row {
+            pub const fn row(self) -> &'static Row {
                 &ROWS[self as usize]
             }
         }

@@ -3,7 +3,7 @@
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Symbol};
 use xllc_backend::operands;
 
-use crate::instructions::{Arm, ArmInst, Condition, Indexing, Relocation, Shift, ShiftKind};
+use crate::instructions::{Arm, ArmInst, Condition, Indexing, Relocation, Shift, ShiftKind, families};
 use crate::registers::{PC, number_of};
 
 /// No expansion but a jump table's has more instructions.
@@ -12,7 +12,8 @@ pub const MOST_WORDS: i64 = 7;
 #[inline]
 pub fn is_pending(inst: &Inst) -> bool {
     Arm::of(inst).is_some_and(|arm| {
-        arm.row().mnemonic.is_empty() || inst.indexing() == Indexing::After && arm >= Arm::VldrS
+        arm.row().mnemonic.is_empty()
+            || inst.indexing() == Indexing::After && families::vfp_multiple(arm).is_some()
     })
 }
 
@@ -32,11 +33,12 @@ pub fn expand(function: &mut MachineFunction, is_pic: bool, inst: Inst, out: &mu
         Some(Arm::JumpTable) => jump_table(function, is_pic, &inst, out),
         Some(Arm::AtomicUpdate) => atomic_update(function, &inst, out),
         Some(Arm::CompareExchange) => compare_exchange(function, &inst, out),
-        Some(arm @ (Arm::VldrS | Arm::VldrD | Arm::VstrS | Arm::VstrD))
-            if inst.indexing() == Indexing::After =>
+        Some(arm)
+            if inst.indexing() == Indexing::After
+                && let Some(multiple) = families::vfp_multiple(arm) =>
         {
             let (base, mask) = (inst.reg(1), 1i64 << number_of(inst.reg(0)));
-            let multiple = arm.plus(Arm::VldmS as usize - Arm::VldrS as usize).on(&operands![base, mask]);
+            let multiple = multiple.on(&operands![base, mask]);
             out.push(multiple.updating(Indexing::After, 0, base).when(inst.condition()));
         }
         _ => out.push(inst),
@@ -76,7 +78,7 @@ fn number(inst: &Inst, index: usize) -> usize {
 
 fn store_or_retry(size: usize, [status, value, pointer]: [Reg; 3], retry: Symbol) -> [Inst; 3] {
     [
-        Arm::Strexb.plus(size).on(&operands![value, pointer]).to(status),
+        families::STORE_EXCLUSIVE[size].on(&operands![value, pointer]).to(status),
         Arm::Cmp.on(&operands![status, 0]),
         branch(Condition::NE, retry),
     ]
@@ -85,7 +87,7 @@ fn store_or_retry(size: usize, [status, value, pointer]: [Reg; 3], retry: Symbol
 fn atomic_update(function: &mut MachineFunction, inst: &Inst, out: &mut Vec<Inst>) {
     let [old, new, status, pointer, operand] = std::array::from_fn(|index| inst.reg(index));
     let (size, combine, retry) = (number(inst, 5), Arm::ALL[number(inst, 6)], function.new_label());
-    out.extend([label(retry), Arm::Ldrexb.plus(size).on(&[pointer.into()]).to(old)]);
+    out.extend([label(retry), families::LOAD_EXCLUSIVE[size].on(&[pointer.into()]).to(old)]);
     out.extend((combine != Arm::Mov).then(|| combine.on(&operands![old, operand]).to(new)));
     out.extend(store_or_retry(
         size,
@@ -97,7 +99,7 @@ fn atomic_update(function: &mut MachineFunction, inst: &Inst, out: &mut Vec<Inst
 fn compare_exchange(function: &mut MachineFunction, inst: &Inst, out: &mut Vec<Inst>) {
     let [old, status, pointer, expected, new] = std::array::from_fn(|index| inst.reg(index));
     let (size, retry, done) = (number(inst, 5), function.new_label(), function.new_label());
-    out.extend([label(retry), Arm::Ldrexb.plus(size).on(&[pointer.into()]).to(old)]);
+    out.extend([label(retry), families::LOAD_EXCLUSIVE[size].on(&[pointer.into()]).to(old)]);
     for (unit, condition) in (0..old.width().into()).zip([Condition::ALWAYS, Condition::EQ]) {
         out.push(Arm::Cmp.on(&operands![old.slice(unit, 1), expected.slice(unit, 1)]).when(condition));
     }

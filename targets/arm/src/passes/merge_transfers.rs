@@ -9,7 +9,7 @@ use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Module, Result};
 
-use crate::instructions::{Arm, ArmInst, Reach};
+use crate::instructions::{Arm, ArmInst, Reach, families};
 use crate::registers::{CLASSES, PAIR, SP, number_of};
 
 /// How many other instructions an access may pass.
@@ -128,9 +128,11 @@ fn merge_first(model: &Inst, rest: &[Transfer]) -> Option<(SmallVec<[Inst; 2]>, 
         Some((SmallVec::from_elem(arm.on(&operands![moved(pair), base, first.offset]), 1), 2))
     };
     let whole = match (is_core, mode) {
-        (true, Some(mode)) => multiple(if loads { Arm::Ldm } else { Arm::Stm }.plus(mode), base),
-        (false, Some(0)) => multiple(arm.plus(Arm::VldmS as usize - Arm::VldrS as usize), base),
-        (false, _) => return doubleword(arm.plus(1), pair?),
+        (true, Some(mode)) => {
+            multiple(if loads { families::LOAD_MULTIPLE } else { families::STORE_MULTIPLE }[mode], base)
+        }
+        (false, Some(0)) => multiple(families::vfp_multiple(arm)?, base),
+        (false, _) => return doubleword(if loads { Arm::VldrD } else { Arm::VstrD }, pair?),
         // The last register to be loaded can hold the address until then.
         (true, None)
             if loads

@@ -6,7 +6,7 @@ use xllc_ir::{Block, FloatPredicate, IntPredicate, Op, Value};
 use xllc_isel::select::Selector;
 
 use super::ArmSelector;
-use crate::instructions::{Arm, ArmInst, Condition, Field, Shift, ShiftKind};
+use crate::instructions::{Arm, ArmInst, Condition, Field, Shift, ShiftKind, families};
 use crate::legalize::Own;
 use crate::registers::WORD;
 
@@ -121,8 +121,8 @@ impl ArmSelector<'_> {
         let spare =
             matches!(predicate, One | Ueq | False | True).then(|| self.emit_def(Opcode::UNDEF, WORD, &[]));
         let inst = match self.body.as_bits(right) {
-            Some(0) => self.on(Arm::VcmpZeroS.in_precision(class), [left]),
-            _ => self.on(Arm::VcmpS.in_precision(class), [left, right]),
+            Some(0) => self.on(families::VCMP_ZERO.of(class), [left]),
+            _ => self.on(families::VCMP.of(class), [left, right]),
         };
         self.push(inst);
         self.emit_void(Arm::ReadFloatFlags, &[]);
@@ -219,7 +219,7 @@ impl ArmSelector<'_> {
     fn giving(&mut self, value: Value) -> Inst {
         let class = self.class_of(value);
         if class != WORD {
-            return self.on(Arm::VmovS.in_precision(class), [value]);
+            return self.on(families::VMOV.of(class), [value]);
         }
         if let Some(inst) = self.is_predicable(value).then(|| self.arithmetic(value)).flatten() {
             let is_plain = Arm::of(&inst)

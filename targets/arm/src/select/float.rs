@@ -5,7 +5,7 @@ use xllc_ir::{Op, Value};
 use xllc_isel::select::Selector;
 
 use super::ArmSelector;
-use crate::instructions::{Arm, encode_float};
+use crate::instructions::{Arm, encode_float, families};
 use crate::processors::VFP3_D16;
 use crate::registers::{DOUBLE, SINGLE};
 
@@ -13,8 +13,8 @@ impl ArmSelector<'_> {
     pub(super) fn float_constant(&mut self, bits: u64, class: Class) -> Reg {
         let number = if class == DOUBLE { f64::from_bits(bits) } else { f32::from_bits(bits as u32).into() };
         match encode_float(number).filter(|_| self.subtarget.has(VFP3_D16)) {
-            Some(byte) => self.emit(Arm::VmovConstantS.in_precision(class), &[i64::from(byte).into()]),
-            None => self.emit(Arm::LiteralS.in_precision(class), &[(bits as i64).into()]),
+            Some(byte) => self.emit(families::VMOV_CONSTANT.of(class), &[i64::from(byte).into()]),
+            None => self.emit(families::LITERAL.of(class), &[(bits as i64).into()]),
         }
     }
 
@@ -25,27 +25,27 @@ impl ArmSelector<'_> {
         let inst = match op {
             Op::FAdd | Op::FSub => self.float_sum(value),
             Op::FMul | Op::FDiv => self.on(
-                if op == Op::FMul { Arm::VmulS } else { Arm::VdivS }.in_precision(class),
+                if op == Op::FMul { families::VMUL } else { families::VDIV }.of(class),
                 body.args::<2>(value),
             ),
-            Op::Fma => self.accumulation([Arm::VfmaS, Arm::VfmsS], body.args(value), body.operand(value, 2)),
-            Op::FNeg if let Some(factors) = self.fold::<2>(first, Op::FMul) => {
-                self.on(Arm::VnmulS.in_precision(class), factors)
+            Op::Fma => {
+                self.accumulation([families::VFMA, families::VFMS], body.args(value), body.operand(value, 2))
             }
-            Op::FNeg => self.on(Arm::VnegS.in_precision(class), [first]),
-            Op::FAbs => self.on(Arm::VabsS.in_precision(class), [first]),
-            Op::Sqrt => self.on(Arm::VsqrtS.in_precision(class), [first]),
+            Op::FNeg if let Some(factors) = self.fold::<2>(first, Op::FMul) => {
+                self.on(families::VNMUL.of(class), factors)
+            }
+            Op::FNeg => self.on(families::VNEG.of(class), [first]),
+            Op::FAbs => self.on(families::VABS.of(class), [first]),
+            Op::Sqrt => self.on(families::VSQRT.of(class), [first]),
             Op::FpExt => self.on(Arm::Widen, [first]),
             Op::FpTrunc => self.on(Arm::Narrow, [first]),
             // These saturate, and turn a NaN into zero.
-            Op::FpToSi | Op::FpToSiSat => self.on(Arm::ToSignedS.in_precision(self.class_of(first)), [first]),
-            Op::FpToUi | Op::FpToUiSat => {
-                self.on(Arm::ToUnsignedS.in_precision(self.class_of(first)), [first])
-            }
+            Op::FpToSi | Op::FpToSiSat => self.on(families::TO_SIGNED.of(self.class_of(first)), [first]),
+            Op::FpToUi | Op::FpToUiSat => self.on(families::TO_UNSIGNED.of(self.class_of(first)), [first]),
             Op::SiToFp | Op::UiToFp => {
                 let word = self.reg(first);
-                let arm = if op == Op::SiToFp { Arm::FromSignedS } else { Arm::FromUnsignedS };
-                arm.in_precision(class).on(&[self.in_class(word, SINGLE).into()])
+                let rows = if op == Op::SiToFp { families::FROM_SIGNED } else { families::FROM_UNSIGNED };
+                rows.of(class).on(&[self.in_class(word, SINGLE).into()])
             }
             _ => return None,
         };
@@ -53,13 +53,18 @@ impl ArmSelector<'_> {
     }
 
     /// `same` on the factors, or `opposite` if it can do without a negation of one.
-    fn accumulation(&mut self, [same, opposite]: [Arm; 2], [left, right]: [Value; 2], addend: Value) -> Inst {
-        let (arm, left, right) = match [left, right].map(|each| self.body.matches(each, Op::FNeg)) {
+    fn accumulation(
+        &mut self,
+        [same, opposite]: [families::ByPrecision; 2],
+        [left, right]: [Value; 2],
+        addend: Value,
+    ) -> Inst {
+        let (rows, left, right) = match [left, right].map(|each| self.body.matches(each, Op::FNeg)) {
             [Some([left]), _] => (opposite, left, right),
             [_, Some([right])] => (opposite, left, right),
             _ => (same, left, right),
         };
-        self.on(arm.in_precision(self.class_of(addend)), [left, right, addend])
+        self.on(rows.of(self.class_of(addend)), [left, right, addend])
     }
 
     /// `vmla` rounds its product, so it needs no leave to contract.
@@ -71,11 +76,11 @@ impl ArmSelector<'_> {
             self.fold::<2>(product, Op::FMul).filter(|_| !self.is_requested(addend))
         };
         match (product(right, left), product(left, right), is_sum) {
-            (Some(factors), _, true) => self.accumulation([Arm::VmlaS, Arm::VmlsS], factors, left),
-            (Some(factors), _, false) => self.accumulation([Arm::VmlsS, Arm::VmlaS], factors, left),
-            (_, Some(factors), true) => self.accumulation([Arm::VmlaS, Arm::VmlsS], factors, right),
-            (_, Some([one, two]), false) => self.on(Arm::VnmlsS.in_precision(class), [one, two, right]),
-            _ => self.on(if is_sum { Arm::VaddS } else { Arm::VsubS }.in_precision(class), [left, right]),
+            (Some(factors), _, true) => self.accumulation([families::VMLA, families::VMLS], factors, left),
+            (Some(factors), _, false) => self.accumulation([families::VMLS, families::VMLA], factors, left),
+            (_, Some(factors), true) => self.accumulation([families::VMLA, families::VMLS], factors, right),
+            (_, Some([one, two]), false) => self.on(families::VNMLS.of(class), [one, two, right]),
+            _ => self.on(if is_sum { families::VADD } else { families::VSUB }.of(class), [left, right]),
         }
     }
 }

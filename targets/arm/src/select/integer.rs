@@ -7,7 +7,7 @@ use xllc_isel::select::Selector;
 
 use super::ArmSelector;
 use super::operands::run_of;
-use crate::instructions::{Arm, ArmInst, Condition, Shift, ShiftKind};
+use crate::instructions::{Arm, ArmInst, Condition, Shift, ShiftKind, families};
 
 /// Some bits of a word, moved down and extended.
 #[derive(Clone, Copy)]
@@ -19,11 +19,14 @@ pub struct BitField {
 }
 
 impl BitField {
-    /// Its row among the four extensions and the rotation that brings it down, if it is a whole byte or half.
-    fn as_extension(self) -> Option<(usize, Shift)> {
-        let row = usize::from(self.width == 16) + 2 * usize::from(self.is_signed);
-        (matches!(self.width, 8 | 16) && self.lowest.is_multiple_of(8))
-            .then(|| (row, Shift::by(ShiftKind::Rotate, self.lowest)))
+    /// The rows that extend it and the rotation that brings it down, if it is a whole byte or half.
+    fn as_extension(self) -> Option<(families::Extension, Shift)> {
+        let rows = match self.width {
+            8 => families::OF_BYTE,
+            16 => families::OF_HALF,
+            _ => return None,
+        };
+        self.lowest.is_multiple_of(8).then(|| (rows, Shift::by(ShiftKind::Rotate, self.lowest)))
     }
 }
 
@@ -161,9 +164,9 @@ impl ArmSelector<'_> {
             } else if let Some([one, two]) = self.fold(other, Op::MulHiS) {
                 return self.on(Arm::Smmla, [one, two, addend]);
             } else if let Some(field) = self.field(other).filter(|_| self.is_foldable(other))
-                && let Some((row, rotation)) = field.as_extension()
+                && let Some((rows, rotation)) = field.as_extension()
             {
-                return self.on(Arm::Uxtab.plus(row), [addend, field.source]).shifted(rotation);
+                return self.on(rows.added.of(field.is_signed), [addend, field.source]).shifted(rotation);
             }
         }
         self.binary([Arm::Add; 2], left, right)
@@ -207,8 +210,9 @@ impl ArmSelector<'_> {
         };
         let (arm, factors) = match (halves != [None; 2]).then(|| half(0).zip(half(1))).flatten() {
             Some(((left, left_top), (right, right_top))) => {
-                let first = if addend.is_some() { Arm::Smlabb } else { Arm::Smulbb };
-                (first.plus(usize::from(left_top) + 2 * usize::from(right_top)), [left, right])
+                let rows =
+                    if addend.is_some() { families::HALF_MULTIPLY_ADD } else { families::HALF_MULTIPLY };
+                (rows[usize::from(left_top)][usize::from(right_top)], [left, right])
             }
             None => (if addend.is_some() { Arm::Mla } else { Arm::Mul }, factors),
         };
@@ -298,7 +302,7 @@ impl ArmSelector<'_> {
             return arm.on(&[self.reg(source).into(), held]);
         }
         match (BitField { source, lowest, width, is_signed }).as_extension().filter(|_| lowest == 0) {
-            Some((row, _)) => self.on(Arm::Uxtb.plus(row), [source]),
+            Some((rows, _)) => self.on(rows.alone.of(is_signed), [source]),
             None => if is_signed { Arm::Sbfx } else { Arm::Ubfx }.on(&operands![
                 self.reg(source),
                 i64::from(lowest),

@@ -6,7 +6,7 @@ use xllc_ir::{Op, Value};
 use xllc_isel::select::Selector;
 
 use super::ArmSelector;
-use crate::instructions::{Arm, ArmInst, Reach};
+use crate::instructions::{Arm, ArmInst, Reach, families};
 use crate::registers::{SINGLE, WORD};
 
 impl ArmSelector<'_> {
@@ -74,7 +74,9 @@ impl ArmSelector<'_> {
 
     pub(super) fn select_load(&mut self, load: Value) -> Reg {
         let arm = match self.carrier(load, load) {
-            (_, bytes @ (1 | 2)) if self.body.access(load).signed => Arm::Ldrsb.plus(bytes as usize - 1),
+            (_, bytes @ (1 | 2)) if self.body.access(load).signed => {
+                families::LOAD_SIGNED[bytes.ilog2() as usize]
+            }
             (class, bytes) => Arm::load(class, bytes),
         };
         let inst = self.addressing(arm.on(&[]), self.body.operand(load, 0));

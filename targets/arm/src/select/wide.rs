@@ -5,7 +5,7 @@ use xllc_ir::{IntPredicate, Value};
 use xllc_isel::select::Selector;
 
 use super::ArmSelector;
-use crate::instructions::{Arm, ArmInst, Condition};
+use crate::instructions::{Arm, ArmInst, Condition, families};
 use crate::legalize::Own;
 use crate::registers::{PAIR, WORD};
 
@@ -71,15 +71,17 @@ impl ArmSelector<'_> {
 
     fn both_words(&mut self, own: Own, value: Value) -> [Reg; 2] {
         let body = self.body;
-        let is_signed = usize::from(own == Own::MultiplySigned);
+        let is_signed = own == Own::MultiplySigned;
         let inst = match own {
             Own::Add | Own::Sub => {
                 let [first, second] = self.carry_chain(own, body.args(value));
                 return [self.put(first.setting_flags()), self.put(second)];
             }
             Own::SplitDouble => self.on(Arm::DoubleToCore, body.args::<1>(value)),
-            _ if body.operand_count(value) == 2 => self.on(Arm::Umull.plus(is_signed), body.args::<2>(value)),
-            _ => self.on(Arm::Umlal.plus(is_signed), body.args::<4>(value)),
+            _ if body.operand_count(value) == 2 => {
+                self.on(families::LONG_MULTIPLY.of(is_signed), body.args::<2>(value))
+            }
+            _ => self.on(families::LONG_MULTIPLY_ADD.of(is_signed), body.args::<4>(value)),
         };
         self.emit_many(inst.opcode, &inst.operands)
     }

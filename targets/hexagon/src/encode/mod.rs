@@ -12,6 +12,7 @@ use xllc_backend::subtarget::Features;
 use xllc_ir::Block;
 use xllc_mc::{Cfi, ElfTarget, FrameRules};
 
+use crate::instructions::families::LOOP_ENDS;
 use crate::instructions::{Hex, Kind, Modifiers, Relocation, is_extended, kind_of};
 use crate::packet::{WORDS, new_value_operand, packets};
 use crate::processors::elf_version;
@@ -58,7 +59,8 @@ struct Arrangement<'a> {
 
 impl<'a> Arrangement<'a> {
     fn new(packet: &'a [Inst]) -> Self {
-        let loop_mark = packet.last().and_then(Hex::of).and_then(|hex| hex.index_from(Hex::EndLoop0, 2));
+        let loop_mark =
+            packet.last().and_then(Hex::of).and_then(|hex| LOOP_ENDS.iter().position(|&end| end == hex));
         let mut insts: SmallVec<[Option<&Inst>; 4]> =
             packet[..packet.len() - usize::from(loop_mark.is_some())].iter().map(Some).collect();
         let (words, least) = (word_count(&insts), loop_mark.map_or(0, |mark| mark + 2));

@@ -216,8 +216,11 @@ fn duplexes_encode_as_llvm_mc_does() {
             Hex::CombineImmHigh.with(&[pair], &operands![0, b]),
             Hex::CombineImmLow.with(&[pair], &operands![b, 0]),
         ];
-        all.extend((0..5).map(|row| Hex::LoadB.plus(row).with(&[a], &operands![b, 4])));
-        all.extend((0..3).map(|row| Inst::new(Hex::StoreB.plus(row), &operands![b, 4, a])));
+        all.extend(
+            [Hex::LoadB, Hex::LoadUb, Hex::LoadH, Hex::LoadUh, Hex::LoadW]
+                .map(|hex| hex.with(&[a], &operands![b, 4])),
+        );
+        all.extend([Hex::StoreB, Hex::StoreH, Hex::StoreW].map(|hex| Inst::new(hex, &operands![b, 4, a])));
         all.extend(
             [Hex::Move, Hex::Sxth, Hex::Sxtb, Hex::Zxth, Hex::Zxtb].map(|hex| hex.with(&[a], &[b.into()])),
         );

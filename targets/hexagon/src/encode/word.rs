@@ -3,9 +3,8 @@
 //! A pattern has a character for each bit, highest first: `a` for the bits of operand 0, `b` for operand 1 and
 //! so on, `P` for the parse bits, and `N`, `W` and `T` for a negated predicate, a new one, and a likely branch.
 
-use std::sync::LazyLock;
-
 use xllc_backend::machine::{Inst, Operand};
+use xllc_backend::table_of;
 use xllc_ir::Block;
 
 use crate::instructions::{Hex, Modifiers, is_extended};
@@ -13,27 +12,35 @@ use crate::packet::new_value_operand;
 use crate::registers::{FIRST_PREDICATE, is_predicate};
 
 /// A pattern, as a mask for each character.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Pattern {
     pub ones: u32,
     pub operands: [u32; 7],
     modifiers: [u32; 3],
 }
 
-const MODIFIERS: [(u8, u32); 3] =
-    [(b'N', Modifiers::NEGATED), (b'W', Modifiers::NEW_PREDICATE), (b'T', Modifiers::LIKELY)];
+/// What `N`, `W` and `T` stand for.
+const MODIFIERS: [u32; 3] = [Modifiers::NEGATED, Modifiers::NEW_PREDICATE, Modifiers::LIKELY];
 
-static PATTERNS: LazyLock<Vec<Pattern>> =
-    LazyLock::new(|| Hex::ALL.iter().map(|hex| Pattern::parse(hex.row().encoding)).collect());
+static PATTERNS: [Pattern; Hex::COUNT] =
+    table_of!(Hex::COUNT, |row| Pattern::parse(Hex::ALL[row].row().encoding));
 
 impl Pattern {
-    pub fn parse(text: &str) -> Self {
-        let mask = |wanted: u8| text.bytes().fold(0, |mask, letter| mask << 1 | u32::from(letter == wanted));
-        Self {
-            ones: mask(b'1'),
-            operands: std::array::from_fn(|index| mask(b'a' + index as u8)),
-            modifiers: MODIFIERS.map(|each| mask(each.0)),
+    pub const fn parse(text: &str) -> Self {
+        let mut pattern = Self { ones: 0, operands: [0; _], modifiers: [0; _] };
+        let (mut rest, mut bit) = (text.as_bytes(), 1u64);
+        while let [higher @ .., letter] = rest {
+            match *letter {
+                b'1' => pattern.ones |= bit as u32,
+                b'a'..=b'g' => pattern.operands[(*letter - b'a') as usize] |= bit as u32,
+                b'N' => pattern.modifiers[0] |= bit as u32,
+                b'W' => pattern.modifiers[1] |= bit as u32,
+                b'T' => pattern.modifiers[2] |= bit as u32,
+                _ => {}
+            }
+            (rest, bit) = (higher, bit << 1);
         }
+        pattern
     }
 }
 
@@ -54,7 +61,7 @@ pub fn encode(inst: &Inst, new_value: u32, distance: impl Fn(Block) -> i64) -> O
     let hex = Hex::of(inst).filter(|hex| !hex.row().encoding.is_empty())?;
     let (pattern, syntax) = (&PATTERNS[hex as usize], hex.syntax());
     let (mut word, mut extender) = (pattern.ones, None);
-    for ((_, modifier), mask) in MODIFIERS.into_iter().zip(pattern.modifiers) {
+    for (modifier, mask) in MODIFIERS.into_iter().zip(pattern.modifiers) {
         word |= if inst.modifiers & modifier != 0 { mask } else { 0 };
     }
     for (index, (&operand, field)) in inst.operands.iter().zip(&syntax.fields).enumerate() {

@@ -6,16 +6,17 @@
 //! Operands come in this order: the results, then the others as they first appear, and last the `Pv` of a
 //! leading `if (Pv)`. Negation, `.new` and hints are [`Modifiers`].
 
+pub mod accesses;
 mod dsp;
+pub mod families;
 mod syntax;
 mod table;
-
-use std::sync::LazyLock;
 
 use xllc_backend::machine::{
     Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, Reg, Traits, Unit,
 };
 use xllc_backend::subtarget::Features;
+use xllc_backend::{instruction_table, table_of};
 
 pub use syntax::{Field, Piece, Syntax};
 pub use table::Hex;
@@ -149,36 +150,17 @@ pub struct Row {
     pub intrinsics: &'static [&'static str],
 }
 
-/// How many rows selection uses. The rest are read only for a module that calls Hexagon's intrinsics.
-const SELECTED: usize = Hex::SetStackPointer as usize + 1;
+#[allow(long_running_const_eval, reason = "there are over a thousand rows to read")]
+static SYNTAX: [Syntax; Hex::COUNT] = table_of!(Hex::COUNT, |row| Syntax::parse(table::ROWS[row].syntax));
 
-static SYNTAX: [LazyLock<Vec<Syntax>>; 2] =
-    [LazyLock::new(|| parse(&Hex::ALL[..SELECTED])), LazyLock::new(|| parse(&Hex::ALL[SELECTED..]))];
-pub static ISA: LazyLock<Isa> = LazyLock::new(|| describe(&Hex::ALL[..SELECTED]));
-pub static ISA_WITH_INTRINSICS: LazyLock<Isa> = LazyLock::new(|| describe(Hex::ALL));
-
-fn parse(rows: &[Hex]) -> Vec<Syntax> {
-    rows.iter().map(|hex| Syntax::parse(hex.row().syntax)).collect()
-}
-
-fn describe(rows: &[Hex]) -> Isa {
-    let info = |&hex: &Hex| {
-        let (row, (implicit_uses, implicit_defs)) = (hex.row(), hex.implicit());
-        let traits = row.traits | row.kind.traits();
-        InstInfo {
-            name: row.name,
-            traits,
-            needs: row.needs,
-            latency: row.kind.latency(),
-            operands: hex.syntax().kinds.clone(),
-            implicit_uses,
-            implicit_defs,
-        }
-    };
-    let mut isa = Isa::new(&BANKS, &CLASSES, rows.iter().map(info), invert_branch);
-    isa.issue_width = 3;
-    isa
-}
+pub static ISA: Isa = Isa {
+    banks: &BANKS,
+    classes: &CLASSES,
+    instructions: instruction_table!(Hex::COUNT, |row| Hex::ALL[row].info()),
+    row_name: |row| table::ROWS[row].name,
+    invert_branch,
+    issue_width: 3,
+};
 
 fn invert_branch(branch: &mut Inst) -> bool {
     let invertible = branch.is(Hex::IfJump);
@@ -194,6 +176,8 @@ impl From<Hex> for Opcode {
 }
 
 impl Hex {
+    pub const COUNT: usize = Self::ALL.len();
+
     /// `None` for an opcode that all targets share.
     #[inline]
     pub fn of(inst: &Inst) -> Option<Hex> {
@@ -201,27 +185,36 @@ impl Hex {
     }
 
     #[inline]
-    pub fn row(self) -> &'static Row {
+    pub const fn row(self) -> &'static Row {
         &table::ROWS[self as usize]
     }
 
     #[inline]
-    pub fn syntax(self) -> &'static Syntax {
-        SYNTAX[0].get(self as usize).unwrap_or_else(|| &SYNTAX[1][self as usize - SELECTED])
+    pub const fn syntax(self) -> &'static Syntax {
+        &SYNTAX[self as usize]
     }
 
-    /// A later row of the same family, whose rows the table keeps in order.
-    pub fn plus(self, rows: usize) -> Hex {
-        Hex::ALL[self as usize + rows]
+    /// The text of a [`Piece::Text`].
+    #[inline]
+    pub fn text(self, start: u8, end: u8) -> &'static str {
+        &self.row().syntax[start.into()..end.into()]
     }
 
-    /// How many rows after `first` it is, if fewer than `count`.
-    pub fn index_from(self, first: Hex, count: usize) -> Option<usize> {
-        (self as usize).checked_sub(first as usize).filter(|&index| index < count)
+    const fn info(self) -> InstInfo {
+        let (row, (uses, defs)) = (self.row(), self.implicit());
+        let traits = row.traits.union(row.kind.traits());
+        InstInfo {
+            traits,
+            needs: row.needs,
+            latency: row.kind.latency(),
+            operands: self.syntax().kinds,
+            ..InstInfo::PLAIN
+        }
+        .with_implicit(uses, defs)
     }
 
     /// The units that it reads, and those that it writes, without naming them.
-    fn implicit(self) -> (&'static [Unit], &'static [Unit]) {
+    const fn implicit(self) -> (&'static [Unit], &'static [Unit]) {
         match self {
             Hex::AllocFrame => (&[29, 30, 31], &[29, 30]),
             Hex::DeallocFrame | Hex::DeallocReturn | Hex::IfDeallocReturn => (&[30], &[29, 30, 31]),

@@ -1,7 +1,6 @@
-//! Reads a row's syntax into operands, and into pieces for the printer.
+//! Reads a row's syntax into operands, and into pieces for the printer. It runs at compile time.
 
-use smallvec::SmallVec;
-use xllc_backend::machine::{Constraint, OperandKind};
+use xllc_backend::machine::{Class, Constraint, InstInfo, OperandKind, OperandKinds, ShortList};
 
 use crate::registers::{PAIR, PREDICATE, WORD};
 
@@ -15,7 +14,7 @@ pub struct Field {
 }
 
 impl Field {
-    pub fn range(self) -> (i64, i64) {
+    pub const fn range(self) -> (i64, i64) {
         let count = 1i64 << self.bits;
         let least = if self.signed { -count / 2 } else { 0 };
         (least << self.shift, (least + count - 1) << self.shift)
@@ -28,138 +27,213 @@ impl Field {
     }
 }
 
+/// The number in most of them is an operand's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Piece {
-    Text(&'static str),
-    Register(usize),
-    Immediate(usize),
-    Target(usize),
+    /// These bytes of the row's syntax.
+    Text {
+        start: u8,
+        end: u8,
+    },
+    Register(u8),
+    Immediate(u8),
+    Target(u8),
     /// `if (`, and `!` if it is negated.
     If,
     /// The predicate, and `.new` if it is.
-    Condition(usize),
+    Condition(u8),
     /// `:t` or `:nt`
     Hint,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Syntax {
-    pub pieces: SmallVec<[Piece; 10]>,
-    pub kinds: Vec<OperandKind>,
+    pub pieces: ShortList<Piece, 16>,
+    pub kinds: OperandKinds,
     /// For each operand that has one.
-    pub fields: SmallVec<[Option<Field>; 6]>,
+    pub fields: ShortList<Option<Field>, 8>,
     pub extendable: Option<(usize, Field)>,
     /// The operand that is the predicate of `if (Pv)`.
     pub condition: Option<usize>,
 }
 
-/// The length of the register's name at the start of `text`.
-fn register_length(text: &[u8]) -> Option<usize> {
-    match text {
-        [b'R', one, other, ..] if one == other && one.is_ascii_lowercase() => Some(3),
-        [b'R' | b'P', letter, ..] if letter.is_ascii_lowercase() => Some(2),
-        _ => None,
+/// A register in the syntax, such as `Rs`, `Rdd` or `Pu`.
+#[derive(Clone, Copy)]
+struct Name {
+    class: Class,
+    letter: u8,
+    length: usize,
+}
+
+impl Name {
+    const fn at_start_of(text: &[u8]) -> Option<Self> {
+        let (class, letter, length) = match *text {
+            [b'R', letter @ b'a'..=b'z', again, ..] if again == letter => (PAIR, letter, 3),
+            [b'R', letter @ b'a'..=b'z', ..] => (WORD, letter, 2),
+            [b'P', letter @ b'a'..=b'z', ..] => (PREDICATE, letter, 2),
+            _ => return None,
+        };
+        Some(Self { class, letter, length })
+    }
+
+    /// Its place in a table of all names.
+    const fn index(self) -> usize {
+        26 * self.class.0 as usize + (self.letter - b'a') as usize
     }
 }
 
-fn number(text: &[u8], at: &mut usize) -> u8 {
-    let digits = text[*at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    *at += digits;
-    text[*at - digits..*at].iter().fold(0, |value, digit| 10 * value + (digit - b'0'))
+struct Parser {
+    text: &'static [u8],
+    at: usize,
+    syntax: Syntax,
+    /// The first operand that has each name.
+    operands: [Option<u8>; 3 * 26],
 }
 
 impl Syntax {
-    pub fn parse(whole: &'static str) -> Self {
-        let guarded = whole.strip_prefix("if (Pv) ");
-        let source = guarded.unwrap_or(whole);
-        let text = source.as_bytes();
-        let class = |name: &[u8]| match name {
-            [b'P', _] => PREDICATE,
-            [_, _] => WORD,
-            _ => PAIR,
+    pub const fn parse(text: &'static str) -> Self {
+        const GUARD: &str = "if (Pv) ";
+        let syntax = Self {
+            pieces: ShortList::empty(Piece::If),
+            kinds: InstInfo::PLAIN.operands,
+            fields: ShortList::empty(None),
+            extendable: None,
+            condition: None,
         };
-        let mut this = Self::default();
-        // The names of the operands so far; a register that is read and written comes twice.
-        let mut names = SmallVec::<[&[u8]; 6]>::new();
-        for at in 0..text.len() {
-            let Some(name) = register_length(&text[at..]).map(|length| &text[at..at + length]) else {
-                continue;
-            };
-            if matches!(name[1], b'd' | b'e' | b'x') && !names.contains(&name) {
-                names.push(name);
-                this.add(OperandKind::Def(class(name), Constraint::Any), None);
-            }
+        let mut parser = Parser { text: text.as_bytes(), at: 0, syntax, operands: [None; _] };
+        parser.add_results();
+        let is_guarded = matches!(parser.text, [b'i', b'f', b' ', b'(', b'P', b'v', ..]);
+        if is_guarded {
+            let closing = Piece::Text { start: GUARD.len() as u8 - 2, end: GUARD.len() as u8 };
+            parser.syntax.pieces = parser.syntax.pieces.with(&[Piece::If, Piece::Condition(0), closing]);
+            parser.at = GUARD.len();
         }
-        let (mut at, mut literal) = (0, 0);
-        while at < text.len() {
-            let start = at;
-            let piece = if let Some(length) = register_length(&text[at..]) {
-                let name = &text[at..at + length];
-                at += length;
-                let known = names.iter().position(|each| *each == name);
-                if known.is_none()
-                    || name[1] == b'x' && names.iter().filter(|each| **each == name).count() == 1
-                {
-                    if let Some(def) = known {
-                        this.kinds[def] = OperandKind::Def(class(name), Constraint::Tied(names.len() as u8));
-                    }
-                    names.push(name);
-                    this.add(OperandKind::Use(class(name)), None);
-                }
-                Piece::Register(known.unwrap_or(names.len() - 1))
-            } else if let [b'#', sign @ (b's' | b'S' | b'u' | b'U'), ..] = text[at..] {
-                at += 2;
-                let mut field = Field {
-                    signed: sign | 32 == b's',
-                    bits: number(text, &mut at),
-                    shift: 0,
-                    extendable: false,
-                };
-                if matches!(text[at..], [b':', b'0'..=b'9', ..]) {
-                    at += 1;
-                    field.shift = number(text, &mut at);
-                }
-                field.extendable = text.get(at) == Some(&b'*');
-                at += usize::from(field.extendable);
-                let ((min, max), shift) = if field.extendable {
-                    ((i32::MIN.into(), u32::MAX.into()), 0)
-                } else {
-                    (field.range(), field.shift)
-                };
-                this.extendable = this.extendable.or(field.extendable.then_some((names.len(), field)));
-                names.push(b"");
-                Piece::Immediate(this.add(OperandKind::Imm { min, max, shift }, Some(field)))
-            } else if text[at] == b'@' {
-                at += 1;
-                let field = Field { signed: true, bits: number(text, &mut at), shift: 2, extendable: false };
-                names.push(b"");
-                Piece::Target(this.add(OperandKind::Other, Some(field)))
-            } else if text[at..].starts_with(b":hint") {
-                at += 5;
-                Piece::Hint
-            } else if text[at..].starts_with(b"if (") {
-                at += 4;
-                Piece::If
-            } else {
-                at += 1;
-                continue;
-            };
-            this.pieces.extend((literal < start).then(|| Piece::Text(&source[literal..start])));
-            this.pieces.push(piece);
-            literal = at;
+        parser.add_pieces();
+        if is_guarded {
+            let condition = parser.add(OperandKind::Use(PREDICATE), None);
+            parser.syntax.condition = Some(condition as usize);
+            parser.syntax.pieces.as_mut_slice()[1] = Piece::Condition(condition);
         }
-        this.pieces.extend((literal < at).then(|| Piece::Text(&source[literal..])));
-        if guarded.is_some() {
-            let condition = this.add(OperandKind::Use(PREDICATE), None);
-            this.condition = Some(condition);
-            this.pieces.insert_from_slice(0, &[Piece::If, Piece::Condition(condition), Piece::Text(") ")]);
-        }
-        this
+        parser.syntax
+    }
+}
+
+impl Parser {
+    const fn rest(&self) -> &'static [u8] {
+        self.text.split_at(self.at).1
     }
 
-    fn add(&mut self, kind: OperandKind, field: Option<Field>) -> usize {
-        self.kinds.push(kind);
-        self.fields.push(field);
-        self.kinds.len() - 1
+    const fn add(&mut self, kind: OperandKind, field: Option<Field>) -> u8 {
+        self.syntax.kinds.push(kind);
+        self.syntax.fields.push(field);
+        self.syntax.kinds.as_slice().len() as u8 - 1
+    }
+
+    const fn add_results(&mut self) {
+        let mut rest = self.text;
+        while let [_, later @ ..] = rest {
+            if let [b'R' | b'P', b'd' | b'e' | b'x', ..] = rest
+                && let Some(name) = Name::at_start_of(rest)
+                && self.operands[name.index()].is_none()
+            {
+                self.operands[name.index()] =
+                    Some(self.add(OperandKind::Def(name.class, Constraint::Any), None));
+            }
+            rest = later;
+        }
+    }
+
+    const fn add_pieces(&mut self) {
+        let mut literal = self.at;
+        while self.at < self.text.len() {
+            let start = self.at;
+            let Some(piece) = self.piece() else {
+                self.at += 1;
+                continue;
+            };
+            self.add_text(literal, start);
+            self.syntax.pieces.push(piece);
+            literal = self.at;
+        }
+        self.add_text(literal, self.at);
+    }
+
+    const fn add_text(&mut self, start: usize, end: usize) {
+        if start < end {
+            self.syntax.pieces.push(Piece::Text { start: start as u8, end: end as u8 });
+        }
+    }
+
+    /// Takes the piece that starts here, unless that is plain text.
+    const fn piece(&mut self) -> Option<Piece> {
+        Some(match self.rest() {
+            [b'R' | b'P', b'a'..=b'z', ..] => Piece::Register(self.register()),
+            [b'#', sign @ (b's' | b'S' | b'u' | b'U'), ..] => {
+                self.at += 2;
+                Piece::Immediate(self.immediate(matches!(sign, b's' | b'S')))
+            }
+            [b'@', ..] => {
+                self.at += 1;
+                let field = Field { signed: true, bits: self.number(), shift: 2, extendable: false };
+                Piece::Target(self.add(OperandKind::Other, Some(field)))
+            }
+            [b':', b'h', b'i', b'n', b't', ..] => {
+                self.at += 5;
+                Piece::Hint
+            }
+            [b'i', b'f', b' ', b'(', ..] => {
+                self.at += 4;
+                Piece::If
+            }
+            _ => return None,
+        })
+    }
+
+    const fn register(&mut self) -> u8 {
+        let name = Name::at_start_of(self.rest()).expect("a register");
+        self.at += name.length;
+        let Some(known) = self.operands[name.index()] else {
+            let new = self.add(OperandKind::Use(name.class), None);
+            self.operands[name.index()] = Some(new);
+            return new;
+        };
+        // A register that is read and written is two operands.
+        let is_untied =
+            matches!(self.syntax.kinds.as_slice()[known as usize], OperandKind::Def(_, Constraint::Any));
+        if name.letter == b'x' && is_untied {
+            let read = self.add(OperandKind::Use(name.class), None);
+            self.syntax.kinds.as_mut_slice()[known as usize] =
+                OperandKind::Def(name.class, Constraint::Tied(read));
+        }
+        known
+    }
+
+    const fn immediate(&mut self, signed: bool) -> u8 {
+        let mut field = Field { signed, bits: self.number(), shift: 0, extendable: false };
+        if let [b':', b'0'..=b'9', ..] = self.rest() {
+            self.at += 1;
+            field.shift = self.number();
+        }
+        let [b'*', ..] = self.rest() else {
+            let (min, max) = field.range();
+            return self
+                .add(OperandKind::Imm { min: min as i32, max: max as u32, shift: field.shift }, Some(field));
+        };
+        self.at += 1;
+        field.extendable = true;
+        let index = self.add(OperandKind::Imm { min: i32::MIN, max: u32::MAX, shift: 0 }, Some(field));
+        if self.syntax.extendable.is_none() {
+            self.syntax.extendable = Some((index as usize, field));
+        }
+        index
+    }
+
+    const fn number(&mut self) -> u8 {
+        let mut value = 0;
+        while let [digit @ b'0'..=b'9', ..] = self.rest() {
+            value = 10 * value + (*digit - b'0');
+            self.at += 1;
+        }
+        value
     }
 }

@@ -90,7 +90,7 @@ super::dsp::rows_and_then_dsp! {
     IfAsrh "if (Pv) Rd = asrh(Rs)" Alu32 "01110000001bbbbbPP10NWcc000aaaaa";
     IfCombine "if (Pv) Rdd = combine(Rs,Rt)" Alu32 "11111101000bbbbbPPWcccccNddaaaaa";
 
-    // Compares. Each family has eq, gt and gtu in that order.
+    // Compares.
     CmpEq "Pd = cmp.eq(Rs,Rt)" Alu32 "11110010000bbbbbPP0ccccc000000aa" = C2_cmpeq;
     CmpGt "Pd = cmp.gt(Rs,Rt)" Alu32 "11110010010bbbbbPP0ccccc000000aa" = C2_cmpgt;
     CmpGtu "Pd = cmp.gtu(Rs,Rt)" Alu32 "11110010011bbbbbPP0ccccc000000aa" = C2_cmpgtu;
@@ -139,7 +139,7 @@ super::dsp::rows_and_then_dsp! {
     PredicateTrue "Pd = or(Pd,!Pd)" Logic "01101011111000aaPP0000aa000000aa" [REMATERIALIZE];
     PredicateFalse "Pd = and(Pd,!Pd)" Logic "01101011011000aaPP0000aa000000aa" [REMATERIALIZE];
 
-    // Shifts. Each family has asl, lsr and asr in that order; accumulations go +=, -=, &=, |=, ^=.
+    // Shifts.
     ShlImm "Rd = asl(Rs,#u5)" Xtype "10001100000bbbbbPP0ccccc010aaaaa" = S2_asl_i_r;
     LsrImm "Rd = lsr(Rs,#u5)" Xtype "10001100000bbbbbPP0ccccc001aaaaa" = S2_lsr_i_r;
     AsrImm "Rd = asr(Rs,#u5)" Xtype "10001100000bbbbbPP0ccccc000aaaaa" = S2_asr_i_r;
@@ -318,7 +318,7 @@ super::dsp::rows_and_then_dsp! {
     MulSubWide "Rxx -= mpy(Rs,Rt)" Multiply "11100111001cccccPP0ddddd000aaaaa" = M2_dpmpyss_nac_s0;
     MulSubWideUnsigned "Rxx -= mpyu(Rs,Rt)" Multiply "11100111011cccccPP0ddddd000aaaaa" = M2_dpmpyuu_nac_s0;
 
-    // Floating point. Compares have eq, gt, ge and uo in that order.
+    // Floating point.
     FloatAdd "Rd = sfadd(Rs,Rt)" Float "11101011000bbbbbPP0ccccc000aaaaa" = F2_sfadd;
     FloatSub "Rd = sfsub(Rs,Rt)" Float "11101011000bbbbbPP0ccccc001aaaaa" = F2_sfsub;
     FloatMul "Rd = sfmpy(Rs,Rt)" Float "11101011010bbbbbPP0ccccc000aaaaa" = F2_sfmpy;
@@ -367,7 +367,7 @@ super::dsp::rows_and_then_dsp! {
     DoubleToLong "Rdd = convert_df2d(Rss):chop" Float "10000000111bbbbbPP000000110aaaaa" = F2_conv_df2d_chop;
     DoubleToUnsignedLong "Rdd = convert_df2ud(Rss):chop" Float "10000000111bbbbbPP000000111aaaaa" = F2_conv_df2ud_chop;
 
-    // Loads. Each family has b, ub, h, uh, w and d in that order.
+    // Loads.
     LoadB "Rd = memb(Rs+#s11*)" Load "10010cc1000bbbbbPPcccccccccaaaaa" => IfLoadB;
     LoadUb "Rd = memub(Rs+#s11*)" Load "10010cc1001bbbbbPPcccccccccaaaaa" => IfLoadUb;
     LoadH "Rd = memh(Rs+#s11:1*)" Load "10010cc1010bbbbbPPcccccccccaaaaa" => IfLoadH;
@@ -423,7 +423,7 @@ super::dsp::rows_and_then_dsp! {
     IfLoadWStepping "if (Pv) Rd = memw(Rx++#s4:2)" Load "10011011100bbbbbPP1WNeeddddaaaaa";
     IfLoadDStepping "if (Pv) Rdd = memd(Rx++#s4:3)" Load "10011011110bbbbbPP1WNeeddddaaaaa";
 
-    // Stores. Each family has b, h, w and d in that order.
+    // Stores.
     StoreB "memb(Rs+#s11*) = Rt" Store "10100bb1000aaaaaPPbcccccbbbbbbbb" => IfStoreB;
     StoreH "memh(Rs+#s11:1*) = Rt" Store "10100bb1010aaaaaPPbcccccbbbbbbbb" => IfStoreH;
     StoreW "memw(Rs+#s11:2*) = Rt" Store "10100bb1100aaaaaPPbcccccbbbbbbbb" => IfStoreW;
@@ -468,7 +468,7 @@ super::dsp::rows_and_then_dsp! {
     IfStoreWImm "if (Pv) memw(Rs+#u6:2) = #S6*" Store "0011100WN10aaaaaPPcbbbbbbddccccc";
     StoreHighHalf "memh(Rs+#s11:1*) = Rt.h" Store "10100bb1011aaaaaPPbcccccbbbbbbbb";
 
-    // Operations on memory. Each family has b, h and w in that order.
+    // Operations on memory.
     MemoryBAdd "memb(Rs+#u6*) += Rt" MemoryOp "00111110000aaaaaPP0bbbbbb00ccccc";
     MemoryHAdd "memh(Rs+#u6:1*) += Rt" MemoryOp "00111110001aaaaaPP0bbbbbb00ccccc";
     MemoryWAdd "memw(Rs+#u6:2*) += Rt" MemoryOp "00111110010aaaaaPP0bbbbbb00ccccc";

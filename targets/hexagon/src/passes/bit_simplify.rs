@@ -9,7 +9,8 @@ use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
-use crate::instructions::Hex;
+use crate::instructions::accesses::Accesses;
+use crate::instructions::{Hex, Kind};
 use crate::packet::stored_operand;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,9 +64,16 @@ fn taken_bits(inst: &Inst) -> Option<(u8, u8, bool)> {
 
 /// How many bits an instruction's own result has, and whether the rest repeat its sign.
 fn own_bits(hex: Hex) -> Option<(u8, bool)> {
-    let load = hex.index_from(Hex::LoadB, 24).map(|row| row % 6);
-    let row = load.or(hex.index_from(Hex::SaturateByte, 4)).or(hex.index_from(Hex::AddHalves, 2).map(|_| 2));
-    row.filter(|&row| row < 4).map(|row| (8 << (row / 2), row % 2 == 0))
+    match hex {
+        Hex::SaturateByte => Some((8, true)),
+        Hex::SaturateUnsignedByte => Some((8, false)),
+        Hex::SaturateHalf | Hex::AddHalves | Hex::SubHalves => Some((16, true)),
+        Hex::SaturateUnsignedHalf => Some((16, false)),
+        _ if hex.row().kind != Kind::Load => None,
+        _ => Accesses::of(hex)
+            .filter(|(loads, _)| loads.bytes < 4)
+            .map(|(loads, _)| (8 * loads.bytes, loads.is_signed)),
+    }
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
@@ -117,7 +125,7 @@ fn look_through(inst: &mut Inst, hex: Hex, origins: &Origins) -> Option<()> {
             }
         }
         _ => {
-            let (index, bits) = (stored_operand(hex)?, 8 << (hex.index_from(Hex::StoreB, 16)? % 4));
+            let (index, bits) = (stored_operand(hex)?, 8 * Accesses::of(hex)?.0.bytes);
             let field = Some(origins.of(inst.reg(index))).filter(|field| bits < 32 && field.width >= bits)?;
             if field.offset == 16 && hex == Hex::StoreH {
                 inst.opcode = Hex::StoreHighHalf.into();

@@ -7,6 +7,7 @@ use xllc_backend::machine::{Inst, MachineFunction, Operand, Tour, Traits, insert
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
+use crate::instructions::accesses::{Accesses, Mode};
 use crate::instructions::{Hex, is_extended};
 use crate::registers::WORD;
 
@@ -52,24 +53,18 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 
 fn extended_access(inst: &Inst, index: usize) -> Option<Access> {
     let hex = Hex::of(inst).filter(|_| inst.memory.is_some())?;
-    let families = [(Hex::LoadB, Hex::LoadBAbsolute, 6), (Hex::StoreB, Hex::StoreBAbsolute, 4)];
+    let (rows, mode) = Accesses::of(hex)?;
     let at = inst.defs().count();
-    families.into_iter().find_map(|(first, absolute, count)| {
-        match (inst.operands[at], hex.index_from(absolute, count)) {
-            (Operand::Symbol { symbol, offset, relocation: 0 }, Some(row)) => Some(Access {
-                index,
-                root: Operand::symbol(symbol, 0),
-                offset: offset.into(),
-                plain: first.plus(row),
-            }),
-            (root @ Operand::Use(reg, _), _)
-                if hex.index_from(first, count).is_some() && is_extended(inst) && !reg.is_physical() =>
-            {
-                Some(Access { index, root, offset: inst.operands[at + 1].imm()?, plain: hex })
-            }
-            _ => None,
+    let (root, offset) = match (mode, inst.operands[at]) {
+        (Mode::Absolute, Operand::Symbol { symbol, offset, relocation: 0 }) => {
+            (Operand::symbol(symbol, 0), offset.into())
         }
-    })
+        (Mode::Offset, root @ Operand::Use(reg, _)) if is_extended(inst) && !reg.is_physical() => {
+            (root, inst.operands[at + 1].imm()?)
+        }
+        _ => return None,
+    };
+    Some(Access { index, root, offset, plain: rows.in_mode(Mode::Offset) })
 }
 
 /// Takes the first access off the list, with those that can share its base, and returns what makes the base.

@@ -7,6 +7,7 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
 use super::relax::{extents, reaches};
+use crate::instructions::families::{Compares, Relation};
 use crate::instructions::{Hex, Kind, Modifiers, condition_of, kind_of};
 use crate::packet::{Resources, new_value_of, packet_start};
 
@@ -71,25 +72,22 @@ fn new_value_form(
     if hex == Hex::TestBitImm && right == 0.into() && is_new(left) {
         return Some((Hex::JumpNewLowBit, operands![left].into(), false));
     }
-    let index = hex.index_from(Hex::CmpEq, 12)?;
-    let row = index % 3;
+    let (rows, is_negated) = Compares::of_words(hex)?;
     let (hex, operands) = match right {
         Operand::Imm(number @ 0..32) if is_new(left) => {
-            (Hex::JumpNewEqImm.plus(row), operands![left, number].into())
+            (rows.jump.on_number(), operands![left, number].into())
         }
-        Operand::Imm(-1) if is_new(left) && row < 2 => {
-            (Hex::JumpNewEqMinusOne.plus(row), operands![left].into())
-        }
+        Operand::Imm(-1) if is_new(left) => (rows.jump_at_minus_one?, operands![left].into()),
         Operand::Use(right, _) if is_new(left) && is_old(right) => {
-            (Hex::JumpNewEq.plus(row), operands![left, right].into())
+            (rows.jump.on_register(), operands![left, right].into())
         }
-        Operand::Use(right, _) if is_new(right) && is_old(left) && row == 0 => {
+        Operand::Use(right, _) if is_new(right) && is_old(left) && rows.relation == Relation::Equal => {
             (Hex::JumpNewEq, operands![right, left].into())
         }
         Operand::Use(right, _) if is_new(right) && is_old(left) => {
-            (Hex::JumpGtNew.plus(row - 1), operands![left, right].into())
+            (rows.jump_on_right?, operands![left, right].into())
         }
         _ => return None,
     };
-    Some((hex, operands, index >= 6))
+    Some((hex, operands, is_negated))
 }

@@ -70,7 +70,12 @@ fn take_opposite(inst: &mut Inst, index: usize, source: Reg) {
         Some(hex) if hex.syntax().condition == Some(index) => inst.modifiers ^= Modifiers::NEGATED,
         Some(hex @ (Hex::Mux | Hex::MuxRegImm | Hex::MuxImmReg)) => {
             inst.operands.swap(2, 3);
-            inst.opcode = [Hex::Mux, Hex::MuxImmReg, Hex::MuxRegImm][hex as usize - Hex::Mux as usize].into();
+            let swapped = match hex {
+                Hex::MuxRegImm => Hex::MuxImmReg,
+                Hex::MuxImmReg => Hex::MuxRegImm,
+                _ => hex,
+            };
+            inst.opcode = swapped.into();
         }
         _ => return,
     }

@@ -6,6 +6,7 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
 use crate::instructions::Hex;
+use crate::instructions::accesses::{Accesses, Mode};
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
@@ -74,10 +75,7 @@ fn merge(
 
 fn stepping(access: &Inst, pointer: Reg, next: Reg, step: i64) -> Option<Inst> {
     let plain = Hex::of(access)?;
-    let families = [(Hex::LoadB, Hex::LoadBStepping, 6), (Hex::StoreB, Hex::StoreBStepping, 4)];
-    let hex = families
-        .into_iter()
-        .find_map(|(first, stepping, count)| Some(stepping.plus(plain.index_from(first, count)?)))?;
+    let hex = Accesses::of(plain).filter(|each| each.1 == Mode::Offset)?.0.in_mode(Mode::Stepping);
     let mut defs: Vec<Reg> = access.defs().collect();
     let rest = &access.operands[defs.len()..];
     defs.push(next);

@@ -9,6 +9,7 @@ use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Tour};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
+use crate::instructions::families::{is_loop_start, is_mux};
 use crate::instructions::{Hex, Kind, Modifiers, is_extended, kind_of};
 
 /// Scheduling moves a loop set-up within its block, and a branch counts from the start of its packet.
@@ -47,7 +48,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 }
 
 pub fn is_loop_setup(inst: &Inst) -> bool {
-    Hex::of(inst).is_some_and(|hex| hex.index_from(Hex::Loop0, 4).is_some())
+    Hex::of(inst).is_some_and(is_loop_start)
 }
 
 /// The most bytes that an instruction will take.
@@ -55,9 +56,7 @@ pub fn size_bound(inst: &Inst) -> i64 {
     match Hex::of(inst) {
         // A short packet that ends a loop is padded.
         Some(Hex::EndLoop0 | Hex::EndLoop1) => 12,
-        Some(hex) => {
-            4 * (1 + i64::from(is_extended(inst)) + i64::from(hex.index_from(Hex::Mux, 4).is_some()))
-        }
+        Some(hex) => 4 * (1 + i64::from(is_extended(inst)) + i64::from(is_mux(hex))),
         None if inst.is(Opcode::INLINE_ASM) => {
             inst.operands.last().and_then(|operand| operand.imm()).unwrap_or(0)
         }

@@ -4,9 +4,10 @@
 use cranelift_entity::EntityRef;
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Tour};
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::Result;
+use xllc_ir::{Op, Result};
 
 use crate::instructions::Hex;
+use crate::instructions::families::Logic;
 use crate::registers::WORD;
 
 /// What is known of a register: a word's constant, or a pair's halves as constants or registers.
@@ -14,7 +15,7 @@ type Halves = [Operand; 2];
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    let is_logic = |inst: &Inst| Hex::of(inst).and_then(|hex| hex.index_from(Hex::AndPair, 3));
+    let is_logic = |inst: &Inst| Hex::of(inst).and_then(Logic::of_pair);
     if !function.instructions().any(|inst| is_logic(inst).is_some()) {
         return Ok(());
     }
@@ -26,7 +27,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     while let Some(block) = tour.next(function) {
         let mut out = Vec::with_capacity(function[block].insts.len());
         for mut inst in std::mem::take(&mut function[block].insts) {
-            if let Some(row) = is_logic(&inst) {
+            if let Some(rows) = is_logic(&inst) {
                 let apart = [1, 2].map(|index| look_up(&known, inst.reg(index)));
                 let is_trivial =
                     |halves: &Halves| halves.iter().any(|half| matches!(half.imm(), Some(0 | -1)));
@@ -36,7 +37,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                             .unwrap_or([inst.reg(side + 1).low().into(), inst.reg(side + 1).high().into()])
                     });
                     let [low, high] =
-                        [0, 1].map(|half| logic(function, row, left[half], right[half], &mut out));
+                        [0, 1].map(|half| logic(function, rows, left[half], right[half], &mut out));
                     inst = Inst::new(Opcode::COLLECT, &[inst.operands[0], low.into(), high.into()]);
                 }
             }
@@ -65,10 +66,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
-/// `row` counts from `and`, through `or`, to `xor`.
 fn logic(
     function: &mut MachineFunction,
-    row: usize,
+    rows: &Logic,
     mut left: Operand,
     mut right: Operand,
     out: &mut Vec<Inst>,
@@ -82,14 +82,14 @@ fn logic(
         (left, right) = (right, left);
     }
     let left = left.reg().unwrap_or_else(|| emit(Hex::MoveImm, &[left]));
-    match (row, right.imm()) {
-        (_, None) => emit(Hex::And.plus(row), &[left.into(), right]),
-        (0, Some(-1)) | (1 | 2, Some(0)) => left,
-        (0, Some(0)) | (1, Some(-1)) => emit(Hex::MoveImm, &[right]),
-        (0 | 1, _) => emit(Hex::AndImm.plus(row), &[left.into(), right]),
-        _ => {
+    match (rows.op, right.imm(), rows.with_number) {
+        (_, None, _) => emit(rows.word, &[left.into(), right]),
+        (Op::And, Some(-1), _) | (Op::Or | Op::Xor, Some(0), _) => left,
+        (Op::And, Some(0), _) | (Op::Or, Some(-1), _) => emit(Hex::MoveImm, &[right]),
+        (.., Some(hex)) => emit(hex, &[left.into(), right]),
+        (.., None) => {
             let right = emit(Hex::MoveImm, &[right]);
-            emit(Hex::Xor, &[left.into(), right.into()])
+            emit(rows.word, &[left.into(), right.into()])
         }
     }
 }

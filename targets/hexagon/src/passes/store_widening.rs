@@ -5,6 +5,7 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Module, Result, mask, sign_extend};
 
 use crate::instructions::Hex;
+use crate::instructions::accesses::STORE_NUMBER;
 
 /// How many instructions apart the stores may be.
 const REACH: usize = 12;
@@ -31,7 +32,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 
 /// 0 for a constant byte, 1 for a half-word.
 fn narrow_size(inst: &Inst) -> Option<usize> {
-    Hex::of(inst)?.index_from(Hex::StoreBImm, 2)
+    STORE_NUMBER.bytes_of(Hex::of(inst)?).filter(|&bytes| bytes < 4).map(|bytes| bytes.ilog2() as usize)
 }
 
 /// The earlier store that can wait for `later`, and the store that does the work of both.
@@ -62,7 +63,7 @@ fn widen(
                 || function.isa.has(inst, Traits::LOAD | Traits::STORE)
                     && function.memory_of(inst).is_none_or(|other| other.may_alias(moved, module))
         };
-        let (wider, offset) = (Hex::StoreBImm.plus(size + 1), low.operands[1].imm()?);
+        let (wider, offset) = (STORE_NUMBER.of(2 << size), low.operands[1].imm()?);
         let is_possible = memory.access.align() >= 2 * bytes as u64
             && wider.fits(1, offset)
             && !before[index + 1..].iter().any(is_in_the_way);

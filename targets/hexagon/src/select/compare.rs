@@ -7,15 +7,11 @@ use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
 use crate::instructions::Hex;
+use crate::instructions::families::{self, Compares, Relation};
 use crate::registers::PAIR;
 
 /// A predicate register, and whether it holds the opposite of the condition.
 pub(super) type Condition = (Reg, bool);
-
-/// The order of the table's families of compares.
-const EQ: usize = 0;
-const GT: usize = 1;
-const GTU: usize = 2;
 
 impl HexagonSelector<'_> {
     /// A truth for a user that can test either sense.
@@ -47,11 +43,15 @@ impl HexagonSelector<'_> {
             Op::Xor if let Some(inverse) = self.complemented(value) => (self.reg(inverse), true),
             Op::Xor => (self.on(Hex::PredicateXor, body.args::<2>(value)), false),
             Op::And | Op::Or => {
-                let ([left, right], row) = (body.args(value), usize::from(op == Op::Or));
+                let [left, right] = body.args(value);
+                let (plain, with_complement) = match op {
+                    Op::And => (Hex::PredicateAnd, Hex::PredicateAndNot),
+                    _ => (Hex::PredicateOr, Hex::PredicateOrNot),
+                };
                 return Some(match (self.complemented(left), self.complemented(right)) {
-                    (_, Some(inverse)) => self.on(Hex::PredicateAndNot.plus(row), [left, inverse]),
-                    (Some(inverse), _) => self.on(Hex::PredicateAndNot.plus(row), [right, inverse]),
-                    _ => self.on(Hex::PredicateAnd.plus(row), [left, right]),
+                    (_, Some(inverse)) => self.on(with_complement, [left, inverse]),
+                    (Some(inverse), _) => self.on(with_complement, [right, inverse]),
+                    _ => self.on(plain, [left, right]),
                 });
             }
             _ => return None,
@@ -61,11 +61,7 @@ impl HexagonSelector<'_> {
         }
         // Most compares have a negated form, which the one just emitted can become.
         let emitted = (op == Op::ICmp).then(|| Hex::of(self.last())).flatten();
-        let opposite = emitted.and_then(|hex| {
-            let word = hex.index_from(Hex::CmpEq, 6).map(|index| Hex::CmpNotEq.plus(index));
-            word.or(hex.index_from(Hex::TestBit, 4).map(|index| Hex::TestNotBit.plus(index)))
-        });
-        Some(match opposite {
+        Some(match emitted.and_then(families::negation) {
             Some(hex) => {
                 self.last().opcode = hex.into();
                 reg
@@ -81,12 +77,12 @@ impl HexagonSelector<'_> {
         if self.body.is_constant(left) {
             (left, right, predicate) = (right, left, predicate.swapped());
         }
-        let row = if predicate.is_equality() {
-            EQ
+        let rows = if predicate.is_equality() {
+            &families::EQUAL
         } else if predicate.is_signed() {
-            GT
+            &families::GREATER
         } else {
-            GTU
+            &families::ABOVE
         };
         if let Some(number) = self.imm(right) {
             // `x < n` is the opposite of `x > n - 1`.
@@ -96,9 +92,10 @@ impl HexagonSelector<'_> {
                 Sge | Uge => (1, false),
                 Slt | Ult => (1, true),
             };
-            let number = if row == GTU { i64::from(number as u32) } else { number } - less;
-            if number >= if row == GTU { 0 } else { i32::MIN.into() } {
-                let (reg, opposite) = self.compare_with_constant(row, left, number);
+            let number =
+                if rows.relation == Relation::Above { i64::from(number as u32) } else { number } - less;
+            if number >= if rows.relation == Relation::Above { 0 } else { i32::MIN.into() } {
+                let (reg, opposite) = self.compare_with_constant(rows, left, number);
                 return (reg, negated != opposite);
             }
         }
@@ -106,26 +103,26 @@ impl HexagonSelector<'_> {
             (left, right) = (right, left);
         }
         let negated = matches!(predicate, Ne | Sle | Ule | Sge | Uge);
-        let reg = match (self.narrowed(row, left), self.narrowed(row, right)) {
-            _ if self.class_of(left) == PAIR => self.on(Hex::CmpEqPair.plus(row), [left, right]),
+        let reg = match (self.narrowed(rows, left), self.narrowed(rows, right)) {
+            _ if self.class_of(left) == PAIR => self.on(rows.pair, [left, right]),
             (Some((one, bits)), Some((other, same))) if bits == same => {
-                self.on(if bits == 8 { Hex::CmpByteEq } else { Hex::CmpHalfEq }.plus(row), [one, other])
+                self.on(if bits == 8 { rows.byte } else { rows.half }.on_register(), [one, other])
             }
-            _ if row == EQ
+            _ if rows.relation == Relation::Equal
                 && let Some(address) = self.absolute(right, 0) =>
             {
                 let left = self.reg(left);
                 self.emit(Hex::CmpEqImm, &operands![left, address])
             }
-            _ => self.on(Hex::CmpEq.plus(row), [left, right]),
+            _ => self.on(rows.word.on_register(), [left, right]),
         };
         (reg, negated)
     }
 
     /// A value and a width, if `value` extends that byte or half-word in the way that the compare would.
-    fn narrowed(&self, row: usize, value: Value) -> Option<(Value, i64)> {
-        let extension = match row {
-            GT => self.fold_constant(value, Op::SExtInReg),
+    fn narrowed(&self, rows: &Compares, value: Value) -> Option<(Value, i64)> {
+        let extension = match rows.relation {
+            Relation::Greater => self.fold_constant(value, Op::SExtInReg),
             _ => self.fold_constant(value, Op::And).and_then(|(inner, mask)| {
                 [0xff, 0xffff].contains(&mask).then_some((inner, mask.count_ones().into()))
             }),
@@ -133,8 +130,10 @@ impl HexagonSelector<'_> {
         extension.filter(|&(inner, bits)| matches!(bits, 8 | 16) && self.body.ty(inner) == Type::I32)
     }
 
-    fn compare_with_constant(&mut self, row: usize, left: Value, number: i64) -> Condition {
-        if let Some([one, other]) = self.fold(left, Op::And).filter(|_| row == EQ && number == 0) {
+    fn compare_with_constant(&mut self, rows: &Compares, left: Value, number: i64) -> Condition {
+        if let Some([one, other]) =
+            self.fold(left, Op::And).filter(|_| rows.relation == Relation::Equal && number == 0)
+        {
             match self.imm(other).map(|mask| mask as u32) {
                 Some(1)
                     if let Some([source, position]) =
@@ -156,31 +155,33 @@ impl HexagonSelector<'_> {
                 _ => return (self.on(Hex::BitsClear, [one, other]), false),
             }
         }
-        if let Some((inner, bits)) = self.narrowed(row, left) {
-            let hex = if bits == 8 { Hex::CmpByteEqImm } else { Hex::CmpHalfEqImm }.plus(row);
+        if let Some((inner, bits)) = self.narrowed(rows, left) {
+            let hex = if bits == 8 { rows.byte } else { rows.half }.on_number();
             // `cmph.eq` extends the sign, so only small numbers mean the same to it.
-            if hex.fits(2, number) && (row == GT || number >= 0) || row == GTU {
+            if hex.fits(2, number) && (rows.relation == Relation::Greater || number >= 0)
+                || rows.relation == Relation::Above
+            {
                 return (self.on_with(hex, [inner], &[number]), false);
             }
         }
-        (self.on_with(Hex::CmpEqImm.plus(row), [left], &[number]), false)
+        (self.on_with(rows.word.on_number(), [left], &[number]), false)
     }
 
     fn compare_floats(&mut self, compare: Value) -> Condition {
         use FloatPredicate::*;
         let ([left, right], predicate) = (self.body.args(compare), self.body.float_predicate(compare));
-        let first = if self.class_of(left) == PAIR { Hex::DoubleCmpEq } else { Hex::FloatCmpEq };
+        let rows = families::FLOAT_COMPARES.of(self.class_of(left) == PAIR);
         let negated = matches!(predicate, Une | Ule | Ult | Uge | Ugt | Ord | Ueq | True);
         let reg = match if negated { predicate.inverse() } else { predicate } {
-            Oeq => self.on(first, [left, right]),
-            Ogt => self.on(first.plus(1), [left, right]),
-            Oge => self.on(first.plus(2), [left, right]),
-            Olt => self.on(first.plus(1), [right, left]),
-            Ole => self.on(first.plus(2), [right, left]),
-            Uno => self.on(first.plus(3), [left, right]),
+            Oeq => self.on(rows.equal, [left, right]),
+            Ogt => self.on(rows.greater, [left, right]),
+            Oge => self.on(rows.at_least, [left, right]),
+            Olt => self.on(rows.greater, [right, left]),
+            Ole => self.on(rows.at_least, [right, left]),
+            Uno => self.on(rows.unordered, [left, right]),
             One => {
                 let (above, below) =
-                    (self.on(first.plus(1), [left, right]), self.on(first.plus(1), [right, left]));
+                    (self.on(rows.greater, [left, right]), self.on(rows.greater, [right, left]));
                 self.emit(Hex::PredicateOr, &operands![above, below])
             }
             _ => self.emit(Hex::PredicateFalse, &[]),

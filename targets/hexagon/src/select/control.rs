@@ -6,6 +6,7 @@ use xllc_ir::{Op, Result, Value};
 use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
+use crate::instructions::families::LOOP_ENDS;
 use crate::instructions::{Hex, Modifiers};
 use crate::legalize::custom;
 
@@ -19,7 +20,7 @@ impl HexagonSelector<'_> {
                 if body.as_custom(truth).is_some_and(|op| op.id == custom::LOOP_END) {
                     let [level, number] = body.args(truth).map(|each| body.as_signed(each).unwrap_or(0));
                     self.absorb(truth);
-                    self.emit_void(Hex::EndLoop0.plus(level as usize), &operands![targets[0], number]);
+                    self.emit_void(LOOP_ENDS[level as usize], &operands![targets[0], number]);
                 } else {
                     let (condition, negated) = self.condition(truth);
                     self.emit_void(Hex::IfJump, &operands![targets[0], condition]);

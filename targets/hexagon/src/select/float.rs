@@ -7,6 +7,7 @@ use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
 use crate::instructions::Hex;
+use crate::instructions::families::{Conversions, TO_FLOAT, TO_INTEGER};
 use crate::registers::PAIR;
 
 impl HexagonSelector<'_> {
@@ -16,10 +17,8 @@ impl HexagonSelector<'_> {
         let (ty, from, second) =
             (body.ty(value), body.ty(first), body.operands(value).nth(1).unwrap_or(first));
         let pick = |single: Hex, double: Hex| if ty == Type::F64 { double } else { single };
-        let conversion = |float: Type, integer: Type, unsigned: bool| {
-            4 * usize::from(float == Type::F64)
-                + 2 * usize::from(integer == Type::I64)
-                + usize::from(unsigned)
+        let conversion = |rows: Conversions, float: Type, integer: Type| {
+            rows.of(float == Type::F64).of(integer == Type::I64).of(matches!(op, Op::UiToFp | Op::FpToUi))
         };
         Some(match op {
             Op::FAdd | Op::FSub if let Some(reg) = self.contract(value, first, second) => reg,
@@ -46,12 +45,8 @@ impl HexagonSelector<'_> {
             }
             Op::FpExt => self.on(Hex::FloatToDouble, [first]),
             Op::FpTrunc => self.on(Hex::DoubleToFloat, [first]),
-            Op::SiToFp | Op::UiToFp => {
-                self.on(Hex::WordToFloat.plus(conversion(ty, from, op == Op::UiToFp)), [first])
-            }
-            Op::FpToSi | Op::FpToUi => {
-                self.on(Hex::FloatToWord.plus(conversion(from, ty, op == Op::FpToUi)), [first])
-            }
+            Op::SiToFp | Op::UiToFp => self.on(conversion(TO_FLOAT, ty, from), [first]),
+            Op::FpToSi | Op::FpToUi => self.on(conversion(TO_INTEGER, from, ty), [first]),
             _ => return None,
         })
     }

@@ -7,17 +7,12 @@ use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
 use crate::instructions::Hex;
+use crate::instructions::families::{self, Accumulation};
 use crate::processors::{V60, V66};
 use crate::registers::PAIR;
 
-/// The position of an accumulation in the table's families of shifts.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Accumulation {
-    Add,
-    Sub,
-    And,
-    Or,
-    Xor,
+fn is_shift(op: Op) -> bool {
+    matches!(op, Op::Shl | Op::LShr | Op::AShr)
 }
 
 impl HexagonSelector<'_> {
@@ -100,7 +95,7 @@ impl HexagonSelector<'_> {
             }
         }
         for (sum, term) in [(left, right), (right, left)] {
-            if let Some(reg) = self.accumulate_shift(Accumulation::Add, sum, term) {
+            if let Some(reg) = self.accumulate_shift(&families::ADD_SHIFTED, sum, term) {
                 return reg;
             }
             if let Some([one, other]) = self.fold_sum(term) {
@@ -150,7 +145,7 @@ impl HexagonSelector<'_> {
             let index = self.reg(index);
             return self.emit(Hex::ImmAddMulImm, &operands![constant, index, 1 << shift]);
         }
-        if let Some(reg) = self.constant_with_shift(Accumulation::Add, constant, term) {
+        if let Some(reg) = self.constant_with_shift(&families::ADD_SHIFTED, constant, term) {
             return reg;
         }
         if let Some([one, other]) =
@@ -173,45 +168,39 @@ impl HexagonSelector<'_> {
     /// `constant op (x << n)` or `constant op (x >> n)`, in place.
     pub(super) fn constant_with_shift(
         &mut self,
-        how: Accumulation,
+        rows: &Accumulation,
         constant: Operand,
         shifted: Value,
     ) -> Option<Reg> {
         let op = self.body.op(shifted);
-        let kind =
-            [Op::Shl, Op::LShr].iter().position(|&each| each == op).filter(|_| how != Accumulation::Xor)?;
+        let hex = rows.with_constant.of(op).filter(|_| is_shift(op))?;
         let (source, shift) = self
             .fold_constant(shifted, op)
             .filter(|&(source, shift)| self.is_spent(source) && (0..32).contains(&shift))?;
         let source = self.reg(source);
-        Some(self.emit(Hex::ImmAddShl.plus(2 * how as usize + kind), &operands![source, constant, shift]))
+        Some(self.emit(hex, &operands![source, constant, shift]))
     }
 
     /// `sum op= term`, where `term` is a shift of either width.
-    pub(super) fn accumulate_shift(&mut self, how: Accumulation, sum: Value, term: Value) -> Option<Reg> {
-        let op = self.body.op(term);
-        let kind = [Op::Shl, Op::LShr, Op::AShr].iter().position(|&each| each == op)?;
+    pub(super) fn accumulate_shift(&mut self, rows: &Accumulation, sum: Value, term: Value) -> Option<Reg> {
+        let op = Some(self.body.op(term)).filter(|&op| is_shift(op))?;
         let [source, amount] = self.fold(term, op).filter(|&[source, _]| !self.body.is_constant(source))?;
-        let (is_wide, is_xor) = (self.body.ty(term) == Type::I64, how == Accumulation::Xor);
+        let is_wide = self.body.ty(term) == Type::I64;
         // Copying a live accumulator first can hide in an earlier packet; a constant is better made elsewhere.
         if self.body.is_constant(sum) {
             return None;
         }
-        let row = 3 * how as usize + kind;
         match self.body.as_signed(amount) {
-            Some(_) if is_xor && op == Op::AShr => None,
             Some(32) if is_wide => None,
             Some(shift @ 0..64) if is_wide => {
-                Some(self.on_with(Hex::AddShlPairImm.plus(row), [sum, source], &[shift]))
+                Some(self.on_with(rows.pair_by_number.of(op)?, [sum, source], &[shift]))
             }
-            Some(shift @ 0..32) => Some(self.on_with(Hex::AddShlImm.plus(row), [sum, source], &[shift])),
-            None if is_wide || !is_xor => {
-                let ([sum, source], amount) =
-                    ([sum, source].map(|each| self.reg(each)), self.low_word(amount));
-                Some(self.emit(
-                    if is_wide { Hex::AddShlPair } else { Hex::AddShl }.plus(row),
-                    &operands![sum, source, amount],
-                ))
+            Some(shift @ 0..32) => Some(self.on_with(rows.by_number.of(op)?, [sum, source], &[shift])),
+            None => {
+                let hex = if is_wide { rows.pair_by_register } else { rows.by_register }.of(op)?;
+                let [sum, source] = [sum, source].map(|each| self.reg(each));
+                let amount = self.low_word(amount);
+                Some(self.emit(hex, &operands![sum, source, amount]))
             }
             _ => None,
         }
@@ -257,7 +246,7 @@ impl HexagonSelector<'_> {
 
     fn subtract(&mut self, left: Value, right: Value) -> Reg {
         if let Some(constant) = self.constant_operand(left) {
-            return self.constant_with_shift(Accumulation::Sub, constant, right).unwrap_or_else(|| {
+            return self.constant_with_shift(&families::SUB_SHIFTED, constant, right).unwrap_or_else(|| {
                 let right = self.reg(right);
                 self.emit(Hex::SubFromImm, &operands![constant, right])
             });
@@ -272,7 +261,7 @@ impl HexagonSelector<'_> {
                 _ => {}
             }
         }
-        if let Some(reg) = self.accumulate_shift(Accumulation::Sub, left, right) {
+        if let Some(reg) = self.accumulate_shift(&families::SUB_SHIFTED, left, right) {
             return reg;
         }
         if let Some((one, number)) = self.fold_constant(left, Op::Add) {
@@ -299,17 +288,17 @@ impl HexagonSelector<'_> {
     }
 
     fn shift(&mut self, op: Op, source: Value, amount: Value) -> Reg {
-        let kind = op as usize - Op::Shl as usize;
+        let rows = families::SHIFT.of(op);
         match (self.imm(amount), self.imm(source)) {
             (Some(16), _) if op != Op::LShr => {
                 self.on(if op == Op::Shl { Hex::Aslh } else { Hex::Asrh }, [source])
             }
-            (Some(shift), _) => self.on_with(Hex::ShlImm.plus(kind), [source], &[shift & 31]),
+            (Some(shift), _) => self.on_with(rows.on_number(), [source], &[shift & 31]),
             (None, Some(number @ -32..32)) if op == Op::Shl => {
                 let amount = self.reg(amount);
                 self.emit(Hex::ShlOfImm, &operands![number, amount])
             }
-            _ => self.on(Hex::Shl.plus(kind), [source, amount]),
+            _ => self.on(rows.on_register(), [source, amount]),
         }
     }
 
@@ -381,13 +370,17 @@ impl HexagonSelector<'_> {
             .filter(|&[left, _]| !signed && self.class_of(left) != PAIR && self.body.op(left) != Op::And)
         {
             let predicate = self.body.int_predicate(truth);
-            let unequal = usize::from(predicate == IntPredicate::Ne);
+            let (on_registers, on_number) = if predicate == IntPredicate::Ne {
+                (Hex::IsUnequal, Hex::IsUnequalImm)
+            } else {
+                (Hex::IsEqual, Hex::IsEqualImm)
+            };
             match self.imm(right) {
                 Some(number) if predicate.is_equality() => {
-                    return self.on_with(Hex::IsEqualImm.plus(unequal), [left], &[number]);
+                    return self.on_with(on_number, [left], &[number]);
                 }
                 Some(0) if predicate == IntPredicate::Slt => return self.on_with(Hex::LsrImm, [left], &[31]),
-                None if predicate.is_equality() => return self.on(Hex::IsEqual.plus(unequal), [left, right]),
+                None if predicate.is_equality() => return self.on(on_registers, [left, right]),
                 _ => {}
             }
         }

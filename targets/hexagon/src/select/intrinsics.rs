@@ -76,12 +76,9 @@ impl HexagonSelector<'_> {
                     );
                 }
                 OperandKind::Imm { .. } if hex == Hex::Prefetch => operands.push(0.into()),
-                OperandKind::Imm { min, max, shift } => {
+                OperandKind::Imm { .. } => {
                     let number = arguments.next().and_then(|argument| self.imm(argument));
-                    let in_range = |number: &i64| {
-                        (min..=max).contains(number) && number.trailing_zeros() >= shift.into()
-                    };
-                    operands.push(number.filter(in_range).ok_or_else(mismatch)?.into());
+                    operands.push(number.filter(|&number| kind.admits(number)).ok_or_else(mismatch)?.into());
                 }
                 _ => return Err(mismatch()),
             }

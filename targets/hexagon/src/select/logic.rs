@@ -4,11 +4,8 @@ use xllc_backend::machine::Reg;
 use xllc_ir::{Op, Value};
 
 use super::HexagonSelector;
-use super::integer::Accumulation;
 use crate::instructions::Hex;
-
-/// In the order of the table's families.
-const LOGIC: [Op; 3] = [Op::And, Op::Or, Op::Xor];
+use crate::instructions::families::Logic;
 
 impl HexagonSelector<'_> {
     /// `x`, if `value` is `!x`.
@@ -25,20 +22,19 @@ impl HexagonSelector<'_> {
     }
 
     pub(super) fn logic(&mut self, op: Op, left: Value, right: Value) -> Reg {
-        let row = LOGIC.iter().position(|&each| each == op).expect("a logic operation");
-        let how = [Accumulation::And, Accumulation::Or, Accumulation::Xor][row];
+        let rows = Logic::of(op).expect("a logic operation");
         if let Some(number) = self.imm(right) {
             return self
-                .constant_with_shift(how, number.into(), left)
+                .constant_with_shift(rows.with_shifted, number.into(), left)
                 .unwrap_or_else(|| self.logic_with_constant(op, left, right, number));
         }
         for (one, other) in [(left, right), (right, left)] {
-            let inverse = self.complemented(other).filter(|_| op != Op::Xor);
+            let inverse = self.complemented(other).zip(rows.with_complement);
             match (op, inverse) {
-                (Op::And, Some(bit)) if let Some(position) = self.single_bit(bit) => {
+                (Op::And, Some((bit, _))) if let Some(position) = self.single_bit(bit) => {
                     return self.on(Hex::ClearBit, [one, position]);
                 }
-                (_, Some(inverse)) => return self.on(Hex::AndNot.plus(row), [one, inverse]),
+                (_, Some((inverse, hex))) => return self.on(hex, [one, inverse]),
                 (Op::Or | Op::Xor, _)
                     if let Some(position) = self.single_bit(other).filter(|_| self.is_foldable(other)) =>
                 {
@@ -51,29 +47,27 @@ impl HexagonSelector<'_> {
         let pairs =
             if self.is_spent(left) { [(left, right), (right, left)] } else { [(right, left), (left, right)] };
         for (sum, term) in pairs {
-            if let Some(reg) = self.accumulate_shift(how, sum, term) {
+            if let Some(reg) = self.accumulate_shift(rows.with_shifted, sum, term) {
                 return reg;
             }
         }
         for (sum, term) in pairs {
             let inner = self.body.op(term);
-            let Some(column) = LOGIC.iter().position(|&each| each == inner).filter(|_| self.is_spent(sum))
-            else {
-                continue;
-            };
+            let Some(compound) = rows.with_result_of(inner).filter(|_| self.is_spent(sum)) else { continue };
             let Some([one, other]) = self.fold(term, inner) else { continue };
             let folds_more =
                 |value: Value| matches!(self.body.op(value), Op::Shl | Op::LShr) && self.is_foldable(value);
             match self.imm(other) {
                 _ if folds_more(one) || folds_more(other) => {}
                 Some(number) if op == Op::Or && inner != Op::Xor => {
-                    return self.on_with(Hex::OrAndImm.plus(column), [sum, one], &[number]);
+                    let hex = if inner == Op::And { Hex::OrAndImm } else { Hex::OrOrImm };
+                    return self.on_with(hex, [sum, one], &[number]);
                 }
-                None => return self.on(Hex::AndAnd.plus(3 * row + column), [sum, one, other]),
+                None => return self.on(compound, [sum, one, other]),
                 Some(_) => {}
             }
         }
-        self.on(Hex::And.plus(row), [left, right])
+        self.on(rows.word, [left, right])
     }
 
     fn logic_with_constant(&mut self, op: Op, left: Value, right: Value, number: i64) -> Reg {

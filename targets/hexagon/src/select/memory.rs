@@ -6,9 +6,8 @@ use xllc_ir::{Op, Value, mask};
 use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
-use crate::instructions::Hex;
+use crate::instructions::accesses::{self, Accesses, Mode};
 
-/// In the order of the table's families.
 #[derive(Clone, Copy, PartialEq)]
 enum Address {
     Offset(Value, i64),
@@ -57,47 +56,46 @@ impl HexagonSelector<'_> {
         self.slot_of(base).map_or_else(|| self.reg(base).into(), |slot| Operand::Slot(slot, 0))
     }
 
-    /// The address's family, and its operands.
-    fn address_operands(&mut self, address: Address) -> (usize, smallvec::SmallVec<[Operand; 4]>) {
+    /// The address's mode, and its operands.
+    fn address_operands(&mut self, address: Address) -> (Mode, smallvec::SmallVec<[Operand; 4]>) {
         match address {
-            Address::Offset(base, offset) => (0, [self.base_operand(base), offset.into()][..].into()),
-            Address::Indexed(base, index, shift) => {
-                (1, [self.reg(base).into(), self.reg(index).into(), shift.into()][..].into())
+            Address::Offset(base, offset) => {
+                (Mode::Offset, [self.base_operand(base), offset.into()][..].into())
             }
-            Address::Absolute(address) => (2, [address][..].into()),
+            Address::Indexed(base, index, shift) => {
+                (Mode::Indexed, [self.reg(base).into(), self.reg(index).into(), shift.into()][..].into())
+            }
+            Address::Absolute(address) => (Mode::Absolute, [address][..].into()),
             Address::Table(index, shift, address) => {
-                (3, [self.reg(index).into(), shift.into(), address][..].into())
+                (Mode::Table, [self.reg(index).into(), shift.into(), address][..].into())
             }
         }
     }
 
-    fn size_log2(&self, access: Value) -> usize {
-        self.module.store_size(self.body.accessed_type(access)).ilog2() as usize
+    fn accessed_bytes(&self, access: Value) -> u64 {
+        self.module.store_size(self.body.accessed_type(access))
     }
 
     pub(super) fn select_load(&mut self, load: Value) -> Reg {
-        let row = match self.size_log2(load) {
-            size @ (0 | 1) => 2 * size + usize::from(!self.body.access(load).signed),
-            size => size + 2,
-        };
+        let rows = Accesses::loads(self.accessed_bytes(load), self.body.access(load).signed);
         let address = self.address(self.body.operand(load, 0));
-        let (family, operands) = self.address_operands(address);
-        let reg = self.emit(Hex::LoadB.plus(6 * family + row), &operands);
+        let (mode, operands) = self.address_operands(address);
+        let reg = self.emit(rows.in_mode(mode), &operands);
         self.touches(load);
         reg
     }
 
     pub(super) fn select_store(&mut self, store: Value) -> Option<Reg> {
-        let ([pointer, value], size) = (self.body.args(store), self.size_log2(store));
+        let ([pointer, value], size) = (self.body.args(store), self.accessed_bytes(store));
         let address = self.address(pointer);
         match address {
-            Address::Offset(base, offset) if size < 3 && self.store_without_register(store, base, offset) => {
+            Address::Offset(base, offset) if size < 8 && self.store_without_register(store, base, offset) => {
             }
             _ => {
-                let (family, mut operands) = self.address_operands(address);
+                let (mode, mut operands) = self.address_operands(address);
                 let reg = self.reg(value);
-                operands.push(if size < 3 { reg.slice(0, 1) } else { reg }.into());
-                self.emit_void(Hex::StoreB.plus(4 * family + size), &operands);
+                operands.push(if size < 8 { reg.slice(0, 1) } else { reg }.into());
+                self.emit_void(Accesses::stores(size).in_mode(mode), &operands);
             }
         }
         self.touches(store);
@@ -106,13 +104,13 @@ impl HexagonSelector<'_> {
 
     /// Stores a constant, or changes memory in place.
     fn store_without_register(&mut self, store: Value, base: Value, offset: i64) -> bool {
-        let (body, size) = (self.body, self.size_log2(store));
-        let (value, bits) = (body.operand(store, 1), 8 << size);
-        let (hex, last) = if let Some(number) = self.imm(value) {
-            if !Hex::StoreBImm.plus(size).fits(1, offset) {
+        let (body, size) = (self.body, self.accessed_bytes(store));
+        let (value, bits) = (body.operand(store, 1), 8 * size as u32);
+        let (rows, last) = if let Some(number) = self.imm(value) {
+            if !accesses::STORE_NUMBER.of(size).fits(1, offset) {
                 return false;
             }
-            (Hex::StoreBImm, xllc_ir::sign_extend(number as u64, bits).into())
+            (accesses::STORE_NUMBER, xllc_ir::sign_extend(number as u64, bits).into())
         } else {
             let op = body.op(value);
             if !matches!(op, Op::Add | Op::PtrAdd | Op::Sub | Op::And | Op::Or)
@@ -124,7 +122,7 @@ impl HexagonSelector<'_> {
             let is_old = |load: Value| {
                 self.can_fold_load(load)
                     && self.split_offset(body.operand(load, 0)) == (base, offset)
-                    && self.size_log2(load) == size
+                    && self.accessed_bytes(load) == size
             };
             let change = match body.args(value) {
                 [old, change] if is_old(old) => change,
@@ -138,22 +136,22 @@ impl HexagonSelector<'_> {
                     .map(|bit| i64::from(bit.ilog2()))
             };
             match (op, number) {
-                (Op::Add | Op::PtrAdd, Some(number @ 0..32)) => (Hex::MemoryBAddImm, number.into()),
-                (Op::Add | Op::PtrAdd, Some(number @ -31..0)) => (Hex::MemoryBSubImm, (-number).into()),
+                (Op::Add | Op::PtrAdd, Some(number @ 0..32)) => (accesses::ADD_NUMBER, number.into()),
+                (Op::Add | Op::PtrAdd, Some(number @ -31..0)) => (accesses::SUB_NUMBER, (-number).into()),
                 (Op::Or, Some(number)) if let Some(bit) = single_bit(number) => {
-                    (Hex::MemoryBSetBit, bit.into())
+                    (accesses::SET_BIT, bit.into())
                 }
                 (Op::And, Some(number)) if let Some(bit) = single_bit(!number) => {
-                    (Hex::MemoryBClearBit, bit.into())
+                    (accesses::CLEAR_BIT, bit.into())
                 }
-                (Op::Sub, _) => (Hex::MemoryBSub, self.reg(change).into()),
-                (Op::And, _) => (Hex::MemoryBAnd, self.reg(change).into()),
-                (Op::Or, _) => (Hex::MemoryBOr, self.reg(change).into()),
-                _ => (Hex::MemoryBAdd, self.reg(change).into()),
+                (Op::Sub, _) => (accesses::SUB_FROM, self.reg(change).into()),
+                (Op::And, _) => (accesses::AND_WITH, self.reg(change).into()),
+                (Op::Or, _) => (accesses::OR_WITH, self.reg(change).into()),
+                _ => (accesses::ADD_TO, self.reg(change).into()),
             }
         };
         let base = self.base_operand(base);
-        self.emit_void(hex.plus(size), &[base, offset.into(), last]);
+        self.emit_void(rows.of(size), &[base, offset.into(), last]);
         true
     }
 

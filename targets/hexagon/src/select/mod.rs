@@ -24,8 +24,8 @@ use xllc_isel::call::CallLowering;
 use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
 
-use crate::instructions::{Hex, ISA, ISA_WITH_INTRINSICS};
-use crate::machine::{CallsIntrinsics, Subtarget};
+use crate::instructions::{Hex, ISA};
+use crate::machine::Subtarget;
 use crate::processors::RESERVED_R19;
 use crate::registers::{ALLOCATABLE, CALLEE_SAVED, PAIR, PREDICATE, PREDICATES, WORD};
 
@@ -54,8 +54,7 @@ impl DerefMut for HexagonSelector<'_> {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let subtarget: Subtarget = *context.subtarget();
-    let CallsIntrinsics(calls_intrinsics) = *context.shared.plan();
-    let mut selection = Selection::new(context, if calls_intrinsics { &ISA_WITH_INTRINSICS } else { &ISA });
+    let mut selection = Selection::new(context, &ISA);
     let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
     if subtarget.has(RESERVED_R19) {

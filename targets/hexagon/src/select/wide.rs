@@ -6,8 +6,8 @@ use xllc_ir::{Op, Type, Value};
 use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
-use super::integer::Accumulation;
 use crate::instructions::Hex;
+use crate::instructions::families;
 use crate::registers::PAIR;
 
 impl HexagonSelector<'_> {
@@ -102,7 +102,7 @@ impl HexagonSelector<'_> {
                     self.fold(product, Op::Mul).and_then(|factors| self.narrow_factors(factors)) =>
             {
                 let [one, other] = [one, other].map(|each| self.low_word(each));
-                self.emit(Hex::MulHigh.plus(unsigned), &operands![one, other])
+                self.emit(families::MULTIPLY_HIGH.of(unsigned), &operands![one, other])
             }
             Some((source, 32)) => self.reg(source).high(),
             Some((source, shift @ 33..64)) => {
@@ -116,10 +116,10 @@ impl HexagonSelector<'_> {
         }
     }
 
-    /// The factors, if their low words give the product; with 0 if they are signed and 1 if not.
-    fn narrow_factors(&self, factors: [Value; 2]) -> Option<([Value; 2], usize)> {
+    /// The factors, if their low words give the product; and whether they are unsigned.
+    fn narrow_factors(&self, factors: [Value; 2]) -> Option<([Value; 2], bool)> {
         let known = factors.map(|each| self.known(each));
-        let unsigned = if known.iter().all(|each| each.leading_zeros(64) >= 32) { 1 } else { 0 };
+        let unsigned = known.iter().all(|each| each.leading_zeros(64) >= 32);
         let bare = |each: Value| match self.body.op(each) {
             Op::SExtInReg if self.with_constant(each, Op::SExtInReg).is_some_and(|(_, bits)| bits == 32) => {
                 self.body.operand(each, 0)
@@ -129,14 +129,14 @@ impl HexagonSelector<'_> {
             }
             _ => each,
         };
-        (unsigned == 1 || known.iter().all(|each| each.is_sign_extended(64, 32)))
+        (unsigned || known.iter().all(|each| each.is_sign_extended(64, 32)))
             .then(|| (factors.map(bare), unsigned))
     }
 
     fn wide_multiply(&mut self, left: Value, right: Value) -> Reg {
         if let Some((factors, unsigned)) = self.narrow_factors([left, right]) {
             let [one, other] = factors.map(|each| self.low_word(each));
-            return self.emit(Hex::MulWide.plus(unsigned), &operands![one, other]);
+            return self.emit(families::MULTIPLY_WIDE.of(unsigned), &operands![one, other]);
         }
         let lows = [left, right].map(|each| self.low_word(each));
         let product = self.emit(Hex::MulWideUnsigned, &operands![lows[0], lows[1]]);
@@ -163,18 +163,18 @@ impl HexagonSelector<'_> {
         let (factors, unsigned) = self.narrow_factors(self.fold(term, Op::Mul)?)?;
         let (sum, [one, other]) = (self.reg(sum), factors.map(|each| self.low_word(each)));
         Some(self.emit(
-            if subtracts { Hex::MulSubWide } else { Hex::MulAddWide }.plus(unsigned),
+            if subtracts { families::MULTIPLY_SUB_WIDE } else { families::MULTIPLY_ADD_WIDE }.of(unsigned),
             &operands![sum, one, other],
         ))
     }
 
     fn wide_binary(&mut self, op: Op, left: Value, right: Value) -> Reg {
         let (how, plain) = match op {
-            Op::Add => (Accumulation::Add, Hex::AddPair),
-            Op::Sub => (Accumulation::Sub, Hex::SubPair),
-            Op::And => (Accumulation::And, Hex::AndPair),
-            Op::Or => (Accumulation::Or, Hex::OrPair),
-            _ => (Accumulation::Xor, Hex::XorPair),
+            Op::Add => (&families::ADD_SHIFTED, Hex::AddPair),
+            Op::Sub => (&families::SUB_SHIFTED, Hex::SubPair),
+            Op::And => (&families::AND_SHIFTED, Hex::AndPair),
+            Op::Or => (&families::OR_SHIFTED, Hex::OrPair),
+            _ => (&families::XOR_SHIFTED, Hex::XorPair),
         };
         match (op, self.body.as_signed(left), self.body.as_signed(right)) {
             (Op::Sub, Some(0), _) => return self.on(Hex::NegatePair, [right]),
@@ -208,16 +208,16 @@ impl HexagonSelector<'_> {
     }
 
     fn wide_shift(&mut self, op: Op, source: Value, amount: Value) -> Reg {
-        let kind = op as usize - Op::Shl as usize;
+        let rows = families::SHIFT_PAIR.of(op);
         match self.body.as_signed(amount) {
             Some(32) if op == Op::Shl => {
                 let halves = [self.word(0), self.low_word(source)];
                 self.collect(PAIR, &halves)
             }
-            Some(shift) => self.on_with(Hex::ShlPairImm.plus(kind), [source], &[shift & 63]),
+            Some(shift) => self.on_with(rows.on_number(), [source], &[shift & 63]),
             None => {
                 let (source, amount) = (self.reg(source), self.low_word(amount));
-                self.emit(Hex::ShlPair.plus(kind), &operands![source, amount])
+                self.emit(rows.on_register(), &operands![source, amount])
             }
         }
     }

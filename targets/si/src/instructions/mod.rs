@@ -5,8 +5,6 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::sync::LazyLock;
-
 use bitflags::bitflags;
 use xllc_backend::machine::{Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, Traits};
 use xllc_backend::subtarget::Features;
@@ -60,8 +58,8 @@ pub enum Field {
 
 impl Field {
     #[inline]
-    pub fn is_result(self) -> bool {
-        self <= Field::Mask
+    pub const fn is_result(self) -> bool {
+        self as u8 <= Field::Mask as u8
     }
 
     #[inline]
@@ -71,7 +69,7 @@ impl Field {
 
     /// In registers.
     #[inline]
-    pub fn width(self) -> u8 {
+    pub const fn width(self) -> u8 {
         use Field::*;
         match self {
             S2 | V2 | Mask | B64 | F64 | Lanes | Vcc => 2,
@@ -208,7 +206,7 @@ pub fn row_of(inst: &Inst) -> Option<&'static Row> {
 
 impl Row {
     #[inline]
-    pub fn has(&self, flags: RowFlags) -> bool {
+    pub const fn has(&self, flags: RowFlags) -> bool {
         self.flags.intersects(flags)
     }
 
@@ -254,57 +252,66 @@ impl Row {
         self.has(RowFlags::PLAIN) || self.fields.iter().zip(&inst.operands).enumerate().all(fits)
     }
 
-    fn info(&self) -> InstInfo {
-        use RowFlags as R;
-        let meanings = [
-            (R::LOAD, Traits::LOAD),
-            (R::STORE, Traits::STORE),
-            (R::EFFECT | R::MASKS, Traits::SIDE_EFFECTS),
-            (R::CONVERGENT | R::MASKS, Traits::CONVERGENT),
-            (R::BARRIER, Traits::SCHEDULING_BARRIER),
-            (R::BRANCH | R::RETURN, Traits::TERMINATOR),
-            (R::MAYBE, Traits::CONDITIONAL),
-            (R::CALL, Traits::CALL),
-            (R::RETURN, Traits::RETURN),
-            (R::OPENS, Traits::OPENS_BLOCK),
-            (R::CONSTANT, Traits::REMATERIALIZE),
-        ];
-        let mut traits: Traits = meanings.iter().filter(|each| self.has(each.0)).map(|each| each.1).collect();
-        // A mask holds zeros for the idle lanes, so one from another trip of a loop would not do.
-        traits.set(
-            Traits::CONVERGENT,
-            traits.contains(Traits::CONVERGENT) || self.fields.contains(&Field::Mask),
-        );
-        let kind = |field: &Field| match field {
-            Field::V1 | Field::V2 => OperandKind::Def(class(true, field.width()), Constraint::Any),
-            _ if field.is_result() => OperandKind::Def(class(false, field.width()), Constraint::Any),
-            Field::Lanes | Field::Vcc => OperandKind::Use(class(false, 2)),
-            Field::K16 => OperandKind::Imm { min: -0x8000, max: 0xffff, shift: 0 },
-            _ => OperandKind::Other,
-        };
-        let latency = match self.format {
-            Format::Memory if self.has(R::LOAD) => 80,
-            Format::Ds | Format::Smem if self.has(R::LOAD) => 8,
+    const fn info(&self) -> InstInfo {
+        let mut info = InstInfo { needs: self.needs, ..InstInfo::PLAIN };
+        let mut index = 0;
+        while index < MEANINGS.len() {
+            if self.has(MEANINGS[index].0) {
+                info.traits = info.traits.union(MEANINGS[index].1);
+            }
+            index += 1;
+        }
+        let mut fields = self.fields;
+        while let [field, rest @ ..] = fields {
+            // A mask holds zeros for the idle lanes, so one from another trip of a loop would not do.
+            if matches!(field, Field::Mask) {
+                info.traits = info.traits.union(Traits::CONVERGENT);
+            }
+            info.operands.push(match field {
+                Field::V1 | Field::V2 => OperandKind::Def(class(true, field.width()), Constraint::Any),
+                _ if field.is_result() => OperandKind::Def(class(false, field.width()), Constraint::Any),
+                Field::Lanes | Field::Vcc => OperandKind::Use(class(false, 2)),
+                Field::K16 => OperandKind::Imm { min: -0x8000, max: 0xffff, shift: 0 },
+                _ => OperandKind::Other,
+            });
+            fields = rest;
+        }
+        info.latency = match self.format {
+            Format::Memory if self.has(RowFlags::LOAD) => 80,
+            Format::Ds | Format::Smem if self.has(RowFlags::LOAD) => 8,
             // Other waves hide these, and the order of selection keeps carries and tuples together.
             _ => 0,
         };
-        const EXEC_UNITS: &[u16] = &[EXEC.start(), EXEC.start() + 1];
-        let implicit_defs = if self.has(R::MASKS) { EXEC_UNITS } else { &[] };
-        let operands = self.fields.iter().map(kind).collect();
-        InstInfo {
-            name: self.name,
-            needs: self.needs,
-            traits,
-            latency,
-            operands,
-            implicit_defs,
-            ..InstInfo::default()
+        if self.has(RowFlags::MASKS) {
+            info.with_implicit(&[], &[EXEC.start(), EXEC.start() + 1])
+        } else {
+            info
         }
     }
 }
 
-pub static ISA: LazyLock<Isa> =
-    LazyLock::new(|| Isa::new(&BANKS, &CLASSES, ROWS.iter().map(Row::info), invert_branch));
+const MEANINGS: &[(RowFlags, Traits)] = &[
+    (RowFlags::LOAD, Traits::LOAD),
+    (RowFlags::STORE, Traits::STORE),
+    (RowFlags::EFFECT.union(RowFlags::MASKS), Traits::SIDE_EFFECTS),
+    (RowFlags::CONVERGENT.union(RowFlags::MASKS), Traits::CONVERGENT),
+    (RowFlags::BARRIER, Traits::SCHEDULING_BARRIER),
+    (RowFlags::BRANCH.union(RowFlags::RETURN), Traits::TERMINATOR),
+    (RowFlags::MAYBE, Traits::CONDITIONAL),
+    (RowFlags::CALL, Traits::CALL),
+    (RowFlags::RETURN, Traits::RETURN),
+    (RowFlags::OPENS, Traits::OPENS_BLOCK),
+    (RowFlags::CONSTANT, Traits::REMATERIALIZE),
+];
+
+pub static ISA: Isa = Isa {
+    banks: &BANKS,
+    classes: &CLASSES,
+    instructions: xllc_backend::instruction_table!(ROWS.len(), |row| ROWS[row].info()),
+    row_name: |row| ROWS[row].name,
+    invert_branch,
+    issue_width: 1,
+};
 
 fn invert_branch(inst: &mut Inst) -> bool {
     if inst.is(I::branch_if) {

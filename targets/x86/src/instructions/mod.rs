@@ -1,6 +1,7 @@
 //! The instruction set. Each row of the table gives three opcodes: on a register, on memory, and on memory
 //! that never changes. An instruction's size, condition and scale are among its modifiers.
 
+pub mod families;
 mod form;
 mod table;
 #[cfg(test)]
@@ -9,8 +10,11 @@ mod tests;
 use std::sync::LazyLock;
 
 use bitflags::bitflags;
-use xllc_backend::machine::{Class, Constraint, Inst, InstInfo, Isa, Opcode, OperandKind, Traits};
+use xllc_backend::machine::{
+    Class, Constraint, Inst, InstInfo, Isa, Opcode, OperandKind, OperandKinds, Traits, Unit,
+};
 use xllc_backend::subtarget::Features;
+use xllc_backend::{instruction_table, table_of};
 use xllc_ir::{CustomOp, Effects};
 
 use crate::processors::SSE2;
@@ -150,13 +154,13 @@ impl Row {
     }
 
     #[inline]
-    pub fn has(&self, properties: Properties) -> bool {
+    pub const fn has(&self, properties: Properties) -> bool {
         self.properties.intersects(properties)
     }
 
     /// The field whose register is the instruction's result.
     #[inline]
-    pub fn result(&self, on_memory: bool) -> Option<Field> {
+    pub const fn result(&self, on_memory: bool) -> Option<Field> {
         match (self.register.role, self.place.role) {
             (b'd' | b'u', _) => Some(self.register),
             (_, b'W' | b'M') if !on_memory => Some(self.place),
@@ -165,68 +169,88 @@ impl Row {
     }
 
     #[inline]
-    pub fn reads_register(&self) -> bool {
+    pub const fn reads_register(&self) -> bool {
         matches!(self.register.role, b's' | b'u')
     }
 
     /// Whether the register that stands in the place's field is an input.
     #[inline]
-    fn reads_place(&self) -> bool {
+    const fn reads_place(&self) -> bool {
         matches!(self.place.role, b'R' | b'M' | b'J')
     }
 
     #[inline]
-    fn result_constraint(&self) -> Constraint {
+    const fn result_constraint(&self) -> Constraint {
         match (self.register.role, self.place.role) {
             (b'u', _) => Constraint::Tied(1),
-            (_, b'M') => {
-                Constraint::Tied(1 + u8::from(self.reads_register()) + u8::from(self.immediate.role != 0))
-            }
+            (_, b'M') => Constraint::Tied(1 + self.reads_register() as u8 + (self.immediate.role != 0) as u8),
             _ => Constraint::Any,
         }
     }
 
-    fn info(&self, name: &'static str, variant: Variant) -> InstInfo {
-        let on_memory = variant != Variant::Register;
-        let by_property = [
-            (Properties::CHEAP, Traits::REMATERIALIZE),
-            (Properties::EFFECTS, Traits::SIDE_EFFECTS),
-            (Properties::BRANCH, Traits::TERMINATOR | Traits::CONDITIONAL),
-            (Properties::INDIRECT, Traits::TERMINATOR | Traits::INDIRECT),
-            (Properties::CALL, Traits::CALL),
-            (Properties::RETURN, Traits::TERMINATOR | Traits::RETURN),
-        ];
-        let mut traits: Traits =
-            by_property.iter().filter(|each| self.has(each.0)).map(|each| each.1).collect();
-        traits.set(Traits::LOAD, variant == Variant::Memory && self.reads_place());
-        traits.set(Traits::STORE, on_memory && matches!(self.place.role, b'W' | b'M'));
-        if variant == Variant::Constant && self.register.role == b'd' && !self.has(Properties::SETS) {
-            traits |= Traits::REMATERIALIZE;
+    const fn traits(&self, variant: Variant) -> Traits {
+        let is_written = matches!(self.place.role, b'W' | b'M');
+        let is_repeatable = self.register.role == b'd' && !self.has(Properties::SETS);
+        let mut traits = match variant {
+            Variant::Memory if self.reads_place() => Traits::LOAD,
+            Variant::Constant if is_repeatable => Traits::REMATERIALIZE,
+            _ => Traits::empty(),
+        };
+        if is_written && variant.is_on_memory() {
+            traits = traits.union(Traits::STORE);
         }
-        let operands = [
-            self.result(on_memory).map(|field| OperandKind::Def(field.class(), self.result_constraint())),
-            self.reads_register().then_some(OperandKind::Use(self.register.class())),
-            (self.immediate.role != 0).then_some(match self.immediate.width {
-                b'b' => OperandKind::Imm { min: 0, max: 255, shift: 0 },
-                b's' | b'z' => OperandKind::Imm { min: i32::MIN.into(), max: i32::MAX.into(), shift: 0 },
-                _ => OperandKind::Other,
-            }),
-            on_memory.then_some(OperandKind::Other),
-            on_memory.then_some(OperandKind::Imm { min: i32::MIN.into(), max: i32::MAX.into(), shift: 0 }),
-            (!on_memory && self.reads_place()).then_some(OperandKind::Use(self.place.class())),
-        ];
-        let flags = |property| if self.has(property) { &[FLAGS][..] } else { &[] };
-        InstInfo {
-            name,
-            traits,
-            needs: self.needs,
-            latency: 1,
-            operands: operands.into_iter().flatten().collect(),
-            implicit_uses: flags(Properties::TESTS),
-            implicit_defs: flags(Properties::SETS),
+        let mut index = 0;
+        while index < TRAITS.len() {
+            if self.has(TRAITS[index].0) {
+                traits = traits.union(TRAITS[index].1);
+            }
+            index += 1;
         }
+        traits
+    }
+
+    const fn operand_kinds(&self, on_memory: bool) -> OperandKinds {
+        const SIGNED_WORD: OperandKind = OperandKind::Imm { min: i32::MIN, max: i32::MAX as u32, shift: 0 };
+        let mut kinds = InstInfo::PLAIN.operands;
+        if let Some(field) = self.result(on_memory) {
+            kinds.push(OperandKind::Def(field.class(), self.result_constraint()));
+        }
+        if self.reads_register() {
+            kinds.push(OperandKind::Use(self.register.class()));
+        }
+        match self.immediate.width {
+            0 => {}
+            b'b' => kinds.push(OperandKind::Imm { min: 0, max: 255, shift: 0 }),
+            b's' | b'z' => kinds.push(SIGNED_WORD),
+            _ => kinds.push(OperandKind::Other),
+        }
+        if on_memory {
+            kinds = kinds.with(&[OperandKind::Other, SIGNED_WORD]);
+        } else if self.reads_place() {
+            kinds.push(OperandKind::Use(self.place.class()));
+        }
+        kinds
+    }
+
+    const fn flags_if(&self, property: Properties) -> &'static [Unit] {
+        if self.has(property) { &[FLAGS] } else { &[] }
+    }
+
+    const fn info(&self, variant: Variant) -> InstInfo {
+        let operands = self.operand_kinds(variant.is_on_memory());
+        InstInfo { traits: self.traits(variant), operands, needs: self.needs, ..InstInfo::PLAIN }
+            .with_implicit(self.flags_if(Properties::TESTS), self.flags_if(Properties::SETS))
     }
 }
+
+const TRAITS: [(Properties, Traits); 6] = [
+    (Properties::CHEAP, Traits::REMATERIALIZE),
+    (Properties::EFFECTS, Traits::SIDE_EFFECTS),
+    (Properties::BRANCH, Traits::TERMINATOR.union(Traits::CONDITIONAL)),
+    (Properties::INDIRECT, Traits::TERMINATOR.union(Traits::INDIRECT)),
+    (Properties::CALL, Traits::CALL),
+    (Properties::RETURN, Traits::TERMINATOR.union(Traits::RETURN)),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Variant {
@@ -235,26 +259,28 @@ enum Variant {
     Constant,
 }
 
+impl Variant {
+    const fn is_on_memory(self) -> bool {
+        !matches!(self, Self::Register)
+    }
+}
+
 const VARIANTS: [Variant; 3] = [Variant::Register, Variant::Memory, Variant::Constant];
 const COUNT: usize = X::ALL.len();
 
-static ROWS: [Row; COUNT] = {
-    let (mut rows, mut index) = ([Row::parse(&table::SPELLINGS[0]); COUNT], 0);
-    while index < COUNT {
-        rows[index] = Row::parse(&table::SPELLINGS[index]);
-        index += 1;
-    }
-    rows
-};
+static ROWS: [Row; COUNT] = table_of!(COUNT, |index| Row::parse(&table::SPELLINGS[index]));
 
-pub static ISA: LazyLock<Isa> = LazyLock::new(|| {
-    let rows = ROWS.iter().zip(table::SPELLINGS);
-    let infos = rows.flat_map(|(row, spelling)| VARIANTS.map(|variant| row.info(spelling.name, variant)));
-    Isa::new(&BANKS, &CLASSES, infos, |branch| {
+pub static ISA: Isa = Isa {
+    banks: &BANKS,
+    classes: &CLASSES,
+    instructions: instruction_table!(3 * COUNT, |row| ROWS[row / 3].info(VARIANTS[row % 3])),
+    row_name: |row| table::SPELLINGS[row / 3].name,
+    invert_branch: |branch| {
         branch.modifiers ^= 1 << Modifiers::CONDITION_SHIFT;
         true
-    })
-});
+    },
+    issue_width: 1,
+};
 
 /// Each row as an operation of the IR, whose operands are the row's inputs and then its immediate.
 static OPERATIONS: LazyLock<Vec<CustomOp>> = LazyLock::new(|| {

@@ -7,6 +7,7 @@ use xllc_backend::machine::{
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
+use crate::instructions::families::Arithmetic;
 use crate::instructions::{Address, Form, Modifiers, Place, Properties, Size, X};
 use crate::registers::{FLAGS, SP, is_vector};
 
@@ -138,7 +139,7 @@ fn takes_flags_from_result(before: &mut [Inst], test: &Form) -> bool {
     }
     let shifts = matches!(form.x, X::ShiftLeftImm | X::ShiftRightImm | X::ShiftSignedImm)
         && form.immediate != Some(Operand::Imm(0));
-    shifts || (X::Add as usize..=X::XorImm as usize).contains(&(form.x as usize))
+    shifts || Arithmetic::includes(form.x)
 }
 
 /// Whether the same compare of registers was just made, as for two selects on one condition.

@@ -5,6 +5,7 @@ use xllc_ir::{Block, FloatPredicate, IntPredicate, Op, Type, Value, mask, sign_e
 use xllc_isel::select::Selector;
 
 use super::X86Selector;
+use crate::instructions::families::COMPARE_TO_FLAGS;
 use crate::instructions::{Condition, Form, Place, Size, X};
 use crate::registers::XMM;
 
@@ -231,7 +232,7 @@ impl X86Selector<'_> {
             self.put_void(X::StackCompare.into());
             self.put_void(X::StackDrop.into());
         } else {
-            let form = X::Ucomiss.plus(usize::from(ty == Type::F64)).with(self.reg(left));
+            let form = COMPARE_TO_FLAGS.of(ty).with(self.reg(left));
             let place = self.compared_place(right, self.body.use_count(compare) == 1);
             self.put_void(form.on(place));
         }

@@ -6,7 +6,7 @@ use xllc_ir::{FloatPredicate, Op, Type, Value};
 use xllc_isel::select::Selector;
 
 use super::X86Selector;
-use crate::instructions::{Address, Size, X};
+use crate::instructions::{Address, Size, X, families};
 use crate::registers::XMM;
 
 /// The immediate of `cmpps` and its kin for a predicate, and whether the operands change places.
@@ -58,13 +58,17 @@ impl X86Selector<'_> {
         if ty == Type::F80 || from == Type::F80 {
             return self.select_extended(value);
         }
-        let is_double = usize::from(ty == Type::F64);
         let form = match op {
             Op::FAdd | Op::FMul | Op::FSub | Op::FDiv => {
                 let [left, right] =
                     if op.is_commutative() { self.commuted(body.args(value), 1) } else { body.args(value) };
-                let x = [X::Addss, X::Subss, X::Mulss, X::Divss][op as usize - Op::FAdd as usize];
-                x.plus(is_double).with(self.reg(left)).on(self.place(right))
+                let rows = match op {
+                    Op::FAdd => families::FLOAT_ADD,
+                    Op::FSub => families::FLOAT_SUBTRACT,
+                    Op::FMul => families::FLOAT_MULTIPLY,
+                    _ => families::FLOAT_DIVIDE,
+                };
+                rows.of(ty).with(self.reg(left)).on(self.place(right))
             }
             Op::FNeg | Op::FAbs => {
                 let sign = 1u128 << (ty.bits() - 1);
@@ -73,11 +77,10 @@ impl X86Selector<'_> {
             }
             // These keep the other lanes of their result, which should not be some stranger's to wait for.
             Op::Sqrt | Op::FpExt | Op::FpTrunc => {
-                let (x, reg) = (
-                    if op == Op::Sqrt { X::Sqrtss.plus(is_double) } else { X::Cvtss2sd.plus(1 - is_double) },
-                    self.reg(first),
-                );
-                x.with(reg).on(reg)
+                let rows =
+                    if op == Op::Sqrt { families::SQUARE_ROOT } else { families::FROM_OTHER_PRECISION };
+                let reg = self.reg(first);
+                rows.of(ty).with(reg).on(reg)
             }
             Op::SiToFp | Op::UiToFp => {
                 let (size, place) = if op == Op::SiToFp {
@@ -85,12 +88,9 @@ impl X86Selector<'_> {
                 } else {
                     (Size::Quad, self.zero_extended(first).into())
                 };
-                X::Cvtsi2ss.plus(is_double).sized(size).with(self.put(X::ZeroVector.into())).on(place)
+                families::FROM_INTEGER.of(ty).sized(size).with(self.put(X::ZeroVector.into())).on(place)
             }
-            Op::FpToSi => X::Cvttss2si
-                .plus(usize::from(from == Type::F64))
-                .sized(self.size_of(value))
-                .on(self.place(first)),
+            Op::FpToSi => families::TO_INTEGER.of(from).sized(self.size_of(value)).on(self.place(first)),
             _ => return None,
         };
         Some(self.put(form))
@@ -100,7 +100,6 @@ impl X86Selector<'_> {
     pub(super) fn select_by_mask(&mut self, select: Value) -> Reg {
         let (body, [truth, if_true, if_false]) = (self.body, self.body.args(select));
         let ty = body.ty(select);
-        let is_double = usize::from(ty == Type::F64);
         let compared = self
             .fold(truth, Op::FCmp)
             .filter(|&[left, _]| body.ty(left) == ty && matches!(ty, Type::F32 | Type::F64));
@@ -112,15 +111,19 @@ impl X86Selector<'_> {
                     }
                     // `min` and `max` give their second operand unless the strict comparison holds.
                     let (strict, other) = if number == 5 { (if_false, if_true) } else { (if_true, if_false) };
-                    let extreme = [(X::Minss, [strict, other]), (X::Maxss, [other, strict])]
-                        .into_iter()
-                        .find(|each| each.1 == pair);
-                    if let Some((x, _)) = extreme.filter(|_| number == 1 || number == 5) {
-                        let form = x.plus(is_double).with(self.reg(strict)).on(self.reg(other));
+                    let extreme =
+                        [(families::FLOAT_MIN, [strict, other]), (families::FLOAT_MAX, [other, strict])]
+                            .into_iter()
+                            .find(|each| each.1 == pair);
+                    if let Some((rows, _)) = extreme.filter(|_| number == 1 || number == 5) {
+                        let form = rows.of(ty).with(self.reg(strict)).on(self.reg(other));
                         return self.put(form);
                     }
-                    let form =
-                        X::Cmpss.plus(is_double).with(self.reg(pair[0])).imm(number).on(self.place(pair[1]));
+                    let form = families::COMPARE_TO_MASK
+                        .of(ty)
+                        .with(self.reg(pair[0]))
+                        .imm(number)
+                        .on(self.place(pair[1]));
                     self.put(form)
                 }
                 None => {

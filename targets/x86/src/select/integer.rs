@@ -5,6 +5,7 @@ use xllc_ir::{Flags, IntPredicate, Op, Type, Value};
 use xllc_isel::select::Selector;
 
 use super::X86Selector;
+use crate::instructions::families::{self, Arithmetic, Shift, sign_extension};
 use crate::instructions::{Address, Condition, Form, Size, X};
 use crate::registers::{RAX, RCX, RDX};
 
@@ -18,30 +19,19 @@ impl X86Selector<'_> {
                 self.select_sum(value)
             }
             Op::Sub if self.imm(first) == Some(0) => self.update(X::Negate, size, body.operand(value, 1)),
-            Op::Sub => self.arithmetic(X::Sub, size, body.args(value)),
+            Op::Sub => self.arithmetic(families::SUB, size, body.args(value)),
             Op::And => self.select_and(value),
             Op::Xor if self.imm(body.operand(value, 1)) == Some(-1) => self.update(X::Not, size, first),
             Op::Or | Op::Xor => self.arithmetic(
-                if op == Op::Or { X::Or } else { X::Xor },
+                if op == Op::Or { families::OR } else { families::XOR },
                 size,
                 self.commuted(body.args(value), 1),
             ),
             Op::Mul => self.select_product(value),
-            Op::Shl | Op::LShr | Op::AShr => {
-                let x = [X::ShiftLeft, X::ShiftRight, X::ShiftSigned][op as usize - Op::Shl as usize];
-                let reg = self.reg(first);
-                self.shift(x.sized(size).on(reg), body.operand(value, 1))
-            }
-            Op::Fshl | Op::Fshr => {
-                let [high, low] = self.operand_regs(value);
-                let form = match (op, first == body.operand(value, 1)) {
-                    (Op::Fshl, true) => X::RotateLeft.sized(size).on(high),
-                    (_, true) => X::RotateRight.sized(size).on(high),
-                    (Op::Fshl, _) => X::FunnelLeft.sized(size).on(high).with(low),
-                    _ => X::FunnelRight.sized(size).on(low).with(high),
-                };
-                self.shift(form, body.operand(value, 2))
-            }
+            Op::Shl => self.shift(families::SHIFT_LEFT, value, first, None),
+            Op::LShr => self.shift(families::SHIFT_RIGHT, value, first, None),
+            Op::AShr => self.shift(families::SHIFT_SIGNED, value, first, None),
+            Op::Fshl | Op::Fshr => self.select_funnel(value),
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.select_division(value),
             Op::MulHiU | Op::MulHiS => {
                 let [left, right] = body.args(value);
@@ -54,8 +44,12 @@ impl X86Selector<'_> {
                 self.also_writes(RDX)
             }
             Op::SMin | Op::SMax | Op::UMin | Op::UMax => {
-                use IntPredicate::*;
-                let keeps = [Slt, Sgt, Ult, Ugt][op as usize - Op::SMin as usize];
+                let keeps = match op {
+                    Op::SMin => IntPredicate::Slt,
+                    Op::SMax => IntPredicate::Sgt,
+                    Op::UMin => IntPredicate::Ult,
+                    _ => IntPredicate::Ugt,
+                };
                 let [kept, other] = self.commuted(body.args(value), 1).map(|each| self.reg(each));
                 self.put_void(X::Compare.sized(size).with(kept).on(other));
                 self.put(X::MoveIf.sized(size).when(Condition::of(keeps).inverse()).with(kept).on(other))
@@ -77,14 +71,12 @@ impl X86Selector<'_> {
             Op::ZExt => self.zero_extended(first),
             Op::SExt if body.ty(first) == Type::I1 => self.update(X::Negate, size, first),
             Op::SExt => match self.with_constant(first, Op::SExtInReg).filter(|_| self.is_foldable(first)) {
-                Some((inner, bits @ (8 | 16))) => {
-                    self.read(X::SignExtendByte.plus(bits as usize / 16), size, inner)
-                }
+                Some((inner, bits @ (8 | 16))) => self.read(sign_extension(bits as u64 / 8), size, inner),
                 _ => self.read(X::SignExtendWord, size, first),
             },
             Op::SExtInReg => match body.as_signed(body.operand(value, 1))? {
                 bits @ (8 | 16 | 32) if bits < size.bits().into() => {
-                    self.read(X::SignExtendByte.plus(bits as usize / 16), size, first)
+                    self.read(sign_extension(bits as u64 / 8), size, first)
                 }
                 bits => {
                     let (reg, spare) = (self.reg(first), i64::from(size.bits()) - bits);
@@ -106,11 +98,10 @@ impl X86Selector<'_> {
         self.put(x.sized(size).on(reg))
     }
 
-    /// `x` is the first of an operation's three rows.
-    fn arithmetic(&mut self, x: X, size: Size, [left, right]: [Value; 2]) -> Reg {
+    fn arithmetic(&mut self, rows: Arithmetic, size: Size, [left, right]: [Value; 2]) -> Reg {
         let form = match self.imm(right) {
-            Some(number) => x.plus(2).sized(size).imm(number).on(self.reg(left)),
-            None => x.sized(size).with(self.reg(left)).on(self.place(right)),
+            Some(number) => rows.immediate.sized(size).imm(number).on(self.reg(left)),
+            None => rows.to_register.sized(size).with(self.reg(left)).on(self.place(right)),
         };
         self.put(form)
     }
@@ -146,7 +137,7 @@ impl X86Selector<'_> {
                 let reg = self.reg(left);
                 self.put(X::AndImm.imm(i64::from(mask as i32)).on(reg))
             }
-            _ => self.arithmetic(X::And, self.size_of(value), [left, right]),
+            _ => self.arithmetic(families::AND, self.size_of(value), [left, right]),
         }
     }
 
@@ -182,13 +173,25 @@ impl X86Selector<'_> {
         }
     }
 
-    /// `form` is the row that shifts by `cl`; the next takes an immediate.
-    fn shift(&mut self, form: Form, amount: Value) -> Reg {
-        if let Some(number) = self.body.as_signed(amount) {
-            return self
-                .put(Form { x: form.x.plus(1), ..form }.imm(number & i64::from(form.size().bits() - 1)));
+    fn select_funnel(&mut self, funnel: Value) -> Reg {
+        let [high, low] = self.body.args(funnel);
+        match (self.body.op(funnel), high == low) {
+            (Op::Fshl, true) => self.shift(families::ROTATE_LEFT, funnel, high, None),
+            (_, true) => self.shift(families::ROTATE_RIGHT, funnel, high, None),
+            (Op::Fshl, false) => self.shift(families::FUNNEL_LEFT, funnel, high, Some(low)),
+            (_, false) => self.shift(families::FUNNEL_RIGHT, funnel, low, Some(high)),
         }
-        let count = self.count(amount, form.size());
+    }
+
+    /// Shifts `source` by the last operand of `value`. The bits that come in are those of `filler`, if there is one.
+    fn shift(&mut self, rows: Shift, value: Value, source: Value, filler: Option<Value>) -> Reg {
+        let (size, amount) = (self.size_of(value), self.body.operands(value).last().expect("an amount"));
+        let mut form = rows.by_register.sized(size).on(self.reg(source));
+        form.register = filler.map(|filler| self.reg(filler));
+        if let Some(number) = self.body.as_signed(amount) {
+            return self.put(Form { x: rows.by_number, ..form }.imm(number & i64::from(size.bits() - 1)));
+        }
+        let count = self.count(amount, size);
         let result = self.put(form);
         self.also_reads(count, RCX);
         result

@@ -5,6 +5,7 @@ use xllc_ir::{Op, Ordering, RmwOp, SyncScope, Type, Value, sign_extend};
 use xllc_isel::select::Selector;
 
 use super::X86Selector;
+use crate::instructions::families::{self, sign_extension};
 use crate::instructions::{Address, Condition, Form, Modifiers, Size, X};
 use crate::registers::{GPR, RAX, XMM};
 
@@ -50,9 +51,7 @@ impl X86Selector<'_> {
         let (access, bytes, address) =
             (self.body.access(load), self.accessed_bytes(load), self.address(load));
         let reg = match access.signed && access.narrow_bytes != 0 {
-            true => {
-                self.put(X::SignExtendByte.plus(bytes.ilog2() as usize).sized(self.size_of(load)).on(address))
-            }
+            true => self.put(sign_extension(bytes).sized(self.size_of(load)).on(address)),
             false => self.load_from(address, bytes, self.class_of(load)),
         };
         self.touches(load);
@@ -95,12 +94,12 @@ impl X86Selector<'_> {
     /// The instruction, short of its address, that stores the result of an operation on what was there.
     fn update_in_place(&mut self, store: Value, size: Size) -> Option<Form> {
         let (body, [pointer, value]) = (self.body, self.body.args(store));
-        let first = match body.op(value) {
-            Op::Add | Op::PtrAdd => X::AddTo,
-            Op::Sub => X::SubTo,
-            Op::And => X::AndTo,
-            Op::Or => X::OrTo,
-            Op::Xor => X::XorTo,
+        let rows = match body.op(value) {
+            Op::Add | Op::PtrAdd => families::ADD,
+            Op::Sub => families::SUB,
+            Op::And => families::AND,
+            Op::Or => families::OR,
+            Op::Xor => families::XOR,
             _ => return None,
         };
         if !self.is_foldable(value) || self.class_of(value) == XMM || !body.access(store).is_plain() {
@@ -114,12 +113,12 @@ impl X86Selector<'_> {
         };
         let change = match body.args(value) {
             [old, change] if is_old(old) => change,
-            [change, old] if first != X::SubTo && is_old(old) => change,
+            [change, old] if rows != families::SUB && is_old(old) => change,
             _ => return None,
         };
         Some(match self.imm(change) {
-            Some(number) => first.plus(1).sized(size).imm(sign_extend(number as u64, size.bits())),
-            None => first.sized(size).with(self.reg(change)),
+            Some(number) => rows.immediate.sized(size).imm(sign_extend(number as u64, size.bits())),
+            None => rows.to_memory.sized(size).with(self.reg(change)),
         })
     }
 

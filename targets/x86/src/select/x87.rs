@@ -67,19 +67,11 @@ impl X86Selector<'_> {
         match op {
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => {
                 self.push_extended_pair(body.args(value), depth);
-                self.put_void(
-                    [X::StackAdd, X::StackSubtract, X::StackMultiply, X::StackDivide]
-                        [op as usize - Op::FAdd as usize]
-                        .into(),
-                );
+                self.put_void(stack_row(op).into());
             }
             Op::FNeg | Op::FAbs | Op::Sqrt => {
                 self.push_extended(body.operand(value, 0), depth + 1);
-                self.put_void(
-                    X::StackNegate
-                        .plus([Op::FNeg, Op::FAbs, Op::Sqrt].iter().position(|&each| each == op)?)
-                        .into(),
-                );
+                self.put_void(stack_row(op).into());
             }
             Op::FpExt | Op::SiToFp | Op::UiToFp => {
                 let source = body.operand(value, 0);
@@ -119,5 +111,18 @@ impl X86Selector<'_> {
             self.put_void(form);
         }
         Some(self.load_from(scratch, 8, GPR))
+    }
+}
+
+/// The row that does an operation on the top of the x87 stack.
+fn stack_row(op: Op) -> X {
+    match op {
+        Op::FAdd => X::StackAdd,
+        Op::FSub => X::StackSubtract,
+        Op::FMul => X::StackMultiply,
+        Op::FDiv => X::StackDivide,
+        Op::FNeg => X::StackNegate,
+        Op::FAbs => X::StackAbs,
+        _ => X::StackSqrt,
     }
 }
