@@ -73,8 +73,9 @@ pub fn index(
         chosen.replace(Some(target));
         layout
     };
-    let (module, index) = reader::index(source, &ReadOptions { keep_names, layout: Some(&layout) })?;
+    let (mut module, index) = reader::index(source, &ReadOptions { keep_names, layout: Some(&layout) })?;
     let target = chosen.into_inner().unwrap_or_else(|| choose(&module.triple))?;
+    module.learn_synonyms(target.synonyms());
     Ok((module, index, target))
 }
 

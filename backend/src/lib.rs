@@ -4,6 +4,7 @@ pub mod analysis;
 pub mod emit;
 pub mod expr;
 pub mod frame;
+pub mod intrinsics;
 pub mod legal_types;
 pub mod loopgen;
 pub mod lowering;

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use xllc_ir::intrinsic::Synonym;
 use xllc_ir::{DataLayout, GlobalId, Result, Unit};
 use xllc_mc::Stream;
 
@@ -50,6 +51,11 @@ pub trait TargetMachine: Send + Sync {
 
     /// Where the target's verdicts differ from the shared ones.
     fn verdicts(&self) -> &'static [Rule] {
+        &[]
+    }
+
+    /// The target's intrinsics that plain IR can say, which the reader replaces.
+    fn synonyms(&self) -> &'static [Synonym] {
         &[]
     }
 

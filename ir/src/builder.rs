@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Access, Block, Body, CallInfo, Cursor, CustomOp, Flags, FloatPredicate, IntPredicate, Module, Op, Origin,
-    RmwOp, Type, Value,
+    Access, Block, Body, CallInfo, Cursor, CustomOp, Flags, FloatPredicate, IntPredicate, Intrinsic, Module,
+    Op, Origin, RmwOp, Type, Value,
 };
 
 /// Dereferences to its [`Body`], whose constructors of constants it thereby shares.
@@ -239,6 +239,18 @@ impl<'a> Builder<'a> {
     pub fn call_external(&mut self, result: Type, name: &str, arguments: &[Value]) -> Value {
         let callee = self.body.external(Type::ptr(self.module.layout.program_space), name);
         self.call(result, callee, arguments, CallInfo::default())
+    }
+
+    /// A call of an intrinsic that the module need not declare. It prints as `name`.
+    pub fn call_intrinsic(
+        &mut self,
+        result: Type,
+        (intrinsic, name): (Intrinsic, &str),
+        arguments: &[Value],
+    ) -> Value {
+        let call = self.call_external(result, name, arguments);
+        self.body.call_mut(call).intrinsic = Some(intrinsic);
+        call
     }
 
     pub fn custom(&mut self, op: &'static CustomOp, ty: Type, operands: &[Value]) -> Value {

@@ -11,7 +11,7 @@ mod builder;
 mod constant;
 mod diagnostic;
 mod interner;
-mod intrinsic;
+pub mod intrinsic;
 mod layout;
 pub mod limits;
 pub mod metadata;
@@ -34,6 +34,7 @@ pub use body::{
 pub use builder::Builder;
 pub use constant::{Constant, ConstantExpr, ConstantKind, mask, sign_extend};
 pub use diagnostic::{Diagnostic, Result};
+pub use intrinsic::Intrinsic;
 pub use layout::{DataLayout, TypeLayout};
 pub use module::{
     BlockAddress, BlockAddressId, CallingConvention, Comdat, ComdatId, ComdatKind, Function, Global,

@@ -8,7 +8,7 @@ use crate::metadata::{Attachment, Metadata, Node};
 use crate::op::keywords;
 use crate::{
     Attribute, AttributeList, AttributeSet, AttributeSetId, Body, Constant, DataLayout, Diagnostic,
-    FunctionType, Origin, Type, Types,
+    FunctionType, Intrinsic, Origin, Type, Types,
 };
 
 /// A function, a variable or an alias, numbered in source order.
@@ -103,6 +103,8 @@ pub struct Variable {
 pub struct Function {
     /// Whether the module has a [`Body`] for it.
     pub defined: bool,
+    /// What it is, if its name starts with `llvm.`. The module sets it.
+    pub intrinsic: Option<Intrinsic>,
     pub convention: CallingConvention,
     pub attributes: AttributeList,
     pub personality: Option<Constant>,
@@ -205,6 +207,16 @@ impl Global {
         if let GlobalKind::Function(function) = &self.kind { Some(function) } else { None }
     }
 
+    #[inline]
+    pub fn intrinsic(&self) -> Option<Intrinsic> {
+        self.as_function()?.intrinsic
+    }
+
+    /// An intrinsic's name after `llvm.`, for a table to look up.
+    pub fn intrinsic_stem(&self) -> Option<&str> {
+        self.intrinsic().and_then(|_| std::str::from_utf8(self.name.strip_prefix(b"llvm.")?).ok())
+    }
+
     pub fn as_variable(&self) -> Option<&Variable> {
         if let GlobalKind::Variable(variable) = &self.kind { Some(variable) } else { None }
     }
@@ -274,7 +286,10 @@ impl Default for Module {
 
 impl Module {
     /// `None` if a named global has that name already.
-    pub fn add_global(&mut self, global: Global) -> Option<GlobalId> {
+    pub fn add_global(&mut self, mut global: Global) -> Option<GlobalId> {
+        if let GlobalKind::Function(function) = &mut global.kind {
+            function.intrinsic = Intrinsic::named(&global.name);
+        }
         if !global.unnamed {
             if self.by_name.contains_key(&global.name) {
                 return None;

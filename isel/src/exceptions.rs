@@ -6,7 +6,7 @@
 use xllc_backend::emit::{TypeInfo, type_id, type_info};
 use xllc_backend::machine::{Class, Constraint, Inst, Opcode, Operand, Unit};
 use xllc_backend::pipeline::{FunctionContext, Pass};
-use xllc_ir::{Block, Builder, Cursor, Op, Result, Type, Value};
+use xllc_ir::{Block, Builder, Cursor, Intrinsic, Op, Result, Type, Value};
 
 use crate::call::CallLowering;
 use crate::select::{Regs, Selector};
@@ -51,11 +51,7 @@ fn run(context: &mut FunctionContext) -> Result<()> {
                 builder.call_external(Type::VOID, "_Unwind_Resume", &[exception]);
                 builder.rewrite(value, Op::Unreachable, &[]);
             }
-            Op::Call
-                if builder
-                    .intrinsic_name(module, value)
-                    .is_some_and(|name| name.starts_with("llvm.eh.typeid.for")) =>
-            {
+            Op::Call if builder.intrinsic(module, value) == Some(Intrinsic::TypeId) => {
                 let info = builder.arguments(value).next().and_then(|first| type_info(&builder, first));
                 let (ty, number) = (builder.ty(value), type_id(&mut types, info));
                 let number = builder.int(ty, number);
@@ -87,7 +83,7 @@ fn separate_pads(builder: &mut Builder, shared: Block, landing: Value) {
 
 /// Emits an `invoke`: its call between two labels, for the exception table, and a jump to what follows.
 pub fn lower_invoke<'a>(selector: &mut impl CallLowering<'a>, invoke: Value) -> Result<()> {
-    if selector.body.intrinsic_name(selector.module, invoke).is_some()
+    if selector.body.intrinsic(selector.module, invoke).is_some()
         || selector.body.as_inline_asm(selector.body.operand(invoke, 0)).is_some()
     {
         return Err(selector.unsupported());

@@ -6,7 +6,9 @@ use xllc_backend::machine::GuardRank;
 use xllc_backend::pipeline::{FunctionContext, Pass};
 use xllc_backend::subtarget::OperatingSystem;
 use xllc_backend::transform::find_instructions;
-use xllc_ir::{Access, AttributeFlags, Builder, Compound, Cursor, IntPredicate, Op, Result, Type, Value};
+use xllc_ir::{
+    Access, AttributeFlags, Builder, Compound, Cursor, IntPredicate, Intrinsic, Op, Result, Type, Value,
+};
 
 use crate::cpu::start_of_exit;
 
@@ -75,7 +77,8 @@ impl<'a> GuardPlace<'a> {
             }
             Self::Segment(offset, space) => builder.bits(Type::ptr(space), offset as u64),
             Self::Thread(offset) => {
-                let thread = builder.call_external(Type::PTR, "llvm.thread.pointer", &[]);
+                let thread =
+                    builder.call_intrinsic(Type::PTR, (Intrinsic::ThreadPointer, "llvm.thread.pointer"), &[]);
                 builder.ptr_offset(thread, offset)
             }
         }

@@ -8,7 +8,8 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use xllc_ir::{Block, Body, Effects, Module, Op, Value};
+use xllc_ir::intrinsic::Spread;
+use xllc_ir::{Block, Body, Effects, Intrinsic, Module, Op, Value};
 
 use super::{Analyses, Dominators, Loop, Loops, PostDominators};
 use crate::tti::Tti;
@@ -85,7 +86,11 @@ impl Uniformity {
         uniform_branches.iter().for_each(|branch| solver.is_pinned[branch.index()] = true);
         for value in (0..body.value_count()).map(Value::new) {
             let is_live = body.is_placed(value) || body.op(value) == Op::Param;
-            if is_live && may_be_source(body.op(value)) && tti.is_source_of_divergence(module, body, value) {
+            let is_source = || match body.intrinsic(module, value) {
+                Some(Intrinsic::Target(spread)) => spread == Spread::Divergent,
+                _ => tti.is_source_of_divergence(module, body, value),
+            };
+            if is_live && may_be_source(body.op(value)) && is_source() {
                 solver.mark(value);
             }
         }
@@ -135,7 +140,11 @@ impl Solver<'_> {
         if self.result.divergent[value.index()] || self.is_pinned[value.index()] {
             return;
         }
-        if matches!(op, Op::Call | Op::Custom) && self.tti.is_always_uniform(self.module, body, value) {
+        let is_always_uniform = || {
+            body.intrinsic(self.module, value) == Some(Intrinsic::Target(Spread::Uniform))
+                || self.tti.is_always_uniform(self.module, body, value)
+        };
+        if matches!(op, Op::Call | Op::Custom) && is_always_uniform() {
             return;
         }
         self.result.divergent[value.index()] = true;

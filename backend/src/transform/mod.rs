@@ -8,6 +8,7 @@ pub mod graph;
 pub mod join_bytes;
 pub mod licm;
 pub mod loop_reduce;
+pub mod lower_invoke;
 pub mod merge_accesses;
 pub mod nests;
 pub mod promote_allocas;
@@ -18,6 +19,7 @@ pub mod sink;
 pub mod split_branches;
 pub mod structurize;
 pub mod type_promotion;
+pub mod variadic;
 
 use xllc_ir::{Body, Op, Value};
 

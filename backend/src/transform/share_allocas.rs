@@ -1,7 +1,7 @@
 //! `share-allocas`: lets stack objects whose lifetimes never meet lie in one place.
 
 use cranelift_entity::EntityRef;
-use xllc_ir::{Cursor, Op, Origin, Result, Value};
+use xllc_ir::{Cursor, Intrinsic, Op, Origin, Result, Value};
 
 use super::find_instructions;
 use crate::pipeline::{FunctionContext, Pass};
@@ -31,9 +31,11 @@ fn run(context: &mut FunctionContext) -> Result<()> {
     let mut markers: Vec<Vec<(usize, bool)>> = vec![Vec::new(); body.block_count()];
     for &block in order.blocks() {
         let marker = |call: Value| {
-            let kind = body.intrinsic_name(module, call)?.strip_prefix("llvm.lifetime.")?;
+            let kind = body
+                .intrinsic(module, call)
+                .filter(|each| matches!(each, Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))?;
             let object = body.arguments(call).next_back()?;
-            Some((objects.iter().position(|each| each.1 == object)?, kind.starts_with("start")))
+            Some((objects.iter().position(|each| each.1 == object)?, kind == Intrinsic::LifetimeStart))
         };
         markers[block.index()].extend(body.instructions(block).filter_map(marker));
     }

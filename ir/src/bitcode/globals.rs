@@ -157,7 +157,9 @@ impl GlobalReader<'_> {
         global.address_space =
             fields.optional().map_or(Ok(self.module.layout.program_space), address_space)?;
         self.partition(global, &mut fields)?;
-        if let Some(position) = Intrinsic::named(&global.name).obsolete_argument(signature.params.len()) {
+        if let Some(position) =
+            Intrinsic::named(&global.name).and_then(|each| each.obsolete_argument(signature.params.len()))
+        {
             let mut params = signature.params.to_vec();
             params.remove(position);
             function.attributes.params.remove(position);

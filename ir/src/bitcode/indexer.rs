@@ -11,7 +11,6 @@ use super::globals::{self, GlobalReader, Links, Names};
 use super::metadata::{self, MetadataRecords};
 use super::stream::{self, BlockInfo, Entry, Fields, Records, Span};
 use super::{Allowance, BodySpan, Index, attributes, block, malformed, types, unknown};
-use crate::intrinsic::Intrinsic;
 use crate::reader::ReadOptions;
 use crate::text::excerpt;
 use crate::{AttributeList, BlockAddress, DataLayout, Diagnostic, GlobalId, Module, Result, SyncScope, Type};
@@ -66,7 +65,6 @@ impl<'a> Indexer<'a> {
             sync_scopes: Vec::new(),
             alloca_space: 0,
             bodies: Vec::new(),
-            intrinsics: Vec::new(),
         };
         Self {
             file: &source[container.stream.clone()],
@@ -92,8 +90,7 @@ impl<'a> Indexer<'a> {
         let mut metadata = self.read_metadata()?;
         self.skim_functions(&mut metadata)?;
         self.module.metadata.defer_records(metadata);
-        self.index.intrinsics =
-            self.module.globals.values().map(|each| Intrinsic::named(&each.name)).collect();
+        self.module.identify_intrinsics();
         crate::verify::verify_module(&self.module)
     }
 

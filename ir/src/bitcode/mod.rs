@@ -24,7 +24,6 @@ pub use file::is_bitcode;
 pub use indexer::index;
 pub use metadata::MetadataRecords;
 
-use crate::intrinsic::Intrinsic;
 use crate::metadata::MetadataKind;
 use crate::{AttributeList, BlockAddressId, Diagnostic, GlobalId, Result, SyncScope, Type};
 
@@ -112,8 +111,6 @@ pub struct Index {
     /// Of the file's own layout.
     alloca_space: u32,
     bodies: Vec<BodySpan>,
-    /// By global.
-    intrinsics: Vec<Intrinsic>,
 }
 
 impl Index {

@@ -1,7 +1,9 @@
 //! Calls, inline assembly, targets' own operations, and what any instruction may do.
 
 use super::{Body, Value};
-use crate::{AttributeFlags, AttributeList, CallingConvention, Effects, GlobalId, Module, Op, Type};
+use crate::{
+    AttributeFlags, AttributeList, CallingConvention, Effects, GlobalId, Intrinsic, Module, Op, Type,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TailKind {
@@ -27,6 +29,8 @@ pub struct CallInfo {
     pub tail: TailKind,
     pub attributes: AttributeList,
     pub bundles: Box<[Bundle]>,
+    /// Where a pass calls one that the module need not declare.
+    pub intrinsic: Option<Intrinsic>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -80,7 +84,16 @@ impl Body {
         self.as_global(self.operand(call, 0)).filter(|&(_, offset)| offset == 0).map(|(id, _)| id)
     }
 
-    /// The name of the `llvm.*` function that `value` calls, if it is such a call.
+    /// The `llvm.*` function that `value` calls, if it is such a call.
+    #[inline]
+    pub fn intrinsic(&self, module: &Module, value: Value) -> Option<Intrinsic> {
+        if !self.op(value).is_call() {
+            return None;
+        }
+        self.callee(value).map_or(self.call(value).intrinsic, |id| module.globals[id].intrinsic())
+    }
+
+    /// Its name, for a message.
     pub fn intrinsic_name<'m>(&self, module: &'m Module, value: Value) -> Option<&'m str> {
         let callee = &module.globals[self.op(value).is_call().then(|| self.callee(value))??];
         callee.is_reserved().then(|| std::str::from_utf8(&callee.name).ok())?

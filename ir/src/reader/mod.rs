@@ -8,6 +8,7 @@ pub(crate) mod addresses;
 pub(crate) mod calls;
 pub(crate) mod constants;
 pub(crate) mod phis;
+mod synonyms;
 pub(crate) mod types;
 
 use crate::{Body, DataLayout, Diagnostic, Module, Result, Unit, bitcode, text};
@@ -62,22 +63,31 @@ pub fn index(source: &[u8], options: &ReadOptions) -> Result<(Module, Index)> {
 }
 
 /// Reads bodies on one thread, reusing its buffers and caches.
-pub struct BodyReader<'a>(Format<text::BodyReader<'a>, bitcode::BodyReader<'a>>);
+pub struct BodyReader<'a> {
+    format: Format<text::BodyReader<'a>, bitcode::BodyReader<'a>>,
+    module: &'a Module,
+    has_synonyms: bool,
+}
 
 impl<'a> BodyReader<'a> {
     pub fn new(module: &'a Module, index: &'a Index, source: &'a [u8]) -> Self {
-        Self(match &index.0 {
+        let format = match &index.0 {
             Format::Text(index) => Format::Text(text::BodyReader::new(module, index, source).into()),
             Format::Bitcode(index) => Format::Bitcode(bitcode::BodyReader::new(module, index, source).into()),
-        })
+        };
+        Self { format, module, has_synonyms: synonyms::are_declared(module) }
     }
 
     /// Reads and verifies the body at this position among the module's bodies.
     pub fn read(&mut self, position: usize) -> Result<Body> {
-        match &mut self.0 {
+        let mut body = match &mut self.format {
             Format::Text(reader) => reader.read(position),
             Format::Bitcode(reader) => reader.read(position),
+        }?;
+        if self.has_synonyms {
+            synonyms::replace_calls(self.module, &mut body)?;
         }
+        Ok(body)
     }
 }
 

@@ -154,7 +154,9 @@ impl Parser<'_> {
                 param_names.push(named);
             }
         }
-        if let Some(position) = Intrinsic::named(&name.bytes()).obsolete_argument(params.len()) {
+        if let Some(position) =
+            Intrinsic::named(&name.bytes()).and_then(|each| each.obsolete_argument(params.len()))
+        {
             params.remove(position);
             function.attributes.params.remove(position);
         }

@@ -7,7 +7,6 @@ use super::lexer::{Lexer, Name, unescape};
 use super::parser::{Parser, Symbols, check_global_use};
 use super::skim::{self, Entity, EntityKind};
 use super::{BodyReader, BodySpan, Index};
-use crate::intrinsic::Intrinsic;
 use crate::limits::MAX_NESTING;
 use crate::reader::ReadOptions;
 use crate::{
@@ -37,14 +36,14 @@ pub fn index(source: &[u8], options: &ReadOptions) -> Result<(Module, Index)> {
     indexer.read_definitions(&mut index)?;
     let Indexer { mut module, symbols, .. } = indexer;
     index.symbols = symbols;
-    index.intrinsics = module.globals.values().map(|global| Intrinsic::named(&global.name)).collect();
-    declare_intrinsics(&mut module, &mut index, source);
+    module.identify_intrinsics();
+    declare_intrinsics(&mut module, &index, source);
     crate::verify::verify_module(&module)?;
     Ok((module, index))
 }
 
 /// Declares the intrinsics that are called without a declaration, each with the type of its first call.
-fn declare_intrinsics(module: &mut Module, index: &mut Index, source: &[u8]) {
+fn declare_intrinsics(module: &mut Module, index: &Index, source: &[u8]) {
     let finder = memmem::Finder::new(b"@llvm.");
     for body in 0..index.bodies.len() {
         let lexer = Lexer { source: &source[index.bodies[body].start..index.bodies[body].end], position: 0 };
@@ -52,10 +51,7 @@ fn declare_intrinsics(module: &mut Module, index: &mut Index, source: &[u8]) {
             continue;
         }
         for global in BodyReader::new(module, index, source).undeclared_intrinsics(body) {
-            let intrinsic = Intrinsic::named(&global.name);
-            if module.add_global(global).is_some() {
-                index.intrinsics.push(intrinsic);
-            }
+            module.add_global(global);
         }
     }
 }

@@ -19,7 +19,6 @@ pub(crate) use lexer::{excerpt, is_name_byte};
 pub(crate) use metadata::decode_specialised;
 
 use crate::GlobalId;
-use crate::intrinsic::Intrinsic;
 
 #[derive(Debug)]
 struct BodySpan {
@@ -38,8 +37,6 @@ pub struct Index {
     bodies: Vec<BodySpan>,
     /// The offset of each parameter's name, if it has one.
     param_names: Vec<Option<u32>>,
-    /// By global.
-    intrinsics: Vec<Intrinsic>,
 }
 
 impl Index {

@@ -3,44 +3,11 @@
 use cranelift_entity::EntityRef;
 
 use super::rules::{Verdict, check_object_type, check_value_type, require};
-use crate::intrinsic::is_overload_of;
+use crate::intrinsic::signature::fits;
 use crate::{
     AttributeFlags, AttributeList, AttributeSetId, CallingConvention, Constant, ConstantKind, Diagnostic,
-    Function, FunctionType, Global, GlobalId, GlobalKind, Linkage, Module, Result, Type, Variable,
-    Visibility,
+    Function, Global, GlobalId, GlobalKind, Linkage, Module, Result, Type, Variable, Visibility,
 };
-
-/// The forms that generic intrinsics may have, each as its result and then its parameters: `v`oid,
-/// `p`ointer, `i`nteger, `b`oolean, `8` bits, `d`ouble, `*` for any type, and `=` for that of the result.
-const SIGNATURES: &[(&str, &[&str])] = &[
-    ("llvm.memcpy.element", &["vppii"]),
-    ("llvm.memmove.element", &["vppii"]),
-    ("llvm.memset.element", &["vp8ii"]),
-    ("llvm.memcpy", &["vppib"]),
-    ("llvm.memmove", &["vppib"]),
-    ("llvm.memset", &["vp8ib"]),
-    ("llvm.lifetime", &["vp"]),
-    ("llvm.va_start", &["vp"]),
-    ("llvm.va_end", &["vp"]),
-    ("llvm.va_copy", &["vpp"]),
-    ("llvm.assume", &["vb"]),
-    ("llvm.expect.with.probability", &["*==d"]),
-    ("llvm.expect", &["*=="]),
-    ("llvm.stacksave", &["p"]),
-    ("llvm.stackrestore", &["vp"]),
-    ("llvm.trap", &["v"]),
-    ("llvm.debugtrap", &["v"]),
-    ("llvm.ubsantrap", &["v8"]),
-    ("llvm.prefetch", &["vpiii"]),
-    ("llvm.objectsize", &["ipbbb"]),
-    ("llvm.is.constant", &["b*"]),
-    ("llvm.returnaddress", &["pi"]),
-    ("llvm.frameaddress", &["pi"]),
-    ("llvm.threadlocal.address", &["p="]),
-    ("llvm.launder.invariant.group", &["p="]),
-    ("llvm.strip.invariant.group", &["p="]),
-    ("llvm.load.relative", &["ppi"]),
-];
 
 /// Checks everything but the function bodies.
 pub fn verify_module(module: &Module) -> Result<()> {
@@ -150,11 +117,10 @@ fn check_variable(module: &Module, global: &Global, variable: &Variable) -> Verd
 fn check_function(module: &Module, global: &Global, function: &Function) -> Verdict {
     let signature = module.types.as_function(global.value_type).ok_or("its type is not a function's")?;
     check_attributes(module, &function.attributes, signature.result, &signature.params)?;
-    if global.is_reserved() {
+    if let Some(intrinsic) = function.intrinsic {
         require(!function.defined, "an intrinsic cannot have a body")?;
-        let forms = SIGNATURES.iter().find(|(base, _)| is_overload_of(&global.name, base));
-        let fits = forms.is_none_or(|(_, forms)| forms.iter().any(|form| has_form(signature, form)));
-        return require(fits, "the intrinsic has another signature");
+        let is_right = intrinsic.signature(&global.name).is_none_or(|wanted| fits(module, wanted, signature));
+        return require(is_right, "the intrinsic has another signature");
     }
     let mut types = signature.params.iter().chain([&signature.result]);
     require(
@@ -174,21 +140,6 @@ fn check_function(module: &Module, global: &Global, function: &Function) -> Verd
         )?;
     }
     Ok(())
-}
-
-fn has_form(signature: &FunctionType, form: &str) -> bool {
-    let types = std::iter::once(&signature.result).chain(&signature.params);
-    form.len() == signature.params.len() + 1
-        && form.bytes().zip(types).all(|(letter, &ty)| match letter {
-            b'v' => ty.is_void(),
-            b'p' => ty.is_ptr(),
-            b'i' => ty.is_int(),
-            b'b' => ty == Type::I1,
-            b'8' => ty == Type::I8,
-            b'd' => ty == Type::F64,
-            b'=' => ty == signature.result,
-            _ => !ty.is_void(),
-        })
 }
 
 /// The attributes that change how a value is passed must fit its type.

@@ -36,7 +36,7 @@ pub(super) fn call_before<'a>(target: &impl CallLowering<'a>, ret: Value) -> Res
     };
     let is_plain_call = body.op(call) == Op::Call
         && body.as_inline_asm(body.operand(call, 0)).is_none()
-        && body.intrinsic_name(module, call).is_none();
+        && body.intrinsic(module, call).is_none();
     if !is_plain_call || !is_forced(body, call) && !is_allowed(target, call, ret) {
         return Ok(None);
     }

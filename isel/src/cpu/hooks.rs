@@ -2,7 +2,9 @@
 
 use xllc_backend::pipeline::{FunctionContext, Pass};
 use xllc_backend::transform::find_instructions;
-use xllc_ir::{AttributeFlags, Body, Builder, Cursor, Diagnostic, Module, Op, Result, TailKind, Type, Value};
+use xllc_ir::{
+    AttributeFlags, Body, Builder, Cursor, Diagnostic, Intrinsic, Op, Result, TailKind, Type, Value,
+};
 
 /// For [`Point::Prepared`](xllc_backend::pipeline::Point::Prepared).
 pub const PROFILING_HOOKS: Pass = Pass::required("profiling-hooks", run);
@@ -11,14 +13,7 @@ const ON_ENTRY: &str = "instrument-function-entry-inlined";
 const ON_EXIT: &str = "instrument-function-exit-inlined";
 
 /// These take nothing, and find their caller themselves.
-const PLAIN_HOOKS: &[&str] = &[
-    "mcount",
-    ".mcount",
-    "_mcount",
-    "__mcount",
-    "llvm.arm.gnu.eabi.mcount",
-    "__cyg_profile_func_enter_bare",
-];
+const PLAIN_HOOKS: &[&str] = &["mcount", ".mcount", "_mcount", "__mcount", "__cyg_profile_func_enter_bare"];
 /// These take the function and its return address.
 const INFORMED_HOOKS: &[&str] = &["__cyg_profile_func_enter", "__cyg_profile_func_exit"];
 
@@ -57,7 +52,7 @@ fn hook_named_by<'a>(context: &FunctionContext<'a>, attribute: &str) -> Result<O
     };
     // A leading byte 1 asks for the rest as it is.
     let name = name.strip_prefix('\x01').unwrap_or(name);
-    if !PLAIN_HOOKS.contains(&name) && !INFORMED_HOOKS.contains(&name) {
+    if !PLAIN_HOOKS.contains(&name) && !INFORMED_HOOKS.contains(&name) && !is_intrinsic(name) {
         let offset = context.module.globals[context.body.function].offset;
         return Err(Diagnostic::at(
             offset,
@@ -72,15 +67,17 @@ fn call(builder: &mut Builder, hook: &str) {
         let id = builder.function;
         let function = builder.global(Type::PTR, id, 0);
         let depth = builder.int(Type::I32, 0);
-        let caller = builder.call_external(Type::PTR, "llvm.returnaddress", &[depth]);
+        let caller =
+            builder.call_intrinsic(Type::PTR, (Intrinsic::ReturnAddress, "llvm.returnaddress"), &[depth]);
         builder.call_external(Type::VOID, hook, &[function, caller]);
+    } else if is_intrinsic(hook) {
+        builder.call_intrinsic(Type::VOID, (Intrinsic::ProfilerHook, hook), &[]);
     } else {
         builder.call_external(Type::VOID, hook, &[]);
     }
 }
 
-/// The intrinsic that a call names. Those that this pass calls have no declaration.
-pub(super) fn intrinsic_name<'a>(module: &'a Module, body: &'a Body, call: Value) -> Option<&'a str> {
-    let undeclared = || body.as_external(body.operand(call, 0)).filter(|name| name.starts_with("llvm."));
-    body.intrinsic_name(module, call).or_else(undeclared)
+/// Whether the hook is a target's own, with a convention to match.
+fn is_intrinsic(hook: &str) -> bool {
+    hook.starts_with("llvm.") && hook.ends_with(".mcount")
 }

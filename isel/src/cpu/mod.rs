@@ -47,7 +47,7 @@ pub trait CpuSelector<'a>: CallLowering<'a> + AsmSelector<'a> {
     fn variadic_list_bytes(&self) -> u64;
 
     /// An intrinsic that is not about the stack.
-    fn select_intrinsic(&mut self, call: Value, name: &str) -> Result<Option<Reg>>;
+    fn select_intrinsic(&mut self, call: Value) -> Result<Option<Reg>>;
 
     fn select_assembly(&mut self, call: Value) -> Result<()> {
         self.select_inline_asm(call)
@@ -80,8 +80,8 @@ pub trait CpuSelector<'a>: CallLowering<'a> + AsmSelector<'a> {
         match body.op(value) {
             Op::Alloca => return Ok(Some(stack::grow(self, value))),
             Op::LandingPad => lower_landing_pad(self, value, Self::EXCEPTION_REGISTERS)?,
-            Op::Call if let Some(name) = hooks::intrinsic_name(self.module, body, value) => {
-                return stack::select_intrinsic(self, value, name);
+            Op::Call if let Some(intrinsic) = body.intrinsic(self.module, value) => {
+                return stack::select_intrinsic(self, value, intrinsic);
             }
             Op::Call if body.as_inline_asm(body.operand(value, 0)).is_some() => {
                 self.select_assembly(value)?

@@ -1,7 +1,7 @@
 //! Dynamic allocas, and the intrinsics that work on the stack.
 
 use xllc_backend::machine::{Class, Memory, Object, Reg, SlotKind};
-use xllc_ir::{Access, Result, Type, Value};
+use xllc_ir::{Access, Intrinsic, Result, Type, Value};
 
 use super::{CpuSelector, named_registers};
 use crate::call::{CallLowering, Place, copy_inline};
@@ -43,36 +43,33 @@ pub(super) fn grow<'a, T: CpuSelector<'a>>(target: &mut T, alloca: Value) -> Reg
 pub(super) fn select_intrinsic<'a, T: CpuSelector<'a>>(
     target: &mut T,
     call: Value,
-    name: &str,
+    intrinsic: Intrinsic,
 ) -> Result<Option<Reg>> {
     let body = target.body;
-    let pointer = |index: usize| body.arguments(call).nth(index).filter(|&each| body.ty(each).is_ptr());
-    let gives_pointer = body.ty(call).is_ptr();
+    let argument = |index: usize| body.operand(call, 1 + index);
     let word_bytes = word(target).0;
-    match (name.split('.').nth(1).unwrap_or_default(), pointer(0), pointer(1)) {
-        ("va_start", Some(list), _) => target.start_variadic(list),
-        ("va_copy", Some(to), Some(from)) => {
-            let [to, from] = [to, from].map(|each| target.reg(each));
+    match intrinsic {
+        Intrinsic::VaStart => target.start_variadic(argument(0)),
+        Intrinsic::VaCopy => {
+            let [to, from] = [0, 1].map(|index| target.reg(argument(index)));
             let bytes = target.variadic_list_bytes();
             copy_inline(target, Place::Pointer(to, 0), from, bytes, word_bytes);
         }
-        ("stackrestore", Some(saved), _) => {
-            let saved = target.reg(saved);
+        Intrinsic::StackRestore => {
+            let saved = target.reg(argument(0));
             target.set_stack_pointer(saved);
         }
-        ("read_register" | "read_volatile_register", ..) => {
-            return named_registers::read(target, call).map(Some);
-        }
-        ("write_register", ..) => named_registers::write(target, call)?,
-        ("stacksave", ..) if gives_pointer => return Ok(Some(target.read_reserved(T::STACK.stack_pointer))),
-        ("thread", ..) if gives_pointer => return Ok(Some(target.thread_pointer())),
-        ("frameaddress", ..) if gives_pointer => return frame_at_depth(target, call).map(Some),
-        ("returnaddress", ..) if gives_pointer => {
+        Intrinsic::ReadRegister => return named_registers::read(target, call).map(Some),
+        Intrinsic::WriteRegister => named_registers::write(target, call)?,
+        Intrinsic::StackSave => return Ok(Some(target.read_reserved(T::STACK.stack_pointer))),
+        Intrinsic::ThreadPointer => return Ok(Some(target.thread_pointer())),
+        Intrinsic::FrameAddress => return frame_at_depth(target, call).map(Some),
+        Intrinsic::ReturnAddress => {
             let frame = frame_at_depth(target, call)?;
             let class = word(target).1;
             return Ok(Some(target.load(Place::Pointer(frame, word_bytes as i64), word_bytes, class)));
         }
-        _ => return target.select_intrinsic(call, name),
+        _ => return target.select_intrinsic(call),
     }
     Ok(None)
 }

@@ -4,9 +4,9 @@
 use smallvec::SmallVec;
 use xllc_backend::expr::Expr;
 use xllc_backend::lowering::TargetLowering;
-use xllc_ir::{Access, Builder, ConstantKind, Op, Type, Value};
+use xllc_ir::{Access, Builder, ConstantKind, Intrinsic, Op, Type, Value};
 
-use super::{Call, is_named};
+use super::Call;
 use crate::legalize::call_helper;
 
 pub(super) struct Limits<'a> {
@@ -62,15 +62,15 @@ fn known_align(builder: &mut Builder, pointer: Value, wanted: u64) -> u64 {
 }
 
 pub(super) fn lower<'e>(call: &Call<'e>, limits: &Limits<'e>) -> Option<Expr<'e>> {
-    let (emitter, target, name) = (call.emitter, limits.target, call.name.split('.').next()?);
+    let (emitter, target) = (call.emitter, limits.target);
     let &[destination, second, length, volatile] = &call.arguments[..] else { return None };
-    let is_fill = name == "memset";
-    let is_typed = destination.ty.is_ptr()
-        && length.ty.is_int()
-        && if is_fill { second.ty == Type::I8 } else { second.ty.is_ptr() };
-    if !is_typed || call.name.contains(".element.") {
-        return None;
-    }
+    let is_fill = matches!(call.intrinsic, Intrinsic::Memset | Intrinsic::InlineMemset);
+    let helper = match call.intrinsic {
+        Intrinsic::Memcpy => Some("memcpy"),
+        Intrinsic::Memmove => Some("memmove"),
+        Intrinsic::Memset => Some("memset"),
+        _ => None,
+    };
     let size_type = emitter.module.layout.index_type(destination.ty);
     let length = length.to(size_type);
     let wanted =
@@ -89,16 +89,14 @@ pub(super) fn lower<'e>(call: &Call<'e>, limits: &Limits<'e>) -> Option<Expr<'e>
         target,
         to: place(0),
         from,
-        may_overlap: name == "memmove",
+        may_overlap: call.intrinsic == Intrinsic::Memmove,
         may_use_vectors: limits.may_use_vectors,
     };
-    let is_callable = target.has_runtime_library()
-        && !is_named(&call.name[name.len()..], ".inline")
-        && destination.ty == Type::PTR
-        && (is_fill || second.ty == Type::PTR);
+    let is_callable =
+        target.has_runtime_library() && destination.ty == Type::PTR && (is_fill || second.ty == Type::PTR);
     match length.constant().and_then(|length| transfer.plan(0, length, limits.inline_stores)) {
         Some(plan) => transfer.write_out(&plan),
-        None if is_callable => {
+        None if is_callable && let Some(name) = helper => {
             let second = if is_fill { second.to(Type::I32) } else { second };
             call_helper(emitter, target, (name, false), Type::VOID, &[destination, second, length]);
         }

@@ -8,18 +8,12 @@ use smallvec::SmallVec;
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
-use xllc_ir::{Builder, Op, Result, Type, Value};
-
-/// Whether `name` is `family`, with or without further suffixes.
-pub(crate) fn is_named(name: &str, family: &str) -> bool {
-    name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
+use xllc_ir::{Builder, Intrinsic, Op, Result, Type, Value};
 
 struct Call<'e> {
     emitter: &'e Emitter<'e>,
     instruction: Value,
-    /// Without `llvm.`.
-    name: &'e str,
+    intrinsic: Intrinsic,
     ty: Type,
     arguments: SmallVec<[Expr<'e>; 4]>,
 }
@@ -33,6 +27,7 @@ impl Call<'_> {
 }
 
 pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
+    use Intrinsic::*;
     let module = function.module;
     let limits = memory::Limits {
         target: function.lowering,
@@ -40,17 +35,22 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
         may_use_vectors: !function.attributes().has(xllc_ir::AttributeFlags::NOIMPLICITFLOAT),
     };
     for instruction in find_instructions(&function.body, |op| op == Op::Call) {
-        let Some(name) = function.body.intrinsic_name(module, instruction) else { continue };
+        let Some(intrinsic) = function.body.intrinsic(module, instruction) else { continue };
+        if matches!(intrinsic, Intrinsic::Target(_)) {
+            continue;
+        }
         let (ty, operands): (Type, SmallVec<[Value; 4]>) =
             (function.body.ty(instruction), function.body.arguments(instruction).collect());
         let mut builder = Builder::before(module, &mut function.body, instruction);
         let emitter = Emitter::new(&mut builder);
         let arguments = operands.iter().map(|&each| emitter.wrap(each)).collect();
-        let call = Call { emitter: &emitter, instruction, name: &name["llvm.".len()..], ty, arguments };
-        let result = match call.name.split('.').next() {
-            Some("memcpy" | "memmove" | "memset") => memory::lower(&call, &limits),
-            Some("masked" | "vector" | "experimental" | "stepvector" | "get") => vector::lower(&call),
-            Some("smul" | "umul") => fixed_point::lower(&call),
+        let call = Call { emitter: &emitter, instruction, intrinsic, ty, arguments };
+        let result = match intrinsic {
+            Memcpy | Memmove | Memset | InlineMemcpy | InlineMemset => memory::lower(&call, &limits),
+            MaskedLoad | Gather | ExpandLoad | MaskedStore | Scatter | CompressStore => vector::masked(&call),
+            Reverse | ExtractVector | InsertVector | SpliceLeft | SpliceRight | Interleave | Deinterleave
+            | StepVector | ActiveLaneMask => vector::rearrange(&call),
+            SMulFix | UMulFix | SMulFixSat | UMulFixSat => fixed_point::lower(&call),
             _ => None,
         };
         drop(call);

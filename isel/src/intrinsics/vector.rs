@@ -1,9 +1,10 @@
 //! Masked accesses and the intrinsics that rearrange lanes, a lane at a time.
 
 use xllc_backend::expr::Expr;
+use xllc_ir::Intrinsic::*;
 use xllc_ir::{Access, Op, Type};
 
-use super::{Call, is_named};
+use super::Call;
 
 fn lane(vector: Expr<'_>, index: u32) -> Expr<'_> {
     vector.emitter.with(|builder| {
@@ -20,11 +21,7 @@ fn lanes(vector: Expr<'_>) -> Vec<Expr<'_>> {
     (0..vector.ty.lanes()).map(|index| lane(vector, index)).collect()
 }
 
-pub(super) fn lower<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
-    if let Some(kind) = call.name.strip_prefix("masked.") {
-        return masked(call, kind);
-    }
-    let name = call.name.trim_start_matches("experimental.").trim_start_matches("vector.");
+pub(super) fn rearrange<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
     let (ty, emitter) = (call.ty, call.emitter);
     let build = |ty: Type, lanes: &[Expr<'e>]| {
         let fits = ty.is_vector()
@@ -37,24 +34,24 @@ pub(super) fn lower<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
         call.arguments.iter().filter(|each| each.ty.is_vector()).flat_map(|&each| lanes(each)).collect();
     let count = ty.lanes() as usize;
     let position = call.arguments.last().and_then(|last| emitter.builder().as_signed(last.value));
-    let result: Vec<Expr> = match (name.split('.').next()?, &call.arguments[..]) {
-        ("reverse", [_]) => all.into_iter().rev().collect(),
-        ("extract", [_, _]) => all.get(usize::try_from(position?).ok()?..)?.get(..count)?.to_vec(),
-        ("insert", [_, _, _]) => {
+    let result: Vec<Expr> = match (call.intrinsic, &call.arguments[..]) {
+        (Reverse, _) => all.into_iter().rev().collect(),
+        (ExtractVector, _) => all.get(usize::try_from(position?).ok()?..)?.get(..count)?.to_vec(),
+        (InsertVector, _) => {
             let (mut whole, part) = (all.get(..count)?.to_vec(), &all[count..]);
             whole.get_mut(usize::try_from(position?).ok()?..)?.get_mut(..part.len())?.copy_from_slice(part);
             whole
         }
-        ("splice", [_, _, _]) => {
-            let start = if is_named(name, "splice.right") { count as i64 - position? } else { position? };
+        (SpliceLeft | SpliceRight, _) => {
+            let start = if call.intrinsic == SpliceRight { count as i64 - position? } else { position? };
             all.get(usize::try_from(if start < 0 { start + count as i64 } else { start }).ok()?..)?
                 .get(..count)?
                 .to_vec()
         }
-        (word, sources) if word.starts_with("interleave") && all.len() == count => (0..count)
+        (Interleave, sources) if all.len() == count => (0..count)
             .map(|at| all[at % sources.len() * (count / sources.len()) + at / sources.len()])
             .collect(),
-        (word, [_]) if word.starts_with("deinterleave") => {
+        (Deinterleave, _) => {
             let fields = &emitter.module.types.as_struct(ty)?.fields;
             let mut whole = emitter.with(|builder| builder.poison(ty));
             for (index, &field) in fields.iter().enumerate() {
@@ -64,10 +61,8 @@ pub(super) fn lower<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
             }
             return Some(whole);
         }
-        ("stepvector", []) if ty.element().is_int() => numbers(ty.element()).collect(),
-        ("get", &[base, limit])
-            if is_named(name, "get.active.lane.mask") && base.ty.is_int() && base.ty == limit.ty =>
-        {
+        (StepVector, _) if ty.element().is_int() => numbers(ty.element()).collect(),
+        (ActiveLaneMask, &[base, limit]) if base.ty == limit.ty => {
             let left = limit.binary(Op::USubSat, base);
             numbers(base.ty).map(|number| left.ugt(number)).collect()
         }
@@ -76,24 +71,16 @@ pub(super) fn lower<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
     build(ty, &result)
 }
 
-fn masked<'e>(call: &Call<'e>, kind: &str) -> Option<Expr<'e>> {
-    let (kind, emitter, mut arguments) = (kind.split('.').next()?, call.emitter, call.arguments.clone());
-    let is_load = matches!(kind, "load" | "gather" | "expandload");
-    let pointer_index = usize::from(!is_load);
-    // Before LLVM 22 the alignment was an argument.
-    let align = if arguments.len() == 4 {
-        arguments.remove(pointer_index + 1).constant()?
-    } else {
-        call.argument_align(pointer_index)
-    };
-    let (pointer, mask, data) = match arguments[..] {
+pub(super) fn masked<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
+    let (kind, emitter) = (call.intrinsic, call.emitter);
+    let is_load = matches!(kind, MaskedLoad | Gather | ExpandLoad);
+    let align = call.argument_align(usize::from(!is_load));
+    let (pointer, mask, data) = match call.arguments[..] {
         [pointer, mask, passed] if is_load && passed.ty == call.ty => (pointer, mask, passed),
-        [stored, pointer, mask] if matches!(kind, "store" | "scatter" | "compressstore") => {
-            (pointer, mask, stored)
-        }
+        [stored, pointer, mask] if !is_load => (pointer, mask, stored),
         _ => return None,
     };
-    let (element, is_indexed) = (data.ty.element(), matches!(kind, "gather" | "scatter"));
+    let (element, is_indexed) = (data.ty.element(), matches!(kind, Gather | Scatter));
     let pointers = if is_indexed { data.ty.with_element(pointer.ty.element()) } else { pointer.ty.element() };
     if !data.ty.is_vector()
         || mask.ty != data.ty.with_element(Type::I1)
@@ -105,7 +92,9 @@ fn masked<'e>(call: &Call<'e>, kind: &str) -> Option<Expr<'e>> {
     let (size, access) = (emitter.module.store_size(element), Access::aligned(align.max(1)));
     let (mut results, mut packed) = (lanes(data), pointer);
     for (index, enabled) in (0u32..).zip(lanes(mask)) {
-        if matches!(kind, "load" | "store") && !emitter.module.layout.scalar_bits(element).is_multiple_of(8) {
+        if matches!(kind, MaskedLoad | MaskedStore)
+            && !emitter.module.layout.scalar_bits(element).is_multiple_of(8)
+        {
             let value = &mut results[index as usize];
             [*value] =
                 emitter.when(enabled, [*value], || [packed_lane(pointer, access, index, *value, is_load)]);
@@ -113,7 +102,7 @@ fn masked<'e>(call: &Call<'e>, kind: &str) -> Option<Expr<'e>> {
         }
         let (address, access) = match kind {
             _ if is_indexed => (lane(pointer, index), access),
-            "load" | "store" => {
+            MaskedLoad | MaskedStore => {
                 (pointer.offset((u64::from(index) * size) as i64), access.at_offset(u64::from(index) * size))
             }
             _ => {

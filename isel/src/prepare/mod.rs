@@ -11,7 +11,7 @@ mod strict;
 
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::graph::remove_unreachable_blocks;
-use xllc_ir::{Builder, Compound, Cursor, Op, Result, Type, Value};
+use xllc_ir::{Builder, Compound, Cursor, Intrinsic, Op, Result, Type, Value};
 
 pub(crate) use constants::is_plain;
 
@@ -34,10 +34,13 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
             match builder.op(instruction) {
                 Op::Gep => address::lower(&mut builder, instruction)?,
                 Op::Freeze => freeze::move_before_compare(&mut builder, instruction),
-                Op::Call if strict::is_constrained(&builder, instruction) => {
-                    strict::lower(&mut builder, instruction, function.lowering)?
-                }
-                Op::Call => hints::lower(&mut builder, instruction),
+                Op::Call => match builder.intrinsic(builder.module, instruction) {
+                    Some(strict @ (Intrinsic::Constrained(_) | Intrinsic::ConstrainedCompare { .. })) => {
+                        strict::lower(&mut builder, instruction, strict, function.lowering)?
+                    }
+                    Some(other) => hints::lower(&mut builder, instruction, other),
+                    None => {}
+                },
                 Op::Invoke => hints::lower_invoke(&mut builder, instruction),
                 Op::Alloca => {
                     check_type(&builder, instruction, builder.element_type(instruction))?;

@@ -7,14 +7,7 @@
 use smallvec::SmallVec;
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::TargetLowering;
-use xllc_ir::{Builder, Cursor, FloatPredicate, Op, Result, Type, Value};
-
-const PREFIX: &str = "llvm.experimental.constrained.";
-
-#[inline]
-pub(super) fn is_constrained(builder: &Builder, call: Value) -> bool {
-    builder.intrinsic_name(builder.module, call).is_some_and(|name| name.starts_with(PREFIX))
-}
+use xllc_ir::{Builder, Cursor, FloatPredicate, Intrinsic, Op, Result, Type, Value};
 
 #[derive(Clone, Copy)]
 enum Operation {
@@ -22,9 +15,13 @@ enum Operation {
     Compare { predicate: FloatPredicate, signals: bool },
 }
 
-pub(super) fn lower(builder: &mut Builder, call: Value, target: &dyn TargetLowering) -> Result<()> {
+pub(super) fn lower(
+    builder: &mut Builder,
+    call: Value,
+    intrinsic: Intrinsic,
+    target: &dyn TargetLowering,
+) -> Result<()> {
     let (module, ty) = (builder.module, builder.ty(call));
-    let name = builder.intrinsic_name(module, call).unwrap_or_default();
     let operands: SmallVec<[Value; 3]> =
         builder.arguments(call).filter(|&each| builder.ty(each) != Type::METADATA).collect();
     let types: SmallVec<[Type; 3]> = operands.iter().map(|&each| builder.ty(each)).collect();
@@ -32,7 +29,8 @@ pub(super) fn lower(builder: &mut Builder, call: Value, target: &dyn TargetLower
         let op = if let Operation::Plain(op) = *operation { op } else { Op::FCmp };
         xllc_ir::verify::check_operation(module, op, ty, &types).is_ok()
     };
-    let Some(operation) = operation(builder, call, name).filter(fits) else {
+    let Some(operation) = operation(builder, call, intrinsic).filter(fits) else {
+        let name = builder.intrinsic_name(module, call).unwrap_or_default();
         return Err(builder.error(call, format!("this is no valid call of `{name}`")));
     };
 
@@ -60,18 +58,18 @@ pub(super) fn lower(builder: &mut Builder, call: Value, target: &dyn TargetLower
     Ok(())
 }
 
-fn operation(builder: &Builder, call: Value, name: &str) -> Option<Operation> {
-    let stem = name.strip_prefix(PREFIX)?.split('.').next()?;
-    if let "fcmp" | "fcmps" = stem {
-        let node = builder.module.metadata.node(builder.as_metadata(builder.arguments(call).nth(2)?)?);
-        let predicate = FloatPredicate::from_name(node.operand(0).as_bytes()?)?;
-        return Some(Operation::Compare { predicate, signals: stem == "fcmps" });
+fn operation(builder: &Builder, call: Value, intrinsic: Intrinsic) -> Option<Operation> {
+    match intrinsic {
+        Intrinsic::Constrained(op) => Some(Operation::Plain(op)),
+        Intrinsic::ConstrainedCompare { signals } => {
+            let node = builder.module.metadata.node(builder.as_metadata(builder.arguments(call).nth(2)?)?);
+            Some(Operation::Compare {
+                predicate: FloatPredicate::from_name(node.operand(0).as_bytes()?)?,
+                signals,
+            })
+        }
+        _ => None,
     }
-    let is_named = |op: &Op| match op.name().strip_prefix("llvm.") {
-        Some(name) => name == stem,
-        None => op.name() == stem && (op.is_binary() || op.is_cast() && *op != Op::Trunc),
-    };
-    Op::ALL.iter().copied().find(is_named).map(Operation::Plain)
 }
 
 /// The exponent of `powi` is a scalar for all lanes.

@@ -8,7 +8,7 @@ use xllc_backend::machine::{
     Class, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Reg, Renames, Slot, SlotKind, Symbol,
 };
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{AttributeFlags, Block, Body, ConstantKind, Diagnostic, Edge, Module, Op, Value};
+use xllc_ir::{AttributeFlags, Block, Body, ConstantKind, Diagnostic, Edge, Intrinsic, Module, Op, Value};
 
 use crate::call::CallState;
 use crate::stack_protector::guard_rank;
@@ -141,9 +141,8 @@ impl<'a> Selection<'a> {
                     },
                     Op::Call | Op::Invoke => {
                         let flags = body.call_flags(self.module, instruction);
-                        self.machine.frame.has_dynamic_allocas |= body
-                            .intrinsic_name(self.module, instruction)
-                            .is_some_and(|name| name.starts_with("llvm.stackrestore"));
+                        self.machine.frame.has_dynamic_allocas |=
+                            body.intrinsic(self.module, instruction) == Some(Intrinsic::StackRestore);
                         self.machine.frame.returns_twice |= flags.contains(AttributeFlags::RETURNS_TWICE);
                     }
                     Op::LandingPad => self.machine[block].is_landing_pad = true,

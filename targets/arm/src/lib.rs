@@ -7,6 +7,7 @@ mod emit;
 mod encode;
 mod frame;
 mod instructions;
+mod intrinsics;
 mod legalize;
 mod machine;
 mod passes;

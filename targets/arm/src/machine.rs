@@ -1,11 +1,12 @@
 //! The ARM target: its triples, its passes, and its output file.
 
 use xllc_backend::emit::join_module;
+use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, Environment, FunctionTarget, OperatingSystem, TargetSpec};
-use xllc_backend::target::{CompiledFunction, TargetDescription, TargetMachine};
+use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
 use xllc_backend::verdicts::Rule;
-use xllc_ir::{DataLayout, Result};
+use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::assemble::UnifiedSyntax;
 use crate::processors::{self, NO_SOFT_FLOAT, NO_THUMB};
@@ -70,6 +71,10 @@ impl TargetMachine for Machine {
 
     fn omits(&self, pass: &str) -> bool {
         passes::REPLACED.contains(&pass)
+    }
+
+    fn plan(&self, unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {
+        Ok(Box::new(crate::intrinsics::resolve(&mut unit.module)))
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {

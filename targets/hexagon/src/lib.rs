@@ -6,6 +6,7 @@ mod emit;
 mod encode;
 mod frame;
 pub mod instructions;
+mod intrinsics;
 mod legalize;
 mod machine;
 mod packet;

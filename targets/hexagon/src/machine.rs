@@ -36,9 +36,6 @@ impl Subtarget {
     }
 }
 
-/// Whether the module declares any `llvm.hexagon.*`.
-pub struct CallsIntrinsics(pub bool);
-
 struct Hexagon {
     spec: TargetSpec,
 }
@@ -75,9 +72,7 @@ impl TargetMachine for Hexagon {
     }
 
     fn plan(&self, unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {
-        let calls_intrinsics =
-            unit.module.globals.values().any(|global| global.name.starts_with(b"llvm.hexagon."));
-        Ok(Box::new(CallsIntrinsics(calls_intrinsics)))
+        Ok(Box::new(crate::intrinsics::resolve(&mut unit.module)))
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {

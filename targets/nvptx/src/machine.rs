@@ -5,8 +5,10 @@ use xllc_backend::passes::leave_ssa::LEAVE_SSA;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, KernelResources, Plan, TargetDescription, TargetMachine};
+use xllc_backend::transform::lower_invoke::LOWER_INVOKE;
 use xllc_backend::transform::reduce_strides::REDUCE_STRIDES;
 use xllc_backend::verdicts::Rule;
+use xllc_ir::intrinsic::Synonym;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
 use crate::legalize::Lowering;
@@ -68,9 +70,13 @@ impl TargetMachine for Nvptx {
         crate::verdicts::RULES
     }
 
+    fn synonyms(&self) -> &'static [Synonym] {
+        crate::intrinsics::SYNONYMS
+    }
+
     fn passes(&self, point: Point) -> Vec<Pass> {
         match point {
-            Point::Start => vec![Pass::required("nvptx-lower-invoke", passes::invoke::run)],
+            Point::Start => vec![LOWER_INVOKE],
             Point::Prepared => vec![
                 Pass::required("nvvm-reflect", passes::reflect::run),
                 Pass::required("nvptx-lower-intrinsics", passes::intrinsics::run),

@@ -44,7 +44,8 @@ impl Input {
         ]
     };
 
-    pub fn intrinsic(self) -> &'static str {
+    /// Of the operation that reads it.
+    pub const fn name(self) -> &'static str {
         [
             "llvm.amdgcn.dispatch.ptr",
             "llvm.amdgcn.queue.ptr",

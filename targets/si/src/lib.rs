@@ -12,6 +12,7 @@ mod intrinsics;
 mod kernel;
 mod legalize;
 mod machine;
+mod operations;
 mod passes;
 mod plan;
 mod print;

@@ -5,12 +5,14 @@ use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{self, CompiledFunction, KernelResources, TargetDescription, TargetMachine};
+use xllc_backend::transform::lower_invoke::LOWER_INVOKE;
 use xllc_backend::transform::share_allocas::SHARE_ALLOCAS;
 use xllc_backend::transform::structurize::STRUCTURIZE;
 use xllc_backend::verdicts::Rule;
+use xllc_ir::intrinsic::Synonym;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
-use crate::legalize::{Lowering, lower_intrinsics};
+use crate::legalize::Lowering;
 use crate::passes::{
     annotate, clauses, constants, expand, layout, pair_lds, promote, relax, shrink, tuples, uniform_operands,
     uniform_switch, waits,
@@ -21,7 +23,7 @@ use crate::rewrite::rewrite_module;
 use crate::subtarget::Subtarget;
 use crate::target_id::TargetId;
 use crate::tti::GcnLayer;
-use crate::{frame, inline_asm, kernel, processors, select};
+use crate::{frame, inline_asm, intrinsics, kernel, processors, select};
 
 pub static TARGET: TargetDescription = TargetDescription {
     name: "amdgcn",
@@ -80,9 +82,15 @@ impl TargetMachine for GcnMachine {
         crate::verdicts::RULES
     }
 
+    fn synonyms(&self) -> &'static [Synonym] {
+        intrinsics::SYNONYMS
+    }
+
     fn passes(&self, point: Point) -> Vec<Pass> {
         match point {
-            Point::Start => vec![Pass::required("si-lower-intrinsics", lower_intrinsics), SHARE_ALLOCAS],
+            Point::Start => {
+                vec![LOWER_INVOKE, Pass::required("si-lower-intrinsics", intrinsics::run), SHARE_ALLOCAS]
+            }
             Point::Prepared => vec![Pass::optional("si-uniform-switch", uniform_switch::run)],
             Point::Legalized => vec![Pass::optional("promote-allocas", promote::run)],
             Point::BeforeLegalize => vec![Pass::required("si-uniform-operands", uniform_operands::run)],

@@ -4,8 +4,7 @@ use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind};
 use xllc_ir::{AttributeFlags, Body, Module, Op, Type, Value};
 
 use crate::abi::is_kernel;
-use crate::instructions::{Format, I};
-use crate::intrinsics::{Intrinsic, Special};
+use crate::operations::{Operation, Special};
 use crate::processors::GLOBAL;
 use crate::subtarget::{Subtarget, space};
 
@@ -76,13 +75,10 @@ impl Layer for GcnLayer {
             Op::Load => {
                 matches!(body.ty(body.operand(value, 0)).address_space(), space::PRIVATE | space::FLAT)
             }
-            Op::Custom => match Intrinsic::of(body, value) {
-                Some(Intrinsic::Input(input)) => input.item_dimension().is_some(),
-                Some(Intrinsic::Row(id)) => {
-                    matches!(id, I::v_mbcnt_lo_u32_b32 | I::v_mbcnt_hi_u32_b32)
-                        || id.row().format == Format::Ds
-                }
-                Some(Intrinsic::Special(special)) => {
+            Op::Custom => match Operation::of(body, value) {
+                Some(Operation::Input(input)) => input.item_dimension().is_some(),
+                Some(Operation::Row(id)) => id.row().differs_by_lane(),
+                Some(Operation::Special(special)) => {
                     use Special::*;
                     matches!(
                         special,
@@ -91,26 +87,18 @@ impl Layer for GcnLayer {
                 }
                 None => true,
             },
-            Op::Call => match body.intrinsic_name(module, value) {
-                Some(name) => is_divergent_intrinsic(name),
-                None => true,
-            },
+            Op::Call => body.intrinsic(module, value).is_none(),
             Op::Alloca => false,
             op => !op.is_terminator() || op.is_call(),
         }
     }
 
-    fn is_always_uniform(&self, _: Below, module: &Module, body: &Body, value: Value) -> bool {
+    fn is_always_uniform(&self, _: Below, _: &Module, body: &Body, value: Value) -> bool {
         if let Some(asm) = body.as_inline_asm(body.operands(value).next().unwrap_or(value)) {
             let mut outputs = asm.constraints.split(',').filter_map(|each| each.strip_prefix('='));
             return outputs.all(|codes| codes.trim_start_matches(['&', '{']).starts_with('s'));
         }
-        let name = body.intrinsic_name(module, value).and_then(|name| name.strip_prefix("llvm.amdgcn."));
-        name.is_some_and(|name| {
-            ["readfirstlane", "readlane", "ballot", "icmp", "fcmp"].iter().any(|each| name.starts_with(each))
-        }) || [Special::ReadFirstLane, Special::ReadLane, Special::Ballot]
-            .iter()
-            .any(|each| each.is(body, value))
+        [Special::ReadFirstLane, Special::ReadLane, Special::Ballot].iter().any(|each| each.is(body, value))
     }
 
     fn flat_address_space(&self, _: Below) -> Option<u32> {
@@ -134,11 +122,4 @@ impl Layer for GcnLayer {
         };
         is_from_host.then_some(space::GLOBAL)
     }
-}
-
-/// For `xllc-opt`, which may ask before the calls have become the target's own operations.
-fn is_divergent_intrinsic(name: &str) -> bool {
-    const UNIFORM: [&str; 7] =
-        ["workgroup.id", "dispatch.", "queue.ptr", "implicitarg.ptr", "kernarg.", "s.", "wave"];
-    name.strip_prefix("llvm.amdgcn.").is_some_and(|name| !UNIFORM.iter().any(|each| name.starts_with(each)))
 }

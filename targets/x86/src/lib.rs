@@ -5,6 +5,7 @@ mod assemble;
 mod encode;
 mod frame;
 mod instructions;
+mod intrinsics;
 mod legalize;
 mod machine;
 mod passes;

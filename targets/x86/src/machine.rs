@@ -1,11 +1,12 @@
 //! The x86-64 target: its processors, its passes, and its output file.
 
 use xllc_backend::emit::join_module;
+use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, Environment, Features, FunctionTarget, OperatingSystem, TargetSpec};
-use xllc_backend::target::{CompiledFunction, TargetDescription, TargetMachine};
+use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
 use xllc_backend::verdicts::Rule;
-use xllc_ir::{DataLayout, Result};
+use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::assemble::AttSyntax;
 use crate::processors::{SOFT_FLOAT, SSE2};
@@ -82,6 +83,10 @@ impl TargetMachine for X86 {
 
     fn stub_relocation(&self) -> Option<u32> {
         Some(encode::PLT32)
+    }
+
+    fn plan(&self, unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {
+        Ok(Box::new(crate::intrinsics::resolve(&mut unit.module)))
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {

@@ -1,7 +1,7 @@
 ; RUN: not xllc -mtriple=hexagon -mcpu=hexagonv60 %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=OLD
 ; RUN: not xllc -mtriple=hexagon -mcpu=hexagonv67 %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=RANGE
 
-; OLD: `llvm.hexagon.M2.mnaci` needs -mcpu=hexagonv66
+; OLD: `llvm.hexagon.M2.mnaci` is not supported without `+v66`: -mcpu=hexagonv66 has it
 define i32 @newer(i32 %a) {
   %r = call i32 @llvm.hexagon.M2.mnaci(i32 %a, i32 %a, i32 %a)
   ret i32 %r

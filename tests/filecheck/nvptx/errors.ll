@@ -12,7 +12,7 @@
 
 ;TYPES declare i32 @llvm.nvvm.prmt(i32)
 ;TYPES define i32 @f() { %m = call i32 @llvm.nvvm.prmt(i32 1) ret i32 %m }
-; TYPES: `llvm.nvvm.prmt` is declared wrongly
+; TYPES: `llvm.nvvm.prmt` is not supported with these types: it takes (b32,b32,b32) and gives (b32)
 
 ;CONSTANT declare i32 @llvm.nvvm.ldu.global.i.i32.p1(ptr addrspace(1), i32)
 ;CONSTANT define i32 @f(ptr addrspace(1) %p, i32 %n) { %m = call i32 @llvm.nvvm.ldu.global.i.i32.p1(ptr addrspace(1) %p, i32 %n) ret i32 %m }

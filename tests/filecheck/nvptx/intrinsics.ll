@@ -75,3 +75,11 @@ declare i32 @llvm.nvvm.shfl.sync.down.i32(i32, i32, i32, i32)
 
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.unroll.disable"}
+
+; A mode that starts like a type is not taken for one.
+; CHECK-LABEL: forward_extract(
+; CHECK: prmt.b32.f4e
+define i32 @forward_extract(i32 %a, i32 %b, i32 %c) {
+  %r = call i32 @llvm.nvvm.prmt.f4e(i32 %a, i32 %b, i32 %c)
+  ret i32 %r
+}

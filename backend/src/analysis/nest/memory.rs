@@ -1,7 +1,7 @@
 //! The memory that a nest touches, grouped into arrays by the pointer that it is reached from.
 
 use smallvec::{SmallVec, smallvec};
-use xllc_ir::{AttributeFlags, Body, Module, Op, Type, Value};
+use xllc_ir::{AttributeFlags, Body, Intrinsic, Module, Op, Type, Value};
 
 use super::dependence::{DependenceTest, Footprint};
 use super::evolution::Evolution;
@@ -38,19 +38,22 @@ pub struct Array {
 
 /// Whether a call only informs the optimiser, so that a copy of the nest can do without it.
 pub fn is_hint(module: &Module, body: &Body, value: Value) -> bool {
-    matches!(body.intrinsic_name(module, value), Some("llvm.assume" | "llvm.experimental.noalias.scope.decl"))
+    matches!(body.intrinsic(module, value), Some(Intrinsic::Assume | Intrinsic::ScopeDeclaration))
 }
 
 /// The pointer operands of an instruction, each with whether it writes; or why it cannot run in another thread.
 fn pointers(module: &Module, body: &Body, value: Value) -> Result<SmallVec<[(usize, bool); 2]>, Refusal> {
     let op = body.op(value);
-    let name = body.intrinsic_name(module, value).unwrap_or_default();
-    let is_a = |family: &str| name.starts_with(family) && body.operand_count(value) == 5;
-    let is_plain = || body.as_bits(body.operand(value, 4)) == Some(0) && !name.contains("atomic");
+    let is_any_of =
+        |family: &[Intrinsic]| body.intrinsic(module, value).is_some_and(|each| family.contains(&each));
+    let is_plain = || {
+        let mut pointers = body.arguments(value).map(|each| body.ty(each)).filter(|ty| ty.is_ptr());
+        body.as_bits(body.operand(value, 4)) == Some(0) && pointers.all(|ty| ty.address_space() == 0)
+    };
     Ok(match op {
         Op::Load | Op::Store if body.access(value).is_plain() => smallvec![(0, op == Op::Store)],
-        Op::Call if is_a("llvm.memset.p0") && is_plain() => smallvec![(1, true)],
-        Op::Call if (is_a("llvm.memcpy.p0") || is_a("llvm.memmove.p0")) && is_plain() => {
+        Op::Call if is_any_of(&[Intrinsic::Memset]) && is_plain() => smallvec![(1, true)],
+        Op::Call if is_any_of(&[Intrinsic::Memcpy, Intrinsic::Memmove]) && is_plain() => {
             smallvec![(1, true), (2, false)]
         }
         Op::Call if is_hint(module, body, value) || is_pure_call(module, body, value) => smallvec![],

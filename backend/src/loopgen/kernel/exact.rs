@@ -4,7 +4,7 @@
 //! GPU fuses multiplications and additions where it is let, so it is not let. And it makes other NaNs than a CPU, so a
 //! kernel that is about to expose a NaN of its own making asks for its results to be thrown away.
 
-use xllc_ir::{Access, Block, Body, Builder, CallInfo, Flags, Module, Op, Origin, Type, Value};
+use xllc_ir::{Access, Block, Body, Builder, CallInfo, Flags, Intrinsic, Module, Op, Origin, Type, Value};
 
 use crate::analysis::nest::{Refusal, gep_terms, is_hint};
 use crate::expr::Emitter;
@@ -39,7 +39,10 @@ pub fn kernel_refusal(module: &Module, body: &Body, blocks: &[Block]) -> Option<
     let instructions = blocks.iter().flat_map(|&block| body.instructions(block));
     instructions.filter(|&each| !is_hint(module, body, each)).find_map(|each| {
         let op = body.op(each);
-        let moves_memory = body.intrinsic_name(module, each).is_some_and(|name| name.starts_with("llvm.mem"));
+        let moves_memory = matches!(
+            body.intrinsic(module, each),
+            Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset)
+        );
         if let Some(callee) = (op == Op::Call && !moves_memory).then(|| body.callee(each)).flatten() {
             return Some(format!("it calls `{}`", module.globals[callee].display_name()));
         }

@@ -1,7 +1,5 @@
 //! `call`, `invoke` and `callbr`, with inline assembly and operand bundles.
 
-use cranelift_entity::EntityRef;
-
 use super::BodyReader;
 use super::operands::Operand;
 use crate::bitcode::stream::{Fields, pick};
@@ -84,10 +82,10 @@ impl BodyReader<'_> {
         let signature = signature.ok_or_else(|| malformed("a call has no function type"))?;
         let callee = self.typed(fields)?;
         let intrinsic = match index.values.get(callee.number as usize).and_then(|entry| entry.as_global()) {
-            Some(id) if header.op == Op::Call => index.intrinsics[id.index()],
-            _ => Intrinsic::None,
+            Some(id) if header.op == Op::Call => module.globals[id].intrinsic(),
+            _ => None,
         };
-        if intrinsic == Intrinsic::Dropped && signature.result.is_void() {
+        if intrinsic == Some(Intrinsic::Debug) && signature.result.is_void() {
             self.bundles.clear();
             return Ok(None);
         }
@@ -111,9 +109,9 @@ impl BodyReader<'_> {
             convention: CallingConvention((header.convention & CONVENTION_MASK) as u16),
             tail: header.tail,
             attributes: AttributeList { function: *function, result: *result, params },
-            bundles: Box::default(),
+            ..CallInfo::default()
         };
-        let intrinsic = calls::upgrade(&self.body, intrinsic, &mut self.operands, &mut info);
+        let intrinsic = calls::upgrade((module, &self.body), intrinsic, &mut self.operands, &mut info);
         if !self.bundles.is_empty() {
             info.bundles = self.take_bundles()?;
         }

@@ -1,7 +1,5 @@
 //! `call`, `invoke` and `callbr`, with inline assembly and operand bundles.
 
-use cranelift_entity::EntityRef;
-
 use super::BodyReader;
 use crate::intrinsic::Intrinsic;
 use crate::reader::calls;
@@ -96,10 +94,10 @@ impl BodyReader<'_> {
         self.parser.check_result_type(start, result)?;
         let (callee_offset, callee) = (self.parser.offset(), self.callee(pointer)?);
         let intrinsic = match &callee {
-            _ if op != Op::Call => Intrinsic::None,
-            Callee::Global(id) => self.index.intrinsics[id.index()],
+            _ if op != Op::Call => None,
+            Callee::Global(id) => module.globals[*id].intrinsic(),
             Callee::Undeclared(name) => Intrinsic::named(name),
-            Callee::Value(_) => Intrinsic::None,
+            Callee::Value(_) => None,
         };
         let target = match callee {
             Callee::Value(value) => value,
@@ -108,8 +106,8 @@ impl BodyReader<'_> {
         };
         self.operands.clear();
         self.operands.push(target);
-        self.arguments(&mut info, intrinsic == Intrinsic::Dropped)?;
-        let intrinsic = calls::upgrade(&self.body, intrinsic, &mut self.operands, &mut info);
+        self.arguments(&mut info, intrinsic == Some(Intrinsic::Debug))?;
+        let intrinsic = calls::upgrade((module, &self.body), intrinsic, &mut self.operands, &mut info);
         let count = self.operands.len() - 1;
         let types = self.operands[1..].iter().map(|&argument| self.body.ty(argument));
         if let Some(signature) = signature {

@@ -1,67 +1,85 @@
 //! Intrinsics that are not about the stack.
 
-use xllc_backend::machine::{Constraint, Inst, Operand, Reg};
+use smallvec::SmallVec;
+use xllc_backend::machine::{Constraint, Operand, Reg};
 use xllc_backend::operands;
-use xllc_ir::{Result, Type, Value};
+use xllc_ir::{Intrinsic, Result, Value};
 use xllc_isel::call::{CallLowering, Place};
 use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::Selector;
 
 use super::ArmSelector;
-use crate::instructions::{Arm, DOMAINS};
+use crate::instructions::Arm;
+use crate::intrinsics::{Action, Intrinsics};
 use crate::registers::{CALL_CLOBBERS, FP, LR, WORD};
 
-/// The operand of the `udf` that llc uses for a trap.
-const TRAP: i64 = 0xfdee;
 /// By the argument of `llvm.arm.hint`.
 const HINTS: [Arm; 5] = [Arm::Nop, Arm::Yield, Arm::Wfe, Arm::Wfi, Arm::Sev];
 
 impl ArmSelector<'_> {
-    pub(super) fn select_own_intrinsic(&mut self, call: Value, name: &str) -> Result<Option<Reg>> {
+    pub(super) fn select_own_intrinsic(&mut self, call: Value) -> Result<Option<Reg>> {
+        let (body, action) = (self.body, self.action_for(call)?);
+        let number = body.arguments(call).next_back().and_then(|last| self.constant(last)).map(i64::from);
+        let out_of_range = || {
+            let name = body.intrinsic_name(self.module, call).unwrap_or_default();
+            body.error(call, format!("the constant is out of range for `{name}`"))
+        };
+        let (arm, constant, registers) = match action {
+            Action::Registers(arm) => (arm, None, body.arguments(call).len()),
+            Action::Constant(arm, is_valid) => {
+                let number = number.filter(|&number| is_valid(number)).ok_or_else(out_of_range)?;
+                (arm, Some(number), body.arguments(call).len() - 1)
+            }
+            Action::Fixed(arm, number) => (arm, Some(number), 0),
+            Action::Hint => {
+                (*number.and_then(|at| HINTS.get(at as usize)).ok_or_else(out_of_range)?, None, 0)
+            }
+            _ => {
+                self.select_sequence(action, call);
+                return Ok(None);
+            }
+        };
+        let mut operands: SmallVec<[Operand; 4]> = constant.into_iter().map(Operand::Imm).collect();
+        operands.extend(body.arguments(call).take(registers).map(|each| Operand::from(self.reg(each))));
+        if body.ty(call).is_void() {
+            self.push(arm.on(&operands));
+            return Ok(None);
+        }
+        Ok(Some(self.put(arm.on(&operands))))
+    }
+
+    fn action_for(&self, call: Value) -> Result<Action> {
+        let (body, context) = (self.body, self.context);
+        if let Some(row) = context.shared.plan::<Intrinsics>().checked(context, call)? {
+            return Ok(row.action);
+        } else if body.intrinsic(self.module, call) == Some(Intrinsic::ProfilerHook) {
+            return Ok(Action::CallProfiler);
+        }
+        Err(match body.intrinsic_name(self.module, call).filter(|name| name.starts_with("llvm.arm.neon.")) {
+            Some(name) => body.error(call, format!("NEON is not supported, so neither is `{name}`")),
+            None => self.unsupported(),
+        })
+    }
+
+    /// What is not just one instruction on the arguments.
+    fn select_sequence(&mut self, action: Action, call: Value) {
         let body = self.body;
-        let argument = |index: usize| body.arguments(call).nth(index).filter(|&each| is_word(body.ty(each)));
-        let family = name.split('.').nth(1).unwrap_or_default();
-        match (family, argument(0), argument(1)) {
-            ("prefetch", Some(pointer), _) => {
-                let prefetch = self.addressing(Arm::Pld.on(&[]), pointer);
+        match action {
+            Action::Prefetch => {
+                let prefetch = self.addressing(Arm::Pld.on(&[]), body.operand(call, 1));
                 self.push(prefetch);
             }
-            ("trap" | "ubsantrap", ..) => self.emit_void(Arm::Udf, &[TRAP.into()]),
-            ("debugtrap", ..) => self.emit_void(Arm::Bkpt, &operands![0]),
-            ("clear_cache", Some(start), Some(end)) => {
-                let range = [start, end].map(|each| self.reg(each));
+            Action::ClearCache => {
+                let range = [1, 2].map(|index| self.reg(body.operand(call, index)));
                 self.call_helper("__clear_cache", &range, &CALL_CLOBBERS);
             }
-            ("readcyclecounter", ..) if body.ty(call) == Type::I64 => {
+            Action::ReadCycles => {
                 let cycles = self.machine.new_reg(WORD);
                 self.emit_void(Arm::Mrc, &operands![15, 0, Operand::def(cycles), 9, 13, 0]);
                 let words = [cycles, self.word(0)];
                 self.define_parts(call, &words);
             }
-            ("arm", ..) if name == "llvm.arm.gnu.eabi.mcount" => self.call_profiler(),
-            ("arm", ..) if name.starts_with("llvm.arm.neon.") => {
-                return Err(body.error(call, format!("NEON is not supported, so neither is `{name}`")));
-            }
-            ("arm", first, second) => {
-                let inst = self.arm_intrinsic(name.strip_prefix("llvm.arm.").unwrap_or(name), first, second);
-                return self.emit_if_typed(call, inst.ok_or_else(|| self.unsupported())?);
-            }
-            _ => return Err(self.unsupported()),
-        }
-        Ok(None)
-    }
-
-    fn emit_if_typed(&mut self, call: Value, inst: Inst) -> Result<Option<Reg>> {
-        let ty = self.body.ty(call);
-        let has_result =
-            matches!(Arm::of(&inst), Some(Arm::Qadd | Arm::Qsub | Arm::Ssat | Arm::Usat | Arm::Vmrs));
-        if has_result && is_word(ty) {
-            Ok(Some(self.put(inst)))
-        } else if !has_result && ty.is_void() {
-            self.push(inst);
-            Ok(None)
-        } else {
-            Err(self.unsupported())
+            _ => self.call_profiler(),
         }
     }
 
@@ -75,31 +93,4 @@ impl ArmSelector<'_> {
         let callee = Operand::symbol(self.machine.external("__gnu_mcount_nc"), 0);
         self.emit_void(Arm::CallProfiler, &[callee, caller, Operand::Clobbers(&CALL_CLOBBERS)]);
     }
-
-    /// The one instruction of an `llvm.arm.*`.
-    fn arm_intrinsic(&mut self, name: &str, first: Option<Value>, second: Option<Value>) -> Option<Inst> {
-        let [number, bits] = [first, second].map(|each| self.constant(each?).map(i64::from));
-        let domain = number.filter(|&number| DOMAINS.iter().any(|each| each.1 == number)).map(Operand::Imm);
-        Some(match name {
-            "qadd" => self.on(Arm::Qadd, [first?, second?]),
-            "qsub" => self.on(Arm::Qsub, [first?, second?]),
-            "ssat" => {
-                Arm::Ssat.on(&operands![bits.filter(|bits| (1..=32).contains(bits))?, self.reg(first?)])
-            }
-            "usat" => Arm::Usat.on(&operands![bits.filter(|&bits| bits < 32)?, self.reg(first?)]),
-            "dmb" => Arm::Dmb.on(&[domain?]),
-            "dsb" => Arm::Dsb.on(&[domain?]),
-            "isb" => Arm::Isb.on(&[domain.filter(|_| number == Some(15))?]),
-            "hint" => HINTS.get(number? as usize)?.on(&[]),
-            "undefined" => Arm::Udf.on(&[number.filter(|&number| number <= 0xffff)?.into()]),
-            "clrex" => Arm::Clrex.on(&[]),
-            "get.fpscr" => Arm::Vmrs.on(&[]),
-            "set.fpscr" => self.on(Arm::Vmsr, [first?]),
-            _ => return None,
-        })
-    }
-}
-
-fn is_word(ty: Type) -> bool {
-    ty == Type::I32 || ty.is_ptr()
 }

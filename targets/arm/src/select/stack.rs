@@ -57,8 +57,8 @@ impl<'a> CpuSelector<'a> for ArmSelector<'a> {
         4
     }
 
-    fn select_intrinsic(&mut self, call: Value, name: &str) -> Result<Option<Reg>> {
-        self.select_own_intrinsic(call, name)
+    fn select_intrinsic(&mut self, call: Value) -> Result<Option<Reg>> {
+        self.select_own_intrinsic(call)
     }
 
     fn as_caller(&mut self, call: Value, lower: fn(&mut Self, Value) -> Result<()>) -> Result<()> {

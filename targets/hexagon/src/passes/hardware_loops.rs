@@ -8,7 +8,7 @@ use xllc_backend::analysis::induction::{Induction, TripCount, Widening};
 use xllc_backend::analysis::{Dominators, Loop, Loops};
 use xllc_backend::expr::Emitter;
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{Block, Body, Builder, Flags, IntPredicate, Module, Op, Result, Type, Value};
+use xllc_ir::{Block, Body, Builder, Flags, IntPredicate, Intrinsic, Module, Op, Result, Type, Value};
 
 use crate::legalize::custom;
 
@@ -56,10 +56,8 @@ fn may_call(module: &Module, body: &Body, value: Value, is_pic: bool) -> bool {
     let is_thread_local = |operand: Value| {
         body.as_global(operand).is_some_and(|(id, _)| module.globals[id].thread_local.is_some())
     };
-    let is_inline = || {
-        body.intrinsic_name(module, value)
-            .is_some_and(|name| name.starts_with("llvm.hexagon.") || name.starts_with("llvm.prefetch"))
-    };
+    let is_inline =
+        || matches!(body.intrinsic(module, value), Some(Intrinsic::Target(_) | Intrinsic::Prefetch));
     body.op(value).is_call() && !is_inline() || is_pic && body.operands(value).any(is_thread_local)
 }
 

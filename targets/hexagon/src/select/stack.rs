@@ -5,7 +5,6 @@ use xllc_backend::machine::{Class, Reg, Unit};
 use xllc_backend::operands;
 use xllc_ir::{Result, Value};
 use xllc_isel::cpu::CpuSelector;
-use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
 use crate::instructions::Hex;
@@ -49,22 +48,8 @@ impl<'a> CpuSelector<'a> for HexagonSelector<'a> {
         if self.subtarget.is_musl { 12 } else { 4 }
     }
 
-    fn select_intrinsic(&mut self, call: Value, name: &str) -> Result<Option<Reg>> {
-        let argument = self.body.arguments(call).next().filter(|&first| self.class_of(first) == WORD);
-        match (name.split('.').nth(1).unwrap_or_default(), argument) {
-            ("hexagon", _) if name.len() > "llvm.hexagon.".len() => {
-                return self.select_hexagon_intrinsic(call, name);
-            }
-            ("prefetch", Some(address)) => {
-                let address = self.reg(address);
-                self.emit_void(Hex::Prefetch, &operands![address, 0]);
-            }
-            ("trap" | "ubsantrap", _) => _ = self.call_helper("abort", &[]),
-            ("debugtrap", _) => self.emit_void(Hex::Breakpoint, &[]),
-            ("readcyclecounter", _) => return Ok(Some(self.emit(Hex::ReadCycles, &[]))),
-            _ => return Err(self.unsupported()),
-        }
-        Ok(None)
+    fn select_intrinsic(&mut self, call: Value) -> Result<Option<Reg>> {
+        self.select_own_intrinsic(call)
     }
 
     fn select_assembly(&mut self, call: Value) -> Result<()> {

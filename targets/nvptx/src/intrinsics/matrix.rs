@@ -2,8 +2,10 @@
 //!
 //! A matrix is spread over the 32 threads of a warp, so its shape and element decide how many registers each has.
 
-use super::pattern::{fill, matches};
-use super::{Effect, Form};
+use xllc_backend::intrinsics::Effect;
+use xllc_ir::intrinsic::pattern::{fill, matches};
+
+use super::Form;
 use crate::processors::{Needs, SM_70, SM_72, SM_75, SM_80, SM_89, SM_90, needs};
 
 pub(super) fn form(name: &str) -> Option<Form> {

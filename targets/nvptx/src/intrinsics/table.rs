@@ -1,10 +1,9 @@
-//! The intrinsics that are one piece of PTX each, and those that ordinary IR expresses.
+//! The intrinsics that are one piece of PTX each.
 
-use xllc_ir::{Op, RmwOp, SyncScope};
+use xllc_backend::intrinsics::Effect::{self, Convergent, Ordered, Pure, Reads};
+use xllc_ir::intrinsic::pattern::{fill, matches};
 
-use super::Effect::{self, Convergent, Ordered, Pure, Reads};
-use super::pattern::{fill, matches};
-use super::{Form, Meaning};
+use super::Form;
 use crate::processors::*;
 
 /// The pattern of the name, the signature, the syntax, the effect, and what it needs.
@@ -161,56 +160,5 @@ pub(super) fn form(name: &str) -> Option<Form> {
     rows.iter().find_map(|&(pattern, signature, syntax, effect, needs)| {
         let captures = matches(pattern, name)?;
         Some(Form { signature: fill(signature, &captures), syntax: fill(syntax, &captures), effect, needs })
-    })
-}
-
-const GENERIC_MEANINGS: &[(&str, Meaning)] = &[
-    ("va_start", Meaning::VaStart),
-    ("va_copy", Meaning::VaCopy),
-    ("prefetch", Meaning::Nothing),
-    // Nothing unwinds, and no frame has an address.
-    ("{eh.typeid.for,returnaddress,frameaddress}", Meaning::Zero),
-];
-
-const NVVM_MEANINGS: &[(&str, Meaning)] = &[
-    ("max.{s,i,ll}", Meaning::Operation(Op::SMax)),
-    ("min.{s,i,ll}", Meaning::Operation(Op::SMin)),
-    ("max.{us,ui,ull}", Meaning::Operation(Op::UMax)),
-    ("min.{us,ui,ull}", Meaning::Operation(Op::UMin)),
-    ("abs.{i,ll}", Meaning::Operation(Op::Abs)),
-    ("mulhi.{s,i,ll}", Meaning::Operation(Op::MulHiS)),
-    ("mulhi.{us,ui,ull}", Meaning::Operation(Op::MulHiU)),
-    ("brev{32,64}", Meaning::Operation(Op::BitReverse)),
-    ("sqrt.f", Meaning::Operation(Op::Sqrt)),
-    ("clz.{i,ll}", Meaning::Count(Op::Ctlz)),
-    ("popc.{i,ll}", Meaning::Count(Op::Ctpop)),
-    ("rotate.b{32,64}", Meaning::Rotate(Op::Fshl)),
-    ("rotate.right.b64", Meaning::Rotate(Op::Fshr)),
-    ("swap.lo.hi.b64", Meaning::SwapWords),
-    ("h2f", Meaning::HalfToFloat),
-    ("bitcast.{f2i,i2f,ll2d,d2ll}", Meaning::Cast(Op::Bitcast)),
-    ("ptr.gen.to.{global,shared,local,constant,param}", Meaning::Cast(Op::AddrSpaceCast)),
-    ("ptr.{global,shared,local,constant,param}.to.gen", Meaning::Cast(Op::AddrSpaceCast)),
-    ("ldg.global.{i,f,p}", Meaning::ReadOnlyLoad),
-    ("atomic.load.add", Meaning::Atomic(RmwOp::FAdd, SyncScope::Device)),
-    ("atomic.load.inc.32", Meaning::Atomic(RmwOp::UIncWrap, SyncScope::Device)),
-    ("atomic.load.dec.32", Meaning::Atomic(RmwOp::UDecWrap, SyncScope::Device)),
-];
-
-pub(super) fn meaning(name: &str) -> Option<Meaning> {
-    let (rows, name) =
-        name.strip_prefix("nvvm.").map_or((GENERIC_MEANINGS, name), |name| (NVVM_MEANINGS, name));
-    let listed = rows.iter().find_map(|&(pattern, meaning)| matches(pattern, name).map(|_| meaning));
-    listed.or_else(|| {
-        let found = matches(
-            "atomic.{add,exch=xchg,max,min,inc=uinc_wrap,dec=udec_wrap,and,or,xor,cas}.gen.{i,f}.{cta,sys}",
-            name,
-        )?;
-        let scope = if found[2] == "cta" { SyncScope::Block } else { SyncScope::System };
-        Some(match found[..2] {
-            ["cas", _] => Meaning::CompareExchange(scope),
-            ["add", "f"] => Meaning::Atomic(RmwOp::FAdd, scope),
-            _ => Meaning::Atomic(RmwOp::from_name(found[0].as_bytes())?, scope),
-        })
     })
 }

@@ -2,29 +2,24 @@
 
 use std::process::Command;
 
-use super::{Form, class_of_kind, expand, matrix, table};
+use xllc_ir::intrinsic::signature::kinds;
+
+use super::{Form, matrix, table};
+use crate::instructions::Space;
 use crate::processors::{GPUS, Gpu};
-use crate::registers::SPELLINGS;
 use crate::subtarget::spell_version;
 
 /// Assembles a form for the first GPU and version that are said to have it.
-fn assemble(name: &str, form: &Form) {
-    let kinds: Vec<&str> = form.signature.split(':').flat_map(expand).collect();
-    let is_pointer = |kind: &str| kind.starts_with('p') && kind != "pred";
-    let (mut syntax, mut registers) = (form.syntax.replace("#a", ""), String::new());
-    if !syntax.contains('$') {
-        let operand = |(index, kind): (usize, &&str)| {
-            if is_pointer(kind) { format!(" [${index}]") } else { format!(" ${index}") }
-        };
-        syntax += &kinds.iter().enumerate().map(operand).collect::<Vec<_>>().join(",");
-    }
+fn assemble(name: &str, form: Form) {
+    let row = form.into_row(Space::Generic);
+    let (needs, mut syntax, mut registers) = (row.action.needs, row.action.syntax, String::new());
+    let kinds: Vec<&str> = row.signature.split(':').flat_map(kinds).collect();
     for (index, &kind) in kinds.iter().enumerate().rev() {
-        let ty = if is_pointer(kind) {
-            "b64"
-        } else if kind == "b8" {
-            "b16"
-        } else {
-            SPELLINGS[class_of_kind(kind).0 as usize].0
+        let ty = match kind {
+            "i1" => "pred",
+            "b8" => "b16",
+            "b16" | "b32" => kind,
+            _ => "b64",
         };
         registers += &format!(".reg .{ty} %x{index};\n");
         syntax = syntax.replace(
@@ -32,12 +27,10 @@ fn assemble(name: &str, form: &Form) {
             &if kind == "imm" { "32".to_owned() } else { format!("%x{index}") },
         );
     }
-    let &Gpu { name: gpu, ptx: first, .. } =
-        GPUS.iter().find(|gpu| gpu.features.has(form.needs.gpu)).unwrap();
-    let (version, end) =
-        (spell_version(form.needs.ptx.max(first)), if syntax.starts_with('{') { "" } else { ";" });
+    let &Gpu { name: gpu, ptx: first, .. } = GPUS.iter().find(|gpu| gpu.features.has(needs.gpu)).unwrap();
+    let version = spell_version(needs.ptx.max(first));
     let text = format!(
-        ".version {version}\n.target {gpu}\n.address_size 64\n.entry k() {{\n{registers}{syntax}{end}\nret;\n}}\n"
+        ".version {version}\n.target {gpu}\n.address_size 64\n.entry k() {{\n{registers}{syntax}\nret;\n}}\n"
     );
     let ptxas = std::env::var_os("PTXAS").unwrap_or("ptxas".into());
     let arguments = [&format!("-arch={gpu}"), "-O0", "-o", "/dev/null", "--input-as-string", &text];
@@ -53,7 +46,7 @@ fn the_first_name_of_every_row_assembles() {
         for (choices, rest) in pieces.map(|piece| piece.split_once('}').unwrap()) {
             name = name + choices.split([',', '=']).next().unwrap() + rest;
         }
-        assemble(&name, &table::form(&name).unwrap());
+        assemble(&name, table::form(&name).unwrap());
     }
 }
 
@@ -68,6 +61,6 @@ fn matrices_have_as_many_registers_as_ptxas_wants() {
         mma.and.popc.m16n8k256.row.col.b1 mma.m16n8k32.row.col.f32.e4m3.e5m2.f32
         ldmatrix.sync.aligned.m8n8.x4.trans.b16 stmatrix.sync.aligned.m8n8.x2.b16";
     for name in names.split_whitespace() {
-        assemble(name, &matrix::form(&format!("nvvm.{name}")).unwrap_or_else(|| panic!("{name} is unknown")));
+        assemble(name, matrix::form(&format!("nvvm.{name}")).unwrap_or_else(|| panic!("{name} is unknown")));
     }
 }

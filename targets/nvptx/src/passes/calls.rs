@@ -7,27 +7,24 @@ use smallvec::SmallVec;
 use xllc_backend::lowering::TargetLowering;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
+use xllc_backend::transform::variadic::{Slots, array_of_words, pack_arguments};
 use xllc_ir::{
     Access, Attribute, AttributeFlags, AttributeList, AttributeSetId, Builder, Op, Result, Type, Value,
 };
 
-use super::words;
 use crate::abi::{Shape, carrier, is_direct};
-use crate::intrinsics::Callee;
-use crate::plan::ModulePlan;
 
 pub fn run(function: &mut FunctionContext) -> Result<()> {
-    let (module, plan) = (function.module, function.shared.plan::<ModulePlan>());
+    let module = function.module;
     for call in find_instructions(&function.body, |op| op == Op::Call) {
         let body = &mut function.body;
-        if matches!(plan.callee(body, call), Callee::Function)
-            && body.op(body.operand(call, 0)) != Op::InlineAsm
-        {
+        if body.intrinsic(module, call).is_none() && body.op(body.operand(call, 0)) != Op::InlineAsm {
             let mut lowering = CallLowering {
                 builder: Builder::before(module, body, call),
                 target: function.lowering,
                 call,
             };
+            pack_arguments(&mut lowering.builder, call, Slots::Natural);
             lowering.lower_arguments();
             lowering.lower_result();
         }
@@ -86,7 +83,11 @@ impl CallLowering<'_> {
         let known = attributes.int("align").unwrap_or(module.align_of(pointee).into());
         let align = Shape::new(module, Type::PTR, attributes, false).align();
         Some((
-            self.builder.load(words(module, module.size_of(pointee), align), pointer, Access::aligned(known)),
+            self.builder.load(
+                array_of_words(module, module.size_of(pointee), align),
+                pointer,
+                Access::aligned(known),
+            ),
             align,
         ))
     }
@@ -104,48 +105,23 @@ impl CallLowering<'_> {
             (argument, set)
         } else {
             let align = Shape::new(module, ty, module.attributes(set), false).align();
-            let array = words(module, module.size_of(ty), align);
+            let array = array_of_words(module, module.size_of(ty), align);
             (self.reinterpret(argument, array, array, align), self.aligned(align))
         }
     }
 
     fn lower_arguments(&mut self) {
         let arguments: SmallVec<[Value; 8]> = self.builder.arguments(self.call).collect();
-        let fixed = self.builder.body.call(self.call).fixed_arguments.map(|count| count as usize);
         let mut operands: SmallVec<[Value; 8]> = smallvec::smallvec![self.builder.operand(self.call, 0)];
         let mut sets = SmallVec::new();
-        for (index, &argument) in arguments.iter().enumerate().take(fixed.unwrap_or(usize::MAX)) {
+        for (index, &argument) in arguments.iter().enumerate() {
             let (value, set) = self.lower_argument(argument, self.attributes(Some(index)));
             operands.push(value);
             sets.push(set);
         }
-        if let Some(fixed) = fixed {
-            operands.push(self.fill_buffer(&arguments, fixed));
-        }
         self.builder.set_operands(self.call, &operands);
         let info = self.builder.body.call_mut(self.call);
-        (info.attributes.params, info.fixed_arguments, info.bundles) = (sets, None, Box::default());
-    }
-
-    fn fill_buffer(&mut self, arguments: &[Value], fixed: usize) -> Value {
-        let module = self.builder.module;
-        let (mut size, mut align, mut fields) = (0u64, 8, Vec::new());
-        for (index, &argument) in arguments.iter().enumerate().skip(fixed) {
-            let natural = (argument, module.align_of(self.builder.ty(argument)).into());
-            let (value, own) = self.load_by_value(argument, self.attributes(Some(index))).unwrap_or(natural);
-            let offset = size.next_multiple_of(own);
-            fields.push((value, offset));
-            (size, align) = (offset + module.size_of(self.builder.ty(value)), own.max(align));
-        }
-        if fields.is_empty() {
-            return self.builder.zero(Type::PTR);
-        }
-        let buffer = self.builder.stack_object(module.types.array(Type::I8, size), align);
-        for (value, offset) in fields {
-            let address = self.builder.ptr_offset(buffer, offset as i64);
-            self.builder.store(address, value, Access::aligned(align).at_offset(offset));
-        }
-        buffer
+        (info.attributes.params, info.bundles) = (sets, Box::default());
     }
 
     fn lower_result(&mut self) {
@@ -159,7 +135,7 @@ impl CallLowering<'_> {
         let place = self.builder.after_definition(call);
         self.builder.seek(place);
         let align = Shape::new(module, ty, module.attributes(set), false).align();
-        let passed = wide.unwrap_or_else(|| words(module, module.size_of(ty), align));
+        let passed = wide.unwrap_or_else(|| array_of_words(module, module.size_of(ty), align));
         self.builder.set_type(call, passed);
         self.builder.body.call_mut(call).attributes.result =
             if wide.is_some() { AttributeSetId::default() } else { self.aligned(align) };

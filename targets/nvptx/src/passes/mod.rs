@@ -3,13 +3,12 @@
 pub mod calls;
 pub mod divisions;
 pub mod intrinsics;
-pub mod invoke;
 pub mod parameters;
 pub mod read_only;
 pub mod reflect;
 
 use xllc_ir::metadata::{MetadataId, MetadataKind};
-use xllc_ir::{Body, Module, Origin, Type, Value};
+use xllc_ir::{Body, Origin, Value};
 
 /// Says that nothing writes what `load` reads, so that it may go through the read-only cache.
 fn mark_invariant(body: &mut Body, load: Value, marker: MetadataId) {
@@ -17,10 +16,4 @@ fn mark_invariant(body: &mut Body, load: Value, marker: MetadataId) {
     list.push((MetadataKind::INVARIANT_LOAD, marker));
     let origin = Origin { attachments: body.add_attachments(&list), ..body.origin(load) };
     body.set_origin(load, origin);
-}
-
-/// The array that holds `size` bytes in the widest words that `align` allows.
-fn words(module: &Module, size: u64, align: u64) -> Type {
-    let word = 1 << (size | align | 8).trailing_zeros();
-    module.types.array(Type::int(8 * word), size / u64::from(word))
 }

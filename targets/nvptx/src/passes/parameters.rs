@@ -10,7 +10,10 @@ use xllc_backend::analysis::alias::split_constant_offset;
 use xllc_backend::analysis::pointer_flow::{Agreement, trace_pointers};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
-use xllc_ir::{Access, AttributeFlags, Block, Body, Builder, Diagnostic, Module, Op, Result, Type, Value};
+use xllc_backend::transform::variadic::array_of_words;
+use xllc_ir::{
+    Access, AttributeFlags, Block, Body, Builder, Diagnostic, Intrinsic, Module, Op, Result, Type, Value,
+};
 
 use crate::abi::{Shape, carrier, is_direct};
 use crate::instructions::Space;
@@ -101,8 +104,7 @@ fn lower_parameters(function: &mut FunctionContext, in_kernel: bool) {
 /// Writes each `memcpy` of known length from a `byval` parameter as a load and a store, so that it is a mere read.
 fn open_copies(module: &Module, body: &mut Body, is_by_value: impl Fn(Value) -> bool) {
     for call in find_instructions(body, |op| op == Op::Call) {
-        let is_copy = body.intrinsic_name(module, call).is_some_and(|name| name.starts_with("llvm.memcpy.p"));
-        if !is_copy || body.operand_count(call) != 5 {
+        if body.intrinsic(module, call) != Some(Intrinsic::Memcpy) || body.operand_count(call) != 5 {
             continue;
         }
         let [_, to, from, length, volatile] = body.args(call);
@@ -117,7 +119,7 @@ fn open_copies(module: &Module, body: &mut Body, is_by_value: impl Fn(Value) -> 
             });
             let mut builder = Builder::before(module, body, call);
             let contents = builder.load(
-                super::words(module, size, aligns[0].min(aligns[1])),
+                array_of_words(module, size, aligns[0].min(aligns[1])),
                 from,
                 Access::aligned(aligns[1]),
             );
@@ -144,7 +146,7 @@ fn load_value(builder: &mut Builder, address: Value, ty: Type, shape: Shape) -> 
 
 fn copy_to_local(builder: &mut Builder, address: Value, ty: Type, shape: Shape) -> Value {
     let (array, access) =
-        (super::words(builder.module, shape.size(), shape.align()), Access::aligned(shape.align()));
+        (array_of_words(builder.module, shape.size(), shape.align()), Access::aligned(shape.align()));
     let (slot, contents) = (builder.stack_object(array, shape.align()), builder.load(array, address, access));
     builder.store(slot, contents, access);
     cast(builder, slot, ty)

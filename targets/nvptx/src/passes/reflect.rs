@@ -6,17 +6,16 @@ use xllc_backend::transform::{find_instructions, fold};
 use xllc_ir::metadata::Operand;
 use xllc_ir::{Block, Body, ConstantKind, Module, Op, Result, Value};
 
-use crate::intrinsics::Callee;
 use crate::plan::ModulePlan;
 
 pub fn run(function: &mut FunctionContext) -> Result<()> {
     let (module, plan) = (function.module, function.shared.plan::<ModulePlan>());
-    if !plan.has_reflection {
+    if plan.reflectors.is_empty() {
         return Ok(());
     }
     let body = &mut function.body;
     let mut calls = find_instructions(body, |op| op == Op::Call);
-    calls.retain(|&call| matches!(plan.callee(body, call), Callee::Reflect));
+    calls.retain(|&call| body.callee(call).is_some_and(|id| plan.reflectors.contains(&id)));
     for &call in &calls {
         let argument = body.arguments(call).next().filter(|_| body.ty(call).is_int());
         let Some((argument, question)) =
@@ -46,12 +45,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
 
 fn question<'m>(module: &'m Module, body: &Body, mut pointer: Value) -> Option<&'m [u8]> {
     for _ in 0..2 {
-        pointer = match body.op(pointer) {
-            Op::AddrSpaceCast => body.operand(pointer, 0),
-            // The older `llvm.nvvm.ptr.constant.to.gen`.
-            Op::Call if body.intrinsic_name(module, pointer).is_some() => body.arguments(pointer).next()?,
-            _ => pointer,
-        };
+        pointer = body.matches(pointer, Op::AddrSpaceCast).map_or(pointer, |[source]| source);
     }
     let (id, offset) = body.as_global(pointer)?;
     let ConstantKind::Bytes(text) = &module.globals[id].as_variable()?.initializer.as_ref()?.kind else {

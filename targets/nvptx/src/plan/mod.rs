@@ -9,12 +9,12 @@ use xllc_backend::emit::DebugLevel;
 use xllc_backend::emit::evaluate;
 use xllc_backend::machine::Symbol;
 use xllc_ir::metadata::{MetadataId, Node, NodeKind};
-use xllc_ir::{Body, Diagnostic, GlobalId, GlobalKind, Module, Result, Value};
+use xllc_ir::{Diagnostic, GlobalId, GlobalKind, Module, Result};
 
 pub use annotations::MANAGED;
 pub use order::Step;
 
-use crate::intrinsics::{self, Callee};
+use crate::intrinsics::{self, Intrinsics};
 use crate::subtarget::Subtarget;
 
 pub struct Entry {
@@ -22,7 +22,6 @@ pub struct Entry {
     name: Option<Box<[u8]>>,
     /// The global that an alias stands for, and the offset from it; any other global itself.
     pub target: (GlobalId, i64),
-    pub callee: Callee,
 }
 
 pub struct ModulePlan {
@@ -30,7 +29,9 @@ pub struct ModulePlan {
     pub globals: PrimaryMap<GlobalId, Entry>,
     /// The variables, each after those that its initialiser names.
     pub variables: Vec<Step>,
-    pub has_reflection: bool,
+    pub intrinsics: Intrinsics,
+    /// `__nvvm_reflect`, under each name that the module has for it.
+    pub reflectors: Vec<GlobalId>,
     pub debug_level: DebugLevel,
     /// An empty node, for `!invariant.load`.
     pub marker: MetadataId,
@@ -41,17 +42,17 @@ impl ModulePlan {
         annotations::apply(module);
         let targets = resolve_aliases(module)?;
         let variables = order::variables(module, &targets);
-        let mut globals = PrimaryMap::with_capacity(targets.len());
-        for (name, (id, &target)) in names::assign(module, &variables).into_iter().zip(&targets) {
-            globals.push(Entry { name, target, callee: intrinsics::classify(module, id) });
-        }
+        let names = names::assign(module, &variables).into_iter();
+        let globals = names.zip(targets.values()).map(|(name, &target)| Entry { name, target }).collect();
         let marker = module.metadata.add(Node::new(NodeKind::Tuple, Vec::new()));
-        let has_reflection = globals.values().any(|entry: &Entry| matches!(entry.callee, Callee::Reflect));
+        let reflectors = ["__nvvm_reflect", "__nvvm_reflect_ocl", "llvm.nvvm.reflect"].into_iter();
+        let reflectors = reflectors.filter_map(|name| module.global_named(name.as_bytes())).collect();
         Ok(Self {
             subtarget,
             globals,
             variables,
-            has_reflection,
+            intrinsics: intrinsics::resolve(module),
+            reflectors,
             debug_level: DebugLevel::of(module),
             marker,
         })
@@ -75,12 +76,6 @@ impl ModulePlan {
                 ),
             )),
         }
-    }
-
-    /// What a call's direct callee is to this target.
-    #[inline]
-    pub fn callee(&self, body: &Body, call: Value) -> &Callee {
-        body.callee(call).map_or(&Callee::Function, |id| &self.globals[id].callee)
     }
 }
 

@@ -11,7 +11,6 @@ use xllc_mc::{FileGap, Location, Text, push_first};
 use super::function::write_parameter_name;
 use crate::abi::CallSite;
 use crate::instructions::{Keyword, Modifiers, Order, PtxType, Row, Scope, Space};
-use crate::intrinsics::Callee;
 use crate::plan::ModulePlan;
 use crate::registers::SPELLINGS;
 
@@ -154,13 +153,9 @@ impl<'a> Printer<'a> {
                 return Ok(());
             }
             (Some((_, "")), _) => {
-                let Callee::Instruction(intrinsic) =
-                    &self.plan.globals[GlobalId::from_u32(inst.modifiers)].callee
-                else {
-                    unreachable!("an intrinsic's row names its declaration")
-                };
                 modifiers = Modifiers::NONE;
-                &intrinsic.syntax
+                let row = self.plan.intrinsics.declared(GlobalId::from_u32(inst.modifiers));
+                &row.expect("the instruction names an intrinsic's declaration").action.syntax
             }
             (Some((_, syntax)), _) => syntax,
             (None, Opcode::COPY) => {

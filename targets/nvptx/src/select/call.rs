@@ -1,5 +1,6 @@
 //! Parameters, results, calls and intrinsics. The passes have left only values whose parts are whole fields.
 
+use xllc_backend::intrinsics::Effect;
 use xllc_backend::machine::{Inst, Operand, Symbol};
 use xllc_ir::{Op, Result, Value};
 use xllc_isel::inline_asm::AsmSelector;
@@ -8,8 +9,8 @@ use xllc_isel::select::{Regs, Selector};
 use super::PtxSelector;
 use crate::abi::{CallSite, Field, Prototype, is_direct};
 use crate::instructions::{PtxType, Row, Space};
-use crate::intrinsics::{Callee, Effect, Intrinsic};
 use crate::print::RESULT;
+use crate::processors::ONLY_SYNCHRONISED_WARPS;
 use crate::registers::class_of_type;
 use crate::tti::is_kernel;
 
@@ -39,19 +40,10 @@ impl PtxSelector<'_, '_> {
 
     pub(super) fn select_call(&mut self, call: Value) -> Result<()> {
         let (body, module) = (self.body, self.module);
-        match self.plan.callee(body, call) {
+        match body.intrinsic(module, call) {
             _ if body.op(body.operand(call, 0)) == Op::InlineAsm => self.select_asm(call),
-            Callee::Function => self.select_device_call(call),
-            Callee::Instruction(intrinsic) => self.select_intrinsic(call, intrinsic),
-            Callee::Misdeclared(signature) => {
-                let name = body.intrinsic_name(module, call).unwrap_or_default();
-                let (results, arguments) = signature.split_once(':').unwrap_or_default();
-                Err(body.error(
-                    call,
-                    format!("`{name}` is declared wrongly: it takes ({arguments}) and gives ({results})"),
-                ))
-            }
-            _ => Err(self.unsupported()),
+            None => self.select_device_call(call),
+            Some(_) => self.select_intrinsic(call),
         }
     }
 
@@ -73,42 +65,31 @@ impl PtxSelector<'_, '_> {
         (regs, inst)
     }
 
-    fn select_intrinsic(&mut self, call: Value, intrinsic: &Intrinsic) -> Result<()> {
-        let (body, module) = (self.body, self.module);
-        let (id, name) = (body.callee(call).expect("a direct call"), || {
-            body.intrinsic_name(module, call).unwrap_or_default()
-        });
-        let declared = module.signature(id);
-        if body.ty(call) != declared.result
-            || !body.arguments(call).map(|each| body.ty(each)).eq(declared.params.iter().copied())
-        {
-            return Err(body.error(call, format!("the call of `{}` does not match its declaration", name())));
-        }
-        self.require(intrinsic.needs, || format!("`{}`", name()))?;
-        if intrinsic.is_gone(&self.plan.subtarget) {
+    fn select_intrinsic(&mut self, call: Value) -> Result<()> {
+        let (body, module, plan) = (self.body, self.module, self.plan);
+        let Some(resolved) = plan.intrinsics.checked(self.context, call)? else {
+            return Err(self.unsupported());
+        };
+        let name = || format!("`{}`", body.intrinsic_name(module, call).unwrap_or_default());
+        let instruction = &resolved.action;
+        self.require(instruction.needs, name)?;
+        if instruction.is_unsynchronised && plan.subtarget.has(ONLY_SYNCHRONISED_WARPS) {
             let remedy = "is gone since PTX 6.4 on sm_70 and later: call its `.sync` form";
-            return Err(body.error(call, format!("`{}` {remedy}", name())));
+            return Err(body.error(call, format!("{} {remedy}", name())));
         }
-        let row = match intrinsic.effect {
-            Effect::Pure => Row::PureIntrinsic,
+        let row = match resolved.effect {
+            Effect::Pure | Effect::SetsFlags => Row::PureIntrinsic,
             Effect::Reads => Row::ReadingIntrinsic,
             Effect::Ordered => Row::OrderedIntrinsic,
-            Effect::Convergent => Row::ConvergentIntrinsic,
+            Effect::AcrossLanes | Effect::Convergent => Row::ConvergentIntrinsic,
         };
         let (results, mut inst) = self.start_call(row, call);
-        for (index, argument) in body.arguments(call).enumerate() {
+        for argument in body.arguments(call) {
             let part = self.parts_of(argument)[0];
-            let takes_number =
-                body.ty(part).is_int() && !intrinsic.has_lists && !intrinsic.syntax.contains("f16");
-            let operand = if takes_number { self.operand(part) } else { self.reg(part).into() };
-            if intrinsic.constants >> index & 1 != 0 && operand.imm().is_none() {
-                return Err(
-                    body.error(call, format!("argument {} of `{}` must be a constant", index + 1, name()))
-                );
-            }
-            inst.operands.push(operand);
+            let is_number = instruction.takes_numbers && body.ty(part).is_int();
+            inst.operands.push(if is_number { self.operand(part) } else { self.reg(part).into() });
         }
-        inst.modifiers = id.as_u32();
+        inst.modifiers = body.callee(call).expect("a direct call").as_u32();
         self.push(inst);
         self.define_parts(call, &results);
         Ok(())

@@ -205,6 +205,11 @@ pub fn row_of(inst: &Inst) -> Option<&'static Row> {
 }
 
 impl Row {
+    /// Whether lanes that give the same operands may get different results.
+    pub const fn differs_by_lane(&self) -> bool {
+        matches!(self.id, I::v_mbcnt_lo_u32_b32 | I::v_mbcnt_hi_u32_b32) || matches!(self.format, Format::Ds)
+    }
+
     #[inline]
     pub const fn has(&self, flags: RowFlags) -> bool {
         self.flags.intersects(flags)

@@ -3,11 +3,8 @@
 //! No vector, and no type under 32 bits, is legal. The instructions for `half` are reached through the target's
 //! own operations, whose operands the legaliser hands over in the low half of an `i32`.
 
-mod calls;
 mod float;
-mod general;
 mod integer;
-mod old_atomics;
 
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{
@@ -17,11 +14,11 @@ use xllc_ir::{Body, Builder, Module, Op, Result, RmwOp, Type, Value};
 
 use crate::attributes::high_address_bits;
 use crate::instructions::I;
-use crate::intrinsics::{Intrinsic, Special};
+use crate::operations::{Operation, Special};
 use crate::processors::{DOUBLE_ROUNDING, FLAT, LDS_FLOAT_ADD, THREE_WORDS, UNALIGNED_GLOBAL, WIDE_LDS};
 use crate::subtarget::{Subtarget, space};
 
-pub use calls::{drop_unwinding, lower_intrinsics};
+pub use float::real;
 
 pub struct Lowering {
     pub chip: Subtarget,
@@ -55,31 +52,36 @@ impl Lowering {
 }
 
 /// An operation that one instruction does.
-fn instruction<'e>(id: I, ty: Type, operands: &[Expr<'e>]) -> Expr<'e> {
-    custom(operands[0].emitter, Intrinsic::Row(id), ty, operands)
+pub fn instruction<'e>(id: I, ty: Type, operands: &[Expr<'e>]) -> Expr<'e> {
+    custom(operands[0].emitter, Operation::Row(id), ty, operands)
 }
 
-fn custom<'e>(emitter: &'e Emitter<'e>, intrinsic: Intrinsic, ty: Type, operands: &[Expr<'e>]) -> Expr<'e> {
+pub fn custom<'e>(
+    emitter: &'e Emitter<'e>,
+    operation: Operation,
+    ty: Type,
+    operands: &[Expr<'e>],
+) -> Expr<'e> {
     let operands: smallvec::SmallVec<[Value; 4]> = operands.iter().map(|each| each.value).collect();
-    emitter.with(|builder| builder.custom(intrinsic.op(), ty, &operands))
+    emitter.with(|builder| builder.custom(operation.op(), ty, &operands))
 }
 
 fn pair<'e>(low: Expr<'e>, high: Expr<'e>) -> Expr<'e> {
     low.emitter.op(Op::Pair, Type::I64, &[low, high])
 }
 
-fn halves(value: Expr<'_>) -> [Expr<'_>; 2] {
+pub fn halves(value: Expr<'_>) -> [Expr<'_>; 2] {
     [value.to(Type::I32), (value >> 32).to(Type::I32)]
 }
 
 fn aperture<'e>(emitter: &'e Emitter<'e>, address_space: u32) -> Expr<'e> {
     let special =
         if address_space == space::LOCAL { Special::SharedAperture } else { Special::PrivateAperture };
-    custom(emitter, Intrinsic::Special(special), Type::I32, &[])
+    custom(emitter, Operation::Special(special), Type::I32, &[])
 }
 
 /// Whether a flat pointer lies in LDS, or in private memory.
-fn lies_in(pointer: Expr<'_>, address_space: u32) -> Expr<'_> {
+pub fn lies_in(pointer: Expr<'_>, address_space: u32) -> Expr<'_> {
     halves(pointer.to_bits())[1].equals(aperture(pointer.emitter, address_space))
 }
 
@@ -147,7 +149,7 @@ impl TargetLowering for Lowering {
         let first = emitter.operand(value, 0);
         if let Some(id) = float::half_instruction(&self.chip, op, ty, first.ty) {
             let operands: smallvec::SmallVec<[Value; 3]> = emitter.builder().operands(value).collect();
-            return Ok(Lowered::Replaced(emitter.builder().custom(Intrinsic::Row(id).op(), ty, &operands)));
+            return Ok(Lowered::Replaced(emitter.builder().custom(Operation::Row(id).op(), ty, &operands)));
         }
         let lowered = match op {
             Op::AddrSpaceCast => cast_pointer(first, ty),

@@ -13,7 +13,7 @@ use xllc_backend::transform::graph::invert_branch;
 use xllc_backend::transform::structurize::{UniformBranches, remove_trivial_phis};
 use xllc_ir::{Block, Builder, Cursor, Diagnostic, IntPredicate, Op, Result, Type, Value};
 
-use crate::intrinsics::Special;
+use crate::operations::Special;
 
 /// For the selector: whether each value is divergent.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
 use xllc_ir::{Builder, Cursor, IntPredicate, Op, Result, Type, Value};
 
-use crate::intrinsics::Special;
+use crate::operations::Special;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     for value in find_instructions(&context.body, |op| matches!(op, Op::Call | Op::Alloca)) {

@@ -10,7 +10,7 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::graph::{edge_values, merge_entries, push_edge_values};
 use xllc_ir::{Block, Body, Builder, Cursor, Edge, IntPredicate, Op, Result, Type, Value};
 
-use crate::intrinsics::Special;
+use crate::operations::Special;
 
 /// With fewer, a wave whose 64 lanes all differ gets through the tree of regions sooner.
 const LEAST_CASES: usize = 128;

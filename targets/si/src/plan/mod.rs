@@ -8,6 +8,7 @@ use xllc_ir::{Body, ConstantKind, Diagnostic, GlobalId, GlobalKind, Module, Op, 
 
 use crate::abi::{Input, Inputs, KernelArguments, is_kernel};
 use crate::attributes::Limits;
+use crate::intrinsics::{self, Intrinsics};
 use crate::processors::FLAT;
 use crate::subtarget::{Runtime, Subtarget, space};
 pub use lds::{absolute_address, is_in_lds};
@@ -39,6 +40,7 @@ pub struct Plan {
     pub chip: Subtarget,
     /// The version of the code object, under HSA.
     pub code_object: Option<u8>,
+    pub intrinsics: Intrinsics,
     pub functions: SecondaryMap<GlobalId, Facts>,
     /// The functions that an indirect call may reach.
     pub address_taken: Vec<GlobalId>,
@@ -58,11 +60,13 @@ pub fn resolve_alias(module: &Module, mut id: GlobalId) -> GlobalId {
 }
 
 impl Plan {
-    pub fn new(chip: Subtarget, unit: &Unit) -> Result<Self> {
+    pub fn new(chip: Subtarget, unit: &mut Unit) -> Result<Self> {
+        let intrinsics = intrinsics::resolve(&mut unit.module);
         let module = &unit.module;
         let mut plan = Self {
             chip,
             code_object: (chip.runtime == Runtime::Hsa).then(|| code_object_version(module)).transpose()?,
+            intrinsics,
             functions: SecondaryMap::new(),
             address_taken: Vec::new(),
             shared_lds: FxHashMap::default(),
@@ -125,11 +129,7 @@ impl Plan {
                     let callee = body.callee(value).map(|id| resolve_alias(module, id));
                     match callee.filter(|&id| module.globals[id].as_function().is_some()) {
                         Some(id) if module.globals[id].is_reserved() => {
-                            let name = &module.globals[id].name;
-                            let input =
-                                Input::ALL.into_iter().find(|input| input.intrinsic().as_bytes() == &**name);
-                            let input =
-                                input.or(name.starts_with(b"llvm.r600.read").then_some(Input::Arguments));
+                            let input = self.intrinsics.declared(id).and_then(|row| row.action.input());
                             input.into_iter().for_each(|input| facts.inputs.insert(input));
                         }
                         Some(id) => {

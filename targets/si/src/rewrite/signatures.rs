@@ -6,10 +6,10 @@
 use cranelift_entity::EntityRef;
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::transform::find_instructions;
+use xllc_backend::transform::lower_invoke::turn_into_call;
 use xllc_ir::{AttributeFlags, AttributeSetId, Body, Builder, Cursor, Module, Op, Type, Unit, Value};
 
 use crate::abi::is_kernel;
-use crate::legalize::drop_unwinding;
 use crate::processors::HALF;
 use crate::subtarget::Subtarget;
 
@@ -113,8 +113,7 @@ impl Convention<'_> {
 
     fn rewrite_calls(&self, body: &mut Body) {
         for call in find_instructions(body, |op| matches!(op, Op::Call | Op::Invoke)) {
-            if body.intrinsic_name(self.module, call).is_some()
-                || body.op(body.operand(call, 0)) == Op::InlineAsm
+            if body.intrinsic(self.module, call).is_some() || body.op(body.operand(call, 0)) == Op::InlineAsm
             {
                 continue;
             }
@@ -133,10 +132,10 @@ impl Convention<'_> {
             }
             let (ty, passed) = (body.ty(call), self.passed(body.ty(call), None));
             if passed != ty {
-                let mut builder = Builder::before(self.module, body, call);
-                if builder.op(call) == Op::Invoke {
-                    drop_unwinding(&mut builder, call);
+                if body.op(call) == Op::Invoke {
+                    turn_into_call(self.module, body, call);
                 }
+                let mut builder = Builder::before(self.module, body, call);
                 let twin = builder.detach_users(call);
                 builder.set_type(twin, passed);
                 builder.cursor = builder.after_definition(twin);

@@ -12,7 +12,7 @@ use xllc_ir::{AttributeFlags, Body, Effects, Module, Op, Type, Value};
 use super::atomic::{Reach, reach};
 use crate::abi::is_kernel;
 use crate::instructions::{Field, Format};
-use crate::intrinsics::{Intrinsic, Special};
+use crate::operations::{Operation, Special};
 use crate::processors::SCALAR_COMPARE_64;
 use crate::subtarget::{Subtarget, space};
 
@@ -112,11 +112,11 @@ impl<'a> Banks<'a> {
                     || !body.int_predicate(value).is_equality()
                     || self.inherits_vector(value)
             }
-            Custom => match Intrinsic::of(body, value) {
-                Some(Intrinsic::Row(id)) => {
+            Custom => match Operation::of(body, value) {
+                Some(Operation::Row(id)) => {
                     matches!(id.row().fields.first(), None | Some(Field::V1 | Field::V2 | Field::Mask))
                 }
-                Some(Intrinsic::Special(special)) => {
+                Some(Operation::Special(special)) => {
                     matches!(
                         special,
                         Special::PerLane
@@ -156,7 +156,7 @@ impl<'a> Banks<'a> {
     pub fn byte_in_word(&self, load: Value) -> Option<i64> {
         let (access, (base, offset)) =
             (self.body.access(load), split_constant_offset(self.body, self.body.operand(load, 0)));
-        let is_aligned = matches!(Intrinsic::of(self.body, base), Some(Intrinsic::Input(_)));
+        let is_aligned = matches!(Operation::of(self.body, base), Some(Operation::Input(_)));
         let start = if access.align() >= 4 { Some(0) } else { is_aligned.then_some(offset & 3) };
         start.filter(|start| access.narrow_bytes > 0 && start + i64::from(access.narrow_bytes) <= 4)
     }
@@ -180,9 +180,9 @@ impl<'a> Banks<'a> {
         let (body, op) = (self.body, self.body.op(value));
         let acquires_from = match op {
             Op::Custom if !body.effects(self.module, value).contains(Effects::WRITES) => Reach::Wave,
-            Op::Custom => match Intrinsic::of(body, value) {
-                Some(Intrinsic::Row(id)) if id.row().format == Format::Cache => Reach::Device,
-                Some(Intrinsic::Special(Special::Barrier)) => Reach::Group,
+            Op::Custom => match Operation::of(body, value) {
+                Some(Operation::Row(id)) if id.row().format == Format::Cache => Reach::Device,
+                Some(Operation::Special(Special::Barrier)) => Reach::Group,
                 _ => Reach::Wave,
             },
             _ if op.is_access() || op == Op::Fence => {

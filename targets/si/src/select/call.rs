@@ -62,7 +62,10 @@ impl Gcn<'_> {
     pub fn select_call(&mut self, call: Value) -> Result<()> {
         let refusal = match self.body.op(self.body.operand(call, 0)) {
             Op::InlineAsm => return self.select_inline_asm(call),
-            _ if self.body.intrinsic_name(self.module, call).is_some() => return Err(self.unsupported()),
+            _ if self.body.intrinsic(self.module, call).is_some() => {
+                self.plan.intrinsics.checked(self.context, call)?;
+                return Err(self.unsupported());
+            }
             Op::External => "there is no runtime library to call",
             _ if has_stray_byval(
                 self.module,

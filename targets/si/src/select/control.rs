@@ -8,7 +8,7 @@ use super::Gcn;
 use super::operands::ZERO;
 use crate::instructions::modifier::{self, CONDITION_SHIFT};
 use crate::instructions::{Field, I, condition, family};
-use crate::intrinsics::Special;
+use crate::operations::Special;
 use crate::registers::{EXEC, S64};
 
 const ALL: Operand = Operand::Imm(-1);

@@ -10,7 +10,7 @@ use super::operands::{ZERO, word};
 use crate::abi::Input;
 use crate::frame::STACK_ALIGN;
 use crate::instructions::{Field, Format, I, Wait, modifier};
-use crate::intrinsics::{Intrinsic, Special};
+use crate::operations::{Operation, Special};
 use crate::processors::{FLAT, LDS_LIMIT_IN_M0};
 use crate::registers::{EXEC, M0, PRIVATE_BASE, S32, SHARED_BASE, STACK_POINTER, V32, class};
 use crate::subtarget::Runtime;
@@ -39,10 +39,10 @@ impl Gcn<'_> {
     }
 
     pub fn select_intrinsic(&mut self, value: Value) -> Result<Option<Reg>> {
-        Ok(match Intrinsic::of(self.body, value).ok_or_else(|| self.unsupported())? {
-            Intrinsic::Input(input) => Some(self.input_value(input)),
-            Intrinsic::Special(special) => self.select_special(special, value),
-            Intrinsic::Row(id) => {
+        Ok(match Operation::of(self.body, value).ok_or_else(|| self.unsupported())? {
+            Operation::Input(input) => Some(self.input_value(input)),
+            Operation::Special(special) => self.select_special(special, value),
+            Operation::Row(id) => {
                 let results = self.select_row(id, value);
                 self.define_parts(value, &results);
                 None

@@ -10,7 +10,7 @@ use super::address::Address;
 use super::operands::word;
 use crate::abi::Input;
 use crate::instructions::{I, RowFlags, family};
-use crate::intrinsics::Intrinsic;
+use crate::operations::Operation;
 use crate::registers::class;
 use crate::subtarget::space;
 
@@ -77,7 +77,7 @@ impl Gcn<'_> {
             self.split_pointer(pointer, |offset| (0..1 << 30).contains(&offset) && offset % 4 == skipped);
         let base = match self.source(base).as_use() {
             _ if self.facts.is_kernel
-                && Intrinsic::of(self.body, base) == Some(Intrinsic::Input(Input::ImplicitArguments)) =>
+                && Operation::of(self.body, base) == Some(Operation::Input(Input::ImplicitArguments)) =>
             {
                 offset += self.facts.arguments.implicit as i64;
                 self.input(Input::Arguments)

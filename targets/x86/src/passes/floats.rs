@@ -46,7 +46,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 
 fn passes_values(module: &Module, body: &Body, instruction: Value) -> bool {
     let op = body.op(instruction);
-    op == Op::VaArg || op.is_call() && body.intrinsic_name(module, instruction).is_none()
+    op == Op::VaArg || op.is_call() && body.intrinsic(module, instruction).is_none()
 }
 
 fn only_moves(op: Op) -> bool {

@@ -51,8 +51,8 @@ impl<'a> CpuSelector<'a> for X86Selector<'a> {
         24
     }
 
-    fn select_intrinsic(&mut self, call: Value, name: &str) -> Result<Option<Reg>> {
-        self.select_own_intrinsic(call, name)
+    fn select_intrinsic(&mut self, call: Value) -> Result<Option<Reg>> {
+        self.select_own_intrinsic(call)
     }
 
     fn select_assembly(&mut self, call: Value) -> Result<()> {

@@ -11,13 +11,17 @@ pub fn matches(pattern: &'static str, name: &str) -> Option<Captures> {
     match_from(pattern, name, &mut captures).then_some(captures)
 }
 
+pub fn is_match(pattern: &'static str, name: &str) -> bool {
+    match_from(pattern, name, &mut Captures::new())
+}
+
 fn match_from(pattern: &'static str, name: &str, captures: &mut Captures) -> bool {
     let shared =
         pattern.bytes().zip(name.bytes()).take_while(|(one, other)| one == other && *one != b'{').count();
     let (pattern, name) = (&pattern[shared..], &name[shared..]);
     let Some((choices, rest)) = pattern.strip_prefix('{').and_then(|group| group.split_once('}')) else {
         return pattern.is_empty()
-            && (name.is_empty() || name.strip_prefix('.').is_some_and(|all| all.split('.').all(is_type)));
+            && (name.is_empty() || name.strip_prefix('.').is_some_and(starts_with_type));
     };
     choices.split(',').any(|choice| {
         let (spelling, capture) = choice.split_once('=').unwrap_or((choice, choice));
@@ -28,9 +32,16 @@ fn match_from(pattern: &'static str, name: &str, captures: &mut Captures) -> boo
     })
 }
 
-/// Such as `i32`, `p3`, `v2f16` or the older `p1i8`.
-fn is_type(suffix: &str) -> bool {
-    matches!(suffix.as_bytes(), [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..] | b"bf16")
+/// Whether the first of some suffixes is a type, such as `i32`, `p3`, `v2f16`, `sl_i32i1s` or the older `p1i8`.
+fn starts_with_type(suffixes: &str) -> bool {
+    let first = suffixes.split('.').next().unwrap_or_default();
+    match first.trim_start_matches("nx").as_bytes() {
+        [b'i' | b'f', digits @ ..] => {
+            first == "isVoid" || !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
+        }
+        [b'p' | b'v' | b'a', b'0'..=b'9', ..] | [b's', b'_', ..] | [b's', b'l', b'_', ..] => true,
+        other => matches!(other, b"bf16" | b"ppcf128"),
+    }
 }
 
 pub fn fill(text: &str, captures: &[&str]) -> String {
@@ -53,5 +64,13 @@ mod tests {
         assert_eq!(fill("add.<0><1>.<2>", &matches(pattern, "add.rz.ftz.f").unwrap()), "add.rz.ftz.f32");
         assert_eq!(matches(pattern, "add.rn.d.p1i8").unwrap()[..], ["rn", "", "f64"]);
         assert!(matches(pattern, "add.rn.fast").is_none() && matches(pattern, "add.rn.f.relu").is_none());
+    }
+
+    #[test]
+    fn a_word_that_starts_like_a_type_is_none() {
+        assert_eq!(matches("prmt{,.f4e}", "prmt.f4e").unwrap()[..], [".f4e"]);
+        assert!(
+            matches("copy", "copy.p0s_struct.pairs").is_some() && matches("log", "log.inverse").is_none()
+        );
     }
 }

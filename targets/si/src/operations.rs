@@ -1,11 +1,9 @@
 //! The target's own IR operations: those that one row of the instruction table does, and the special ones.
 
-use std::sync::LazyLock;
-
 use xllc_ir::{Body, CustomOp, Effects, Value};
 
 use crate::abi::Input;
-use crate::instructions::{I, ROWS, Row, RowFlags};
+use crate::instructions::{I, ROWS, RowFlags};
 
 const LANES: Effects = Effects::CONVERGENT;
 const CONTROL: Effects = Effects::ORDERED.union(Effects::CONVERGENT);
@@ -68,29 +66,38 @@ specials! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Intrinsic {
+pub enum Operation {
     /// The operands are the row's sources, and the results its results.
     Row(I),
     Special(Special),
     Input(Input),
 }
 
-static ROW_OPS: LazyLock<Vec<CustomOp>> = LazyLock::new(|| {
-    let effects = |row: &Row| match () {
-        () if row.has(RowFlags::EFFECT) => Effects::UNKNOWN,
-        () if row.has(RowFlags::CONVERGENT) => LANES,
-        () => PURE,
-    };
-    ROWS.iter().map(|row| CustomOp { name: row.name, id: row.id as u32, effects: effects(row) }).collect()
-});
+const UNNAMED: CustomOp = CustomOp { name: "", id: 0, effects: PURE };
 
-static INPUT_OPS: LazyLock<Vec<CustomOp>> = LazyLock::new(|| {
-    let op =
-        |input: Input| CustomOp { name: input.intrinsic(), id: FIRST_INPUT + input as u32, effects: PURE };
-    Input::ALL.into_iter().map(op).collect()
-});
+static ROW_OPS: [CustomOp; ROWS.len()] = {
+    let (mut all, mut index) = ([UNNAMED; ROWS.len()], 0);
+    while index < ROWS.len() {
+        let row = &ROWS[index];
+        let lanes = if row.has(RowFlags::CONVERGENT) { LANES } else { PURE };
+        let effects = if row.has(RowFlags::EFFECT) { Effects::UNKNOWN } else { lanes };
+        all[index] = CustomOp { name: row.name, id: index as u32, effects };
+        index += 1;
+    }
+    all
+};
 
-impl Intrinsic {
+static INPUT_OPS: [CustomOp; Input::ALL.len()] = {
+    let (mut all, mut index) = ([UNNAMED; Input::ALL.len()], 0);
+    while index < all.len() {
+        all[index] =
+            CustomOp { name: Input::ALL[index].name(), id: FIRST_INPUT + index as u32, effects: PURE };
+        index += 1;
+    }
+    all
+};
+
+impl Operation {
     #[inline]
     pub fn of(body: &Body, value: Value) -> Option<Self> {
         Some(match body.as_custom(value)?.id {
