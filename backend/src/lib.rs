@@ -13,6 +13,7 @@ pub mod options;
 pub mod passes;
 pub mod pipeline;
 pub mod regalloc;
+pub mod relax;
 pub mod subtarget;
 pub mod target;
 pub mod transform;

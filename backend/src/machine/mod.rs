@@ -1,6 +1,7 @@
 //! Machine IR: one instruction form for all targets, in SSA until registers are allocated.
 
 mod dependence;
+pub mod diamond;
 mod dump;
 mod frame;
 mod function;
@@ -9,6 +10,7 @@ mod instruction;
 mod isa;
 mod liveness;
 mod memory;
+pub mod partners;
 mod registers;
 mod rewrite;
 mod ssa;

@@ -5,6 +5,7 @@ mod cse;
 pub mod dce;
 pub mod edge_constants;
 pub mod fold_copies;
+pub mod indexing;
 pub mod leave_ssa;
 mod licm;
 mod live_range;

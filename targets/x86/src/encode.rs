@@ -1,14 +1,9 @@
-//! Encodes a function for an object file. Branches start short, and grow until all reach their targets.
+//! Encodes one instruction.
 
-use cranelift_entity::EntityRef;
-use xllc_backend::emit::{FunctionEmitter, Lines};
-use xllc_backend::machine::{Opcode, Operand, Reg, Symbol};
-use xllc_ir::{Block, Body, Result};
-use xllc_mc::{Cfi, ElfTarget, FrameRules, Location, Stream, Text, push_first};
+use xllc_backend::machine::{Operand, Reg, Symbol};
+use xllc_mc::{Cfi, ElfTarget, FrameRules, push_first};
 
-use crate::assemble::{AttSyntax, MOST_ALIGN_LOG2};
-use crate::instructions::{Address, Condition, Form, Modifiers, Place, Properties, Relocation, Size, X};
-use crate::print::{namer, print_inline_asm};
+use crate::instructions::{Address, Form, Modifiers, Place, Properties, Relocation, Size, X};
 use crate::registers::RAX;
 
 pub const ELF: ElfTarget = ElfTarget {
@@ -36,15 +31,6 @@ const GOTTPOFF: u32 = 22;
 const TPOFF32: u32 = 23;
 const GOTPCRELX: u32 = 41;
 const REX_GOTPCRELX: u32 = 42;
-
-/// After this many rounds of relaxation every branch is made long, so that no input takes quadratic time.
-const MOST_ROUNDS: usize = 24;
-
-#[rustfmt::skip]
-const NOPS: [&[u8]; 9] = [
-    &[], &[0x90], &[0x66, 0x90], &[0x0f, 0x1f, 0], &[0x0f, 0x1f, 0x40, 0], &[0x0f, 0x1f, 0x44, 0, 0],
-    &[0x66, 0x0f, 0x1f, 0x44, 0, 0], &[0x0f, 0x1f, 0x80, 0, 0, 0, 0], &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-];
 
 /// A field of four bytes for the linker.
 #[derive(Clone, Copy)]
@@ -80,248 +66,124 @@ fn encode_address(out: &mut Vec<u8>, field: u8, address: Address) -> usize {
     out.len() - length
 }
 
+/// What an instruction's row, operands and shortest opcode leave for each part of its encoding.
+struct Fields {
+    size: Size,
+    code: [u8; 3],
+    register: Option<Reg>,
+    place: Place,
+    immediate: i64,
+    immediate_bytes: usize,
+}
+
+impl Fields {
+    #[inline]
+    fn of(form: &Form) -> Self {
+        let row = form.x.row();
+        let size = if row.is_sized { form.size() } else { Size::Word };
+        let (mut register, mut place) = (form.register_field(), form.place_field());
+        let (mut code, last) = (row.code, row.code_length.saturating_sub(1));
+        if let (Some(one), Place::Register(other), true) = (register, place, row.has(Properties::MIRRORED)) {
+            (register, place) = (Some(other), one.into());
+            code[last] -= 2;
+        }
+        if row.mnemonic.ends_with('?') {
+            code[last] += form.condition().0;
+        }
+        let immediate = form.immediate.and_then(Operand::imm).unwrap_or(0);
+        let mut immediate_bytes = match row.immediate.width {
+            0 => 0,
+            b'b' => 1,
+            b'q' => 8,
+            b's' if size != Size::Byte && i8::try_from(immediate).is_ok() => {
+                code[last] += 2;
+                1
+            }
+            _ => 1 << size.min(Size::Word) as usize,
+        };
+        // The shorter opcodes for a shift by one, and for an immediate and the accumulator.
+        let is_accumulator = place == Place::Register(Reg::physical(RAX, 1));
+        match code[0] {
+            0xc1 if immediate == 1 => (code[0], immediate_bytes) = (0xd1, 0),
+            0x81 if is_accumulator => (code[0], place) = (row.digit << 3 | 5, Place::None),
+            0xf7 if is_accumulator && form.x == X::TestImm => (code[0], place) = (0xa9, Place::None),
+            _ => {}
+        }
+        code[last] -= u8::from(size == Size::Byte);
+        Self { size, code, register, place, immediate, immediate_bytes }
+    }
+
+    #[inline]
+    fn push_prefixes(&self, out: &mut Vec<u8>, form: &Form) {
+        let row = form.x.row();
+        // Without the prefix, these numbers stand for `ah` to `bh`.
+        let needs_rex = |reg: Reg, width: u8| {
+            u8::from(number(reg) >= 4 && width != b'x' && form.width(width) == Size::Byte) << 6
+        };
+        let mut rex = u8::from(self.size == Size::Quad || row.has(Properties::WIDE)) << 3;
+        rex |= self.register.map_or(0, |reg| number(reg) >> 3 << 2 | needs_rex(reg, row.register.width));
+        let mut modifiers = form.modifiers;
+        match self.place {
+            Place::Register(reg) => rex |= number(reg) >> 3 | needs_rex(reg, row.place.width),
+            Place::Memory(address) => {
+                rex |= address.base.reg().map_or(0, number) >> 3 | address.index.map_or(0, number) >> 3 << 1;
+                modifiers |= address.modifiers;
+            }
+            Place::None => {}
+        }
+        let prefixes = [
+            (modifiers & Modifiers::FS != 0, 0x64),
+            (modifiers & Modifiers::GS != 0, 0x65),
+            (modifiers & Modifiers::NO_TRACK != 0, 0x3e),
+            (self.size == Size::Half, 0x66),
+            (modifiers & Modifiers::LOCK != 0, 0xf0),
+            (row.prefix != 0, row.prefix),
+            (rex != 0, rex | 0x40),
+        ];
+        for (is_wanted, byte) in prefixes {
+            push_first(out, [byte], is_wanted.into());
+        }
+    }
+}
+
 /// Appends an instruction. A branch's distance is left zero.
 pub fn encode_form(out: &mut Vec<u8>, form: &Form) -> Option<Fixup> {
-    let row = form.x.row();
-    let size = if row.is_sized { form.size() } else { Size::Word };
-    let (mut register, mut place) = (form.register_field(), form.place_field());
-    let (mut code, last) = (row.code, row.code_length.saturating_sub(1));
-    if let (Some(one), Place::Register(other), true) = (register, place, row.has(Properties::MIRRORED)) {
-        (register, place) = (Some(other), one.into());
-        code[last] -= 2;
+    let (row, mut fields) = (form.x.row(), Fields::of(form));
+    fields.push_prefixes(out, form);
+    if let (Place::Register(reg), true) = (fields.place, row.adds_register) {
+        fields.code[row.code_length - 1] += number(reg) & 7;
+        fields.place = Place::None;
     }
-    if row.mnemonic.ends_with('?') {
-        code[last] += form.condition().0;
-    }
-    let value = form.immediate.and_then(Operand::imm).unwrap_or(0);
-    let mut length = match row.immediate.width {
-        0 => 0,
-        b'b' => 1,
-        b'q' => 8,
-        b's' if size != Size::Byte && i8::try_from(value).is_ok() => {
-            code[last] += 2;
-            1
-        }
-        _ => 1 << size.min(Size::Word) as usize,
-    };
-    // The shorter opcodes for a shift by one, and for an immediate and the accumulator.
-    let is_accumulator = place == Place::Register(Reg::physical(RAX, 1));
-    match code[0] {
-        0xc1 if value == 1 => (code[0], length) = (0xd1, 0),
-        0x81 if is_accumulator => (code[0], place) = (row.digit << 3 | 5, Place::None),
-        0xf7 if is_accumulator && form.x == X::TestImm => (code[0], place) = (0xa9, Place::None),
-        _ => {}
-    }
-    code[last] -= u8::from(size == Size::Byte);
-
-    let needs_rex = |reg: Reg, width: u8| {
-        u8::from(number(reg) >= 4 && width != b'x' && form.width(width) == Size::Byte) << 6
-    };
-    let mut rex = u8::from(size == Size::Quad || row.has(Properties::WIDE)) << 3;
-    rex |= register.map_or(0, |reg| number(reg) >> 3 << 2 | needs_rex(reg, row.register.width));
-    let mut modifiers = form.modifiers;
-    match place {
-        Place::Register(reg) => rex |= number(reg) >> 3 | needs_rex(reg, row.place.width),
-        Place::Memory(address) => {
-            rex |= address.base.reg().map_or(0, number) >> 3 | address.index.map_or(0, number) >> 3 << 1;
-            modifiers |= address.modifiers;
-        }
-        Place::None => {}
-    }
-    if let (Place::Register(reg), true) = (place, row.adds_register) {
-        (code[last], place) = (code[last] + (number(reg) & 7), Place::None);
-    }
-    let prefixes = [
-        (modifiers & Modifiers::FS != 0, 0x64),
-        (modifiers & Modifiers::GS != 0, 0x65),
-        (modifiers & Modifiers::NO_TRACK != 0, 0x3e),
-        (size == Size::Half, 0x66),
-        (modifiers & Modifiers::LOCK != 0, 0xf0),
-        (row.prefix != 0, row.prefix),
-        (rex != 0, rex | 0x40),
-    ];
-    for (is_wanted, byte) in prefixes {
-        push_first(out, [byte], is_wanted.into());
-    }
-    push_first(out, code, row.code_length);
-    let field = register.map_or(row.digit, |reg| number(reg) & 7) << 3;
+    push_first(out, fields.code, row.code_length);
+    let register_field = fields.register.map_or(row.digit, |reg| number(reg) & 7) << 3;
+    // The one field that may name a symbol.
     let (mut at, mut named) = (out.len(), form.immediate);
-    match place {
-        Place::Register(reg) => out.push(0xc0 | field | number(reg) & 7),
+    match fields.place {
+        Place::Register(reg) => out.push(0xc0 | register_field | number(reg) & 7),
         Place::Memory(address) => {
-            (at, named) = (encode_address(out, field, address), Some(address.displacement))
+            (at, named) = (encode_address(out, register_field, address), Some(address.displacement))
         }
         Place::None => {}
     }
-    push_first(out, value.to_le_bytes(), length);
+    push_first(out, fields.immediate.to_le_bytes(), fields.immediate_bytes);
 
     let Operand::Symbol { symbol, offset, relocation } = named? else { return None };
-    let is = |wanted: Relocation| relocation == wanted as u8;
-    let kind = match () {
-        () if is(Relocation::LocalExec) => {
-            return Some(Fixup { at, kind: TPOFF32, symbol, addend: offset.into() });
-        }
-        () if is(Relocation::InitialExec) => GOTTPOFF,
-        () if is(Relocation::GeneralDynamic) => TLSGD,
-        () if is(Relocation::Got) && form.x == X::Move => REX_GOTPCRELX,
-        () if is(Relocation::Got) && row.place.role == b'J' => GOTPCRELX,
-        () if is(Relocation::Got) => GOTPCREL,
-        () if row.immediate.role == b't' => PLT32,
-        () => PC32,
-    };
-    Some(Fixup { at, kind, symbol, addend: i64::from(offset) - (out.len() - at) as i64 })
+    let kind = relocation_type(form.x, Relocation::ALL[usize::from(relocation)]);
+    // A distance counts from the end of the instruction.
+    let bias = if kind == TPOFF32 { 0 } else { out.len() - at };
+    Some(Fixup { at, kind, symbol, addend: i64::from(offset) - bias as i64 })
 }
 
-/// What stands between the bytes whose length is known.
-#[derive(Clone, Copy)]
-enum Mark {
-    Align(u8),
-    Start(Block),
-    Branch {
-        condition: Option<Condition>,
-        to: Block,
-        is_long: bool,
-    },
-    Fixup(Fixup),
-    Label(Symbol),
-    Note(Cfi),
-    Location(Location),
-    /// The next fragment of inline assembly, of this size.
-    Inline(usize),
-}
-
-fn branch_length(condition: Option<Condition>, is_long: bool) -> usize {
-    if is_long { 5 + usize::from(condition.is_some()) } else { 2 }
-}
-
-/// Chooses each branch's length, and returns where each block starts.
-fn relax(emitter: FunctionEmitter, marks: &mut [(usize, Mark)]) -> Vec<usize> {
-    let function = emitter.machine;
-    let (mut starts, mut ends) = (vec![0; function.blocks.len()], vec![0; marks.len()]);
-    for round in 0.. {
-        let mut added = 0;
-        for (&(at, mark), end) in marks.iter().zip(&mut ends) {
-            match mark {
-                Mark::Align(log2) => added = (at + added).next_multiple_of(1 << log2) - at,
-                Mark::Start(block) => starts[block.index()] = at + added,
-                Mark::Branch { condition, is_long, .. } => added += branch_length(condition, is_long),
-                Mark::Inline(size) => added += size,
-                _ => {}
-            }
-            *end = at + added;
-        }
-        let mut has_grown = false;
-        for ((_, mark), &end) in marks.iter_mut().zip(&ends) {
-            if let Mark::Branch { to, is_long: is_long @ false, .. } = mark {
-                *is_long =
-                    round == MOST_ROUNDS || i8::try_from(starts[to.index()] as i64 - end as i64).is_err();
-                has_grown |= *is_long;
-            }
-        }
-        if !has_grown {
-            break;
-        }
+fn relocation_type(x: X, relocation: Relocation) -> u32 {
+    match relocation {
+        Relocation::LocalExec => TPOFF32,
+        Relocation::InitialExec => GOTTPOFF,
+        Relocation::GeneralDynamic => TLSGD,
+        // The linker may turn these two into instructions that need no table.
+        Relocation::Got if x == X::Move => REX_GOTPCRELX,
+        Relocation::Got if x.row().place.role == b'J' => GOTPCRELX,
+        Relocation::Got => GOTPCREL,
+        Relocation::Plain | Relocation::Plt if x.row().immediate.role == b't' => PLT32,
+        Relocation::Plain | Relocation::Plt => PC32,
     }
-    starts
-}
-
-pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
-    let function = emitter.machine;
-    let count: usize = function.layout.iter().map(|&block| function[block].insts.len()).sum();
-    let (mut bytes, mut marks) =
-        (Vec::with_capacity(5 * count), Vec::with_capacity(4 * function.layout.len()));
-    // One text for all inline assembly, since its length numbers the pieces.
-    let (mut text, mut inline, mut lines) =
-        (Text::default(), Vec::new(), Lines::new(emitter.context.module, body));
-    for block in function.blocks_in_layout() {
-        if function[block].align_log2 > 0 {
-            marks.push((bytes.len(), Mark::Align(function[block].align_log2)));
-        }
-        marks.push((bytes.len(), Mark::Start(block)));
-        for inst in &function[block].insts {
-            if let Some(location) = lines.step(inst) {
-                marks.push((bytes.len(), Mark::Location(location)));
-            }
-            let branch = |condition| inst.target().map(|to| Mark::Branch { condition, to, is_long: false });
-            let mark = match (Form::of(inst), inst.opcode, inst.operands.first()) {
-                (Some(form), ..) if form.x == X::JumpIf => branch(Some(form.condition())),
-                (Some(form), ..) => {
-                    if let Some(fixup) = encode_form(&mut bytes, &form) {
-                        marks.push((fixup.at, Mark::Fixup(fixup)));
-                    }
-                    continue;
-                }
-                (_, Opcode::JUMP, _) => branch(None),
-                (_, Opcode::FRAME_NOTE, Some(&Operand::Imm(note))) => {
-                    Some(Mark::Note(function.frame.notes[note as usize]))
-                }
-                (_, Opcode::LABEL, Some(&Operand::Symbol { symbol, .. })) => Some(Mark::Label(symbol)),
-                (_, Opcode::INLINE_ASM, _) => {
-                    let start = text.bytes.len();
-                    print_inline_asm(emitter, body, &mut text, inst, &namer(emitter))?;
-                    for fragment in emitter.assemble(
-                        &AttSyntax,
-                        (body, inst),
-                        &text.bytes[start..],
-                        start,
-                        MOST_ALIGN_LOG2,
-                    )? {
-                        let both = [Mark::Align(fragment.align_log2), Mark::Inline(fragment.size as usize)];
-                        marks.extend(both.map(|mark| (bytes.len(), mark)));
-                        inline.push(fragment.code);
-                    }
-                    None
-                }
-                _ => None,
-            };
-            marks.extend(mark.map(|mark| (bytes.len(), mark)));
-        }
-    }
-    let starts = relax(emitter, &mut marks);
-
-    let mut is_named = vec![false; starts.len()];
-    function.jump_tables.iter().flatten().for_each(|block| is_named[block.index()] = true);
-    let (mut done, mut position, mut inline) = (0, 0usize, inline.into_iter());
-    for (at, mark) in marks {
-        out.bytes(&bytes[done..at]);
-        position += at - std::mem::replace(&mut done, at);
-        match mark {
-            Mark::Align(log2) => {
-                while let gap @ 1.. = position.wrapping_neg() % (1 << log2) {
-                    out.bytes(NOPS[gap.min(8)]);
-                    position += gap.min(8);
-                }
-            }
-            Mark::Start(block) => {
-                function[block]
-                    .address
-                    .inspect(|&address| out.label(emitter.context.names.block_address(address)));
-                if is_named[block.index()] || function[block].is_landing_pad {
-                    out.label(&emitter.block_name(block));
-                }
-            }
-            Mark::Branch { condition, to, is_long } => {
-                position += branch_length(condition, is_long);
-                let distance = ((starts[to.index()] as i64 - position as i64) as i32).to_le_bytes();
-                match (condition, is_long) {
-                    (None, _) => out.bytes(&[if is_long { 0xe9 } else { 0xeb }]),
-                    (Some(condition), false) => out.bytes(&[0x70 + condition.0]),
-                    (Some(condition), true) => out.bytes(&[0x0f, 0x80 + condition.0]),
-                }
-                out.bytes(&distance[..if is_long { 4 } else { 1 }]);
-            }
-            Mark::Fixup(fixup) => {
-                out.relocation(0, fixup.kind, &emitter.symbol_name(fixup.symbol), fixup.addend)
-            }
-            Mark::Label(symbol) => out.label(&emitter.symbol_name(symbol)),
-            Mark::Note(note) => out.frame_step(note),
-            Mark::Location(location) => out.location(location),
-            Mark::Inline(size) => {
-                out.append(inline.next().expect("a fragment for each mark"));
-                position += size;
-            }
-        }
-    }
-    out.bytes(&bytes[done..]);
-    Ok(())
 }

@@ -8,6 +8,7 @@ mod instructions;
 mod intrinsics;
 mod legalize;
 mod machine;
+mod object;
 mod passes;
 mod print;
 mod processors;

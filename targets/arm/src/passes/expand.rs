@@ -1,7 +1,8 @@
 //! The pseudo-instructions whose code holds labels or tables, and so must stay in one piece until the layout is fixed.
 
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Symbol};
+use xllc_backend::machine::{Inst, MachineFunction, Operand, Reg, Symbol};
 use xllc_backend::operands;
+use xllc_backend::relax::islands::label;
 
 use crate::instructions::{Arm, ArmInst, Condition, Indexing, Relocation, Shift, ShiftKind, families};
 use crate::registers::{PC, number_of};
@@ -15,10 +16,6 @@ pub fn is_pending(inst: &Inst) -> bool {
         arm.row().mnemonic.is_empty()
             || inst.indexing() == Indexing::After && families::vfp_multiple(arm).is_some()
     })
-}
-
-pub fn label(symbol: Symbol) -> Inst {
-    Inst::new(Opcode::LABEL, &[Operand::symbol(symbol, 0)])
 }
 
 pub fn branch(condition: Condition, to: Symbol) -> Inst {

@@ -4,7 +4,8 @@
 //! whose addresses and registers rise together then becomes one instruction.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, MachineFunction, Operand, Reg, RegSet, Tour, Traits};
+use xllc_backend::machine::partners::{Meeting, PartnerRules, is_gap, leave_gap};
+use xllc_backend::machine::{Inst, MachineFunction, Operand, Reg, RegSet, Tour, Traits, insert_all};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Module, Result};
@@ -12,8 +13,7 @@ use xllc_ir::{Module, Result};
 use crate::instructions::{Arm, ArmInst, Reach, families};
 use crate::registers::{CLASSES, PAIR, SP, number_of};
 
-/// How many other instructions an access may pass.
-const MOST_PASSED: usize = 6;
+const RULES: PartnerRules = PartnerRules::within(6);
 const MOST_GATHERED: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -41,61 +41,25 @@ fn as_transfer(function: &MachineFunction, insts: &[Inst], index: usize) -> Opti
     Some(Transfer { index, reg: inst.reg(0), offset: inst.operands[2].imm()? })
 }
 
-fn can_pass(module: &Module, function: &MachineFunction, access: &Inst, other: &Inst) -> bool {
-    let isa = function.isa;
-    let meets = |writer: &Inst, any: &Inst| {
-        writer
-            .defs()
-            .any(|def| any.operands.iter().any(|each| each.reg().is_some_and(|reg| reg.overlaps(def))))
-    };
-    let conflicting =
-        if isa.has(access, Traits::STORE) { Traits::LOAD | Traits::STORE } else { Traits::STORE };
-    let is_apart = || {
-        function
-            .memory_of(access)
-            .zip(function.memory_of(other))
-            .is_some_and(|(one, other)| !one.may_alias(other, module))
-    };
-    let is_atomic = function.memory_of(other).is_some_and(|memory| !memory.access.is_plain());
-    !(meets(access, other) || meets(other, access) || is_atomic)
-        && (!isa.has(other, conflicting) || is_apart())
-}
-
 /// The accesses that can all run where the first does.
-fn gather(
-    module: &Module,
-    function: &MachineFunction,
-    insts: &[Inst],
-    first: Transfer,
-    is_taken: &[bool],
-) -> Transfers {
+fn gather(module: &Module, function: &MachineFunction, insts: &[Inst], first: Transfer) -> Transfers {
     let leader = &insts[first.index];
-    let (base, bytes, loads) =
-        (leader.reg(1), 4 * i64::from(first.reg.width()), function.isa.has(leader, Traits::LOAD));
-    let (mut gathered, mut passed) =
-        (Transfers::from_elem(first, 1), SmallVec::<[usize; MOST_PASSED]>::new());
-    for index in (first.index + 1..insts.len()).filter(|&index| !is_taken[index]) {
-        let inst = &insts[index];
-        if loads && gathered[gathered.len() - 1].reg == base || gathered.len() == MOST_GATHERED {
-            break;
-        }
+    let (base, bytes) = (leader.reg(1), 4 * i64::from(first.reg.width()));
+    let loads = function.isa.has(leader, Traits::LOAD);
+    let mut gathered = Transfers::from_elem(first, 1);
+    let mut search = RULES.search(module, function, insts, first.index);
+    // After a load that overwrites the base, the same operand means another address.
+    while gathered.len() < MOST_GATHERED && !(loads && gathered[gathered.len() - 1].reg == base) {
         let is_distinct = |new: &Transfer| {
             gathered
                 .iter()
                 .all(|old| (old.offset - new.offset).abs() >= bytes && !(loads && old.reg == new.reg))
         };
-        let joins = inst.opcode == leader.opcode && inst.reg(1) == base;
-        let joining = joins.then(|| as_transfer(function, insts, index)).flatten().filter(is_distinct);
-        match joining.filter(|_| passed.iter().all(|&other| can_pass(module, function, inst, &insts[other])))
-        {
-            Some(transfer) => gathered.push(transfer),
-            None if passed.len() == MOST_PASSED
-                || function.isa.has(inst, Traits::SIDE_EFFECTS | Traits::CALL | Traits::TERMINATOR) =>
-            {
-                break;
-            }
-            None => passed.push(index),
-        }
+        let joining = |index: usize| {
+            as_transfer(function, insts, index).filter(|new| insts[index].reg(1) == base && is_distinct(new))
+        };
+        let Some((_, transfer)) = search.find(Meeting::AtFirst, joining) else { break };
+        gathered.push(transfer);
     }
     gathered
 }
@@ -181,33 +145,23 @@ fn merge(insts: &[Inst], mut gathered: Transfers) -> Option<Vec<Inst>> {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, function) = (context.module, &mut context.machine);
-    let (mut is_taken, mut merged) = (Vec::new(), Vec::new());
+    let mut merged = Vec::new();
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {
-        let insts = &function[block].insts;
-        is_taken.clear();
-        is_taken.resize(insts.len(), false);
-        for index in 0..insts.len() {
-            let Some(first) = as_transfer(function, insts, index).filter(|_| !is_taken[index]) else {
-                continue;
-            };
-            let gathered = gather(module, function, insts, first, &is_taken);
+        for index in 0..function[block].insts.len() {
+            let insts = &function[block].insts;
+            let Some(first) = as_transfer(function, insts, index) else { continue };
+            let gathered = gather(module, function, insts, first);
             if gathered.len() > 1
                 && let Some(code) = merge(insts, gathered.clone())
             {
-                gathered.iter().for_each(|each| is_taken[each.index] = true);
-                merged.push((index, code));
+                gathered.iter().for_each(|each| leave_gap(&mut function[block].insts[each.index]));
+                merged.extend(code.into_iter().map(|inst| (index, inst)));
             }
         }
-        if merged.is_empty() {
-            continue;
-        }
-        let (old, mut merged) = (std::mem::take(&mut function[block].insts), merged.drain(..).peekable());
-        let insts = &mut function[block].insts;
-        insts.reserve(old.len());
-        for (index, inst) in old.into_iter().enumerate() {
-            insts.extend(merged.next_if(|each| each.0 == index).into_iter().flat_map(|each| each.1));
-            insts.extend((!is_taken[index]).then_some(inst));
+        if !merged.is_empty() {
+            insert_all(&mut function[block].insts, &mut merged);
+            function[block].insts.retain(|inst| !is_gap(inst));
         }
     }
     Ok(())

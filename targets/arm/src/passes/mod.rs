@@ -39,7 +39,7 @@ pub fn at(point: Point) -> Vec<Pass> {
         Point::Select => vec![Pass::required("arm-isel", select::run)],
         Point::MachineSsa => vec![
             Pass::optional("arm-share-compares", compares::share),
-            Pass::optional("arm-indexing", indexing::run),
+            Pass::optional("arm-indexing", xllc_backend::passes::indexing::run::<indexing::Accesses>),
             FOLD_COMPARES,
         ],
         Point::AfterAllocate => vec![

@@ -5,9 +5,9 @@ mod duplex;
 mod tests;
 mod word;
 
-use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Symbol};
+use xllc_backend::relax::block_starts;
 use xllc_backend::subtarget::Features;
 use xllc_ir::Block;
 use xllc_mc::{Cfi, ElfTarget, FrameRules};
@@ -107,19 +107,14 @@ fn word_count(insts: &[Option<&Inst>]) -> usize {
 
 /// Where each block starts, in bytes from the first. `inline` has the size of each piece of inline assembly.
 pub fn block_offsets(function: &MachineFunction, mut inline: impl Iterator<Item = u64>) -> Vec<i64> {
-    let (mut offsets, mut at) = (vec![0; function.blocks.len()], 0);
-    for block in function.blocks_in_layout() {
-        offsets[block.index()] = at;
-        for packet in packets(&function[block].insts) {
-            if Hex::of(&packet[0]).is_none() {
-                at += packet[0].is(Opcode::INLINE_ASM).then(|| inline.next()).flatten().unwrap_or(0) as i64;
-                continue;
-            }
-            let arrangement = Arrangement::new(packet);
-            at += 4 * (word_count(&arrangement.order) + usize::from(arrangement.duplex.is_some())) as i64;
+    let mut size = |packet: &[Inst]| {
+        if Hex::of(&packet[0]).is_none() {
+            return packet[0].is(Opcode::INLINE_ASM).then(|| inline.next()).flatten().unwrap_or(0) as i64;
         }
-    }
-    offsets
+        let arrangement = Arrangement::new(packet);
+        4 * (word_count(&arrangement.order) + usize::from(arrangement.duplex.is_some())) as i64
+    };
+    block_starts(function, |block| packets(&function[block].insts).map(&mut size).sum())
 }
 
 /// `distance` gives a block's offset from the packet. `None` if an operand does not fit its field.

@@ -2,9 +2,9 @@
 //! predicated, and phis become `mux`es.
 
 use smallvec::SmallVec;
+use xllc_backend::machine::diamond::{Diamond, Fork, Way};
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Tour, Traits};
 use xllc_backend::operands;
-use xllc_backend::passes::branches::sole_jump;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
@@ -38,49 +38,19 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 
 /// Gives the block at which the arms met.
 fn flatten(function: &mut MachineFunction, head: Block, penalty: f32) -> Option<Block> {
-    let [.., branch, jump] = &function[head].insts[..] else { return None };
-    let (condition, negated) = condition_of(branch).filter(|_| branch.is(Hex::IfJump))?;
-    let (taken, other) = (branch.target()?, jump.target()?);
-    // The first arm runs when the predicate holds.
-    let arms = if negated { [other, taken] } else { [taken, other] };
-    let onward = arms.map(|arm| {
-        sole_jump(function, arm)
-            .filter(|_| function[arm].predecessors().len() == 1 && function[arm].address.is_none())
-    });
-    let join = match onward {
-        [Some(one), Some(other)] if one == other => one,
-        [Some(next), _] if next == arms[1] => next,
-        [_, Some(next)] if next == arms[0] => next,
-        _ => return None,
-    };
-    if join == head || taken == other {
-        return None;
+    let mut fork = Fork::at(function, head)?;
+    let (condition, negated) =
+        Some(fork.branch(function)).filter(|branch| branch.is(Hex::IfJump)).and_then(condition_of)?;
+    // The first way is the one on which the predicate holds.
+    if fork.ways[0].is_taken == negated {
+        fork.ways.reverse();
     }
-    let sources = arms.map(|arm| if arm == join { head } else { arm });
+    let diamond = Diamond::of(function, fork)?;
     let (mut code, mut waste) = (Vec::new(), 0.0);
-    for (arm, is_else) in arms.into_iter().zip([false, true]).filter(|&(arm, _)| arm != join) {
-        let insts = &function[arm].insts[..function[arm].insts.len() - 1];
-        let skipped = 1.0 - function[head].successors().iter().find(|edge| edge.block == arm)?.probability;
-        if insts.len() > MOST_WORDS {
-            return None;
-        }
-        for inst in insts {
-            let is_access = function.isa.has(inst, Traits::LOAD | Traits::STORE)
-                && !inst
-                    .operands
-                    .iter()
-                    .any(|each| matches!(each, Operand::Slot(..)) && inst.defs().next().is_none());
-            let moved = if function.isa.is_pure(inst) {
-                inst.clone()
-            } else {
-                predicate(inst, condition, is_else).filter(|_| is_access)?
-            };
-            let words = if Hex::of(inst).is_some() { 1 + u8::from(is_extended(&moved)) } else { 0 };
-            waste += f32::from(words) * skipped * if skipped > 0.9 { 2.0 } else { 1.0 };
-            code.push(moved);
-        }
+    for arm in diamond.arms() {
+        waste += hoist(function, arm, (condition, arm.is_taken == negated), &mut code)?;
     }
-    let indices = sources.map(|source| function[join].phi_operand_index(source));
+    let (join, indices) = (diamond.join, fork.ways.map(|way| diamond.phi_operand_index(function, way)));
     let phis = &function[join].insts[..function[join].phi_count()];
     let choices: SmallVec<[(Reg, [Operand; 2]); 4]> =
         phis.iter().map(|phi| (phi.reg(0), indices.map(|index| phi.operands[index]))).collect();
@@ -97,18 +67,37 @@ fn flatten(function: &mut MachineFunction, head: Block, penalty: f32) -> Option<
         .into_iter()
         .map(|(result, arms)| choose(function, result, condition, arms, &mut code))
         .collect();
-    let length = function[head].insts.len();
-    function[head].insts.splice(length - 2.., code.into_iter().chain([Inst::jump(join)]));
-    for arm in arms {
-        function.remove_edge(head, arm);
-        if arm != join {
-            function.remove_edge(arm, join);
-            function[arm].insts.clear();
-        }
-    }
-    function.add_edge(head, join, 1.0);
+    diamond.flatten(function, code);
     function[join].insts.iter_mut().zip(merged).for_each(|(phi, operand)| phi.operands.push(operand));
     Some(join)
+}
+
+/// Appends an arm's code, as it can run on either way. Returns the words that it may be expected to issue in vain.
+fn hoist(
+    function: &MachineFunction,
+    arm: Way,
+    (condition, is_else): (Reg, bool),
+    code: &mut Vec<Inst>,
+) -> Option<f32> {
+    let insts = function[arm.block].insts.split_last().filter(|(_, body)| body.len() <= MOST_WORDS)?.1;
+    let skipped = 1.0 - arm.probability;
+    let mut waste = 0.0;
+    for inst in insts {
+        // The frame may need a second instruction for such a store.
+        let stores_to_slot = inst.defs().next().is_none()
+            && inst.operands.iter().any(|each| matches!(each, Operand::Slot(..)));
+        let moved = if function.isa.is_pure(inst) {
+            inst.clone()
+        } else if function.isa.has(inst, Traits::LOAD | Traits::STORE) && !stores_to_slot {
+            predicate(inst, condition, is_else)?
+        } else {
+            return None;
+        };
+        let words = if Hex::of(inst).is_some() { 1 + u8::from(is_extended(&moved)) } else { 0 };
+        waste += f32::from(words) * skipped * if skipped > 0.9 { 2.0 } else { 1.0 };
+        code.push(moved);
+    }
+    Some(waste)
 }
 
 fn choose(

@@ -22,7 +22,7 @@ mod split_const;
 mod split_double;
 mod store_widening;
 
-use xllc_backend::passes::{propagate_copies, shrink_wrap};
+use xllc_backend::passes::{indexing, propagate_copies, shrink_wrap};
 use xllc_backend::pipeline::{Pass, Point};
 use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
 use xllc_isel::exceptions::PREPARE_EXCEPTIONS;
@@ -62,7 +62,7 @@ pub fn at(point: Point) -> Vec<Pass> {
             Pass::optional("hexagon-store-widening", store_widening::run),
             Pass::optional("hexagon-early-if", early_if::run),
             Pass::optional("hexagon-peephole", peephole::run),
-            Pass::optional("hexagon-post-increment", post_increment::run),
+            Pass::optional("hexagon-post-increment", indexing::run::<post_increment::PostIncrement>),
             Pass::optional("hexagon-expand-condsets", condsets::expand),
         ],
         Point::BeforeAllocate => vec![Pass::optional("hexagon-pipeliner", pipeliner::run)],

@@ -19,7 +19,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     while let Some(block) = tour.next(function) {
         let end = extents[block.index()].1;
         let is_near = |jump: &Inst| {
-            jump.target().is_some_and(|target| reaches(Hex::JumpNewEq, (end, end), extents[target.index()].0))
+            jump.target().is_some_and(|target| reaches(Hex::JumpNewEq, end, extents[target.index()].0))
         };
         let live = liveness.live_out(function, block);
         fuse(&mut function[block].insts, live, is_near);

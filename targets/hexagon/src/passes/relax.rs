@@ -5,8 +5,9 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Tour};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Site, Tour};
 use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::relax::{BranchForms, Relaxation};
 use xllc_ir::{Block, Result};
 
 use crate::instructions::families::{is_loop_start, is_mux};
@@ -43,7 +44,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             starts.get(&number).map(|&start| inst.operands[0] = start.into()).is_some()
         });
     }
-    while extend_far_branches(function) {}
+    extend_far_branches(function);
     Ok(())
 }
 
@@ -75,30 +76,46 @@ pub fn extents(function: &MachineFunction) -> Vec<(i64, i64)> {
     extents
 }
 
-/// Whether the target field of `hex` reaches `target` from anywhere in `from`.
-pub fn reaches(hex: Hex, from: (i64, i64), target: i64) -> bool {
-    let field = hex.syntax().fields.iter().flatten().rfind(|field| field.shift == 2 && field.signed);
-    field.is_none_or(|field| (target - from.0).max(from.1 - target) + MARGIN <= field.range().1)
+/// How far the target field of a row is sure to reach, either way.
+fn reach(hex: Hex) -> Option<i64> {
+    let field = hex.syntax().fields.iter().flatten().rfind(|field| field.shift == 2 && field.signed)?;
+    Some(field.range().1 - MARGIN)
 }
 
-fn extend_far_branches(function: &mut MachineFunction) -> bool {
-    let (extents, mut changed) = (extents(function), false);
-    for (block, data) in function.blocks.iter_mut() {
-        let (start, end) = extents[block.index()];
-        for inst in data.insts.iter_mut().filter(|inst| inst.modifiers & Modifiers::FAR == 0) {
-            if let (Some(&Operand::Block(target)), Some(hex)) = (inst.operands.first(), Hex::of(inst))
-                && !reaches(
-                    hex,
-                    (if is_loop_setup(inst) { start } else { end }, end),
-                    extents[target.index()].0,
-                )
-            {
-                inst.modifiers |= Modifiers::FAR;
-                changed = true;
-            }
+/// Whether the target field of `hex` reaches `target` from `at`.
+pub fn reaches(hex: Hex, at: i64, target: i64) -> bool {
+    reach(hex).is_none_or(|reach| (target - at).abs() <= reach)
+}
+
+/// The target and the reach of an instruction that an extender would take further.
+fn short_branch(inst: &Inst) -> Option<(Block, i64)> {
+    let &Operand::Block(target) = inst.operands.first()? else { return None };
+    Some((target, reach(Hex::of(inst)?)?))
+}
+
+/// All of a block's branches count as lying at its end, and its loop set-ups as lying anywhere in it.
+fn extend_far_branches(function: &mut MachineFunction) {
+    let mut relaxation = Relaxation::new(function.blocks.len());
+    let mut sites = Vec::new();
+    for block in function.blocks_in_layout() {
+        let insts = &function[block].insts;
+        let size: i64 = insts.iter().map(size_bound).sum();
+        relaxation.bytes((1 << function[block].align_log2) - 1);
+        relaxation.start(block);
+        relaxation.bytes(size);
+        for (index, inst) in (0..).zip(insts) {
+            let Some((target, reach)) = short_branch(inst) else { continue };
+            let ahead = if is_loop_setup(inst) { reach - size.min(2 * reach + 1) } else { reach };
+            relaxation.branch(
+                target,
+                BranchForms { short_bytes: 0, long_bytes: 4, reach: -reach as i32..=ahead as i32 },
+            );
+            sites.push(Site { block, index });
         }
     }
-    changed
+    for (site, is_long) in sites.into_iter().zip(relaxation.solve().is_long) {
+        function[site].modifiers |= if is_long { Modifiers::FAR } else { 0 };
+    }
 }
 
 /// Once packets exist, a loop set-up's place is known. It keeps its extender only if its start is out of reach.
@@ -114,7 +131,7 @@ pub fn fix_loop_starts(context: &mut FunctionContext) -> Result<()> {
         for inst in &mut data.insts {
             let size = size_bound(inst);
             if is_extended_setup(inst)
-                && inst.target().is_some_and(|start| reaches(Hex::Loop0, (at, at), extents[start.index()].0))
+                && inst.target().is_some_and(|start| reaches(Hex::Loop0, at, extents[start.index()].0))
             {
                 inst.modifiers &= !Modifiers::FAR;
             }

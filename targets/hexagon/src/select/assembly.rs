@@ -1,6 +1,7 @@
 //! Hexagon's part of inline assembly: its constraints and register names.
 
 use xllc_backend::machine::{Opcode, Operand, Reg};
+use xllc_backend::relax::assembly_bound;
 use xllc_ir::{Result, Type, Value};
 use xllc_isel::cpu::store_in_frame;
 use xllc_isel::inline_asm::{AsmRegister, AsmSelector};
@@ -38,10 +39,8 @@ impl HexagonSelector<'_> {
     /// The instruction's last operand is the most bytes that its text can make, for branch relaxation.
     pub(super) fn select_bounded_assembly(&mut self, call: Value) -> Result<()> {
         self.select_inline_asm(call)?;
-        let text = self.body.as_inline_asm(self.body.operand(call, 0)).map_or(&[][..], |asm| &asm.text);
-        let statements =
-            text.split(|byte| matches!(byte, b'\n' | b';')).filter(|line| !line.trim_ascii().is_empty());
-        let bytes = 8 * statements.count() as i64;
+        // An instruction may have an extender.
+        let bytes = assembly_bound(self.body, call, 8);
         self.emitted()
             .iter_mut()
             .filter(|inst| inst.is(Opcode::INLINE_ASM))

@@ -1,15 +1,21 @@
 //! `si-pair-lds`: joins two LDS accesses from one base register into a `ds_read2` or a `ds_write2`.
 
+use xllc_backend::machine::partners::{Meeting, PartnerRules, is_gap, leave_gap};
 use xllc_backend::machine::{Inst, MachineFunction, Memory, Object, Opcode, Operand, Tour, Traits};
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::Result;
+use xllc_ir::{Module, Result};
 
 use crate::instructions::{Format, I, modifier, row_of};
 use crate::registers::class;
 use crate::subtarget::space;
 
-/// How many instructions apart the two may be. An early load holds its registers for that long.
-const WINDOW: usize = 24;
+const RULES: PartnerRules = PartnerRules {
+    // An early load holds its registers for that long.
+    most_passed: 23,
+    may_interfere: |inst| {
+        row_of(inst).is_some_and(|row| row.format == Format::Ds || inst.modifiers & modifier::FLAT != 0)
+    },
+};
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
@@ -20,7 +26,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     while let Some(block) = tour.next(function) {
         let mut insts = std::mem::take(&mut function[block].insts);
         for first in 0..insts.len() {
-            let Some((second, id, offsets)) = find_partner(function, &insts, first) else { continue };
+            let Some((second, (id, offsets))) = find_partner(context.module, function, &insts, first) else {
+                continue;
+            };
             let (one, other) = (insts[first].clone(), insts[second].clone());
             // The memory operand covers both, and what lies between.
             let memory = function
@@ -40,17 +48,22 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                     memory,
                     ..one.derive(id, &[one.operands[0], one.operands[1], other.operands[1], offsets.into()])
                 };
-                insts[first] = Inst::new(Opcode::UNDEF, &[]);
+                leave_gap(&mut insts[first]);
             }
         }
-        insts.retain(|inst| !(inst.is(Opcode::UNDEF) && inst.operands.is_empty()));
+        insts.retain(|inst| !is_gap(inst));
         function[block].insts = insts;
     }
     Ok(())
 }
 
 /// The later access, the instruction that does both, and its offset field.
-fn find_partner(function: &MachineFunction, insts: &[Inst], first: usize) -> Option<(usize, I, i64)> {
+fn find_partner(
+    module: &Module,
+    function: &MachineFunction,
+    insts: &[Inst],
+    first: usize,
+) -> Option<(usize, (I, i64))> {
     let inst = &insts[first];
     let (rows, unit, base) = match row_of(inst)?.id {
         I::ds_read_b32 => ([I::ds_read2_b32, I::ds_read2st64_b32], 4, 1),
@@ -61,25 +74,15 @@ fn find_partner(function: &MachineFunction, insts: &[Inst], first: usize) -> Opt
     };
     let offset = |inst: &Inst| inst.operands.last()?.imm().filter(|_| !function.is_ordered(inst));
     let own = offset(inst)?;
-    for (index, other) in insts.iter().enumerate().skip(first + 1).take(WINDOW) {
-        if other.opcode == inst.opcode
-            && other.operands[base] == inst.operands[base]
-            && let Some(theirs) = offset(other).filter(|&theirs| theirs != own)
-        {
-            let fits = |step: i64| [own, theirs].iter().all(|each| each % step == 0 && each / step < 256);
-            if let Some((id, step)) = rows.into_iter().zip([unit, 64 * unit]).find(|each| fits(each.1)) {
-                return Some((index, id, (own / step) | ((theirs / step) << 8)));
-            }
-        }
-        let may_reach_lds = row_of(other)
-            .is_some_and(|row| row.format == Format::Ds || other.modifiers & modifier::FLAT != 0);
-        if function.is_ordered(other)
-            || may_reach_lds && (base == 0 || function.isa.has(other, Traits::STORE))
-        {
-            break;
-        }
-    }
-    None
+    let meeting = if function.isa.has(inst, Traits::STORE) { Meeting::AtPartner } else { Meeting::AtFirst };
+    RULES.search(module, function, insts, first).find(meeting, |index| {
+        let other = &insts[index];
+        let theirs =
+            offset(other).filter(|&theirs| theirs != own && other.operands[base] == inst.operands[base])?;
+        let fits = |step: i64| [own, theirs].iter().all(|each| each % step == 0 && each / step < 256);
+        let (id, step) = rows.into_iter().zip([unit, 64 * unit]).find(|each| fits(each.1))?;
+        Some((id, (own / step) | ((theirs / step) << 8)))
+    })
 }
 
 fn covering(one: &Memory, other: &Memory) -> Memory {

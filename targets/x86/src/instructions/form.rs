@@ -90,6 +90,8 @@ pub enum Relocation {
 }
 
 impl Relocation {
+    pub const ALL: [Self; 6] =
+        [Self::Plain, Self::Plt, Self::Got, Self::LocalExec, Self::InitialExec, Self::GeneralDynamic];
     pub const SUFFIXES: [&str; 6] = ["", "@PLT", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@TLSGD"];
 }
 

@@ -16,7 +16,7 @@ use xllc_isel::exceptions::{KnownTypes, PREPARE_EXCEPTIONS};
 
 use crate::abi::also_preserved;
 use crate::assemble::MOST_ALIGN_LOG2;
-use crate::{encode, frame, print, select, variadic};
+use crate::{frame, object, print, select, variadic};
 
 /// The processors reorder instructions themselves, and selection keeps each compare next to its user.
 pub const OMITTED: &[&str] = &["machine-scheduler"];
@@ -96,7 +96,7 @@ fn emit(context: &mut FunctionContext) -> Result<()> {
         emitter.start_frame(out);
     }
     match out.is_object() {
-        true => encode::encode_code(emitter, &context.body, out)?,
+        true => object::encode_code(emitter, &context.body, out)?,
         false => print::print_code(emitter, &context.body, out)?,
     }
     if unwinds {
