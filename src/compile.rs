@@ -95,6 +95,8 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     let mut pipeline = Pipeline::new(&*target);
     xllc_isel::passes::add_ir_passes(&mut pipeline);
     xllc_backend::passes::add_machine_passes(&mut pipeline);
+    pipeline.check()?;
+    controls.check_analyses(&*target)?;
     let outlining = outlining::chosen(options);
     let driver = Driver::with_outlining(&outlining, &pipeline.passes, controls)?;
     let threads = if driver.is_serial() { 1 } else { options.threads };

@@ -6,8 +6,9 @@ use xllc_ir::intrinsic::Synonym;
 use xllc_ir::{DataLayout, GlobalId, Result, Unit};
 use xllc_mc::Stream;
 
+use crate::analysis::RegisteredAnalysis;
 use crate::options::CodeOptions;
-use crate::pipeline::{AnalysisPrinter, ModuleContext, Pass, Point};
+use crate::pipeline::{ModuleContext, Pass, PassOrder, Point};
 use crate::subtarget::{Chip, FunctionTarget, ProcessorTable, TargetSpec};
 use crate::verdicts::Rule;
 
@@ -62,9 +63,14 @@ pub trait TargetMachine: Send + Sync {
     /// The target's passes for one point of the shared pipeline.
     fn passes(&self, point: Point) -> Vec<Pass>;
 
-    /// Whether the shared pass of this name is left out.
-    fn omits(&self, _pass: &str) -> bool {
-        false
+    /// The names of the shared passes that are left out.
+    fn omitted_passes(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What the order of its passes must be, among themselves and the shared ones.
+    fn pass_order(&self) -> PassOrder {
+        &[]
     }
 
     /// The ELF relocation for a 32-bit distance from data to a function's entry in the PLT, if there is one.
@@ -72,9 +78,9 @@ pub trait TargetMachine: Send + Sync {
         None
     }
 
-    /// The target's analyses, which `xllc-opt -passes='print<NAME>'` shows.
-    fn analyses(&self) -> Vec<AnalysisPrinter> {
-        Vec::new()
+    /// The only analyses, beside the shared ones, that its passes may ask for.
+    fn analyses(&self) -> &'static [RegisteredAnalysis] {
+        &[]
     }
 
     /// Whether [`plan`](Self::plan) looks at bodies. If not, it gets none, and each is read just before it is

@@ -5,7 +5,7 @@
 
 use xllc_backend::emit::{TypeInfo, type_id, type_info};
 use xllc_backend::machine::{Class, Constraint, Inst, Opcode, Operand, Unit};
-use xllc_backend::pipeline::{FunctionContext, Pass};
+use xllc_backend::pipeline::{FunctionContext, Pass, Product};
 use xllc_ir::{Block, Builder, Cursor, Intrinsic, Op, Result, Type, Value};
 
 use crate::call::CallLowering;
@@ -14,9 +14,12 @@ use crate::select::{Regs, Selector};
 /// For [`Point::Prepared`](xllc_backend::pipeline::Point::Prepared).
 pub const PREPARE_EXCEPTIONS: Pass = Pass::required("prepare-exceptions", run);
 
-/// The function's state: the types whose numbers the code already holds.
-#[derive(Default)]
+/// The types whose numbers the code already holds.
 pub struct KnownTypes(pub Vec<TypeInfo>);
+
+impl Product for KnownTypes {
+    const MAKER: &'static str = "prepare-exceptions";
+}
 
 fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, body) = (context.module, &mut context.body);
@@ -25,6 +28,7 @@ fn run(context: &mut FunctionContext) -> Result<()> {
             .iter()
             .all(|name| module.global_named(name).is_none())
     {
+        context.products.put(KnownTypes(Vec::new()));
         return Ok(());
     }
     let all: Vec<Value> = body.blocks().flat_map(|block| body.instructions(block)).collect();
@@ -63,7 +67,7 @@ fn run(context: &mut FunctionContext) -> Result<()> {
             _ => {}
         }
     }
-    *context.state() = KnownTypes(types);
+    context.products.put(KnownTypes(types));
     Ok(())
 }
 

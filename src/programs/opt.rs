@@ -3,9 +3,8 @@
 use std::ffi::OsString;
 use std::time::Instant;
 
-use xllc_backend::pipeline::{
-    AnalysisPrinter, Driver, FunctionContext, ModuleContext, OutliningPass, Pass, Pipeline, Report,
-};
+use xllc_backend::analysis::{RegisteredAnalysis, Subject, registered};
+use xllc_backend::pipeline::{Driver, FunctionContext, ModuleContext, OutliningPass, Pass, Pipeline, Report};
 use xllc_backend::target::TargetMachine;
 use xllc_ir::reader::BodyReader;
 use xllc_ir::{Body, Diagnostic, Result, Unit};
@@ -19,7 +18,7 @@ use crate::{outlining, registry};
 enum Step {
     Transform(Pass),
     Outline(OutliningPass),
-    Print(AnalysisPrinter),
+    Print(RegisteredAnalysis),
 }
 
 pub fn xllc_opt(words: Vec<OsString>) -> std::result::Result<(), Failure> {
@@ -44,8 +43,8 @@ fn steps(target: &dyn TargetMachine, names: &[String]) -> Result<Vec<Step>> {
     pipeline.passes.push(Pass::required("verify", |function| {
         xllc_ir::verify::verify_body(function.module, &function.body)
     }));
-    let printers = [xllc_backend::analysis::PRINTERS, &target.analyses()].concat();
-    let printer_name = |printer: &AnalysisPrinter| format!("print<{}>", printer.name);
+    let printers: Vec<_> = registered(target).filter(|each| each.subject == Subject::Ir).copied().collect();
+    let printer_name = |printer: &RegisteredAnalysis| format!("print<{}>", printer.name);
     let step = |name: &String| {
         let pass = pipeline.passes.iter().find(|pass| pass.name == name).copied().map(Step::Transform);
         let outlines = outlining::PASSES.into_iter().find(|pass| pass.name == name).map(Step::Outline);
@@ -71,6 +70,7 @@ fn run(source: &[u8], settings: &Settings, log: &mut Log) -> Result<Vec<u8>> {
         if is_named { registry::create(options, triple) } else { Ok(Box::new(Untargeted::default())) }
     })?;
     let steps = steps(&*target, &settings.passes)?;
+    options.controls.check_analyses(&*target)?;
     let transform = |step: &Step| if let Step::Transform(pass) = step { Some(*pass) } else { None };
     let passes: Vec<Pass> = steps.iter().filter_map(transform).collect();
     let outlines = |step: &Step| if let Step::Outline(pass) = step { Some(*pass) } else { None };
@@ -114,9 +114,7 @@ fn run_stage(
 ) -> Result<Body> {
     for step in stage {
         if let Step::Print(printer) = step {
-            let name = function.module.globals[function.body.function].display_name();
-            let text = (printer.print)(&function);
-            report.log += &format!("Printing analysis '{}' for function '{name}':\n{text}", printer.name);
+            report.log += &printer.report(&function);
         } else {
             driver.run_rows(row..row + 1, &mut function, report)?;
             row += 1;

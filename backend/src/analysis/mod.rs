@@ -12,6 +12,7 @@ pub mod nest;
 pub mod pointer_flow;
 mod printers;
 mod regions;
+mod registry;
 mod trees;
 mod uniformity;
 
@@ -21,7 +22,8 @@ pub use dominators::{Dominators, PostDominators};
 pub use frequencies::Frequencies;
 pub use graph::{Graph, Order};
 pub use loops::{Loop, Loops};
-pub use printers::PRINTERS;
+pub use printers::{block_name, print_divergence, registered, value_name};
 pub use regions::{Region, Regions};
+pub use registry::{Analysis, RegisteredAnalysis, Subject};
 pub use trees::{DomTree, LoopTree};
 pub use uniformity::{Uniformity, UserTable};

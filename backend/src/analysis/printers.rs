@@ -1,48 +1,68 @@
-//! What `xllc-opt -passes='print<NAME>'` shows on every target.
+//! The analyses that every target has, as `print<NAME>` shows them.
 
-use xllc_ir::Block;
+use xllc_ir::{Block, Value};
 
-use super::{DomTree, Regions};
-use crate::pipeline::{AnalysisPrinter, FunctionContext};
+use super::{DomTree, Regions, RegisteredAnalysis, Subject};
+use crate::pipeline::FunctionContext;
+use crate::target::TargetMachine;
 
-pub const PRINTERS: &[AnalysisPrinter] = &[
-    AnalysisPrinter { name: "domtree", print: dominators },
-    AnalysisPrinter { name: "postdomtree", print: post_dominators },
-    AnalysisPrinter { name: "loops", print: loops },
-    AnalysisPrinter { name: "regions", print: regions },
-    AnalysisPrinter { name: "block-freq", print: frequencies },
-    AnalysisPrinter { name: "uniformity", print: uniformity },
-    AnalysisPrinter { name: "tti", print: layers },
-    AnalysisPrinter { name: "cost-model", print: costs },
+/// The shared analyses, and then the target's.
+pub fn registered(target: &dyn TargetMachine) -> impl Iterator<Item = &'static RegisteredAnalysis> {
+    SHARED.iter().chain(target.analyses())
+}
+
+const fn of_ir(name: &'static str, print: fn(&FunctionContext) -> String) -> RegisteredAnalysis {
+    RegisteredAnalysis { name, subject: Subject::Ir, print }
+}
+
+const SHARED: &[RegisteredAnalysis] = &[
+    of_ir("domtree", dominators),
+    of_ir("postdomtree", post_dominators),
+    of_ir("loops", loops),
+    of_ir("regions", regions),
+    of_ir("block-freq", frequencies),
+    of_ir("uniformity", uniformity),
+    of_ir("tti", layers),
+    of_ir("cost-model", costs),
 ];
 
-fn name(function: &FunctionContext, block: Block) -> String {
+pub fn block_name(function: &FunctionContext, block: Block) -> String {
     let given = function.body.block_names.get(&block);
     given.map_or_else(|| format!("%{block}"), |name| format!("%{}", String::from_utf8_lossy(name)))
 }
 
+pub fn value_name(function: &FunctionContext, value: Value) -> String {
+    let given = function.body.value_names.get(&value);
+    given.map_or_else(|| value.to_string(), |name| format!("%{}", String::from_utf8_lossy(name)))
+}
+
 fn each_block(function: &FunctionContext, fact: impl Fn(Block) -> String) -> String {
-    function.body.blocks().map(|block| format!("  {}: {}\n", name(function, block), fact(block))).collect()
+    function
+        .body
+        .blocks()
+        .map(|block| format!("  {}: {}\n", block_name(function, block), fact(block)))
+        .collect()
 }
 
 fn dominators(function: &FunctionContext) -> String {
     let tree = function.analyses.dominators(&function.body);
     each_block(function, |block| {
-        tree.immediate(block).map_or("none".to_owned(), |parent| name(function, parent))
+        tree.immediate(block).map_or("none".to_owned(), |parent| block_name(function, parent))
     })
 }
 
 fn post_dominators(function: &FunctionContext) -> String {
     let tree = function.analyses.post_dominators(&function.body);
     each_block(function, |block| {
-        tree.immediate(block).map_or("none".to_owned(), |parent| name(function, parent))
+        tree.immediate(block).map_or("none".to_owned(), |parent| block_name(function, parent))
     })
 }
 
 fn loops(function: &FunctionContext) -> String {
     let loops = function.analyses.loops(&function.body);
     let line = |each| {
-        let blocks: Vec<String> = loops.blocks(each).iter().map(|&block| name(function, block)).collect();
+        let blocks: Vec<String> =
+            loops.blocks(each).iter().map(|&block| block_name(function, block)).collect();
         format!("  depth {}: {}\n", loops.depth(each), blocks.join(" "))
     };
     loops.all().rev().map(line).collect()
@@ -54,7 +74,7 @@ fn regions(function: &FunctionContext) -> String {
     let (regions, tree) = (Regions::new(body, &order), DomTree::new(&function.analyses.dominators(body)));
     let line = |&exit: &Block| {
         let entry = regions.entry_for(&tree, exit)?;
-        Some(format!("  {} => {}\n", name(function, entry), name(function, exit)))
+        Some(format!("  {} => {}\n", block_name(function, entry), block_name(function, exit)))
     };
     order.blocks().iter().filter_map(line).collect()
 }
@@ -78,22 +98,25 @@ fn costs(function: &FunctionContext) -> String {
     body.blocks().flat_map(|block| body.instructions(block)).map(line).collect()
 }
 
-/// Each block's divergent values, and whether its branch is divergent.
 fn uniformity(function: &FunctionContext) -> String {
+    let known =
+        super::Uniformity::new(function.module, &function.body, function.tti, &function.analyses, &[]);
+    print_divergence(function, |value| known.is_divergent(value))
+}
+
+/// Each block's divergent values, and whether its branch is divergent.
+pub fn print_divergence(function: &FunctionContext, is_divergent: impl Fn(Value) -> bool) -> String {
     let body = &function.body;
-    let known = super::Uniformity::new(function.module, body, function.tti, &function.analyses, &[]);
     each_block(function, |block| {
-        let named = |value| match body.value_names.get(&value) {
-            _ if body.op(value).is_terminator() => "branch".to_owned(),
-            Some(name) => format!("%{}", String::from_utf8_lossy(name)),
-            None => value.to_string(),
+        let named = |value| {
+            if body.op(value).is_terminator() { "branch".to_owned() } else { value_name(function, value) }
         };
         let params = body.params().filter(|_| block == body.entry());
         let matters = |&each: &_| {
             !body.ty(each).is_void() || body.op(each).is_terminator() && body.outgoing(block).len() > 1
         };
         let divergent =
-            params.chain(body.instructions(block)).filter(matters).filter(|&each| known.is_divergent(each));
+            params.chain(body.instructions(block)).filter(matters).filter(|&each| is_divergent(each));
         format!("divergent [{}]", divergent.map(named).collect::<Vec<_>>().join(" "))
     })
 }

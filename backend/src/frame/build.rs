@@ -96,7 +96,7 @@ impl Prologue {
 
 /// Returns the blocks that have a frame.
 pub fn build(context: &mut FunctionContext, code: &impl FrameCode) -> FrameRegion {
-    let mut region = std::mem::take(context.state::<FrameRegion>());
+    let mut region: FrameRegion = context.products.take_if_made().unwrap_or_default();
     if context.attributes().has(AttributeFlags::NAKED) {
         region = FrameRegion::nowhere(context.machine.entry());
     }

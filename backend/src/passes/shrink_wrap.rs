@@ -4,13 +4,17 @@ use cranelift_entity::EntityRef;
 use xllc_ir::{Block, Result};
 
 use crate::machine::{Inst, MachineFunction, Opcode, Operand, Traits};
-use crate::pipeline::FunctionContext;
+use crate::pipeline::{FunctionContext, Product};
 
 /// The block that starts with the prologue, and so the blocks that have a frame; by default, all.
 #[derive(Default)]
 pub struct FrameRegion {
     pub start: Option<Block>,
     pub inside: Vec<bool>,
+}
+
+impl Product for FrameRegion {
+    const MAKER: &'static str = "shrink-wrap";
 }
 
 impl FrameRegion {
@@ -117,6 +121,6 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             function.add_edge(exit, target, 1.0);
         }
     }
-    *context.state() = FrameRegion { start: Some(start), inside };
+    context.products.put(FrameRegion { start: Some(start), inside });
     Ok(())
 }

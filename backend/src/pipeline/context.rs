@@ -1,11 +1,13 @@
 //! What passes work on.
 
 use std::any::Any;
+use std::rc::Rc;
 
 use xllc_ir::{AttributeFlags, AttributeSet, Body, Module, Result, Value};
 use xllc_mc::Stream;
 
-use crate::analysis::Analyses;
+use super::Products;
+use crate::analysis::{Analyses, Analysis, Subject, registered};
 use crate::emit::{SectionPlan, SymbolNames};
 use crate::lowering::TargetLowering;
 use crate::machine::MachineFunction;
@@ -75,6 +77,7 @@ pub struct FunctionContext<'a> {
     pub body: Body,
     pub machine: MachineFunction,
     pub analyses: Analyses,
+    pub products: Products,
     pub code: Stream,
     /// Becomes [`CompiledFunction::summary`](crate::target::CompiledFunction::summary).
     pub summary: Option<Box<dyn Any + Send>>,
@@ -84,7 +87,6 @@ pub struct FunctionContext<'a> {
     pub invariant: Option<fn(&FunctionContext) -> xllc_ir::Result<()>>,
     /// The alloca that must lie above all others.
     pub stack_guard: Option<Value>,
-    states: States,
 }
 
 impl<'a> FunctionContext<'a> {
@@ -104,7 +106,7 @@ impl<'a> FunctionContext<'a> {
             verifies: false,
             invariant: None,
             stack_guard: None,
-            states: States::default(),
+            products: Products::default(),
         }
     }
 
@@ -132,22 +134,10 @@ impl<'a> FunctionContext<'a> {
             || self.module.function(self.body.function).personality.is_some()
     }
 
-    /// What one of a target's passes hands to a later one: a value of each type, at first its default.
-    pub fn state<T: Any + Default>(&mut self) -> &mut T {
-        self.states.get()
-    }
-}
-
-/// A value of each type, at first its default.
-#[derive(Default)]
-pub(super) struct States(Vec<Box<dyn Any>>);
-
-impl States {
-    pub fn get<T: Any + Default>(&mut self) -> &mut T {
-        let index = self.0.iter().position(|each| each.is::<T>()).unwrap_or_else(|| {
-            self.0.push(Box::new(T::default()));
-            self.0.len() - 1
-        });
-        self.0[index].downcast_mut().expect("the type just found")
+    /// As the function stood when a pass first asked, so a pass asks before it edits.
+    pub fn analysis<A: Analysis>(&self) -> Rc<A> {
+        let is_registered = || registered(self.shared.target).any(|each| each.name == A::NAME);
+        debug_assert!(is_registered() && A::SUBJECT == Subject::of(self), "`{}` cannot be had here", A::NAME);
+        self.analyses.of_instructions(|| A::compute(self))
     }
 }

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use xllc_ir::{AttributeFlags, Body, Diagnostic, Global, Module, Result, Unit};
 
-use super::context::States;
-use super::{FunctionContext, Gpu, OutliningContext, OutliningPass, Pass, Remark};
+use super::{FunctionContext, Gpu, OutliningContext, OutliningPass, Pass, Products, Remark};
+use crate::analysis::{Subject, registered};
 use crate::loopgen::GENERATED;
 use crate::machine::{self, Form};
 use crate::options::CodeOptions;
@@ -38,6 +38,8 @@ pub struct PassControls {
     pub time: bool,
     pub print_before: PassSet,
     pub print_after: PassSet,
+    /// The analyses to show under each dump of what they look at.
+    pub printed_analyses: Vec<String>,
     /// The only functions to print, if there are any.
     pub printed_functions: Vec<String>,
     /// The function's dump becomes its output.
@@ -51,6 +53,17 @@ pub struct PassControls {
 }
 
 impl PassControls {
+    pub fn check_analyses(&self, target: &dyn TargetMachine) -> Result<()> {
+        let names = || registered(target).map(|each| each.name);
+        match self.printed_analyses.iter().find(|&asked| names().all(|name| name != asked)) {
+            None => Ok(()),
+            Some(asked) => {
+                let known = names().collect::<Vec<_>>().join(", ");
+                Err(Diagnostic::new(format!("no analysis is named `{asked}`; this target has {known}")))
+            }
+        }
+    }
+
     pub fn prints(&self, function: &str) -> bool {
         self.printed_functions.is_empty() || self.printed_functions.iter().any(|each| each == function)
     }
@@ -184,7 +197,7 @@ impl<'a> Driver<'a> {
                 pass.name
             )));
         }
-        let (mut all_added, mut states) = (Vec::new(), States::default());
+        let (mut all_added, mut kept) = (Vec::new(), Products::default());
         for body in &mut *bodies {
             let (id, attributes) = (body.function, module.function_attributes(body.function));
             let is_exempt = attributes.has(AttributeFlags::OPTNONE) || attributes.string(GENERATED).is_some();
@@ -210,13 +223,14 @@ impl<'a> Driver<'a> {
             let mut context = OutliningContext {
                 module,
                 lowering: &*function_targets.of(id).lowering,
+                tti: &function_targets.of(id).tti,
                 options,
                 gpu,
                 body,
                 added: &mut added,
                 pass: pass.name,
                 remarks,
-                states: &mut states,
+                kept: &mut kept,
             };
             locate(
                 catch_unwind(AssertUnwindSafe(|| (pass.run)(&mut context))),
@@ -263,11 +277,12 @@ impl<'a> Driver<'a> {
                     "Before",
                     pass.name,
                     global,
-                    || dump(function),
+                    || self.dump_with_analyses(function),
                     &mut report.log,
                 );
                 let start = controls.time.then(Instant::now);
                 (pass.run)(function)?;
+                function.analyses.end_pass();
                 if let Some(start) = start {
                     report.times[index] += start.elapsed();
                 }
@@ -276,7 +291,7 @@ impl<'a> Driver<'a> {
                     "After",
                     pass.name,
                     global,
-                    || dump(function),
+                    || self.dump_with_analyses(function),
                     &mut report.log,
                 );
                 report.take_snapshot(pass.name, function);
@@ -290,6 +305,14 @@ impl<'a> Driver<'a> {
             }
         }
         Ok(())
+    }
+
+    fn dump_with_analyses(&self, function: &FunctionContext) -> String {
+        let shown = registered(function.shared.target).filter(|each| {
+            each.subject == Subject::of(function)
+                && self.controls.printed_analyses.iter().any(|name| name == each.name)
+        });
+        shown.fold(dump(function), |text, each| text + &each.report(function))
     }
 
     fn admits(&self, pass: &str, function: &Global, log: &mut String) -> bool {

@@ -2,13 +2,17 @@
 
 mod context;
 mod driver;
+mod order;
 mod outlining;
+mod products;
 
-use xllc_ir::Result;
+use xllc_ir::{Diagnostic, Result};
 
 pub use context::{FunctionContext, ModuleContext};
 pub use driver::{Driver, PassControls, PassSet, Report, Snapshot, internal_error};
+pub use order::PassOrder;
 pub use outlining::{Gpu, OutliningContext, OutliningPass, Remark};
+pub use products::{Product, Products};
 
 use crate::target::TargetMachine;
 
@@ -29,12 +33,6 @@ impl Pass {
     pub const fn optional(name: &'static str, run: fn(&mut FunctionContext) -> Result<()>) -> Self {
         Self { name, required: false, run }
     }
-}
-
-#[derive(Clone, Copy)]
-pub struct AnalysisPrinter {
-    pub name: &'static str,
-    pub print: fn(&FunctionContext) -> String,
 }
 
 /// Where a target's passes go, in order.
@@ -66,21 +64,31 @@ pub enum Point {
 pub struct Pipeline<'a> {
     target: &'a dyn TargetMachine,
     pub passes: Vec<Pass>,
+    omitted: Vec<&'static str>,
 }
 
 impl<'a> Pipeline<'a> {
     pub fn new(target: &'a dyn TargetMachine) -> Self {
-        Self { target, passes: Vec::new() }
+        Self { target, passes: Vec::new(), omitted: Vec::new() }
     }
 
     /// Adds a shared pass, unless the target omits it.
     pub fn add(&mut self, pass: Pass) {
-        if !self.target.omits(pass.name) {
+        if self.target.omitted_passes().contains(&pass.name) {
+            self.omitted.push(pass.name);
+        } else {
             self.passes.push(pass);
         }
     }
 
     pub fn add_target_passes(&mut self, point: Point) {
         self.passes.extend(self.target.passes(point));
+    }
+
+    /// Holds a whole pipeline against what the target says that it omits, and against the order that is asked for.
+    pub fn check(&self) -> Result<()> {
+        let names: Vec<&str> = self.passes.iter().map(|pass| pass.name).collect();
+        order::check(&names, &self.omitted, self.target.omitted_passes(), self.target.pass_order())
+            .map_err(|fault| Diagnostic::new(format!("internal error in the pipeline: {fault}")))
     }
 }

@@ -1,15 +1,14 @@
 //! Passes that add functions and data to a module. They run before its plan is made, on one function after another.
 
-use std::any::Any;
-
 use xllc_ir::metadata::{MetadataKind, Operand};
 use xllc_ir::{Body, Module, Result, Unit, Value};
 
-use super::context::States;
+use super::Products;
 use crate::analysis::{Loop, Loops};
 use crate::loopgen::Device;
 use crate::lowering::TargetLowering;
 use crate::options::CodeOptions;
+use crate::tti::Tti;
 
 /// It runs only if the user asks for it, and then at any optimisation level. It counts as an optional pass otherwise.
 #[derive(Clone, Copy)]
@@ -40,6 +39,7 @@ pub struct Remark {
 pub struct OutliningContext<'a> {
     pub module: &'a mut Module,
     pub lowering: &'a dyn TargetLowering,
+    pub tti: &'a Tti,
     pub options: &'a CodeOptions,
     pub gpu: Option<Gpu>,
     /// The function at hand.
@@ -49,15 +49,11 @@ pub struct OutliningContext<'a> {
     pub(super) pass: &'static str,
     /// `None` if nobody will read them.
     pub(super) remarks: Option<&'a mut Vec<Remark>>,
-    pub(super) states: &'a mut States,
+    /// What the pass keeps from one function to the next.
+    pub kept: &'a mut Products,
 }
 
 impl OutliningContext<'_> {
-    /// What the pass keeps from one function to the next: a value of each type, at first its default.
-    pub fn state<T: Any + Default>(&mut self) -> &mut T {
-        self.states.get()
-    }
-
     /// Says "loop NAME `message`".
     pub fn remark_on_loop(&mut self, loops: &Loops, each: Loop, message: &str) {
         let Some(remarks) = &mut self.remarks else { return };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use xllc_ir::{Module, Op, Type};
 
-use super::{Below, CALL_COST, Cost, Layer, RegisterKind, ShuffleKind};
+use super::{Below, CALL_COST, Cost, Layer, ShuffleKind};
 use crate::lowering::{Action, TargetLowering};
 
 const EXPANSION_COST: Cost = 4;
@@ -67,20 +67,6 @@ impl Layer for BasicLayer {
         let holder = |ty: Type| self.lowering.integer_holding(ty.bits());
         let widest = Some(self.lowering.widest_integer());
         from.is_int() && to != Type::I1 && holder(from).or(widest) == holder(to).or(widest)
-    }
-
-    fn register_bits(&self, _: Below, kind: RegisterKind) -> u32 {
-        let vectors =
-            self.lowering.legal_types().iter().filter(|ty| ty.is_vector() && !ty.element().is_ptr());
-        match kind {
-            RegisterKind::Scalar => self.lowering.widest_integer().bits(),
-            RegisterKind::Vector => vectors.map(|ty| ty.bits() * ty.lanes()).max().unwrap_or(0),
-        }
-    }
-
-    fn has_popcount(&self, _: Below, bits: u32) -> bool {
-        let ty = self.lowering.integer_holding(bits).unwrap_or_else(|| self.lowering.widest_integer());
-        self.lowering.action(Op::Ctpop, ty, ty) == Action::Legal
     }
 
     fn arithmetic_cost(&self, below: Below, module: &Module, op: Op, ty: Type) -> Cost {

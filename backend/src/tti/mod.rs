@@ -128,8 +128,6 @@ questions! {
     fn is_type_legal(ty: Type) -> bool { false }
     /// How many registers an allocator may use.
     fn register_count(kind: RegisterKind) -> u32 { if kind == RegisterKind::Scalar { 8 } else { 0 } }
-    fn register_bits(kind: RegisterKind) -> u32 { if kind == RegisterKind::Scalar { 32 } else { 0 } }
-    fn has_popcount(bits: u32) -> bool { false }
     /// Whether the selector takes [`Op::JumpTable`].
     fn has_jump_tables() -> bool { false }
     /// The fewest ranges of cases that are worth a jump table.

@@ -72,6 +72,7 @@ fn common() -> Vec<Flag<Settings>> {
         flag("print-after", Value("PASS,...", |s, v| extend(&mut s.options.controls.print_after.names, v)), "dumps functions after these passes"),
         flag("print-before-all", Switch(|s, on| s.options.controls.print_before.all = on), "dumps functions before every pass"),
         flag("print-after-all", Switch(|s, on| s.options.controls.print_after.all = on), "dumps functions after every pass"),
+        flag("print-analyses", Value("NAME,...", |s, v| extend(&mut s.options.controls.printed_analyses, v)), "shows these analyses under each dump"),
         flag("filter-print-funcs", Value("NAME,...", |s, v| extend(&mut s.options.controls.printed_functions, v)), "dumps only these functions"),
         flag("opt-disable", Value("PASS,...", |s, v| extend(&mut s.options.controls.disabled.names, v)), "skips these optional passes"),
         flag("opt-bisect-limit", Value("N", |s, v| set(&mut s.options.controls.bisect_limit, Some(number(v)?))), "runs only the first N optional passes; -1 lists all"),

@@ -17,8 +17,8 @@ use crate::print::{print_asm_operand, print_inst};
 use crate::unwind::UnwindEntry;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let prologue = Some(*context.state::<Prologue>()).filter(|_| context.needs_unwind_table());
-    let types = std::mem::take(&mut context.state::<KnownTypes>().0);
+    let prologue = Some(context.products.take::<Prologue>()?).filter(|_| context.needs_unwind_table());
+    let types = context.products.take::<KnownTypes>()?.0;
     let emitter =
         FunctionEmitter { context: context.shared, id: context.body.function, machine: &context.machine };
     let (out, body, unwind) = (&mut context.code, &context.body, UnwindEntry { emitter, prologue });

@@ -9,7 +9,7 @@ use xllc_backend::machine::{
     Class, Constraint, Inst, MachineFunction, Opcode, Operand, Reg, RegSet, SlotInfo, SlotKind,
 };
 use xllc_backend::operands;
-use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{AttributeFlags, Block, Result};
 
 use crate::instructions::{Arm, ArmInst, Condition, Indexing, add_offset, immediate_parts};
@@ -40,6 +40,10 @@ pub struct Prologue {
     pub double_saves: u32,
     /// Before any realignment.
     pub local_bytes: i64,
+}
+
+impl Product for Prologue {
+    const MAKER: &'static str = "arm-frame";
 }
 
 impl Prologue {
@@ -73,7 +77,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let region = frame::build(context, &Layout { areas, prologue });
     scavenge::run(context, &region, prologue.core_saves);
     let is_naked = context.attributes().has(AttributeFlags::NAKED);
-    *context.state() = if is_naked { Prologue::default() } else { prologue };
+    context.products.put(if is_naked { Prologue::default() } else { prologue });
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use xllc_backend::emit::join_module;
 use xllc_backend::options::CodeOptions;
-use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::pipeline::{ModuleContext, Pass, PassOrder, Point};
 use xllc_backend::subtarget::{Chip, Environment, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
 use xllc_backend::verdicts::Rule;
@@ -69,8 +69,12 @@ impl TargetMachine for Machine {
         passes::at(point)
     }
 
-    fn omits(&self, pass: &str) -> bool {
-        passes::REPLACED.contains(&pass)
+    fn omitted_passes(&self) -> &'static [&'static str] {
+        passes::REPLACED
+    }
+
+    fn pass_order(&self) -> PassOrder {
+        passes::ORDER
     }
 
     fn plan(&self, unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {

@@ -15,8 +15,7 @@ use crate::packet::{Resources, packets};
 use crate::print::{print_inline_asm, print_name, print_packet};
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let (unwinds, types) =
-        (context.needs_unwind_table(), std::mem::take(&mut context.state::<KnownTypes>().0));
+    let (unwinds, types) = (context.needs_unwind_table(), context.products.take::<KnownTypes>()?.0);
     let emitter =
         FunctionEmitter { context: context.shared, id: context.body.function, machine: &context.machine };
     let (function, out) = (emitter.machine, &mut context.code);

@@ -8,7 +8,7 @@ use xllc_backend::machine::{
     Inst, MachineFunction, Marks, Memory, Opcode, Operand, Reg, Slot, SlotInfo, SlotKind,
 };
 use xllc_backend::operands;
-use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{AttributeFlags, Block, Result};
 
 use crate::instructions::Hex;
@@ -39,15 +39,18 @@ struct Layout {
 }
 
 /// For the call-frame information: each saved pair, with its offset from `r30`.
-#[derive(Default)]
 pub struct SavedRegisters(pub Vec<(Reg, i64)>);
+
+impl Product for SavedRegisters {
+    const MAKER: &'static str = "hexagon-frame";
+}
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let areas = STACK.lay_out(context)?;
     let mut layout = Layout::new(&mut context.machine, areas);
     layout.is_needed &= !context.attributes().has(AttributeFlags::NAKED);
     build(context, &layout);
-    *context.state() = SavedRegisters(layout.saves);
+    context.products.put(SavedRegisters(layout.saves));
     Ok(())
 }
 

@@ -1,8 +1,9 @@
 //! The Hexagon target: its processors, its passes, and its output file.
 
+use xllc_backend::analysis::RegisteredAnalysis;
 use xllc_backend::emit::join_module;
 use xllc_backend::options::CodeOptions;
-use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::pipeline::{ModuleContext, Pass, PassOrder, Point};
 use xllc_backend::subtarget::{Chip, Features, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
 use xllc_backend::verdicts::Rule;
@@ -67,8 +68,16 @@ impl TargetMachine for Hexagon {
         passes::at(point)
     }
 
-    fn omits(&self, pass: &str) -> bool {
-        passes::REPLACED.contains(&pass)
+    fn omitted_passes(&self) -> &'static [&'static str] {
+        passes::REPLACED
+    }
+
+    fn pass_order(&self) -> PassOrder {
+        passes::ORDER
+    }
+
+    fn analyses(&self) -> &'static [RegisteredAnalysis] {
+        const { &[RegisteredAnalysis::of::<passes::LoopClobbers>()] }
     }
 
     fn plan(&self, unit: &mut Unit, _options: &CodeOptions) -> Result<Plan> {

@@ -46,10 +46,6 @@ impl Layer for HexagonLayer {
         if kind == RegisterKind::Scalar { 28 } else { 0 }
     }
 
-    fn register_bits(&self, _: Below, kind: RegisterKind) -> u32 {
-        if kind == RegisterKind::Scalar { 32 } else { 0 }
-    }
-
     fn branch_penalty(&self, _: Below) -> f32 {
         3.6
     }

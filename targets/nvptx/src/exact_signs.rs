@@ -4,6 +4,8 @@
 //! it matters only where the bits reach a store, a call or an integer, through whatever merely moves them.
 
 use cranelift_entity::EntitySet;
+use xllc_backend::analysis::{Analysis, Subject, value_name};
+use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Body, Flags, Op, Value};
 
 pub struct ExactSigns(EntitySet<Value>);
@@ -45,8 +47,12 @@ fn has_no_known_nan(body: &Body, sign: Value) -> bool {
         || is_made_up && body.op(sign) == FNeg
 }
 
-impl ExactSigns {
-    pub fn new(body: &Body) -> Self {
+impl Analysis for ExactSigns {
+    const NAME: &'static str = "nvptx-exact-signs";
+    const SUBJECT: Subject = Subject::Ir;
+
+    fn compute(function: &FunctionContext) -> Self {
+        let body = &function.body;
         let mut exact = EntitySet::new();
         if !body.ops().any(|(_, op)| changes_sign(op)) {
             return Self(exact);
@@ -75,6 +81,12 @@ impl ExactSigns {
         Self(exact)
     }
 
+    fn print(&self, function: &FunctionContext) -> String {
+        self.0.iter().map(|sign| format!("  {}\n", value_name(function, sign))).collect()
+    }
+}
+
+impl ExactSigns {
     pub fn contains(&self, sign: Value) -> bool {
         self.0.contains(sign)
     }

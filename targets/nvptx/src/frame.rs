@@ -1,12 +1,16 @@
 //! The frame is one array in local memory, which holds the static allocas.
 
-use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{Diagnostic, Result};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct FrameArray {
     pub size: u64,
     pub align: u64,
+}
+
+impl Product for FrameArray {
+    const MAKER: &'static str = "nvptx-frame";
 }
 
 pub fn run(function: &mut FunctionContext) -> Result<()> {
@@ -14,6 +18,6 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
     if size > i32::MAX as u64 {
         return Err(Diagnostic::new("its allocas take more than 2 GiB of local memory"));
     }
-    *function.state() = FrameArray { size, align };
+    function.products.put(FrameArray { size, align });
     Ok(())
 }

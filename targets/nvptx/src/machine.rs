@@ -1,8 +1,9 @@
 //! The target as the shared code sees it.
 
+use xllc_backend::analysis::RegisteredAnalysis;
 use xllc_backend::options::{CodeOptions, FileType};
 use xllc_backend::passes::leave_ssa::LEAVE_SSA;
-use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::pipeline::{ModuleContext, Pass, PassOrder, Point};
 use xllc_backend::subtarget::{Chip, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, KernelResources, Plan, TargetDescription, TargetMachine};
 use xllc_backend::transform::lower_invoke::LOWER_INVOKE;
@@ -11,6 +12,7 @@ use xllc_backend::verdicts::Rule;
 use xllc_ir::intrinsic::Synonym;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
+use crate::exact_signs::ExactSigns;
 use crate::legalize::Lowering;
 use crate::plan::ModulePlan;
 use crate::subtarget::Subtarget;
@@ -28,7 +30,7 @@ pub static TARGET: TargetDescription = TargetDescription {
 const DATA_LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
 
 /// The work of these is `ptxas`'s.
-const OMITTED: [&str; 12] = [
+const OMITTED: &[&str] = &[
     "loop-reduce",
     "licm",
     "split-branches",
@@ -41,6 +43,16 @@ const OMITTED: [&str; 12] = [
     "regalloc",
     "machine-copy-propagation",
     "tail-duplication",
+];
+
+const ORDER: PassOrder = &[
+    // What reflection rules out may be more than the GPU can do.
+    &["lower-invoke", "nvvm-reflect", "nvptx-lower-calls"],
+    // `va_start` names a parameter, and a copy from one is found while it is a call.
+    &["nvptx-lower-intrinsics", "nvptx-lower-parameters", "expand-intrinsics"],
+    // Only loads that are known to be global can be read-only, and only like loads are merged.
+    &["infer-address-spaces", "nvptx-read-only-loads", "merge-accesses"],
+    &["nvptx-select", "leave-ssa", "nvptx-frame", "nvptx-print"],
 ];
 
 struct Nvptx {
@@ -96,8 +108,16 @@ impl TargetMachine for Nvptx {
         }
     }
 
-    fn omits(&self, pass: &str) -> bool {
-        OMITTED.contains(&pass)
+    fn omitted_passes(&self) -> &'static [&'static str] {
+        OMITTED
+    }
+
+    fn pass_order(&self) -> PassOrder {
+        ORDER
+    }
+
+    fn analyses(&self) -> &'static [RegisteredAnalysis] {
+        const { &[RegisteredAnalysis::of::<ExactSigns>()] }
     }
 
     fn plan(&self, unit: &mut Unit, options: &CodeOptions) -> Result<Plan> {

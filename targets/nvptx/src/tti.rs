@@ -51,10 +51,6 @@ impl Layer for PtxLayer {
         if kind == RegisterKind::Scalar { 64 } else { 0 }
     }
 
-    fn register_bits(&self, _: Below, _kind: RegisterKind) -> u32 {
-        32
-    }
-
     fn has_jump_tables(&self, _: Below) -> bool {
         self.subtarget.has(JUMP_TABLES)
     }

@@ -1,38 +1,31 @@
-//! What a function's allocated code holds. One walk finds it for the frame and all later passes.
+//! What kinds of instruction a function has, where some work is needed only for those.
 
-use xllc_backend::machine::{MachineFunction, Operand};
-use xllc_ir::Block;
+use xllc_backend::analysis::{Analysis, Subject};
+use xllc_backend::pipeline::FunctionContext;
 
-use crate::instructions::{Format, I, modifier, row_of};
-use crate::registers::SCRATCH_DESCRIPTOR;
+use crate::instructions::{Format, modifier, row_of};
 
-#[derive(Default)]
 pub struct Census {
-    /// The entry, and the blocks that name a slot or return.
-    pub frame_users: Vec<Block>,
-    pub names_scratch: bool,
     pub has_lds: bool,
     pub has_dpp: bool,
 }
 
-impl Census {
-    pub fn of(function: &MachineFunction) -> Self {
-        let mut this = Self::default();
-        for block in function.blocks_in_layout() {
-            let mut uses_frame = block == function.entry();
-            for inst in &function[block].insts {
-                uses_frame |= inst.is(I::s_setpc_b64);
-                for operand in &inst.operands {
-                    uses_frame |= matches!(operand, Operand::Slot(..));
-                    this.names_scratch |= operand.as_use() == Some(SCRATCH_DESCRIPTOR);
-                }
-                if let Some(row) = row_of(inst) {
-                    this.has_lds |= row.format == Format::Ds;
-                    this.has_dpp |= inst.modifiers & modifier::DPP != 0;
-                }
+impl Analysis for Census {
+    const NAME: &'static str = "si-census";
+    const SUBJECT: Subject = Subject::Machine;
+
+    fn compute(context: &FunctionContext) -> Self {
+        let mut this = Self { has_lds: false, has_dpp: false };
+        for inst in context.machine.instructions() {
+            if let Some(row) = row_of(inst) {
+                this.has_lds |= row.format == Format::Ds;
+                this.has_dpp |= inst.modifiers & modifier::DPP != 0;
             }
-            this.frame_users.extend(uses_frame.then_some(block));
         }
         this
+    }
+
+    fn print(&self, _: &FunctionContext) -> String {
+        format!("  LDS: {}\n  DPP: {}\n", self.has_lds, self.has_dpp)
     }
 }

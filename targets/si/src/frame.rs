@@ -8,11 +8,10 @@ use cranelift_entity::SecondaryMap;
 use xllc_backend::machine::{
     Inst, MachineFunction, Opcode, Operand, Reg, RegSet, Slot, SlotKind, Symbol, Tour, Unit, refill,
 };
-use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{Diagnostic, Result};
+use xllc_backend::pipeline::{FunctionContext, Product};
+use xllc_ir::{Block, Diagnostic, Result};
 
 use crate::abi::Input;
-use crate::census::Census;
 use crate::instructions::{Format, I, row_of};
 use crate::passes::expand::Expander;
 use crate::plan::{Facts, Plan};
@@ -35,6 +34,10 @@ pub struct StackUse {
     pub is_set_up: bool,
     pub spilled_sgprs: u32,
     pub spilled_vgprs: u32,
+}
+
+impl Product for StackUse {
+    const MAKER: &'static str = "si-frame";
 }
 
 struct Builder<'a> {
@@ -116,11 +119,10 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         .for_each(|(slot, info)| this.places[slot] = (info.offset, info.kind == SlotKind::Incoming));
     let size = end.next_multiple_of(if moves_stack { STACK_ALIGN } else { 4 });
     stack.bytes = skipped + size + realigns.unwrap_or(0);
-    let census = Census::of(function);
-    stack.is_set_up =
-        size > 0 || moves_stack || facts.inputs.contains(Input::FlatScratch) || census.names_scratch;
+    let (frame_users, names_scratch) = find_users(function);
+    stack.is_set_up = size > 0 || moves_stack || facts.inputs.contains(Input::FlatScratch) || names_scratch;
 
-    let mut tour = Tour::new(&census.frame_users);
+    let mut tour = Tour::new(&frame_users);
     while let Some(block) = tour.next(function) {
         let mut insts = std::mem::take(&mut function[block].insts);
         if block == function.entry() && facts.is_kernel {
@@ -145,9 +147,25 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         }
         function[block].insts = refill(insts, &mut this.code.out);
     }
-    *context.state::<StackUse>() = stack;
-    *context.state() = census;
+    context.products.put(stack);
     Ok(())
+}
+
+/// The entry and the blocks that name a slot or return; and whether anything names the descriptor of scratch memory.
+fn find_users(function: &MachineFunction) -> (Vec<Block>, bool) {
+    let (mut blocks, mut names_scratch) = (Vec::new(), false);
+    for block in function.blocks_in_layout() {
+        let mut uses_frame = block == function.entry();
+        for inst in &function[block].insts {
+            uses_frame |= inst.is(I::s_setpc_b64);
+            for operand in &inst.operands {
+                uses_frame |= matches!(operand, Operand::Slot(..));
+                names_scratch |= operand.as_use() == Some(SCRATCH_DESCRIPTOR);
+            }
+        }
+        blocks.extend(uses_frame.then_some(block));
+    }
+    (blocks, names_scratch)
 }
 
 impl Builder<'_> {

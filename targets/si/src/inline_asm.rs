@@ -3,7 +3,7 @@
 use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::{Inst, Opcode, Operand};
 use xllc_backend::options::FileType;
-use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{Body, Result};
 use xllc_isel::inline_asm::write_inline_asm;
 use xllc_mc::{Stream, Text};
@@ -34,8 +34,11 @@ pub fn print(
 }
 
 /// The code and the size of each piece of inline assembly, in order.
-#[derive(Default)]
 pub struct Assembled(pub Vec<(Stream, u64)>);
+
+impl Product for Assembled {
+    const MAKER: &'static str = "si-assemble-inline";
+}
 
 /// `si-assemble-inline`: in an object, assembles the text.
 pub fn assemble(context: &mut FunctionContext) -> Result<()> {
@@ -50,6 +53,7 @@ pub fn assemble(context: &mut FunctionContext) -> Result<()> {
         names.assemble_words(chip, (body, inst), &text.bytes, ordinal)
     };
     let pieces = context.machine.instructions().filter(|inst| inst.is(Opcode::INLINE_ASM));
-    *context.state() = Assembled(pieces.enumerate().map(assemble).collect::<Result<_>>()?);
+    let assembled = pieces.enumerate().map(assemble).collect::<Result<_>>()?;
+    context.products.put(Assembled(assembled));
     Ok(())
 }

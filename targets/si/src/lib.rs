@@ -4,6 +4,7 @@ mod abi;
 mod assemble;
 mod attributes;
 mod census;
+mod divergence;
 mod encode;
 mod frame;
 mod inline_asm;

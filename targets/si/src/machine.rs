@@ -1,8 +1,9 @@
 //! The target machine, and its passes.
 
+use xllc_backend::analysis::RegisteredAnalysis;
 use xllc_backend::machine::RegSet;
 use xllc_backend::options::CodeOptions;
-use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, Point};
+use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, PassOrder, Point};
 use xllc_backend::subtarget::{Chip, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{self, CompiledFunction, KernelResources, TargetDescription, TargetMachine};
 use xllc_backend::transform::lower_invoke::LOWER_INVOKE;
@@ -12,6 +13,8 @@ use xllc_backend::verdicts::Rule;
 use xllc_ir::intrinsic::Synonym;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
+use crate::census::Census;
+use crate::divergence::Divergence;
 use crate::legalize::Lowering;
 use crate::passes::{
     annotate, clauses, constants, expand, layout, pair_lds, promote, relax, shrink, tuples, uniform_operands,
@@ -43,6 +46,25 @@ fn release_registers(context: &mut FunctionContext) -> Result<()> {
     context.machine.last_resort = RegSet::EMPTY;
     Ok(())
 }
+
+const ORDER: PassOrder = &[
+    // Allocas are shared by their lifetime markers, which `prepare` drops.
+    &["lower-invoke", "si-lower-intrinsics", "share-allocas", "prepare"],
+    &["si-uniform-switch", "lower-switch"],
+    // No pass that changes the graph may follow the structurizer.
+    &["simplify-cfg", "sink", "structurizecfg", "si-annotate-control-flow", "si-select"],
+    &["machine-scheduler", "si-release-registers", "regalloc", "si-frame", "si-layout", "fall-through"],
+    // Waits and hazards count real instructions, and distances count those too.
+    &[
+        "si-merge-joins",
+        "si-expand-pseudos",
+        "si-peephole",
+        "si-insert-waits",
+        "si-break-clauses",
+        "si-relax-branches",
+    ],
+    &["si-assemble-inline", "si-relax-branches", "si-emit"],
+];
 
 struct GcnMachine {
     chip: Subtarget,
@@ -119,8 +141,16 @@ impl TargetMachine for GcnMachine {
         }
     }
 
-    fn omits(&self, pass: &str) -> bool {
-        matches!(pass, "split-branches" | "tail-duplication" | "block-placement")
+    fn omitted_passes(&self) -> &'static [&'static str] {
+        &["split-branches", "tail-duplication", "block-placement"]
+    }
+
+    fn pass_order(&self) -> PassOrder {
+        ORDER
+    }
+
+    fn analyses(&self) -> &'static [RegisteredAnalysis] {
+        const { &[RegisteredAnalysis::of::<Divergence>(), RegisteredAnalysis::of::<Census>()] }
     }
 
     fn plans_with_bodies(&self) -> bool {

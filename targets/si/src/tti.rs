@@ -50,10 +50,6 @@ impl Layer for GcnLayer {
         if kind == RegisterKind::Scalar { 24 } else { 0 }
     }
 
-    fn has_popcount(&self, _: Below, _: u32) -> bool {
-        true
-    }
-
     fn max_inline_stores(&self, _: Below, _: bool) -> u32 {
         64
     }

@@ -5,7 +5,7 @@
 
 use xllc_backend::frame::{Areas, FrameCode, Prologue, StackAddress, StackRules, build};
 use xllc_backend::machine::{Inst, MachineFunction, Marks, Operand, Reg, RegSet, Slot, SlotInfo, SlotKind};
-use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{Block, Result};
 
 use crate::abi::also_preserved;
@@ -38,8 +38,11 @@ struct Layout {
 }
 
 /// For the call-frame information: the registers that the prologue pushes.
-#[derive(Default)]
 pub struct SavedRegisters(pub Vec<Reg>);
+
+impl Product for SavedRegisters {
+    const MAKER: &'static str = "x86-frame";
+}
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (others, vectors): (Vec<Reg>, Vec<Reg>) =
@@ -50,7 +53,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let has_red_zone = !context.attributes().has_word("noredzone");
     let layout = Layout { vector_saves, ..Layout::new(&context.machine, areas, &others, has_red_zone) };
     build(context, &layout);
-    *context.state() = SavedRegisters(layout.saves);
+    context.products.put(SavedRegisters(layout.saves));
     Ok(())
 }
 

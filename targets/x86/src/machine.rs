@@ -2,7 +2,7 @@
 
 use xllc_backend::emit::join_module;
 use xllc_backend::options::CodeOptions;
-use xllc_backend::pipeline::{ModuleContext, Pass, Point};
+use xllc_backend::pipeline::{ModuleContext, Pass, PassOrder, Point};
 use xllc_backend::subtarget::{Chip, Environment, Features, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMachine};
 use xllc_backend::verdicts::Rule;
@@ -77,8 +77,12 @@ impl TargetMachine for X86 {
         passes::at(point)
     }
 
-    fn omits(&self, pass: &str) -> bool {
-        passes::OMITTED.contains(&pass)
+    fn omitted_passes(&self) -> &'static [&'static str] {
+        passes::OMITTED
+    }
+
+    fn pass_order(&self) -> PassOrder {
+        passes::ORDER
     }
 
     fn stub_relocation(&self) -> Option<u32> {

@@ -23,6 +23,7 @@ pub use self::memory::{Array, Memory, MemoryUse, is_hint, split_address};
 pub use self::polynomial::{Monomial, Polynomial, Symbol};
 use self::space::Space;
 use super::{Dominators, Loop, Loops};
+use crate::tti::Tti;
 
 /// The most levels of loops in one nest.
 pub const DEEPEST_NEST: u32 = 8;
@@ -72,7 +73,7 @@ pub fn values_leaving(body: &Body, blocks: &[Block]) -> Vec<Value> {
 impl Nest {
     /// Analyses `outermost`, which nests at most [`DEEPEST_NEST`] deep, and finds up to `most_levels` levels.
     pub fn new(
-        module: &Module,
+        (module, tti): (&Module, &Tti),
         body: &Body,
         dominators: &Dominators,
         loops: &Loops,
@@ -124,7 +125,12 @@ impl Nest {
         if condition == Condition::FALSE {
             return Err("an index may wrap around".into());
         }
-        let work = Some(work(body, &space, &memory, &all, outermost)).filter(Polynomial::is_invariant);
+        let cost = |value: Value| match body.op(value) {
+            Op::Call => CALL_WORK,
+            _ => tti.instruction_cost(module, body, value).max(1).into(),
+        };
+        let work =
+            Some(work((body, &cost), &space, &memory, &all, outermost)).filter(Polynomial::is_invariant);
         let work = work.unwrap_or_else(|| &levels[0].trips * GUESSED_TRIPS);
         Ok(Self { levels, memory, condition, quotients: evolution.quotients, work, results })
     }
@@ -178,17 +184,22 @@ fn only_inner_loop(body: &Body, loops: &Loops, memory: &Memory, all: &[Loop], ou
 }
 
 /// Takes every branch, and every loop to its furthest limit.
-fn work(body: &Body, space: &Space, memory: &Memory, all: &[Loop], each: Loop) -> Polynomial {
+fn work(
+    (body, cost): (&Body, &dyn Fn(Value) -> i64),
+    space: &Space,
+    memory: &Memory,
+    all: &[Loop],
+    each: Loop,
+) -> Polynomial {
     let loops = space.loops;
     let own = loops.blocks(each).iter().filter(|&&block| loops.of(block) == Some(each));
-    let cost = |value: Value| if body.op(value) == Op::Call { CALL_WORK } else { 1 };
     let own: i64 = own.flat_map(|&block| body.instructions(block)).map(cost).sum();
     // A block move counts as an instruction for each element that it seems to have.
     let elements =
         |bytes: Polynomial| [8, 4, 2].into_iter().find_map(|size| bytes.divided_by(size)).unwrap_or(bytes);
     let own = memory.moved_bytes(space, each).fold(Polynomial::from(own), |sum, bytes| sum + elements(bytes));
     let inner = all.iter().filter(|&&inner| loops.parent(inner) == Some(each));
-    let per_trip = inner.fold(own, |sum, &inner| sum + work(body, space, memory, all, inner));
+    let per_trip = inner.fold(own, |sum, &inner| sum + work((body, cost), space, memory, all, inner));
     let limits = space.trips[&each].limits.iter();
     let lasts = limits.flat_map(|limit| space.least(&-&limit.span, loops.header(each)).each);
     let last = lasts.min_by_key(|last| last.symbols().count());

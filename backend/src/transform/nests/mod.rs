@@ -64,7 +64,7 @@ fn choose(
         if heights[each.index()] > DEEPEST_NEST {
             return Err(format!("it nests more than {DEEPEST_NEST} loops deep"));
         }
-        let nest = Nest::new(module, body, dominators, loops, each, policy.most_levels)?;
+        let nest = Nest::new((module, context.tti), body, dominators, loops, each, policy.most_levels)?;
         if nest.work.as_number().is_some_and(|work| work < policy.least_work) {
             return Err("it has too little work".to_owned());
         }

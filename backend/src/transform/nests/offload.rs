@@ -10,7 +10,7 @@ use crate::loopgen::{
     DEFAULT_FLOAT_MODE, Evaluator, Kernel, MOST_DIMENSIONS, Runtime, Transfer, float_mode, kernel_refusal,
 };
 use crate::lowering::Action;
-use crate::pipeline::{OutliningContext, OutliningPass};
+use crate::pipeline::{OutliningContext, OutliningPass, Product};
 
 pub const OFFLOAD: OutliningPass = OutliningPass { name: "offload", run };
 
@@ -27,10 +27,14 @@ struct Launcher {
     linked: Option<GlobalId>,
 }
 
+impl Product for Launcher {
+    const MAKER: &'static str = "offload";
+}
+
 fn run(context: &mut OutliningContext) -> Result<()> {
     let no_gpu = || Diagnostic::new("this build has no GPU target to offload to");
     let (gpu, lowering) = (context.gpu.ok_or_else(no_gpu)?, context.lowering);
-    let mut launcher = std::mem::take(context.state::<Launcher>());
+    let mut launcher: Launcher = context.kept.take_if_made().unwrap_or_default();
     if launcher.needs.is_empty() {
         launcher.needs = Runtime::new(gpu.device.launcher).needs().map(Box::from).collect();
     }
@@ -71,7 +75,7 @@ fn run(context: &mut OutliningContext) -> Result<()> {
             rewriter.version(isolated, site, ran);
         }
     }
-    *context.state() = launcher;
+    context.kept.put(launcher);
     Ok(())
 }
 

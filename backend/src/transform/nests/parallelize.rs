@@ -6,12 +6,16 @@ use super::{Policy, Rewriter, choose, has_countable_trips, name_clash};
 use crate::analysis::nest::Condition;
 use crate::analysis::{Dominators, Loops};
 use crate::loopgen::{FirstProcess, OPENMP_FUNCTIONS, at_site, create_parallel_loop};
-use crate::pipeline::{OutliningContext, OutliningPass};
+use crate::pipeline::{OutliningContext, OutliningPass, Product};
 
 pub const PARALLELIZE: OutliningPass = OutliningPass { name: "parallelize", run };
 
 /// In instructions. Waking sleeping threads and waiting for them takes some tens of microseconds.
 const LEAST_WORK: i64 = 200_000;
+
+impl Product for FirstProcess {
+    const MAKER: &'static str = "parallelize";
+}
 
 fn run(context: &mut OutliningContext) -> Result<()> {
     let dominators = Dominators::new(context.body);
@@ -27,10 +31,10 @@ fn run(context: &mut OutliningContext) -> Result<()> {
     if nests.is_empty() {
         return Ok(());
     }
-    let known = *context.state::<Option<FirstProcess>>();
+    let known = context.kept.take_if_made();
     let first_process =
         known.unwrap_or_else(|| FirstProcess::add(context.module, context.body.function, context.added));
-    *context.state() = Some(first_process);
+    context.kept.put(first_process);
     let (mut rewriter, nests) = Rewriter::new(context.module, context.body, &loops, nests);
     for isolated in &nests {
         let nest = &isolated.nest;

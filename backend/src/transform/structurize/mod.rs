@@ -20,7 +20,7 @@ use xllc_ir::{Block, Builder, Cursor, IntPredicate, Op, Result, Type, Value};
 
 use super::graph::{edge_values, push_edge_values, remove_unreachable_blocks};
 use crate::analysis::{Analyses, Uniformity};
-use crate::pipeline::{FunctionContext, Pass};
+use crate::pipeline::{FunctionContext, Pass, Product};
 use hub::Router;
 
 pub use repair::remove_trivial_phis;
@@ -28,8 +28,11 @@ pub use repair::remove_trivial_phis;
 pub const STRUCTURIZE: Pass = Pass::required("structurizecfg", run);
 
 /// The branches that were left alone. Their conditions may now pass through phis that hide their uniformity.
-#[derive(Default)]
 pub struct UniformBranches(pub Vec<Value>);
+
+impl Product for UniformBranches {
+    const MAKER: &'static str = "structurizecfg";
+}
 
 fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, analyses) = (context.module, &context.analyses);
@@ -66,7 +69,7 @@ fn run(context: &mut FunctionContext) -> Result<()> {
     if router.builder.block_count() > first_new {
         repair::repair(&mut router.builder, analyses, first_new, has_cuts);
     }
-    context.state::<UniformBranches>().0 = uniform;
+    context.products.put(UniformBranches(uniform));
     Ok(())
 }
 

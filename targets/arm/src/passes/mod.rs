@@ -13,7 +13,7 @@ pub mod scavenge;
 use xllc_backend::passes::edge_constants::EDGE_CONSTANTS;
 use xllc_backend::passes::merge_tails::MERGE_TAILS;
 use xllc_backend::passes::{propagate_copies, shrink_wrap};
-use xllc_backend::pipeline::{FunctionContext, Pass, Point};
+use xllc_backend::pipeline::{FunctionContext, Pass, PassOrder, Point};
 use xllc_backend::transform::join_bytes::JOIN_BYTES;
 use xllc_ir::Result;
 use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
@@ -26,6 +26,14 @@ use crate::{emit, frame, select};
 pub const REPLACED: &[&str] = &["machine-copy-propagation"];
 
 const FOLD_COMPARES: Pass = Pass::optional("arm-fold-compares", compares::fold);
+
+pub const ORDER: PassOrder = &[
+    &["arm-prepare", "prepare-exceptions", "join-bytes", "legalize"],
+    // Prologues and epilogues are merged and predicated too.
+    &["regalloc", "shrink-wrap", "arm-frame", "arm-merge-transfers", "arm-if-convert"],
+    // Pools are placed by the final distances.
+    &["arm-conditional-exits", "fall-through", "arm-literals"],
+];
 
 pub fn at(point: Point) -> Vec<Pass> {
     match point {

@@ -14,7 +14,7 @@ use crate::registers::{FP, SP};
 const CFA_OFFSET: i64 = 8;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let saves: SavedRegisters = std::mem::take(context.state());
+    let saves: SavedRegisters = context.products.take()?;
     add_frame_notes(context, &saves);
     Ok(())
 }

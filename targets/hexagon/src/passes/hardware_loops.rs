@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntityRef;
 use xllc_backend::analysis::induction::{Induction, TripCount, Widening};
-use xllc_backend::analysis::{Dominators, Loop, Loops};
+use xllc_backend::analysis::{Analysis, Dominators, Loop, Loops, Subject, block_name};
 use xllc_backend::expr::Emitter;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Body, Builder, Flags, IntPredicate, Intrinsic, Module, Op, Result, Type, Value};
@@ -14,21 +14,47 @@ use crate::legalize::custom;
 
 const LEVELS: u32 = 2;
 
+/// For each loop, whether a block of its own may make a call, which clobbers the loop registers.
+pub struct LoopClobbers(Vec<bool>);
+
+impl Analysis for LoopClobbers {
+    const NAME: &'static str = "hexagon-loop-clobbers";
+    const SUBJECT: Subject = Subject::Ir;
+
+    fn compute(context: &FunctionContext) -> Self {
+        let (module, body, is_pic) =
+            (context.module, &context.body, context.shared.options.position_independent);
+        let loops = context.analyses.loops(body);
+        let mut calls = vec![false; loops.all().len()];
+        for (block, each) in
+            loops.order().blocks().iter().filter_map(|&block| Some((block, loops.of(block)?)))
+        {
+            calls[each.index()] |=
+                body.instructions(block).any(|value| may_call(module, body, value, is_pic));
+        }
+        Self(calls)
+    }
+
+    fn print(&self, context: &FunctionContext) -> String {
+        let loops = context.analyses.loops(&context.body);
+        let line = |each: Loop| {
+            let verdict = if self.0[each.index()] { "may call" } else { "makes no call" };
+            format!("  {}: {verdict}\n", block_name(context, loops.header(each)))
+        };
+        loops.all().rev().map(line).collect()
+    }
+}
+
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let (module, body, analyses) = (context.module, &mut context.body, &context.analyses);
-    let loops = analyses.loops(body);
+    let loops = context.analyses.loops(&context.body);
     // A cycle that is no loop could be entered in the middle of a hardware loop that it has clobbered.
     if loops.is_empty() || !loops.is_reducible() {
         return Ok(());
     }
     // For each loop, how many levels of loop registers its inside uses up.
-    let mut used = vec![0; loops.all().len()];
-    let is_pic = context.shared.options.position_independent;
-    for (block, each) in loops.order().blocks().iter().filter_map(|&block| Some((block, loops.of(block)?))) {
-        if body.instructions(block).any(|value| may_call(module, body, value, is_pic)) {
-            used[each.index()] = LEVELS;
-        }
-    }
+    let mut used: Vec<u32> =
+        context.analysis::<LoopClobbers>().0.iter().map(|&calls| if calls { LEVELS } else { 0 }).collect();
+    let (module, body, analyses) = (context.module, &mut context.body, &context.analyses);
     for each in loops.all().filter(|each| used[each.index()] < LEVELS) {
         if let Some(from) =
             loops.entering(body, each).filter(|&from| body.op(body.terminator(from)) == Op::Branch)

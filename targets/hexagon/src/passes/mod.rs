@@ -22,8 +22,9 @@ mod split_const;
 mod split_double;
 mod store_widening;
 
+pub use hardware_loops::LoopClobbers;
 use xllc_backend::passes::{indexing, propagate_copies, shrink_wrap};
-use xllc_backend::pipeline::{Pass, Point};
+use xllc_backend::pipeline::{Pass, PassOrder, Point};
 use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
 use xllc_isel::exceptions::PREPARE_EXCEPTIONS;
 
@@ -31,6 +32,15 @@ use crate::{abi, emit, frame, select};
 
 /// Shared passes that run here under a name of Hexagon's.
 pub const REPLACED: &[&str] = &["machine-copy-propagation"];
+
+pub const ORDER: PassOrder = &[
+    // Trips are counted before the counter is rewritten, and only hardware loops are pipelined.
+    &["hexagon-hwloops", "loop-reduce", "hexagon-pipeliner", "regalloc"],
+    &["hexagon-early-if", "hexagon-expand-condsets", "regalloc", "hexagon-gen-mux"],
+    &["regalloc", "shrink-wrap", "hexagon-frame", "hexagon-split-const", "hexagon-copy-combine"],
+    // Extenders take slots, and the notes go between packets.
+    &["fall-through", "hexagon-branch-relax", "hexagon-packetizer", "hexagon-nvj", "hexagon-cfi"],
+];
 
 pub fn at(point: Point) -> Vec<Pass> {
     match point {

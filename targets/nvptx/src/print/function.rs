@@ -37,7 +37,7 @@ const LAUNCH_BOUNDS: [(&str, &str, usize, Needs); 6] = [
 
 pub fn run(function: &mut FunctionContext) -> Result<()> {
     let (Selected { calls, mut globals, has_assembly, mut version }, frame) =
-        (std::mem::take(function.state()), *function.state::<FrameArray>());
+        (function.products.take()?, function.products.take::<FrameArray>()?);
     let (module, plan, id) = (function.module, function.shared.plan::<ModulePlan>(), function.body.function);
     globals.sort_unstable();
     globals.dedup();

@@ -7,10 +7,11 @@ mod integer;
 mod memory;
 
 use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use xllc_backend::machine::{Class, Opcode, Operand, Reg};
-use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::metadata::MetadataKind;
 use xllc_ir::{Block, Diagnostic, GlobalId, Op, Result, Type, Value};
 use xllc_isel::select::{Selection, Selector};
@@ -33,6 +34,10 @@ pub struct Selected {
     pub version: u8,
 }
 
+impl Product for Selected {
+    const MAKER: &'static str = "nvptx-select";
+}
+
 struct PtxSelector<'a, 's> {
     selection: Selection<'a>,
     plan: &'a ModulePlan,
@@ -43,7 +48,7 @@ struct PtxSelector<'a, 's> {
     lanes: FxHashMap<Value, [Option<Reg>; 4]>,
     /// Whether `float`, and whether the other types, flush their denormals.
     flushes: [bool; 2],
-    exact_signs: ExactSigns,
+    exact_signs: Rc<ExactSigns>,
 }
 
 pub fn run(function: &mut FunctionContext) -> Result<()> {
@@ -59,10 +64,10 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
         failure: &mut failure,
         lanes: FxHashMap::default(),
         flushes: [mode("denormal-fp-math-f32").unwrap_or(general), general],
-        exact_signs: ExactSigns::new(&function.body),
+        exact_signs: function.analysis(),
     };
     function.machine = selector.run()?;
-    *function.state() = selected;
+    function.products.put(selected);
     failure.map_or(Ok(()), Err)
 }
 

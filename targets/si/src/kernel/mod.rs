@@ -26,13 +26,13 @@ use resources::{Resources, Usage};
 
 /// `si-emit`: a function's instructions. Its label and its header wait for the join, which knows its callees.
 pub fn emit(context: &mut FunctionContext) -> Result<()> {
-    let (stack, inline) = (*context.state::<StackUse>(), std::mem::take(context.state()));
+    let stack: StackUse = context.products.take()?;
     let (chip, function) = (&context.shared.plan::<Plan>().chip, &context.machine);
     let names = FunctionEmitter { context: context.shared, id: context.body.function, machine: function };
     context.summary = Some(Box::new(Usage::of(function, stack)));
     let out = &mut context.code;
     if out.is_object() {
-        return object::encode_function(out, chip, names, &context.body, inline);
+        return object::encode_function(out, chip, names, &context.body, context.products.take()?);
     }
     let mut lines = Lines::new(context.module, &context.body);
     out.text.bytes.reserve(48 * function.blocks.values().map(|block| block.insts.len()).sum::<usize>());

@@ -13,11 +13,8 @@ use xllc_backend::transform::graph::invert_branch;
 use xllc_backend::transform::structurize::{UniformBranches, remove_trivial_phis};
 use xllc_ir::{Block, Builder, Cursor, Diagnostic, IntPredicate, Op, Result, Type, Value};
 
+use crate::divergence::Divergence;
 use crate::operations::Special;
-
-/// For the selector: whether each value is divergent.
-#[derive(Default)]
-pub struct Divergence(pub Vec<bool>);
 
 struct Region {
     branch: Block,
@@ -35,7 +32,8 @@ struct Annotator<'a, 'b> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let uniform = std::mem::take(&mut context.state::<UniformBranches>().0);
+    // IR that came structured has no branch whose uniformity is hidden.
+    let uniform = context.products.take_if_made().map_or(Vec::new(), |UniformBranches(branches)| branches);
     let (module, analyses, body) = (context.module, &context.analyses, &mut context.body);
     remove_trivial_phis(body);
     let divergent = Uniformity::new(module, body, context.tti, analyses, &uniform).into_flags();
@@ -92,7 +90,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     if let Some(region) = this.open.last() {
         return Err(this.unstructured(region.branch));
     }
-    context.state::<Divergence>().0 = this.divergent;
+    analyses.preserve(Divergence(this.divergent));
     Ok(())
 }
 

@@ -23,7 +23,7 @@ pub struct Expander<'a> {
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let chip = &context.shared.plan::<Plan>().chip;
     let (bounds_lds, function) =
-        (chip.has(LDS_LIMIT_IN_M0) && context.state::<Census>().has_lds, &mut context.machine);
+        (chip.has(LDS_LIMIT_IN_M0) && context.analysis::<Census>().has_lds, &mut context.machine);
     let mut expander = Expander { chip, out: Vec::new() };
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {

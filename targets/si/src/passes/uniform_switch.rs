@@ -5,11 +5,12 @@
 //! It gets only the cases that one value alone leads to, whose lanes would have run apart anyway.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::analysis::{Dominators, Uniformity};
+use xllc_backend::analysis::Dominators;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::graph::{edge_values, merge_entries, push_edge_values};
 use xllc_ir::{Block, Body, Builder, Cursor, Edge, IntPredicate, Op, Result, Type, Value};
 
+use crate::divergence::Divergence;
 use crate::operations::Special;
 
 /// With fewer, a wave whose 64 lanes all differ gets through the tree of regions sooner.
@@ -34,13 +35,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         return Ok(());
     }
     let dominators = context.analyses.dominators(body);
-    let uniformity = Uniformity::new(module, body, context.tti, &context.analyses, &[]);
+    let divergence = context.analysis::<Divergence>();
     // Loops do not nest, since the inner one would take edges from the outer one's arms.
     let (mut is_in_arm, mut chosen) = (vec![false; body.block_count()], Vec::new());
     for &block in dominators.preorder() {
         let switch = body.terminator(block);
-        if is_in_arm[block.index()] || !is_large(switch) || !uniformity.is_divergent(body.operand(switch, 0))
-        {
+        if is_in_arm[block.index()] || !is_large(switch) || !divergence.0[body.operand(switch, 0).index()] {
             continue;
         }
         let arms = commonest_arms(body, &dominators, block);

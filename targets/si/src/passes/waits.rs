@@ -12,7 +12,7 @@ use xllc_ir::Result;
 use crate::census::Census;
 use crate::instructions::{Field, Format, I, Row, RowFlags, Wait, modifier, row_of};
 use crate::plan::Plan;
-use crate::processors::{LATE_STORE_DATA, SCALAR_ADDRESS_HAZARD, VECTOR_ADDRESS_HAZARD};
+use crate::processors::{DPP, LATE_STORE_DATA, SCALAR_ADDRESS_HAZARD, VECTOR_ADDRESS_HAZARD};
 use crate::registers::{MODE, V0, VCC};
 use crate::subtarget::Subtarget;
 
@@ -58,7 +58,8 @@ struct Scoreboard<'a> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let (plan, has_dpp) = (context.shared.plan::<Plan>(), context.state::<Census>().has_dpp);
+    let plan = context.shared.plan::<Plan>();
+    let has_dpp = plan.chip.has(DPP) && context.analysis::<Census>().has_dpp;
     let (chip, function) = (&plan.chip, &mut context.machine);
     if !plan.functions[context.body.function].is_kernel {
         let entry = function.entry();

@@ -23,8 +23,8 @@ use xllc_isel::select::{Selection, Selector};
 
 use crate::abi::Input;
 use crate::attributes::FloatMode;
+use crate::divergence::Divergence;
 use crate::instructions::{I, ISA};
-use crate::passes::annotate::Divergence;
 use crate::plan::{Facts, Plan};
 use crate::registers::*;
 use crate::subtarget::Subtarget;
@@ -65,7 +65,7 @@ impl DerefMut for Gcn<'_> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let divergent = std::mem::take(&mut context.state::<Divergence>().0);
+    let divergent = context.analysis::<Divergence>().0.clone();
     let (plan, body) = (context.shared.plan::<Plan>(), &context.body);
     check_types(context)?;
     let facts = &plan.functions[body.function];

@@ -20,7 +20,7 @@ pub struct State {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let saves: SavedRegisters = std::mem::take(context.state());
+    let saves: SavedRegisters = context.products.take()?;
     add_frame_notes(context, &saves);
     Ok(())
 }

@@ -9,7 +9,7 @@ mod vectors;
 use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::Opcode;
 use xllc_backend::passes::shrink_wrap;
-use xllc_backend::pipeline::{FunctionContext, Pass, Point};
+use xllc_backend::pipeline::{FunctionContext, Pass, PassOrder, Point};
 use xllc_ir::Result;
 use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
 use xllc_isel::exceptions::{KnownTypes, PREPARE_EXCEPTIONS};
@@ -20,6 +20,12 @@ use crate::{frame, object, print, select, variadic};
 
 /// The processors reorder instructions themselves, and selection keeps each compare next to its user.
 pub const OMITTED: &[&str] = &["machine-scheduler"];
+
+pub const ORDER: PassOrder = &[
+    &["x86-check-floats", "legalize"],
+    // The frame holds the spills, and its notes follow the final order of the blocks.
+    &["regalloc", "shrink-wrap", "x86-frame", "fall-through", "x86-entries", "x86-cfi"],
+];
 
 pub fn at(point: Point) -> Vec<Pass> {
     match point {
@@ -77,8 +83,7 @@ fn align_loops(context: &mut FunctionContext) -> Result<()> {
 }
 
 fn emit(context: &mut FunctionContext) -> Result<()> {
-    let (unwinds, types) =
-        (context.needs_unwind_table(), std::mem::take(&mut context.state::<KnownTypes>().0));
+    let (unwinds, types) = (context.needs_unwind_table(), context.products.take::<KnownTypes>()?.0);
     let align = match () {
         () if context.code.is_object()
             && context.machine.instructions().any(|inst| inst.is(Opcode::INLINE_ASM)) =>
