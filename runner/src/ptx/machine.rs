@@ -308,6 +308,48 @@ impl Machine<'_> {
         Ok(())
     }
 
+    fn access(
+        &mut self,
+        warp: &mut Warp,
+        Instruction { operation, sources, destinations, .. }: &Instruction,
+        lanes: (u64, &mut Lanes),
+        inputs: &Operands,
+        outputs: &mut Operands,
+    ) -> Result<()> {
+        match operation {
+            Operation::Load(address, access) => {
+                let size = destinations[0].ty.bytes();
+                self.each_access(warp, (address, size * destinations.len(), *access), lanes, |lane, bytes| {
+                    bytes
+                        .chunks(size)
+                        .zip(outputs.iter_mut())
+                        .for_each(|(part, out)| out[lane] = read_le(part));
+                })
+            }
+            Operation::Store(address) => {
+                let size = sources[0].ty.bytes();
+                self.each_access(
+                    warp,
+                    (address, size * sources.len(), Access::Store),
+                    lanes,
+                    |lane, bytes| {
+                        bytes
+                            .chunks_mut(size)
+                            .zip(inputs)
+                            .for_each(|(part, input)| write_le(part, input[lane]));
+                    },
+                )
+            }
+            Operation::Atomic(address, ty, update) => {
+                self.each_access(warp, (address, ty.bytes(), Access::Atomic), lanes, |lane, bytes| {
+                    outputs[0][lane] = ty.extend(read_le(bytes));
+                    write_le(bytes, update(outputs[0][lane], inputs[0][lane], inputs[1][lane]));
+                })
+            }
+            _ => unreachable!("an access"),
+        }
+    }
+
     fn step(
         &mut self,
         warp: &mut Warp,
@@ -333,44 +375,8 @@ impl Machine<'_> {
         }
         match operation {
             Operation::Compute(compute) => compute(inputs, outputs, lanes),
-            Operation::Load(address, access) => {
-                let size = destinations[0].ty.bytes();
-                self.each_access(
-                    warp,
-                    (address, size * destinations.len(), *access),
-                    (lanes, addresses),
-                    |lane, bytes| {
-                        bytes
-                            .chunks(size)
-                            .zip(outputs.iter_mut())
-                            .for_each(|(part, out)| out[lane] = read_le(part));
-                    },
-                )?;
-            }
-            Operation::Store(address) => {
-                let size = sources[0].ty.bytes();
-                self.each_access(
-                    warp,
-                    (address, size * sources.len(), Access::Store),
-                    (lanes, addresses),
-                    |lane, bytes| {
-                        bytes
-                            .chunks_mut(size)
-                            .zip(inputs.iter())
-                            .for_each(|(part, input)| write_le(part, input[lane]));
-                    },
-                )?;
-            }
-            Operation::Atomic(address, ty, update) => {
-                self.each_access(
-                    warp,
-                    (address, ty.bytes(), Access::Atomic),
-                    (lanes, addresses),
-                    |lane, bytes| {
-                        outputs[0][lane] = ty.extend(read_le(bytes));
-                        write_le(bytes, update(outputs[0][lane], inputs[0][lane], inputs[1][lane]));
-                    },
-                )?;
+            Operation::Load(..) | Operation::Store(_) | Operation::Atomic(..) => {
+                self.access(warp, instruction, (lanes, addresses), inputs, outputs)?
             }
             Operation::Branch { targets, uniform } => {
                 let indices = (!sources.is_empty()).then_some(&inputs[0]);

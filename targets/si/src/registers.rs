@@ -83,19 +83,23 @@ pub const fn class(is_vector: bool, width: u8) -> Class {
 }
 
 /// LLVM's convention: stripes of eight, so that a small budget has both kinds.
-pub const CALLEE_SAVED: RegSet = {
-    let mut set = RegSet::of(30..40).with(48..56).with(64..72).with(80..88).with(96..SGPR_COUNT);
-    let mut start = V0 + 40;
+pub const CALLEE_SAVED: RegSet =
+    with_stripes(RegSet::of(30..40).with(48..56).with(64..72).with(80..88).with(96..SGPR_COUNT), V0 + 40);
+
+/// All else but the descriptor of scratch memory.
+pub static CALL_CLOBBERS: RegSet = {
+    let scalars = RegSet::of(4..30).with(40..48).with(56..64).with(72..80).with(88..96);
+    with_stripes(scalars.with(VCC.units()).with(M0.units()).with(V0..V0 + 40), V0 + 48)
+};
+
+/// Adds every other run of eight VGPRs.
+const fn with_stripes(mut set: RegSet, mut start: Unit) -> RegSet {
     while start < V0 + 256 {
         set = set.with(start..start + 8);
         start += 16;
     }
     set
-};
-
-pub static CALL_CLOBBERS: std::sync::LazyLock<RegSet> = std::sync::LazyLock::new(|| {
-    (RegSet::of(4..SGPR_COUNT).with(VCC.units()).with(M0.units()) | VGPRS) - CALLEE_SAVED
-});
+}
 
 /// Whether an operand is an allocated VGPR.
 #[inline]

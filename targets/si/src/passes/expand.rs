@@ -6,7 +6,7 @@ use xllc_ir::Result;
 
 use crate::census::Census;
 use crate::instructions::modifier::{self, CONDITION_SHIFT};
-use crate::instructions::{Field, Format, I, condition, condition_of, is_literal, relocation, row_of};
+use crate::instructions::{Field, Format, I, Row, condition, condition_of, is_literal, relocation, row_of};
 use crate::plan::Plan;
 use crate::processors::{LDS_LIMIT_IN_M0, MOVE_RELATIVE, SWAP};
 use crate::registers::{EXEC, M0, SPARE, SPARE_PAIR, V0};
@@ -110,7 +110,7 @@ impl Expander<'_> {
         self.out.extend(inst.target().map(|target| Inst::new(id, &[target.into()])));
     }
 
-    fn expand(&mut self, mut inst: Inst) {
+    fn expand(&mut self, inst: Inst) {
         let Some(row) = row_of(&inst) else {
             match inst.opcode {
                 Opcode::COPY => self.copy(inst.reg(0), inst.operands[1]),
@@ -188,22 +188,24 @@ impl Expander<'_> {
             I::read_indexed | I::write_indexed => self.indexed_move(&inst),
             I::compiler_fence => {}
             I::end_program => self.out.push(Inst::new(I::s_endpgm, &[])),
-            _ => {
-                // Only the short encoding has a literal, and the allocator may not have given it `vcc`.
-                let first = row.result_count();
-                if row.format == Format::Vop
-                    && is_literal(self.chip, operands[first], row.fields[first])
-                    && !row.is_short(self.chip, &inst)
-                {
-                    let bits = operands[first]
-                        .imm()
-                        .map(|bits| if row.fields[first] == Field::F16 { bits & 0xffff } else { bits });
-                    self.copy(SPARE, bits.map_or(operands[first], Operand::Imm));
-                    inst.operands[first] = SPARE.into();
-                }
-                self.out.push(inst);
-            }
+            _ => self.push_real(inst, row),
         }
+    }
+
+    fn push_real(&mut self, mut inst: Inst, row: &Row) {
+        // Only the short encoding has a literal, and the allocator may not have given it `vcc`.
+        let first = row.result_count();
+        if row.format == Format::Vop
+            && is_literal(self.chip, inst.operands[first], row.fields[first])
+            && !row.is_short(self.chip, &inst)
+        {
+            let literal = inst.operands[first];
+            let bits =
+                literal.imm().map(|bits| if row.fields[first] == Field::F16 { bits & 0xffff } else { bits });
+            self.copy(SPARE, bits.map_or(literal, Operand::Imm));
+            inst.operands[first] = SPARE.into();
+        }
+        self.out.push(inst);
     }
 
     fn indexed_move(&mut self, inst: &Inst) {
