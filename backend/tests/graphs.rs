@@ -77,8 +77,7 @@ fn a_parallel_copy_reads_everything_before_it_writes() {
     const UNITS: usize = 8;
     static BANKS: [Bank; 1] =
         [Bank { name: "r", units: 0..8, unit_bytes: 4, per_lane: false, rotate: false }];
-    static PAIRS: [ClassInfo; 1] =
-        [ClassInfo { name: "pair", bank: 0, width: 2, starts: RegSet::EMPTY.with_every(0..8, 2) }];
+    static PAIRS: [ClassInfo; 1] = [ClassInfo::new("pair", 0, 2, RegSet::EMPTY.with_every(0..8, 2))];
     let (isa, mut random) =
         (Isa { banks: &BANKS, classes: &PAIRS, ..xllc_backend::machine::NO_ISA }, Random(2));
     for _ in 0..5000 {

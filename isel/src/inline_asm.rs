@@ -184,6 +184,7 @@ fn select<'a>(selector: &mut impl AsmSelector<'a>, call: Value) -> Outcome<()> {
             add_clobber(selector, &mut inst, reg);
         }
     }
+    inst.operands.push(Operand::Assembly(call));
     selector.push(inst);
     let mut regs = Regs::new();
     for (entry, reg, ty) in results {
@@ -271,7 +272,7 @@ pub fn write_inline_asm(
     unique: u64,
     mut print: impl FnMut(&mut Text, AsmOperand) -> bool,
 ) -> Result<()> {
-    let call = inst.origin.expect("the call");
+    let call = inst.assembly_call();
     let mut rest: &[u8] = &body.as_inline_asm(body.operand(call, 0)).expect("inline assembly").text;
     // Of the dialects in `$(first$|second$)`, the first is taken.
     let mut skipping = false;
@@ -289,7 +290,9 @@ pub fn write_inline_asm(
         let inner =
             reference.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(reference);
         let (number, modifier) = inner.split_once(':').unwrap_or((inner, ""));
-        let index = number.parse::<usize>().ok().filter(|&index| index < inst.operands.len());
+        let index = number.parse::<usize>().ok().filter(|&index| {
+            inst.operands.get(index).is_some_and(|each| !matches!(each, Operand::Assembly(_)))
+        });
         match (inner, index.map(|index| (index, inst.operands[index])), modifier) {
             ("(" | "|" | ")", ..) => skipping = inner == "|",
             _ if skipping => {}

@@ -1,5 +1,8 @@
 //! Writes a laid-out object as a little-endian relocatable ELF file.
 
+use std::borrow::Cow;
+
+use object::write::StringId;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
 use object::{Endianness, elf};
 use rustc_hash::FxHashMap;
@@ -31,234 +34,317 @@ pub struct ElfTarget {
 fn is_listed(symbol: &Symbol) -> bool {
     let is_declared = symbol.binding == Binding::Weak || symbol.visibility != Visibility::Default;
     symbol.is_referenced
-        || if symbol.home == Home::Undefined { is_declared } else { !symbol.name.starts_with(b".L") }
+        || if symbol.home == Home::Undefined { is_declared } else { !symbol.name.is_private() }
 }
 
 fn is_local(symbol: &Symbol) -> bool {
     symbol.binding == Binding::Local && symbol.home != Home::Undefined
 }
 
-pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, String> {
-    let (is_rela, sections) = (target.store_addend.is_none(), &object.sections);
-    let prefix: &[u8] = if is_rela { b".rela" } else { b".rel" };
-    let relocation_names: Vec<Vec<u8>> =
-        sections.iter().map(|each| [prefix, &each.section.name].concat()).collect();
-    // Each group's signature and members, in order of first use.
-    let mut groups: Vec<(usize, Vec<usize>)> = Vec::new();
-    let mut group_of = FxHashMap::default();
-    for (index, signature) in
-        sections.iter().enumerate().filter_map(|(index, each)| Some((index, each.signature?)))
-    {
+/// Each group's signature and sections, in order of first use.
+type Groups = Vec<(usize, Vec<usize>)>;
+
+/// The groups, and the symbols of the table with their indices in the object, local ones first.
+fn groups_and_symbols<'a>(object: &Object<'a>) -> (Groups, Vec<(usize, Symbol<'a>)>) {
+    let (mut groups, mut group_of) = (Groups::new(), FxHashMap::default());
+    let signatures =
+        object.sections.iter().enumerate().filter_map(|(index, each)| Some((index, each.signature?)));
+    for (index, signature) in signatures {
         let group = *group_of.entry(signature).or_insert(groups.len());
         groups.resize(groups.len().max(group + 1), (signature, Vec::new()));
         groups[group].1.push(index);
     }
-    let mut symbols: Vec<(usize, Symbol)> = object.symbols.iter().cloned().enumerate().collect();
-    symbols.retain_mut(|(index, symbol)| match group_of.get(index) {
+    let listed = |(index, &symbol): (usize, &Symbol<'a>)| match group_of.get(&index) {
         // A signature that nothing defines stands in its group's first section.
         Some(&group) if symbol.home == Home::Undefined && !symbol.is_referenced => {
-            symbol.home = Home::Section(groups[group].1[0]);
-            true
+            Some((index, Symbol { home: Home::Section(groups[group].1[0]), ..symbol }))
         }
-        group => group.is_some() || is_listed(symbol),
-    });
+        group => (group.is_some() || is_listed(&symbol)).then_some((index, symbol)),
+    };
+    let mut symbols: Vec<_> = object.symbols.iter().enumerate().filter_map(listed).collect();
     symbols.sort_by_key(|(_, symbol)| !is_local(symbol));
+    (groups, symbols)
+}
 
+/// Where a section and its relocations go in the file.
+struct Placed {
+    index: SectionIndex,
+    name: StringId,
+    offset: u64,
+    symbol: SymbolIndex,
+    relocations: Option<(SectionIndex, StringId)>,
+    relocations_offset: u64,
+}
+
+/// The file in the making. All its parts are reserved first, and then written in the same order.
+struct File<'a> {
+    writer: Writer<'a>,
+    object: &'a Object<'a>,
+    is_rela: bool,
+    groups: &'a Groups,
+    symbols: &'a [(usize, Symbol<'a>)],
+    placed: Vec<Placed>,
+    file_name: Option<StringId>,
+    symbol_names: Vec<StringId>,
+    /// For each symbol of the object.
+    numbers: Vec<SymbolIndex>,
+}
+
+pub(crate) fn write(target: &ElfTarget, object: &Object) -> Result<Vec<u8>, String> {
+    let is_rela = target.store_addend.is_none();
+    let prefix: &[u8] = if is_rela { b".rela" } else { b".rel" };
+    let relocation_names: Vec<Vec<u8>> =
+        object.sections.iter().map(|each| [prefix, &each.section.name].concat()).collect();
+    let (groups, symbols) = groups_and_symbols(object);
+    let spellings: Vec<Cow<[u8]>> = symbols.iter().map(|(_, symbol)| symbol.name.spelling()).collect();
     let mut bytes = Vec::new();
-    let mut writer = Writer::new(Endianness::Little, target.is_64, &mut bytes);
-    writer.reserve_file_header();
-    writer.reserve_null_section_index();
-    let group_name = writer.add_section_name(b".group");
-    let group_places: Vec<u64> = groups
-        .iter()
-        .map(|(_, members)| {
-            writer.reserve_section_index();
-            writer.reserve_comdat(member_count(object, members))
-        })
-        .collect();
-    let mut indices: Vec<(SectionIndex, Option<SectionIndex>)> = Vec::new();
-    let mut headers = Vec::new();
-    for (each, relocation_name) in sections.iter().zip(&relocation_names) {
-        indices.push((
-            writer.reserve_section_index(),
-            (!each.relocations.is_empty()).then(|| writer.reserve_section_index()),
-        ));
-        let names = (
-            writer.add_section_name(&each.section.name),
-            (!each.relocations.is_empty()).then(|| writer.add_section_name(relocation_name)),
-        );
-        headers.push((
-            names,
-            writer
-                .reserve(each.data.len() as u64, if each.data.is_empty() { 1 } else { each.align.min(4096) }),
-        ));
-    }
-
-    writer.reserve_null_symbol_index();
-    let file_name =
-        object.file.filter(|name| !name.is_empty() && !name.contains(&0)).map(|name| writer.add_string(name));
-    file_name.iter().for_each(|_| _ = writer.reserve_symbol_index(None));
-    let section_symbols: Vec<SymbolIndex> =
-        indices.iter().map(|index| writer.reserve_symbol_index(Some(index.0))).collect();
-    let local_count =
-        writer.symbol_count() + symbols.iter().filter(|(_, symbol)| is_local(symbol)).count() as u32;
-    let section_of =
-        |symbol: &Symbol| if let Home::Section(index) = symbol.home { Some(indices[index].0) } else { None };
-    let mut numbers = vec![SymbolIndex(0); object.symbols.len()];
-    let symbol_names: Vec<_> = symbols
-        .iter()
-        .map(|(index, symbol)| {
-            numbers[*index] = writer.reserve_symbol_index(section_of(symbol));
-            writer.add_string(symbol.name)
-        })
-        .collect();
-    let symtab = writer.reserve_symtab_section_index();
-    writer.reserve_symtab();
-    if writer.symtab_shndx_needed() {
-        writer.reserve_symtab_shndx_section_index();
-    }
-    writer.reserve_symtab_shndx();
-    writer.require_strtab();
-    writer.reserve_strtab_section_index();
-    writer.reserve_strtab().map_err(|error| error.to_string())?;
-    let relocation_places: Vec<u64> = sections
-        .iter()
-        .map(|each| match each.relocations.len() {
-            0 => 0,
-            count => writer.reserve_relocations(count, is_rela),
-        })
-        .collect();
-    writer.reserve_shstrtab_section_index();
-    writer.reserve_shstrtab().map_err(|error| error.to_string())?;
-    writer.reserve_section_headers();
-
-    // GNU's linker heeds that flag only in an object that says that it is for GNU.
-    let retains = sections.iter().any(|each| each.section.is_retained);
-    let header = FileHeader {
-        os_abi: if retains && target.os_abi == 0 { elf::ELFOSABI_GNU } else { elf::OsAbi(target.os_abi) },
-        abi_version: target.abi_version,
-        e_type: elf::ET_REL,
-        e_machine: elf::Machine(target.machine),
-        e_entry: 0,
-        e_flags: elf::FileFlags(target.flags),
+    let file = File {
+        writer: Writer::new(Endianness::Little, target.is_64, &mut bytes),
+        object,
+        is_rela,
+        groups: &groups,
+        symbols: &symbols,
+        placed: Vec::with_capacity(object.sections.len()),
+        file_name: None,
+        symbol_names: Vec::with_capacity(symbols.len()),
+        numbers: vec![SymbolIndex(0); object.symbols.len()],
     };
-    writer.write_file_header(&header).map_err(|error| error.to_string())?;
-    for (_, members) in &groups {
-        if sections[members[0]].section.group.as_ref().is_some_and(|group| group.is_comdat) {
-            writer.write_comdat_header();
-        } else {
-            writer.write_align(4);
-            writer.write(&[0; 4]);
+    file.write(target, &relocation_names, &spellings).map_err(|error| error.to_string())?;
+    Ok(bytes)
+}
+
+impl<'a> File<'a> {
+    fn write(
+        mut self,
+        target: &ElfTarget,
+        relocation_names: &'a [Vec<u8>],
+        spellings: &'a [Cow<[u8]>],
+    ) -> object::write::Result<()> {
+        self.writer.reserve_file_header();
+        self.writer.reserve_null_section_index();
+        let group_name = self.writer.add_section_name(b".group");
+        let reserve_group = |(_, members): &(usize, Vec<usize>)| {
+            self.writer.reserve_section_index();
+            self.writer.reserve_comdat(member_count(self.object, members))
+        };
+        let group_offsets: Vec<u64> = self.groups.iter().map(reserve_group).collect();
+        self.reserve_sections(relocation_names);
+        let local_count = self.reserve_symbols(spellings);
+        let symtab = self.reserve_tables()?;
+
+        self.write_header(target)?;
+        self.write_contents();
+        self.write_symbols();
+        self.write_relocations();
+        self.writer.write_shstrtab();
+
+        self.writer.write_null_section_header();
+        for ((signature, members), offset) in self.groups.iter().zip(group_offsets) {
+            let count = member_count(self.object, members);
+            self.writer.write_comdat_section_header(
+                group_name,
+                symtab,
+                self.numbers[*signature],
+                offset,
+                count,
+            );
         }
-        members
-            .iter()
-            .flat_map(|&index| [Some(indices[index].0), indices[index].1])
-            .flatten()
-            .for_each(|index| writer.write_comdat_entry(index));
+        self.write_section_headers(symtab);
+        self.writer.write_symtab_section_header(local_count);
+        self.writer.write_symtab_shndx_section_header();
+        self.writer.write_strtab_section_header();
+        self.writer.write_shstrtab_section_header();
+        Ok(())
     }
-    for (each, &(_, place)) in sections.iter().zip(&headers).filter(|(each, _)| !each.data.is_empty()) {
-        writer.pad_until(place);
-        writer.write(&each.data);
+
+    fn reserve_sections(&mut self, relocation_names: &'a [Vec<u8>]) {
+        let writer = &mut self.writer;
+        for (each, relocation_name) in self.object.sections.iter().zip(relocation_names) {
+            let (index, name) = (writer.reserve_section_index(), writer.add_section_name(&each.section.name));
+            let relocations = (!each.relocations.is_empty())
+                .then(|| (writer.reserve_section_index(), writer.add_section_name(relocation_name)));
+            let align = if each.data.is_empty() { 1 } else { each.align.min(4096) };
+            let offset = writer.reserve(each.data.len() as u64, align);
+            self.placed.push(Placed {
+                index,
+                name,
+                offset,
+                symbol: SymbolIndex(0),
+                relocations,
+                relocations_offset: 0,
+            });
+        }
     }
-    let entry = |name: u32, info: u8, section: Option<SectionIndex>, special: elf::SymbolSection| Sym {
-        section: section.map(|index| index.0),
-        st_name: name,
-        st_info: elf::SymbolInfo(info),
-        st_other: elf::SymbolOther(0),
-        st_shndx: special,
-        st_value: 0,
-        st_size: 0,
-    };
-    writer.write_null_symbol();
-    file_name.iter().for_each(|&name| {
-        _ = writer.write_symbol(&entry(writer.string_offset(Some(name)), elf::STT_FILE.0, None, elf::SHN_ABS))
-    });
-    indices.iter().for_each(|index| {
-        _ = writer.write_symbol(&entry(0, elf::STT_SECTION.0, Some(index.0), elf::SHN_UNDEF))
-    });
-    for ((_, symbol), name) in symbols.iter().zip(symbol_names) {
-        let special = match symbol.home {
-            Home::Absolute => elf::SHN_ABS,
-            Home::Common => elf::SHN_COMMON,
-            _ => elf::SHN_UNDEF,
+
+    fn section_of(&self, symbol: &Symbol) -> Option<SectionIndex> {
+        if let Home::Section(index) = symbol.home { Some(self.placed[index].index) } else { None }
+    }
+
+    /// Returns how many are local.
+    fn reserve_symbols(&mut self, spellings: &'a [Cow<[u8]>]) -> u32 {
+        self.writer.reserve_null_symbol_index();
+        if let Some(name) = self.object.file.filter(|name| !name.is_empty() && !name.contains(&0)) {
+            self.file_name = Some(self.writer.add_string(name));
+            self.writer.reserve_symbol_index(None);
+        }
+        for placed in &mut self.placed {
+            placed.symbol = self.writer.reserve_symbol_index(Some(placed.index));
+        }
+        let local_count =
+            self.writer.symbol_count() + self.symbols.partition_point(|each| is_local(&each.1)) as u32;
+        for ((index, symbol), spelling) in self.symbols.iter().zip(spellings) {
+            self.numbers[*index] = self.writer.reserve_symbol_index(self.section_of(symbol));
+            self.symbol_names.push(self.writer.add_string(spelling));
+        }
+        local_count
+    }
+
+    /// Returns the symbol table's index.
+    fn reserve_tables(&mut self) -> object::write::Result<SectionIndex> {
+        let writer = &mut self.writer;
+        let symtab = writer.reserve_symtab_section_index();
+        writer.reserve_symtab();
+        if writer.symtab_shndx_needed() {
+            writer.reserve_symtab_shndx_section_index();
+        }
+        writer.reserve_symtab_shndx();
+        writer.require_strtab();
+        writer.reserve_strtab_section_index();
+        writer.reserve_strtab()?;
+        for (each, placed) in self.object.sections.iter().zip(&mut self.placed) {
+            if !each.relocations.is_empty() {
+                placed.relocations_offset = writer.reserve_relocations(each.relocations.len(), self.is_rela);
+            }
+        }
+        writer.reserve_shstrtab_section_index();
+        writer.reserve_shstrtab()?;
+        writer.reserve_section_headers();
+        Ok(symtab)
+    }
+
+    fn write_header(&mut self, target: &ElfTarget) -> object::write::Result<()> {
+        // GNU's linker heeds that flag only in an object that says that it is for GNU.
+        let retains = self.object.sections.iter().any(|each| each.section.is_retained);
+        self.writer.write_file_header(&FileHeader {
+            os_abi: if retains && target.os_abi == 0 { elf::ELFOSABI_GNU } else { elf::OsAbi(target.os_abi) },
+            abi_version: target.abi_version,
+            e_type: elf::ET_REL,
+            e_machine: elf::Machine(target.machine),
+            e_entry: 0,
+            e_flags: elf::FileFlags(target.flags),
+        })
+    }
+
+    fn write_contents(&mut self) {
+        let (writer, sections) = (&mut self.writer, &self.object.sections);
+        for (_, members) in self.groups {
+            if sections[members[0]].section.group.as_ref().is_some_and(|group| group.is_comdat) {
+                writer.write_comdat_header();
+            } else {
+                writer.write_align(4);
+                writer.write(&[0; 4]);
+            }
+            for placed in members.iter().map(|&index| &self.placed[index]) {
+                writer.write_comdat_entry(placed.index);
+                if let Some((index, _)) = placed.relocations {
+                    writer.write_comdat_entry(index);
+                }
+            }
+        }
+        for (each, placed) in sections.iter().zip(&self.placed).filter(|(each, _)| !each.data.is_empty()) {
+            writer.pad_until(placed.offset);
+            writer.write(&each.data);
+        }
+    }
+
+    fn write_symbols(&mut self) {
+        let entry = |name: u32, info: u8, section: Option<SectionIndex>, special: elf::SymbolSection| Sym {
+            section: section.map(|index| index.0),
+            st_name: name,
+            st_info: elf::SymbolInfo(info),
+            st_other: elf::SymbolOther(0),
+            st_shndx: special,
+            st_value: 0,
+            st_size: 0,
         };
-        let visibility = match symbol.visibility {
-            Visibility::Default => elf::STV_DEFAULT,
-            Visibility::Hidden => elf::STV_HIDDEN,
-            Visibility::Protected => elf::STV_PROTECTED,
-        };
-        let plain =
-            entry(writer.string_offset(Some(name)), symbol_info(object, symbol), section_of(symbol), special);
-        writer.write_symbol(&Sym {
-            st_other: elf::SymbolOther(visibility.0),
-            st_value: symbol.value,
-            st_size: symbol.size,
-            ..plain
-        });
-    }
-    writer.write_symtab_shndx();
-    writer.write_strtab();
-    for each in sections.iter().filter(|each| !each.relocations.is_empty()) {
-        writer.write_align_relocation();
-        for relocation in &each.relocations {
-            let symbol = match relocation.to {
-                Referent::Symbol(index) => numbers[index],
-                Referent::Section(index) => section_symbols[index],
+        self.writer.write_null_symbol();
+        if self.file_name.is_some() {
+            let name = self.writer.string_offset(self.file_name);
+            self.writer.write_symbol(&entry(name, elf::STT_FILE.0, None, elf::SHN_ABS));
+        }
+        for placed in &self.placed {
+            self.writer.write_symbol(&entry(0, elf::STT_SECTION.0, Some(placed.index), elf::SHN_UNDEF));
+        }
+        for ((_, symbol), &name) in self.symbols.iter().zip(&self.symbol_names) {
+            let special = match symbol.home {
+                Home::Absolute => elf::SHN_ABS,
+                Home::Common => elf::SHN_COMMON,
+                _ => elf::SHN_UNDEF,
             };
-            writer.write_relocation(
-                is_rela,
-                &Rel {
+            let visibility = match symbol.visibility {
+                Visibility::Default => elf::STV_DEFAULT,
+                Visibility::Hidden => elf::STV_HIDDEN,
+                Visibility::Protected => elf::STV_PROTECTED,
+            };
+            let name = self.writer.string_offset(Some(name));
+            self.writer.write_symbol(&Sym {
+                st_other: elf::SymbolOther(visibility.0),
+                st_value: symbol.value,
+                st_size: symbol.size,
+                ..entry(name, symbol_info(self.object, symbol), self.section_of(symbol), special)
+            });
+        }
+        self.writer.write_symtab_shndx();
+        self.writer.write_strtab();
+    }
+
+    fn write_relocations(&mut self) {
+        for each in self.object.sections.iter().filter(|each| !each.relocations.is_empty()) {
+            self.writer.write_align_relocation();
+            for relocation in &each.relocations {
+                let symbol = match relocation.to {
+                    Referent::Symbol(index) => self.numbers[index],
+                    Referent::Section(index) => self.placed[index].symbol,
+                };
+                let entry = Rel {
                     r_offset: relocation.offset,
                     r_sym: symbol.0,
                     r_type: elf::RelocationType(relocation.kind),
                     r_addend: relocation.addend,
-                },
-            );
+                };
+                self.writer.write_relocation(self.is_rela, &entry);
+            }
         }
     }
-    writer.write_shstrtab();
 
-    writer.write_null_section_header();
-    for ((signature, members), place) in groups.iter().zip(group_places) {
-        writer.write_comdat_section_header(
-            group_name,
-            symtab,
-            numbers[*signature],
-            place,
-            member_count(object, members),
-        );
-    }
-    for (index, each) in sections.iter().enumerate() {
-        let ((name, relocation_name), place) = headers[index];
-        let (sh_type, flags) = section_type(&each.section);
-        writer.write_section_header(&SectionHeader {
-            sh_name: writer.section_name_offset(Some(name)),
-            sh_type,
-            sh_flags: elf::SectionFlags(flags),
-            sh_addr: 0,
-            sh_offset: place,
-            sh_size: each.size,
-            sh_link: linked_section(object, each).map_or(0, |linked| indices[linked].0.0),
-            sh_info: 0,
-            sh_addralign: each.align,
-            sh_entsize: each.section.kind.entry_size().map_or(0, u64::from),
-        });
-        if let Some(name) = relocation_name {
-            writer.write_relocation_section_header(
-                name,
-                indices[index].0,
-                symtab,
-                relocation_places[index],
-                each.relocations.len(),
-                is_rela,
-            );
+    fn write_section_headers(&mut self, symtab: SectionIndex) {
+        for (each, placed) in self.object.sections.iter().zip(&self.placed) {
+            let (sh_type, flags) = section_type(&each.section);
+            self.writer.write_section_header(&SectionHeader {
+                sh_name: self.writer.section_name_offset(Some(placed.name)),
+                sh_type,
+                sh_flags: elf::SectionFlags(flags),
+                sh_addr: 0,
+                sh_offset: placed.offset,
+                sh_size: each.size,
+                sh_link: linked_section(self.object, each).map_or(0, |linked| self.placed[linked].index.0),
+                sh_info: 0,
+                sh_addralign: each.align,
+                sh_entsize: each.section.kind.entry_size().map_or(0, u64::from),
+            });
+            if let Some((_, name)) = placed.relocations {
+                let (offset, count) = (placed.relocations_offset, each.relocations.len());
+                self.writer.write_relocation_section_header(
+                    name,
+                    placed.index,
+                    symtab,
+                    offset,
+                    count,
+                    self.is_rela,
+                );
+            }
         }
     }
-    writer.write_symtab_section_header(local_count);
-    writer.write_symtab_shndx_section_header();
-    writer.write_strtab_section_header();
-    writer.write_shstrtab_section_header();
-    Ok(bytes)
 }
 
 /// The section that another goes with, such as the code that an unwind index describes.

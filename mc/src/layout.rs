@@ -4,24 +4,23 @@ use rustc_hash::FxHashMap;
 
 use crate::frames::{advance, common_entry};
 use crate::lines::{Sequence, line_table};
-use crate::stream::{Item, Sum};
-use crate::{Binding, ElfTarget, Group, Location, Section, SectionKind, SymbolKind, Visibility};
+use crate::recording::{Item, Recording};
+use crate::{Binding, ElfTarget, Expr, Group, Label, Location, Section, SectionKind, SymbolKind, Visibility};
 
 /// An object is built in memory, so no section may hold more.
 const MOST_BYTES: u64 = 1 << 30;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {
-    #[default]
     Undefined,
     Section(usize),
     Absolute,
     Common,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Symbol<'a> {
-    pub name: &'a [u8],
+    pub name: Label<'a>,
     pub home: Home,
     pub value: u64,
     pub size: u64,
@@ -29,6 +28,22 @@ pub struct Symbol<'a> {
     pub visibility: Visibility,
     pub kind: Option<SymbolKind>,
     pub is_referenced: bool,
+}
+
+impl<'a> Symbol<'a> {
+    fn undefined(name: Label<'a>) -> Self {
+        let (binding, visibility) = Default::default();
+        Self {
+            name,
+            home: Home::Undefined,
+            value: 0,
+            size: 0,
+            binding,
+            visibility,
+            kind: None,
+            is_referenced: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +81,7 @@ pub struct Object<'a> {
     pub file: Option<&'a [u8]>,
     pub sections: Vec<Contents>,
     pub symbols: Vec<Symbol<'a>>,
-    by_name: FxHashMap<&'a [u8], usize>,
+    by_name: FxHashMap<Label<'a>, usize>,
     by_section: FxHashMap<SectionKey, usize>,
     current: usize,
 }
@@ -85,108 +100,50 @@ struct Fixup {
 
 struct Frame<'a> {
     start: usize,
-    handler: Option<(&'a [u8], &'a [u8])>,
+    handler: Option<(Label<'a>, Label<'a>)>,
     steps: Vec<u8>,
     /// Where the last step took effect; at the end, where the function ends.
     reached: u64,
 }
 
-pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, String> {
-    let mut object = Object::default();
+/// A symbol whose size or value waits for all labels.
+struct Equation<'a> {
+    name: Label<'a>,
+    value: Expr<'a>,
+    is_size: bool,
+}
+
+/// What can be settled only when every section has its contents.
+#[derive(Default)]
+struct Deferred<'a> {
+    /// Each without its symbols, which the expression names.
+    fields: Vec<(Fixup, Expr<'a>)>,
+    equations: Vec<Equation<'a>>,
+    frames: Vec<Frame<'a>>,
+    locations: Vec<(usize, u64, Location)>,
+    paths: Option<&'a [Vec<u8>]>,
+}
+
+pub fn lay_out<'a>(target: &ElfTarget, recordings: &'a [Recording]) -> Result<Object<'a>, String> {
+    let (mut object, mut deferred) = (Object::default(), Deferred::default());
     object.switch_to(&Section::usual(SectionKind::Code));
-    let (mut values, mut deferred, mut frames) = (Vec::new(), Vec::new(), Vec::<Frame>::new());
-    let (mut locations, mut paths) = (Vec::new(), None);
-    for item in items {
-        let (section, here) = (object.current, object.sections[object.current].size);
-        match item {
-            Item::File(name) => object.file = Some(name),
-            Item::Section(section) => {
-                object.switch_to(section);
-                object.sections[object.current].signature =
-                    section.group.as_ref().map(|group| object.symbol(&group.signature));
-                object.sections[object.current].linked_to = section
-                    .linked_to
-                    .as_deref()
-                    .filter(|name| !name.is_empty())
-                    .map(|name| object.symbol(name));
-            }
-            Item::Align(bytes) => object.align(target, *bytes)?,
-            Item::Label(name) => {
-                let symbol = object.named(name);
-                if symbol.home != Home::Undefined {
-                    return Err(format!("the symbol `{}` is defined twice", name.escape_ascii()));
-                }
-                (symbol.home, symbol.value) = (Home::Section(section), here);
-            }
-            Item::Marker(name) => _ = object.anonymous(name.as_bytes()),
-            Item::Bind(name, binding, visibility) => {
-                let symbol = object.named(name);
-                // Assembly text states the two apart.
-                symbol.binding = symbol.binding.max(*binding);
-                symbol.visibility = symbol.visibility.max(*visibility);
-            }
-            Item::Kind(name, kind) => object.named(name).kind = Some(*kind),
-            Item::Common(name, size, align) => {
-                let symbol = object.named(name);
-                (symbol.home, symbol.value, symbol.size) = (Home::Common, *align, *size);
-            }
-            Item::Size(..) | Item::Assign(..) => deferred.push(item),
-            Item::Zeros(count) => object.fill(*count, &[0])?,
-            Item::Bytes(bytes) => object.push(bytes),
-            Item::Value(size, sum, kind) => {
-                values.push((section, here, *size, sum, *kind));
-                object.fill(*size, &[0])?;
-            }
-            Item::Relocation(ahead, kind, name, addend) => {
-                let to = object.reference(name);
-                object.sections[section].relocations.push(Relocation {
-                    offset: here + u64::from(*ahead),
-                    kind: *kind,
-                    to,
-                    addend: *addend,
-                });
-            }
-            Item::FrameStart(handler) => {
-                let handler = handler.as_ref().map(|(personality, table)| (&**personality, &**table));
-                frames.push(Frame {
-                    start: object.anonymous(b".Lframe"),
-                    handler,
-                    steps: Vec::new(),
-                    reached: here,
-                });
-            }
-            Item::Frame(step) => frames.last_mut().into_iter().for_each(|frame| {
-                advance(&mut frame.steps, here - std::mem::replace(&mut frame.reached, here));
-                step.encode(&target.frames, &mut frame.steps);
-            }),
-            Item::FrameEnd => frames.last_mut().into_iter().for_each(|frame| frame.reached = here),
-            Item::Location(location) => locations.push((section, here, *location)),
-            Item::Files(all) => paths = Some(all),
-        }
+    for recording in recordings {
+        object.replay(target, recording, &mut deferred)?;
     }
-    object.settle_symbols(&deferred)?;
-    if let Some(paths) = paths {
-        object.add_lines(target, paths, locations)?;
+    object.settle_symbols(deferred.equations)?;
+    if let Some(paths) = deferred.paths {
+        object.add_lines(target, paths, deferred.locations)?;
     }
-    let mut fixups = object.add_frames(target, &frames);
-    for (section, offset, size, sum, kind) in values {
-        let minus = sum.minus.as_deref().map(|name| object.place(name));
-        fixups.push(Fixup {
-            section,
-            offset,
-            size,
-            plus: sum.plus.as_deref().map(|name| object.symbol(name)),
-            minus,
-            addend: sum.offset,
-            kind,
-        });
+    let mut fixups = object.add_frames(target, &deferred.frames);
+    for (fixup, value) in deferred.fields {
+        let minus = value.minus.map(|name| object.place(name));
+        fixups.push(Fixup { plus: value.plus.map(|name| object.symbol(name)), minus, ..fixup });
     }
     fixups.into_iter().try_for_each(|fixup| object.apply(target, fixup))?;
-    let is_lost = |symbol: &&Symbol| {
-        symbol.is_referenced && symbol.home == Home::Undefined && symbol.name.starts_with(b".L")
-    };
+    let is_lost =
+        |symbol: &&Symbol| symbol.is_referenced && symbol.home == Home::Undefined && symbol.name.is_private();
     if let Some(symbol) = object.symbols.iter().find(is_lost) {
-        return Err(format!("the label `{}` is not defined", symbol.name.escape_ascii()));
+        return Err(format!("the label `{}` is not defined", symbol.name));
     }
     for contents in &mut object.sections {
         contents.relocations.sort_by_key(|relocation| relocation.offset);
@@ -200,6 +157,93 @@ pub fn lay_out<'a>(target: &ElfTarget, items: &'a [Item]) -> Result<Object<'a>, 
 }
 
 impl<'a> Object<'a> {
+    fn replay(
+        &mut self,
+        target: &ElfTarget,
+        recording: &'a Recording,
+        deferred: &mut Deferred<'a>,
+    ) -> Result<(), String> {
+        let mut data = &recording.data[..];
+        for item in &recording.items {
+            let (section, here) = (self.current, self.sections[self.current].size);
+            match *item {
+                Item::File(ref name) => self.file = Some(name),
+                Item::Section(ref section) => self.enter(section),
+                Item::Align(bytes) => self.align(target, bytes)?,
+                Item::Label(name) => {
+                    let symbol = self.named(recording.label(name));
+                    if symbol.home != Home::Undefined {
+                        return Err(format!("the symbol `{}` is defined twice", symbol.name));
+                    }
+                    (symbol.home, symbol.value) = (Home::Section(section), here);
+                }
+                Item::Marker(name) => _ = self.anonymous(name),
+                Item::Bind(name, binding, visibility) => {
+                    let symbol = self.named(recording.label(name));
+                    // Assembly text states the two apart.
+                    symbol.binding = symbol.binding.max(binding);
+                    symbol.visibility = symbol.visibility.max(visibility);
+                }
+                Item::Kind(name, kind) => self.named(recording.label(name)).kind = Some(kind),
+                Item::Common(name, size, align) => {
+                    let symbol = self.named(recording.label(name));
+                    (symbol.home, symbol.value, symbol.size) = (Home::Common, align, size);
+                }
+                Item::Size(name, sum) | Item::Assign(name, sum) => deferred.equations.push(Equation {
+                    name: recording.label(name),
+                    value: recording.expression(sum),
+                    is_size: matches!(item, Item::Size(..)),
+                }),
+                Item::Zeros(count) => self.fill(count, &[0])?,
+                Item::Bytes(count) => self.push(data.split_off(..count).expect("recorded bytes")),
+                Item::Value(size, sum, kind) => {
+                    let (size, value) = (size.into(), recording.expression(sum));
+                    let fixup = Fixup {
+                        kind,
+                        section,
+                        offset: here,
+                        size,
+                        plus: None,
+                        minus: None,
+                        addend: value.offset,
+                    };
+                    deferred.fields.push((fixup, value));
+                    self.fill(size, &[0])?;
+                }
+                Item::Relocation(ahead, kind, name, addend) => {
+                    let (offset, to) = (here + u64::from(ahead), self.reference(recording.label(name)));
+                    self.sections[section].relocations.push(Relocation { offset, kind, to, addend });
+                }
+                Item::FrameStart(handler) => deferred.frames.push(Frame {
+                    start: self.anonymous(".Lframe"),
+                    handler: handler
+                        .map(|(routine, table)| (recording.label(routine), recording.label(table))),
+                    steps: Vec::new(),
+                    reached: here,
+                }),
+                Item::Frame(step) => deferred.frames.last_mut().into_iter().for_each(|frame| {
+                    advance(&mut frame.steps, here - std::mem::replace(&mut frame.reached, here));
+                    step.encode(&target.frames, &mut frame.steps);
+                }),
+                Item::FrameEnd => {
+                    deferred.frames.last_mut().into_iter().for_each(|frame| frame.reached = here)
+                }
+                Item::Location(location) => deferred.locations.push((section, here, location)),
+                Item::Files(ref paths) => deferred.paths = Some(paths),
+            }
+        }
+        Ok(())
+    }
+
+    /// Switches to a section that may name symbols.
+    fn enter(&mut self, section: &'a Section) {
+        self.switch_to(section);
+        let signature = section.group.as_ref().map(|group| self.symbol(Label::Named(&group.signature)));
+        let linked_to = section.linked_to.as_deref().filter(|name| !name.is_empty());
+        self.sections[self.current].linked_to = linked_to.map(|name| self.symbol(Label::Named(name)));
+        self.sections[self.current].signature = signature;
+    }
+
     fn switch_to(&mut self, section: &Section) {
         self.current = *self
             .by_section
@@ -218,35 +262,35 @@ impl<'a> Object<'a> {
             });
     }
 
-    fn symbol(&mut self, name: &'a [u8]) -> usize {
+    fn symbol(&mut self, name: Label<'a>) -> usize {
         *self.by_name.entry(name).or_insert_with(|| {
-            self.symbols.push(Symbol { name, ..Symbol::default() });
+            self.symbols.push(Symbol::undefined(name));
             self.symbols.len() - 1
         })
     }
 
-    fn named(&mut self, name: &'a [u8]) -> &mut Symbol<'a> {
+    fn named(&mut self, name: Label<'a>) -> &mut Symbol<'a> {
         let index = self.symbol(name);
         &mut self.symbols[index]
     }
 
-    fn place(&mut self, name: &'a [u8]) -> (Home, u64) {
+    fn place(&mut self, name: Label<'a>) -> (Home, u64) {
         let symbol = self.named(name);
         (symbol.home, symbol.value)
     }
 
-    fn reference(&mut self, name: &'a [u8]) -> Referent {
-        self.named(name).is_referenced = true;
-        Referent::Symbol(self.symbol(name))
+    fn reference(&mut self, name: Label<'a>) -> Referent {
+        let index = self.symbol(name);
+        self.symbols[index].is_referenced = true;
+        Referent::Symbol(index)
     }
 
     /// A local symbol here, which no name finds.
-    fn anonymous(&mut self, name: &'a [u8]) -> usize {
+    fn anonymous(&mut self, name: &'a str) -> usize {
         self.symbols.push(Symbol {
-            name,
             home: Home::Section(self.current),
             value: self.sections[self.current].size,
-            ..Symbol::default()
+            ..Symbol::undefined(name.into())
         });
         self.symbols.len() - 1
     }
@@ -282,9 +326,9 @@ impl<'a> Object<'a> {
         self.fill(count, pattern)
     }
 
-    fn evaluate(&mut self, sum: &'a Sum) -> Option<(Home, u64)> {
-        let [plus, minus] = [&sum.plus, &sum.minus]
-            .map(|name| name.as_deref().map_or((Home::Absolute, 0), |name| self.place(name)));
+    fn evaluate(&mut self, sum: Expr<'a>) -> Option<(Home, u64)> {
+        let [plus, minus] =
+            [sum.plus, sum.minus].map(|name| name.map_or((Home::Absolute, 0), |name| self.place(name)));
         let home = if plus.0 == minus.0 {
             Some(Home::Absolute)
         } else {
@@ -295,22 +339,22 @@ impl<'a> Object<'a> {
     }
 
     /// An alias may name a later one, so those that cannot be settled yet get another turn.
-    fn settle_symbols(&mut self, items: &[&'a Item]) -> Result<(), String> {
-        let mut waiting = items.to_vec();
-        while let Some(&(Item::Size(first, _) | Item::Assign(first, _))) = waiting.first() {
+    fn settle_symbols(&mut self, mut waiting: Vec<Equation<'a>>) -> Result<(), String> {
+        while let Some(&Equation { name: first, .. }) = waiting.first() {
             let before = waiting.len();
-            waiting.retain(|item| {
-                let (Item::Size(name, sum) | Item::Assign(name, sum)) = item else { return false };
-                let Some((home, value)) = self.evaluate(sum) else { return true };
-                match (item, self.named(name)) {
-                    (Item::Size(..), symbol) => symbol.size = value,
-                    (_, symbol) => (symbol.home, symbol.value) = (home, value),
+            waiting.retain(|equation| {
+                let Some((home, value)) = self.evaluate(equation.value) else { return true };
+                let symbol = self.named(equation.name);
+                if equation.is_size {
+                    symbol.size = value;
+                } else {
+                    (symbol.home, symbol.value) = (home, value);
                 }
                 false
             });
             waiting.reverse();
             if waiting.len() == before {
-                return Err(format!("`{}` depends on a symbol that is not defined", first.escape_ascii()));
+                return Err(format!("`{first}` depends on a symbol that is not defined"));
             }
         }
         Ok(())
@@ -337,7 +381,7 @@ impl<'a> Object<'a> {
         };
         let to = match home {
             Home::Section(index)
-                if name.starts_with(b".L") && self.sections[index].section.kind.entry_size().is_none() =>
+                if name.is_private() && self.sections[index].section.kind.entry_size().is_none() =>
             {
                 addend = addend.wrapping_add(value as i64);
                 Referent::Section(index)
@@ -397,9 +441,11 @@ impl<'a> Object<'a> {
     fn add_frames(&mut self, target: &ElfTarget, frames: &[Frame<'a>]) -> Vec<Fixup> {
         let mut pointers = Vec::new();
         let mut common_entries = FxHashMap::default();
-        for frame in frames {
+        if !frames.is_empty() {
             self.switch_to(&Section::named(b".eh_frame", SectionKind::ReadOnly));
             self.sections[self.current].align = 4;
+        }
+        for frame in frames {
             let personality = frame.handler.map(|handler| handler.0);
             let common = *common_entries.entry(personality).or_insert_with(|| {
                 let (body, pointer) = common_entry(&target.frames, personality.is_some());

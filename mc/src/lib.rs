@@ -3,14 +3,17 @@
 pub mod assembler;
 mod elf;
 mod frames;
+mod label;
 mod layout;
 mod lines;
+mod recording;
 mod section;
 mod stream;
 mod text;
 
 pub use elf::ElfTarget;
 pub use frames::{Cfi, FrameRules, push_signed, push_unsigned};
+pub use label::{Label, LocalLabel, Stem};
 pub use lines::{DWARF_VERSION, FileGap, Files, Location};
 pub use section::{Group, Section, SectionKind};
 pub use stream::{Binding, Expr, Stream, SymbolKind, Visibility};

@@ -3,7 +3,8 @@
 //! A stream prints assembly as it goes, or records the same calls to be laid out as an object at the end.
 
 use crate::frames::INDIRECT_RELATIVE;
-use crate::{Cfi, ElfTarget, FileGap, Files, Location, Section, Text};
+use crate::recording::{Item, Recording};
+use crate::{Cfi, ElfTarget, FileGap, Files, Label, Location, Section, Text};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Binding {
@@ -35,72 +36,31 @@ pub enum SymbolKind {
 /// `plus - minus + offset`, where either symbol may be absent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Expr<'a> {
-    pub plus: Option<&'a [u8]>,
-    pub minus: Option<&'a [u8]>,
+    pub plus: Option<Label<'a>>,
+    pub minus: Option<Label<'a>>,
     pub offset: i64,
 }
 
 impl<'a> Expr<'a> {
-    pub fn symbol(name: &'a [u8]) -> Self {
-        Self { plus: Some(name), minus: None, offset: 0 }
+    pub fn symbol(name: impl Into<Label<'a>>) -> Self {
+        Self { plus: Some(name.into()), minus: None, offset: 0 }
     }
 
-    pub fn difference(plus: &'a [u8], minus: &'a [u8]) -> Self {
-        Self { plus: Some(plus), minus: Some(minus), offset: 0 }
+    pub fn difference(plus: impl Into<Label<'a>>, minus: impl Into<Label<'a>>) -> Self {
+        Self { plus: Some(plus.into()), minus: Some(minus.into()), offset: 0 }
     }
 }
 
 const TRAILER_BYTES: usize = 16 << 10;
-
-pub(crate) type Name = Box<[u8]>;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Sum {
-    pub plus: Option<Name>,
-    pub minus: Option<Name>,
-    pub offset: i64,
-}
-
-impl From<Expr<'_>> for Sum {
-    fn from(expr: Expr) -> Self {
-        Self { plus: expr.plus.map(Name::from), minus: expr.minus.map(Name::from), offset: expr.offset }
-    }
-}
-
-/// One recorded call.
-#[derive(Clone, Debug)]
-pub(crate) enum Item {
-    File(Name),
-    Section(Section),
-    Align(u64),
-    Label(Name),
-    Marker(&'static str),
-    Bind(Name, Binding, Visibility),
-    Kind(Name, SymbolKind),
-    Size(Name, Sum),
-    Assign(Name, Sum),
-    Common(Name, u64, u64),
-    Zeros(u64),
-    Bytes(Vec<u8>),
-    /// The size, the value, and the type of its relocation if not the usual one.
-    Value(u64, Sum, Option<u32>),
-    /// How far into the next bytes, the type, the symbol and the addend.
-    Relocation(u32, u32, Name, i64),
-    FrameStart(Option<(Name, Name)>),
-    Frame(Cfi),
-    FrameEnd,
-    Location(Location),
-    /// The paths of the files that locations name, from 1 on.
-    Files(Vec<Vec<u8>>),
-}
 
 /// Symbols go by name; one that starts with `.L` stays out of the symbol table unless a relocation needs it.
 #[derive(Clone, Debug, Default)]
 pub struct Stream {
     /// In assembly, targets print their instructions here.
     pub text: Text,
-    /// `Some` for an object.
-    items: Option<Vec<Item>>,
+    /// `Some` for an object. What came before, and the streams that were appended, are in `earlier`.
+    recording: Option<Recording>,
+    earlier: Vec<Recording>,
     section: Option<Section>,
     gaps: Vec<FileGap>,
     has_locations: bool,
@@ -108,20 +68,24 @@ pub struct Stream {
 
 /// Records an item and returns, if the stream is an object's.
 macro_rules! record {
-    ($stream:ident, $item:expr) => {
-        if let Some(items) = &mut $stream.items {
-            return items.push($item);
+    ($stream:ident, |$recording:ident| $item:expr) => {
+        if let Some($recording) = &mut $stream.recording {
+            let item = $item;
+            return $recording.items.push(item);
         }
+    };
+    ($stream:ident, $item:expr) => {
+        record!($stream, |recording| $item)
     };
 }
 
 impl Stream {
     pub fn new(is_object: bool) -> Self {
-        Self { items: is_object.then(Vec::new), ..Self::default() }
+        Self { recording: is_object.then(Recording::default), ..Self::default() }
     }
 
     pub fn is_object(&self) -> bool {
-        self.items.is_some()
+        self.recording.is_some()
     }
 
     /// Makes room for streams that are about to be appended, for a few lines around each, and for a short trailer.
@@ -138,7 +102,10 @@ impl Stream {
         self.gaps.extend(other.gaps.into_iter().map(|gap| FileGap { offset: start + gap.offset, ..gap }));
         self.has_locations |= other.has_locations;
         self.text.raw(&other.text.bytes);
-        self.items.iter_mut().zip(other.items).for_each(|(items, more)| items.extend(more));
+        if let Some(last) = other.recording {
+            let own = self.recording.replace(last);
+            self.earlier.extend(own.into_iter().chain(other.earlier));
+        }
         self.section = other.section;
     }
 
@@ -148,11 +115,10 @@ impl Stream {
     }
 
     /// The assembly text or the object, or why there can be none.
-    pub fn finish_for(self, target: &ElfTarget) -> Result<Vec<u8>, String> {
-        match self.items {
-            Some(items) => crate::elf::write(target, &crate::layout::lay_out(target, &items)?),
-            None => Ok(self.text.bytes),
-        }
+    pub fn finish_for(mut self, target: &ElfTarget) -> Result<Vec<u8>, String> {
+        let Some(last) = self.recording else { return Ok(self.text.bytes) };
+        self.earlier.push(last);
+        crate::elf::write(target, &crate::layout::lay_out(target, &self.earlier)?)
     }
 
     fn directive(&mut self, name: &str) -> &mut Text {
@@ -183,13 +149,13 @@ impl Stream {
         let mut files = Files::default();
         if !std::mem::take(&mut self.has_locations) {
             return false;
-        } else if let Some(items) = &mut self.items {
-            for item in items.iter_mut() {
+        } else if let Some(last) = &mut self.recording {
+            for item in self.earlier.iter_mut().chain([&mut *last]).flat_map(|each| &mut each.items) {
                 if let Item::Location(location) = item {
                     location.file = files.number(location.file);
                 }
             }
-            items.push(Item::Files(files.all().map(|(_, key)| path(key)).collect()));
+            last.items.push(Item::Files(files.all().map(|(_, key)| path(key)).collect()));
             return true;
         }
         let (code, gaps) = (std::mem::take(&mut self.text), std::mem::take(&mut self.gaps));
@@ -212,7 +178,7 @@ impl Stream {
             return;
         }
         self.section = Some(section.clone());
-        record!(self, Item::Section(section.clone()));
+        record!(self, Item::Section(section.clone().into()));
         if section.name == b".text" && section.group.is_none() && section.instance.is_none() {
             self.text.str("\t.text\n");
         } else {
@@ -227,18 +193,18 @@ impl Stream {
         }
     }
 
-    pub fn label(&mut self, name: &[u8]) {
-        record!(self, Item::Label(name.into()));
-        self.text.name(name).str(":\n");
+    pub fn label<'a>(&mut self, name: impl Into<Label<'a>>) {
+        record!(self, |recording| Item::Label(recording.name(name.into())));
+        self.text.label(name).str(":\n");
     }
 
     /// A local symbol that may repeat, such as ARM's `$a`. Assemblers make their own.
     pub fn marker(&mut self, name: &'static str) {
-        self.items.iter_mut().for_each(|items| items.push(Item::Marker(name)));
+        self.recording.iter_mut().for_each(|recording| recording.items.push(Item::Marker(name)));
     }
 
     pub fn bind(&mut self, name: &[u8], binding: Binding, visibility: Visibility) {
-        record!(self, Item::Bind(name.into(), binding, visibility));
+        record!(self, |recording| Item::Bind(recording.name(name.into()), binding, visibility));
         let binding = match binding {
             Binding::Local => None,
             Binding::Global => Some(".globl"),
@@ -255,7 +221,7 @@ impl Stream {
     }
 
     pub fn set_kind(&mut self, name: &[u8], kind: SymbolKind) {
-        record!(self, Item::Kind(name.into(), kind));
+        record!(self, |recording| Item::Kind(recording.name(name.into()), kind));
         let word = match kind {
             SymbolKind::Function => ",%function\n",
             SymbolKind::Object => ",%object\n",
@@ -266,20 +232,20 @@ impl Stream {
     }
 
     pub fn set_size(&mut self, name: &[u8], size: Expr) {
-        record!(self, Item::Size(name.into(), size.into()));
+        record!(self, |recording| Item::Size(recording.name(name.into()), recording.sum(size)));
         self.directive(".size").name(name).str(", ");
         self.expression(size);
     }
 
     /// Defines a symbol as another plus an offset, or as a number.
     pub fn assign(&mut self, name: &[u8], value: Expr) {
-        record!(self, Item::Assign(name.into(), value.into()));
+        record!(self, |recording| Item::Assign(recording.name(name.into()), recording.sum(value)));
         self.directive(".set").name(name).str(", ");
         self.expression(value);
     }
 
     pub fn common(&mut self, name: &[u8], size: u64, align: u64) {
-        record!(self, Item::Common(name.into(), size, align));
+        record!(self, |recording| Item::Common(recording.name(name.into()), size, align));
         self.directive(".comm").name(name).byte(b',').uint(size).byte(b',').uint(align).byte(b'\n');
     }
 
@@ -291,11 +257,15 @@ impl Stream {
     }
 
     /// Data, or encoded instructions.
+    #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) {
-        if let Some(Item::Bytes(last)) = self.items.as_mut().and_then(|items| items.last_mut()) {
-            return last.extend_from_slice(bytes);
+        match &mut self.recording {
+            Some(recording) => recording.push_bytes(bytes),
+            None => self.print_bytes(bytes),
         }
-        record!(self, Item::Bytes(bytes.to_vec()));
+    }
+
+    fn print_bytes(&mut self, bytes: &[u8]) {
         // An escape takes four bytes.
         self.text.bytes.reserve(4 * bytes.len());
         for line in bytes.chunks(4096) {
@@ -304,10 +274,11 @@ impl Stream {
     }
 
     /// In an object: a relocation of the target's type `kind`, for the place `ahead` bytes from here.
-    pub fn relocation(&mut self, ahead: u32, kind: u32, symbol: &[u8], addend: i64) {
-        self.items
-            .iter_mut()
-            .for_each(|items| items.push(Item::Relocation(ahead, kind, symbol.into(), addend)));
+    pub fn relocation<'a>(&mut self, ahead: u32, kind: u32, symbol: impl Into<Label<'a>>, addend: i64) {
+        if let Some(recording) = &mut self.recording {
+            let name = recording.name(symbol.into());
+            recording.items.push(Item::Relocation(ahead, kind, name, addend));
+        }
     }
 
     /// A little-endian field of 1, 2, 4 or 8 bytes.
@@ -315,16 +286,16 @@ impl Stream {
         if self.is_object() && value.plus.or(value.minus).is_none() {
             return self.bytes(&value.offset.to_le_bytes()[..size as usize]);
         }
-        record!(self, Item::Value(size, value.into(), None));
+        record!(self, |recording| Item::Value(size as u8, recording.sum(value), None));
         self.directive([".byte", ".short", ".long", ".quad"][size.ilog2() as usize]);
         self.expression(value);
     }
 
     /// Four bytes that hold a difference, in which `plus` stands for its entry in the PLT. `kind` is the relocation.
     pub fn distance_to_stub(&mut self, kind: u32, value: Expr) {
-        record!(self, Item::Value(4, value.into(), Some(kind)));
+        record!(self, |recording| Item::Value(4, recording.sum(value), Some(kind)));
         let [function, origin] = [value.plus, value.minus].map(|name| name.expect("a difference"));
-        self.directive(".long").name(function).str("@PLT-").name(origin).addend(value.offset).byte(b'\n');
+        self.directive(".long").label(function).str("@PLT-").label(origin).addend(value.offset).byte(b'\n');
     }
 
     pub fn int(&mut self, size: u64, value: u64) {
@@ -334,10 +305,10 @@ impl Stream {
     /// Starts a function's entry in `.eh_frame`. `handler` names the word that holds the address of its
     /// personality routine, and its exception table.
     pub fn start_frame(&mut self, handler: Option<(&[u8], &[u8])>) {
-        record!(
-            self,
-            Item::FrameStart(handler.map(|(personality, table)| (personality.into(), table.into())))
-        );
+        record!(self, |recording| {
+            let mut name = |text: &[u8]| recording.name(text.into());
+            Item::FrameStart(handler.map(|(personality, table)| (name(personality), name(table))))
+        });
         self.text.str("\t.cfi_startproc\n");
         if let Some((personality, table)) = handler {
             self.directive(".cfi_personality")
@@ -361,11 +332,11 @@ impl Stream {
 
     fn expression(&mut self, value: Expr) {
         match value.plus {
-            Some(name) => self.text.name(name).addend(value.offset),
+            Some(name) => self.text.label(name).addend(value.offset),
             None => self.text.int(value.offset),
         };
         if let Some(name) = value.minus {
-            self.text.byte(b'-').name(name);
+            self.text.byte(b'-').label(name);
         }
         self.text.byte(b'\n');
     }

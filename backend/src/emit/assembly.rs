@@ -39,7 +39,7 @@ impl FunctionEmitter<'_> {
         ordinal: usize,
         most_align_log2: u8,
     ) -> Result<Vec<Fragment>> {
-        let refuse = |message: String| body.error(inst.origin.expect("the call"), message);
+        let refuse = |message: String| body.error(inst.assembly_call(), message);
         let home = section_for(self.context, self.id, SectionKind::Code);
         let fragments =
             assemble(text, dialect, &home, &format!("{}_{ordinal}", self.id.as_u32())).map_err(refuse)?;
@@ -68,7 +68,7 @@ impl FunctionEmitter<'_> {
             size += padding + fragment.size;
         }
         if size % 4 != 0 {
-            return Err(body.error(inst.origin.expect("the call"), "inline assembly must fill whole words"));
+            return Err(body.error(inst.assembly_call(), "inline assembly must fill whole words"));
         }
         Ok((code, size))
     }

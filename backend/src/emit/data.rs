@@ -131,7 +131,8 @@ fn expression<'a>(context: &'a ModuleContext, address: Address) -> Expr<'a> {
         Symbol::BlockAddress(id) => context.names.block_address(id),
         _ => unreachable!("constants name only globals and blocks"),
     };
-    Expr { plus: address.plus.map(name), minus: address.minus.map(name), offset: address.offset }
+    let [plus, minus] = [address.plus, address.minus].map(|symbol| Some(name(symbol?).into()));
+    Expr { plus, minus, offset: address.offset }
 }
 
 pub(super) fn emit_image(context: &ModuleContext, out: &mut Stream, image: &Image) {

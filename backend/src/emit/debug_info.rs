@@ -55,7 +55,7 @@ pub(super) fn emit_debug_info(context: &ModuleContext, out: &mut Stream) {
     let lines = start_section(out, "debug_line");
     let ranges = start_section(out, "debug_ranges");
     for &(id, _) in &functions {
-        [begin_name(id), end_name(id)].iter().for_each(|label| out.value(address, Expr::symbol(label)));
+        [begin_name(id), end_name(id)].into_iter().for_each(|label| out.value(address, Expr::symbol(label)));
     }
     out.zeros(2 * address);
 
@@ -71,8 +71,8 @@ pub(super) fn emit_debug_info(context: &ModuleContext, out: &mut Stream) {
     for (id, node) in functions {
         out.bytes(&[FUNCTION]);
         strings(out, &[text(node, "name"), context.names.global(id)]);
-        out.value(address, Expr::symbol(&begin_name(id)));
-        out.value(4, Expr::difference(&end_name(id), &begin_name(id)));
+        out.value(address, Expr::symbol(begin_name(id)));
+        out.value(4, Expr::difference(end_name(id), begin_name(id)));
     }
     out.bytes(&[0]);
     out.label(end);

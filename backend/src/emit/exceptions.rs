@@ -2,7 +2,8 @@
 
 use xllc_ir::{Block, Body, Constant, ConstantKind, GlobalId, Module, Op, Value};
 use xllc_mc::{
-    Binding, Expr, Group, Section, SectionKind, Stream, SymbolKind, Visibility, push_signed, push_unsigned,
+    Binding, Expr, Group, LocalLabel, Section, SectionKind, Stem, Stream, SymbolKind, Visibility,
+    push_signed, push_unsigned,
 };
 
 use super::sections::section_for;
@@ -19,7 +20,7 @@ const INDIRECT_RELATIVE: u8 = 0x9b;
 pub type TypeInfo = Option<GlobalId>;
 
 /// A stretch of code: its first and last labels, its landing pad, and the number of its first action.
-type Row = (Vec<u8>, Vec<u8>, Option<Block>, Vec<u8>);
+type Row = (LocalLabel, LocalLabel, Option<Block>, Vec<u8>);
 
 fn global_of(module: &Module, constant: &Constant) -> TypeInfo {
     if let Some(Symbol::Global(id)) = evaluate(module, constant).ok()?.plus { Some(id) } else { None }
@@ -77,7 +78,7 @@ impl FunctionEmitter<'_> {
     /// Marks the place from which the exception table counts, right after the function's label.
     pub fn label_call_sites_start(&self, out: &mut Stream) {
         if self.catches() {
-            out.label(&self.table_name("_start"));
+            out.label(self.local(Stem::CallSites, 0));
         }
     }
 
@@ -91,14 +92,16 @@ impl FunctionEmitter<'_> {
     }
 
     /// For each `invoke`, in the order of the code: the labels around its call, and its landing pad.
-    fn call_sites(&self) -> Vec<(Vec<u8>, Vec<u8>, Block)> {
+    fn call_sites(&self) -> Vec<(LocalLabel, LocalLabel, Block)> {
         let site = |&block: &Block| {
             let data = &self.machine[block];
             let pad = data.successors().iter().find(|edge| self.machine[edge.block].is_landing_pad)?.block;
             let mut labels =
                 data.insts.iter().rev().filter(|inst| inst.is(Opcode::LABEL)).filter_map(|inst| {
                     match inst.operands[0] {
-                        Operand::Symbol { symbol, .. } => Some(self.symbol_name(symbol)),
+                        Operand::Symbol { symbol: Symbol::Label(number), .. } => {
+                            Some(self.local(Stem::Temporary, number))
+                        }
                         _ => None,
                     }
                 });
@@ -111,14 +114,14 @@ impl FunctionEmitter<'_> {
     /// `filter_step` gives the room that a member of a filter takes, in the units in which filters are numbered.
     fn exception_table(&self, body: &Body, types: Vec<TypeInfo>, filter_step: fn(u64) -> usize) -> Table {
         let mut table = Table { rows: Vec::new(), actions: Vec::new(), types, filters: Vec::new() };
-        let mut reached = self.table_name("_start");
+        let mut reached = self.local(Stem::CallSites, 0);
         for (first, last, pad) in self.call_sites() {
             let landing =
                 body.instructions(pad).find(|&each| body.op(each) == Op::LandingPad).expect("a landing pad");
             let mut action = Vec::new();
             push_unsigned(&mut action, table.add_actions(self.context.module, body, landing, filter_step));
             // A call in no row would end the program, so the gaps get rows that catch nothing.
-            table.rows.push((std::mem::replace(&mut reached, last.clone()), first.clone(), None, vec![0]));
+            table.rows.push((std::mem::replace(&mut reached, last), first, None, vec![0]));
             table.rows.push((first, last, Some(pad), action));
         }
         table.rows.push((reached, super::function::end_name(self.id), None, vec![0]));
@@ -127,7 +130,7 @@ impl FunctionEmitter<'_> {
 
     /// All up to the list of types, which it leaves aligned if the table starts so.
     fn emit_rows_and_actions(&self, out: &mut Stream, table: &Table, type_encoding: u8) {
-        let (mut rest, start) = (vec![FOUR_BYTES], self.table_name("_start"));
+        let (mut rest, start) = (vec![FOUR_BYTES], self.local(Stem::CallSites, 0));
         let row_bytes: usize = table.rows.iter().map(|row| 12 + row.3.len()).sum();
         push_unsigned(&mut rest, row_bytes as u64);
         // The distance to the end of the types takes four bytes whatever it is, so that the padding is known.
@@ -136,11 +139,11 @@ impl FunctionEmitter<'_> {
         let distance = filled + padding + 4 * table.types.len();
         let digits = [0, 7, 14, 21].map(|shift| (distance >> shift) as u8 & 0x7f | u8::from(shift < 21) << 7);
         out.bytes(&[&[OMITTED, type_encoding][..], &digits, &rest].concat());
-        for (first, last, pad, action) in &table.rows {
-            out.value(4, Expr::difference(first, &start));
+        for &(first, last, pad, ref action) in &table.rows {
+            out.value(4, Expr::difference(first, start));
             out.value(4, Expr::difference(last, first));
             let pad = pad.map(|pad| self.block_name(pad));
-            out.value(4, pad.as_deref().map_or(Expr::default(), |pad| Expr::difference(pad, &start)));
+            out.value(4, pad.map_or(Expr::default(), |pad| Expr::difference(pad, start)));
             out.bytes(action);
         }
         out.bytes(&table.actions);

@@ -1,7 +1,7 @@
 //! The symbols, labels and tables around a function's instructions.
 
 use xllc_ir::{Block, GlobalId, Result};
-use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind, Text};
+use xllc_mc::{Expr, Label, LocalLabel, Section, SectionKind, Stem, Stream, SymbolKind, Text};
 
 use super::data::emit_image;
 use super::lines::{DebugLevel, opening, subprogram};
@@ -12,16 +12,15 @@ use crate::machine::{MachineFunction, Symbol};
 use crate::pipeline::ModuleContext;
 
 /// The label of the first instruction, in a function that has debug information.
-pub(super) fn begin_name(function: GlobalId) -> Vec<u8> {
-    format!(".Lfunc_begin{}", function.as_u32()).into_bytes()
+pub(super) fn begin_name(function: GlobalId) -> LocalLabel {
+    LocalLabel { stem: Stem::Begin, function: function.as_u32(), number: 0 }
 }
 
 /// The label after the last instruction.
-pub(super) fn end_name(function: GlobalId) -> Vec<u8> {
-    format!(".Lfunc_end{}", function.as_u32()).into_bytes()
+pub(super) fn end_name(function: GlobalId) -> LocalLabel {
+    LocalLabel { stem: Stem::End, ..begin_name(function) }
 }
 
-/// Local labels hold the function's number, so they are the same whichever thread makes them.
 #[derive(Clone, Copy)]
 pub struct FunctionEmitter<'a> {
     pub context: &'a ModuleContext<'a>,
@@ -29,38 +28,34 @@ pub struct FunctionEmitter<'a> {
     pub machine: &'a MachineFunction,
 }
 
-impl FunctionEmitter<'_> {
-    fn local<'t>(&self, text: &'t mut Text, prefix: &str, number: u32) -> &'t mut Text {
-        text.str(prefix).uint(self.id.as_u32()).byte(b'_').uint(number)
+impl<'a> FunctionEmitter<'a> {
+    pub(super) fn local(&self, stem: Stem, number: u32) -> LocalLabel {
+        LocalLabel { stem, function: self.id.as_u32(), number }
+    }
+
+    pub fn block_name(&self, block: Block) -> LocalLabel {
+        self.local(Stem::Block, block.as_u32())
+    }
+
+    pub fn symbol_name(&self, symbol: Symbol) -> Label<'a> {
+        let names = &self.context.names;
+        match symbol {
+            Symbol::Global(id) => names.global(id).into(),
+            Symbol::LocalAlias(id) => names.local_alias(id).into(),
+            Symbol::External(index) => self.machine.externals[index as usize].as_bytes().into(),
+            Symbol::BlockAddress(id) => names.block_address(id).into(),
+            Symbol::JumpTable(index) => self.local(Stem::JumpTable, index).into(),
+            Symbol::Pool(index) => self.local(Stem::Pool, index).into(),
+            Symbol::Label(index) => self.local(Stem::Temporary, index).into(),
+        }
     }
 
     pub fn print_block<'t>(&self, text: &'t mut Text, block: Block) -> &'t mut Text {
-        self.local(text, ".LBB", block.as_u32())
+        text.label(self.block_name(block))
     }
 
     pub fn print_symbol<'t>(&self, text: &'t mut Text, symbol: Symbol) -> &'t mut Text {
-        match symbol {
-            Symbol::Global(id) => text.name(self.context.names.global(id)),
-            Symbol::LocalAlias(id) => text.name(&self.context.names.local_alias(id)),
-            Symbol::External(index) => text.name(self.machine.externals[index as usize].as_bytes()),
-            Symbol::BlockAddress(id) => text.raw(self.context.names.block_address(id)),
-            Symbol::JumpTable(index) => self.local(text, ".LJTI", index),
-            Symbol::Pool(index) => self.local(text, ".LCPI", index),
-            Symbol::Label(index) => self.local(text, ".Ltmp", index),
-        }
-    }
-
-    pub fn block_name(&self, block: Block) -> Vec<u8> {
-        std::mem::take(&mut self.print_block(&mut Text::default(), block).bytes)
-    }
-
-    pub fn symbol_name(&self, symbol: Symbol) -> Vec<u8> {
-        match symbol {
-            Symbol::Global(id) => self.context.names.global(id).to_vec(),
-            Symbol::LocalAlias(id) => self.context.names.local_alias(id),
-            Symbol::External(index) => self.machine.externals[index as usize].as_bytes().to_vec(),
-            _ => std::mem::take(&mut self.print_symbol(&mut Text::default(), symbol).bytes),
-        }
+        text.label(self.symbol_name(symbol))
     }
 
     pub fn code_section(&self) -> Section {
@@ -87,7 +82,7 @@ impl FunctionEmitter<'_> {
         if let Some(subprogram) =
             subprogram(module, self.id).filter(|_| DebugLevel::of(module) > DebugLevel::None)
         {
-            out.label(&begin_name(self.id));
+            out.label(begin_name(self.id));
             opening(subprogram).inspect(|&location| out.location(location));
         }
         if let Some(prologue) = &function.prologue {
@@ -105,10 +100,11 @@ impl FunctionEmitter<'_> {
         if let Some(address) = data.address {
             out.label(self.context.names.block_address(address));
         }
-        match data.predecessors() {
-            [] => {}
-            _ if out.is_object() => out.label(&self.block_name(block)),
-            _ => _ = self.print_block(&mut out.text, block).str(":\n"),
+        // In an object, a target resolves its own branches.
+        let is_named =
+            !out.is_object() || data.is_named || data.is_landing_pad || !self.machine.jump_tables.is_empty();
+        if is_named && !data.predecessors().is_empty() {
+            out.label(self.block_name(block));
         }
     }
 
@@ -116,30 +112,24 @@ impl FunctionEmitter<'_> {
     /// and are addresses or, if `relative`, distances from the table.
     pub fn end(&self, out: &mut Stream, entry_bytes: u64, relative: bool) {
         let (name, end) = (self.context.names.global(self.id), end_name(self.id));
-        out.label(&end);
-        out.set_size(name, Expr { plus: Some(&end), minus: Some(name), offset: 0 });
+        out.label(end);
+        out.set_size(name, Expr::difference(end, name));
         if self.machine.pool.is_empty() && self.machine.jump_tables.is_empty() {
             return;
         }
         out.switch_to(&section_for(self.context, self.id, SectionKind::ReadOnly));
         for (index, entry) in (0..).zip(&self.machine.pool) {
             out.align(entry.align.into());
-            out.label(&self.symbol_name(Symbol::Pool(index)));
+            out.label(self.symbol_name(Symbol::Pool(index)));
             out.bytes(&entry.bytes);
         }
         for (index, table) in (0..).zip(&self.machine.jump_tables) {
             let start = self.symbol_name(Symbol::JumpTable(index));
             out.align(entry_bytes);
-            out.label(&start);
+            out.label(start);
             for &block in table {
-                out.value(
-                    entry_bytes,
-                    Expr {
-                        plus: Some(&self.block_name(block)),
-                        minus: relative.then_some(&start),
-                        offset: 0,
-                    },
-                );
+                let entry = Expr { minus: relative.then_some(start), ..Expr::symbol(self.block_name(block)) };
+                out.value(entry_bytes, entry);
             }
         }
     }

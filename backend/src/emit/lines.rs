@@ -1,7 +1,7 @@
 //! Source locations: what the metadata says of them, and where they change along a function's instructions.
 
 use xllc_ir::metadata::{Metadata, MetadataId, MetadataKind, Node, Operand};
-use xllc_ir::{Body, GlobalId, Module};
+use xllc_ir::{GlobalId, Module};
 use xllc_mc::Location;
 
 use crate::machine::{Inst, Marks};
@@ -92,16 +92,15 @@ pub(super) fn opening(subprogram: &Node) -> Option<Location> {
 /// Follows the instructions of one function in their final order.
 pub struct Lines<'a> {
     /// `None` for a function without source locations.
-    source: Option<(&'a Metadata, &'a Body)>,
+    source: Option<&'a Metadata>,
     last_node: Option<MetadataId>,
     last: Option<Location>,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(module: &'a Module, body: &'a Body) -> Self {
-        let has_lines =
-            subprogram(module, body.function).is_some() && DebugLevel::of(module) > DebugLevel::None;
-        Self { source: has_lines.then_some((&module.metadata, body)), last_node: None, last: None }
+    pub fn new(module: &'a Module, function: GlobalId) -> Self {
+        let has_lines = subprogram(module, function).is_some() && DebugLevel::of(module) > DebugLevel::None;
+        Self { source: has_lines.then_some(&module.metadata), last_node: None, last: None }
     }
 
     pub fn is_active(&self) -> bool {
@@ -111,9 +110,8 @@ impl<'a> Lines<'a> {
     /// The location that starts at this instruction, if another does. One that has none continues the last.
     #[inline]
     pub fn step(&mut self, inst: &Inst) -> Option<Location> {
-        let (metadata, body) = self.source?;
-        let origin = inst.origin.expand().filter(|_| !inst.marks.contains(Marks::FRAME))?;
-        let node = body.attachment(origin, MetadataKind::DBG)?;
+        let metadata = self.source?;
+        let node = inst.location.expand().filter(|_| !inst.marks.contains(Marks::FRAME))?;
         if self.last_node.replace(node) == Some(node) {
             return None;
         }

@@ -1,5 +1,7 @@
 //! The one place that spells symbols and decides their binding.
 
+use std::sync::OnceLock;
+
 use cranelift_entity::PrimaryMap;
 use xllc_ir::{BlockAddressId, GlobalId, GlobalKind, Linkage, Module, ThreadLocalModel, Visibility};
 use xllc_mc::{Binding, Stream, SymbolKind};
@@ -10,12 +12,25 @@ use crate::pipeline::ModuleContext;
 pub struct SymbolNames {
     globals: PrimaryMap<GlobalId, Box<[u8]>>,
     blocks: PrimaryMap<BlockAddressId, Box<[u8]>>,
+    /// Few globals have one, so each is spelt when it is first needed.
+    local_aliases: PrimaryMap<GlobalId, OnceLock<Box<[u8]>>>,
 }
 
 /// Whether the compiler might give this name to a label of its own, or the assembler reads it as something else.
 pub(super) fn is_taken(name: &[u8]) -> bool {
-    const STEMS: &[&str] =
-        &["BB", "CPI", "JTI", "address", "asm", "exception", "func_begin", "func_end", "tmp", "unwind"];
+    const STEMS: &[&str] = &[
+        "BB",
+        "CPI",
+        "JTI",
+        "address",
+        "asm",
+        "call_sites",
+        "exception",
+        "func_begin",
+        "func_end",
+        "tmp",
+        "unwind",
+    ];
     let Some(label) = name.strip_prefix(b".L") else { return matches!(name, b"" | b".") };
     let is_numbered = |stem: &&str| matches!(label.strip_prefix(stem.as_bytes()), Some([b'0'..=b'9', ..]));
     STEMS.iter().any(is_numbered) || label.starts_with(b"debug_") || label.ends_with(b"$local")
@@ -38,7 +53,11 @@ impl SymbolNames {
         });
         let blocks =
             module.block_addresses.keys().map(|id| format!(".Laddress{}", id.as_u32()).into_bytes().into());
-        Self { globals: globals.collect(), blocks: blocks.collect() }
+        Self {
+            globals: globals.collect(),
+            blocks: blocks.collect(),
+            local_aliases: module.globals.keys().map(|_| OnceLock::new()).collect(),
+        }
     }
 
     #[inline]
@@ -46,8 +65,8 @@ impl SymbolNames {
         &self.globals[id]
     }
 
-    pub fn local_alias(&self, id: GlobalId) -> Vec<u8> {
-        [b".L", self.global(id), b"$local"].concat()
+    pub fn local_alias(&self, id: GlobalId) -> &[u8] {
+        self.local_aliases[id].get_or_init(|| [b".L", self.global(id), b"$local"].concat().into())
     }
 
     pub fn block_address(&self, id: BlockAddressId) -> &[u8] {
@@ -93,9 +112,9 @@ pub(super) fn define(context: &ModuleContext, out: &mut Stream, id: GlobalId) {
     out.label(context.names.global(id));
     if has_local_alias(context, id) {
         let alias = context.names.local_alias(id);
-        out.label(&alias);
+        out.label(alias);
         if context.module.globals[id].as_function().is_some() {
-            out.set_kind(&alias, SymbolKind::Function);
+            out.set_kind(alias, SymbolKind::Function);
         }
     }
 }

@@ -145,5 +145,5 @@ fn expand(function: &mut MachineFunction, code: &impl FrameCode, inst: Inst, out
         }
         _ => return code.expand(function, inst, out),
     }
-    out[start..].iter_mut().for_each(|each| each.origin = inst.origin);
+    out[start..].iter_mut().for_each(|each| each.location = inst.location);
 }

@@ -24,7 +24,7 @@ pub fn run(context: &mut FunctionContext, target: &impl Scavenger) {
             continue;
         }
         let usable = target.usable(block) & function.allocatable;
-        let mut live = liveness.live_out(function, block);
+        let mut live: RegSet = liveness.live_out(function, block);
         let mut reversed = Vec::new();
         for inst in std::mem::take(&mut function[block].insts).into_iter().rev() {
             // What a load overwrites is dead before it, and so serves as its own scratch.

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Module;
 
-use super::{Inst, MachineFunction, Object, Operand, Reg, RegSet, Traits, Virtual};
+use super::{Inst, MachineFunction, Object, Operand, Reg, Traits, Virtual};
 
 /// An access is compared with this many earlier ones; beyond that, one of them is made to order the rest.
 const MEMORY_WINDOW: usize = 32;
@@ -59,8 +59,8 @@ impl DependenceGraph {
         self.starts.clear();
         self.accesses.clear();
         self.virtual_writers.resize(function.registers.len(), 0);
-        self.unit_writers.resize(RegSet::CAPACITY, 0);
-        self.unit_readers.resize(RegSet::CAPACITY, SmallVec::new());
+        self.unit_writers.resize(function.isa.unit_count(), 0);
+        self.unit_readers.resize(self.unit_writers.len(), SmallVec::new());
         let mut fence = NONE;
         for (index, inst) in (0..).zip(insts) {
             self.starts.push(self.dependences.len() as u32);
@@ -74,7 +74,7 @@ impl DependenceGraph {
                         self.follow_readers(*reg, &insts[..index as usize]);
                     }
                     Operand::Clobbers(units) => {
-                        units.iter().for_each(|unit| self.write(Reg::physical(unit, 1), index))
+                        units.for_each(|unit| self.write(Reg::physical(unit, 1), index))
                     }
                     _ => {}
                 }

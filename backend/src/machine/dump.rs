@@ -44,6 +44,7 @@ impl MachineFunction {
             Operand::Block(block) => block.to_string(),
             Operand::Slot(slot, offset) => format!("{slot}{}", plus(offset)),
             Operand::Clobbers(_) => "clobbers".to_owned(),
+            Operand::Assembly(_) => "text".to_owned(),
             Operand::Undef => "undef".to_owned(),
             Operand::Symbol { symbol, offset, .. } => match symbol {
                 Symbol::Global(id) => format!("@{}{}", module.globals[id].display_name(), plus(offset)),

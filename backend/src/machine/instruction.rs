@@ -2,10 +2,10 @@
 
 use bitflags::bitflags;
 use cranelift_entity::packed_option::PackedOption;
-use smallvec::SmallVec;
+use xllc_ir::metadata::MetadataId;
 use xllc_ir::{Block, BlockAddressId, GlobalId, Value};
 
-use super::{MemoryId, Reg, RegSet, Slot, Unit, Virtual};
+use super::{MemoryId, Operands, Reg, RegSet, Slot, Unit, Virtual};
 
 /// A row of the instruction table. Those below [`Opcode::FIRST_TARGET`] belong to all targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,7 +34,7 @@ impl Opcode {
     pub const SPILL: Opcode = Opcode(9);
     /// def, slot
     pub const RELOAD: Opcode = Opcode(10);
-    /// The operands that the text names; the instruction's `origin` is the call.
+    /// The operands that the text names, its clobbers, and an [`Operand::Assembly`].
     pub const INLINE_ASM: Opcode = Opcode(11);
     /// symbol: defines it here.
     pub const LABEL: Opcode = Opcode(12);
@@ -90,6 +90,8 @@ pub enum Operand {
     Slot(Slot, i32),
     /// Units that the instruction destroys.
     Clobbers(&'static RegSet),
+    /// The call of inline assembly, which has its text.
+    Assembly(Value),
     Undef,
 }
 
@@ -167,7 +169,7 @@ bitflags! {
     }
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Inst {
     pub opcode: Opcode,
     pub marks: Marks,
@@ -175,47 +177,27 @@ pub struct Inst {
     pub modifiers: u32,
     /// Without one, an instruction that loads or stores may touch anything, in order.
     pub memory: PackedOption<MemoryId>,
-    /// The IR instruction that it comes from, for its source location.
-    pub origin: PackedOption<Value>,
+    /// Its `DILocation`, in a function that has line tables.
+    pub location: PackedOption<MetadataId>,
     /// Those of the table's row, then any that the syntax does not show, such as a call's arguments.
-    pub operands: SmallVec<[Operand; 4]>,
-}
-
-const _: () = assert!(size_of::<Inst>() == 88);
-
-impl Clone for Inst {
-    fn clone(&self) -> Self {
-        Self { operands: SmallVec::from_slice(&self.operands), ..*self }
-    }
+    pub operands: Operands,
 }
 
 impl Inst {
     #[inline]
     pub fn new(opcode: impl Into<Opcode>, operands: &[Operand]) -> Self {
-        let mut inst = Self {
-            opcode: opcode.into(),
-            marks: Marks::empty(),
-            modifiers: 0,
-            memory: None.into(),
-            origin: None.into(),
-            operands: SmallVec::new(),
-        };
-        inst.push_operands(operands);
-        inst
+        Self::with_operands(opcode, operands.into())
     }
 
-    /// Quicker than `extend_from_slice` for so few, since it calls nothing.
     #[inline]
-    pub fn push_operands(&mut self, operands: &[Operand]) {
-        if self.operands.len() + operands.len() > self.operands.capacity() && !self.operands.spilled() {
-            self.operands.reserve_exact(operands.len());
-        }
-        operands.iter().for_each(|&operand| self.operands.push(operand));
+    pub fn with_operands(opcode: impl Into<Opcode>, operands: Operands) -> Self {
+        let (memory, location) = (None.into(), None.into());
+        Self { opcode: opcode.into(), marks: Marks::empty(), modifiers: 0, memory, location, operands }
     }
 
     /// Another instruction from the same source, on the same memory.
     pub fn derive(&self, opcode: impl Into<Opcode>, operands: &[Operand]) -> Self {
-        Self { memory: self.memory, origin: self.origin, ..Self::new(opcode, operands) }
+        Self { memory: self.memory, location: self.location, ..Self::new(opcode, operands) }
     }
 
     pub fn copy(to: Reg, from: Reg) -> Self {
@@ -263,6 +245,12 @@ impl Inst {
             .find_map(|operand| if let Operand::Clobbers(set) = operand { Some(*set) } else { None })
     }
 
+    /// The call that an [`Opcode::INLINE_ASM`] stands for.
+    pub fn assembly_call(&self) -> Value {
+        let call = |operand: &Operand| if let Operand::Assembly(call) = *operand { Some(call) } else { None };
+        self.operands.iter().find_map(call).expect("inline assembly")
+    }
+
     /// The first block that it names.
     pub fn target(&self) -> Option<Block> {
         self.operands
@@ -282,5 +270,13 @@ impl Inst {
         self.operands
             .iter()
             .any(|each| matches!(each, Operand::Def(_, Constraint::Tied(to)) if *to as usize == index))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_instruction_is_half_a_cache_line() {
+        assert!(size_of::<super::Inst>() <= 32);
     }
 }

@@ -2,7 +2,9 @@
 
 use bitflags::bitflags;
 
-use super::{Bank, Class, ClassInfo, Constraint, Inst, Opcode, Operand, Reg, RegSet, ShortList, Unit};
+use super::{
+    Bank, Class, ClassInfo, Constraint, Inst, Opcode, Operand, Reg, RegSet, ShortList, Unit, UnitSet,
+};
 use crate::subtarget::Features;
 
 bitflags! {
@@ -218,11 +220,11 @@ impl Isa {
 
     /// Adds the physical units that the instruction writes or destroys.
     #[inline]
-    pub fn add_physical_defs(&self, inst: &Inst, set: &mut RegSet) {
+    pub fn add_physical_defs<const WORDS: usize>(&self, inst: &Inst, set: &mut UnitSet<WORDS>) {
         for operand in &inst.operands {
             match operand {
                 Operand::Def(reg, _) if reg.is_physical() => set.insert(reg.units()),
-                Operand::Clobbers(clobbers) => *set |= **clobbers,
+                Operand::Clobbers(clobbers) => *set |= clobbers.resized(),
                 _ => {}
             }
         }

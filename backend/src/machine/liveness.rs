@@ -3,18 +3,18 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
-use super::{Inst, Isa, MachineFunction, Operand, RegSet, Tour};
+use super::{Inst, Isa, MachineFunction, Operand, Tour, UnitSet};
 use crate::analysis::Order;
 
 /// Units that are not allocatable count as live only where an instruction reads them, so passes must not
 /// delete writes to those. Returns use the callee-saved registers only once the frame is built.
-pub struct PhysicalLiveness {
-    live_in: Vec<RegSet>,
+pub struct PhysicalLiveness<const WORDS: usize> {
+    live_in: Vec<UnitSet<WORDS>>,
 }
 
-impl PhysicalLiveness {
+impl<const WORDS: usize> PhysicalLiveness<WORDS> {
     pub fn new(function: &MachineFunction, order: &Order) -> Self {
-        let mut this = Self { live_in: vec![RegSet::EMPTY; function.blocks.len()] };
+        let mut this = Self { live_in: vec![UnitSet::EMPTY; function.blocks.len()] };
         let mut written = this.live_in.clone();
         let mut tour = Tour::new(order.blocks());
         while let Some(block) = tour.next(function) {
@@ -36,11 +36,11 @@ impl PhysicalLiveness {
 
     /// Turns what is live after `inst` into what is live before it.
     #[inline]
-    pub fn step_back(isa: &Isa, inst: &Inst, live: &mut RegSet) {
+    pub fn step_back(isa: &Isa, inst: &Inst, live: &mut UnitSet<WORDS>) {
         for operand in &inst.operands {
             match operand {
                 Operand::Def(reg, _) if reg.is_physical() => live.remove(reg.units()),
-                Operand::Clobbers(clobbers) => *live -= **clobbers,
+                Operand::Clobbers(clobbers) => *live -= clobbers.resized(),
                 _ => {}
             }
         }
@@ -48,11 +48,11 @@ impl PhysicalLiveness {
         isa.for_each_physical_use(inst, |reg| live.insert(reg.units()));
     }
 
-    pub fn live_in(&self, block: Block) -> RegSet {
+    pub fn live_in(&self, block: Block) -> UnitSet<WORDS> {
         self.live_in[block.index()]
     }
 
-    pub fn live_out(&self, function: &MachineFunction, block: Block) -> RegSet {
-        function[block].successors().iter().fold(RegSet::EMPTY, |all, edge| all | self.live_in(edge.block))
+    pub fn live_out(&self, function: &MachineFunction, block: Block) -> UnitSet<WORDS> {
+        function[block].successors().iter().fold(UnitSet::EMPTY, |all, edge| all | self.live_in(edge.block))
     }
 }

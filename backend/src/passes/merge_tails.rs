@@ -102,7 +102,7 @@ fn merge_among(
             for (kept, dropped) in function[shared].insts.iter_mut().zip(&dropped) {
                 // It now stands for both, and so for neither's memory or source line.
                 kept.memory = kept.memory.expand().filter(|_| kept.memory == dropped.memory).into();
-                kept.origin = kept.origin.expand().filter(|_| kept.origin == dropped.origin).into();
+                kept.location = kept.location.expand().filter(|_| kept.location == dropped.location).into();
             }
             if function[shared].insts.is_empty() {
                 function[shared].insts = dropped;

@@ -4,22 +4,28 @@ use smallvec::SmallVec;
 use xllc_ir::Result;
 
 use crate::machine::{
-    Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, Tour, Traits,
+    Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, Tour, Traits, UnitSet,
 };
 use crate::pipeline::FunctionContext;
+use crate::with_unit_words;
 
 const MOST_COPIES: usize = 16;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    with_unit_words!(context.machine.isa, run_with(context));
+    Ok(())
+}
+
+fn run_with<const WORDS: usize>(context: &mut FunctionContext) {
     let function = &mut context.machine;
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {
         let mut insts = std::mem::take(&mut function[block].insts);
-        propagate(function, &mut insts);
+        propagate::<WORDS>(function, &mut insts);
         function[block].insts = insts;
     }
     let order = context.analyses.order(function);
-    let liveness = PhysicalLiveness::new(function, &order);
+    let liveness = PhysicalLiveness::<WORDS>::new(function, &order);
     let mut tour = Tour::new(order.blocks());
     while let Some(block) = tour.next(function) {
         let mut live = liveness.live_out(function, block);
@@ -33,13 +39,15 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 PhysicalLiveness::step_back(function.isa, inst, &mut live);
             }
         }
+        if dead.is_empty() {
+            continue;
+        }
         let mut index = 0;
         function[block].insts.retain(|_| {
             index += 1;
             dead.last() != Some(&(index - 1)) || dead.pop().is_none()
         });
     }
-    Ok(())
 }
 
 fn is_removable(function: &MachineFunction, inst: &Inst) -> bool {
@@ -49,7 +57,7 @@ fn is_removable(function: &MachineFunction, inst: &Inst) -> bool {
         && (inst.is(Opcode::RELOAD) || !function.is_ordered(inst))
 }
 
-fn propagate(function: &MachineFunction, insts: &mut Vec<Inst>) {
+fn propagate<const WORDS: usize>(function: &MachineFunction, insts: &mut Vec<Inst>) {
     let isa = function.isa;
     // Pairs (to, from) that hold the same value.
     let mut copies = SmallVec::<[(Reg, Reg); MOST_COPIES]>::new();
@@ -74,7 +82,8 @@ fn propagate(function: &MachineFunction, insts: &mut Vec<Inst>) {
             {
                 return false;
             }
-            let written = isa.physical_defs(inst);
+            let mut written = UnitSet::<WORDS>::EMPTY;
+            isa.add_physical_defs(inst, &mut written);
             // A change of the active lanes ends what a per-lane copy has established.
             let is_barrier = isa.has(inst, Traits::OPENS_BLOCK | Traits::SCHEDULING_BARRIER);
             copies.retain(|(to, from)| {

@@ -2,15 +2,12 @@
 
 use xllc_ir::{Body, Result};
 
-use crate::emit::Lines;
 use crate::pipeline::FunctionContext;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, body) = (context.module, &context.body);
     // Emission reads these from the IR.
-    let is_needed = body.has_inline_asm()
-        || module.function(body.function).personality.is_some()
-        || Lines::new(module, body).is_active();
+    let is_needed = body.has_inline_asm() || module.function(body.function).personality.is_some();
     if !is_needed {
         context.body = Body::new(body.function, &[]);
     }

@@ -28,6 +28,9 @@ struct Scheduler<'a> {
     shapes: Vec<(u8, u8)>,
     live: Vec<bool>,
     pressure: PerBank,
+    /// The most that has been live since it was last reset.
+    peak: PerBank,
+    bank_count: usize,
     /// The values whose liveness has flipped since the stretch began.
     flipped: Vec<Virtual>,
 }
@@ -48,6 +51,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         shapes: function.registers.values().map(shape).collect(),
         live: vec![false; function.registers.len()],
         pressure: PerBank::default(),
+        peak: PerBank::default(),
+        bank_count: isa.banks.len(),
         flipped: Vec::new(),
     };
     scheduler.graph.overwrites = overwrites(function);
@@ -108,7 +113,9 @@ impl Scheduler<'_> {
     fn set_live(&mut self, value: Virtual, live: bool) {
         if std::mem::replace(&mut self.live[value.index()], live) != live {
             let (bank, width) = self.shapes[value.index()];
-            self.pressure[bank as usize] += if live { i32::from(width) } else { -i32::from(width) };
+            let bank = usize::from(bank);
+            self.pressure[bank] += if live { i32::from(width) } else { -i32::from(width) };
+            self.peak[bank] = self.peak[bank].max(self.pressure[bank]);
             self.flipped.push(value);
         }
     }
@@ -123,14 +130,9 @@ impl Scheduler<'_> {
 
     /// Steps back over the instructions, and returns the most that was live.
     fn peak(&mut self, insts: &[Inst]) -> PerBank {
-        insts.iter().rfold(self.pressure, |peak, inst| {
-            self.step_back(inst);
-            self.raised(peak)
-        })
-    }
-
-    fn raised(&self, peak: PerBank) -> PerBank {
-        std::array::from_fn(|bank| peak[bank].max(self.pressure[bank]))
+        self.peak = self.pressure;
+        insts.iter().rev().for_each(|inst| self.step_back(inst));
+        self.peak
     }
 
     /// Goes back to the end of the stretch, where the pressure was as given.
@@ -153,7 +155,7 @@ impl Scheduler<'_> {
                 _ => {}
             }
         }
-        (0..MOST_BANKS).map(|bank| (self.pressure[bank] + change[bank] - self.limits[bank]).max(0)).sum()
+        (0..self.bank_count).map(|bank| (self.pressure[bank] + change[bank] - self.limits[bank]).max(0)).sum()
     }
 
     fn schedule(&mut self, function: &MachineFunction, insts: &mut [Inst]) {
@@ -200,7 +202,8 @@ impl Scheduler<'_> {
         let mut ready: Vec<u32> =
             (0..insts.len() as u32).filter(|&index| nodes[index as usize].waiting == 0).collect();
         let mut order = Vec::with_capacity(insts.len());
-        let (mut issued, mut peak) = (0, self.pressure);
+        let mut issued = 0;
+        self.peak = self.pressure;
         while !ready.is_empty() {
             let cycle = issued / u32::from(isa.issue_width);
             let is_tight = (0..isa.banks.len())
@@ -221,7 +224,6 @@ impl Scheduler<'_> {
             let at = cycle.max(nodes[index as usize].due);
             issued = issued.max(at * u32::from(isa.issue_width)) + 1;
             self.step_back(&insts[index as usize]);
-            peak = self.raised(peak);
             order.push(index);
             for each in self.graph.of(index as usize) {
                 let node = &mut nodes[each.on as usize];
@@ -232,7 +234,7 @@ impl Scheduler<'_> {
                 }
             }
         }
-        (order, peak)
+        (order, self.peak)
     }
 }
 

@@ -5,7 +5,7 @@ use xllc_ir::Result;
 
 use super::survey::Affinity;
 use super::walk::{NOWHERE, Walk};
-use crate::machine::{Reg, RegSet, Unit, Virtual};
+use crate::machine::{Reg, Unit, UnitSet, Virtual};
 
 /// How many partners of partners are asked where they want to be.
 const CHAIN: usize = 5;
@@ -21,19 +21,20 @@ pub struct Wish {
     pub callee_saved: bool,
 }
 
-impl Walk<'_> {
-    pub fn starts(&self, value: Virtual) -> RegSet {
-        self.function.isa.class(self.function.registers[value].class).starts
+impl<const WORDS: usize> Walk<'_, WORDS> {
+    #[inline]
+    pub fn starts(&self, value: Virtual) -> UnitSet<WORDS> {
+        self.function.isa.class(self.function.registers[value].class).starts.resized()
     }
 
     /// Where the value could start, given the units that are on offer.
     #[inline]
-    pub fn spots(&self, value: Virtual, units: RegSet) -> RegSet {
+    pub fn spots(&self, value: Virtual, units: UnitSet<WORDS>) -> UnitSet<WORDS> {
         units.runs(self.facts(value).width) & self.starts(value)
     }
 
     #[inline]
-    pub fn free_units(&self, value: Virtual, avoid: RegSet) -> RegSet {
+    pub fn free_units(&self, value: Virtual, avoid: UnitSet<WORDS>) -> UnitSet<WORDS> {
         self.bank_units[self.facts(value).bank as usize] - self.occupied - avoid
     }
 
@@ -58,7 +59,7 @@ impl Walk<'_> {
                     continue;
                 }
             };
-            wish.unit = unit.checked_add_signed(offset).filter(|&unit| usize::from(unit) < RegSet::CAPACITY);
+            wish.unit = unit.checked_add_signed(offset).filter(|&unit| usize::from(unit) < 64 * WORDS);
             wish.tuple = None;
             break;
         }
@@ -66,11 +67,11 @@ impl Walk<'_> {
     }
 
     /// Free units for a value, outside `avoid` and short of the last resort unless it is wished for.
-    pub fn choose(&mut self, value: Virtual, avoid: RegSet) -> Option<Unit> {
+    pub fn choose(&mut self, value: Virtual, avoid: UnitSet<WORDS>) -> Option<Unit> {
         let free = self.free_units(value, avoid);
         let spots = self.spots(value, free);
         let wish = self.wish(value);
-        let saved = self.function.callee_saved;
+        let saved = self.callee_saved;
         if let Some(unit) = wish.unit.filter(|&unit| spots.contains(unit)) {
             let misplaced =
                 !saved.contains(unit) && self.facts(value).crosses_calls() && !(spots & saved).is_empty();
@@ -90,18 +91,18 @@ impl Walk<'_> {
         self.pick(value, free, wish.callee_saved)
     }
 
-    fn current_claims(&mut self) -> RegSet {
+    fn current_claims(&mut self) -> UnitSet<WORDS> {
         let now = self.now;
         if self.claims.iter().any(|&(_, until)| until < now) {
             self.claims.retain(|&(_, until)| until >= now);
-            self.claimed = self.claims.iter().fold(RegSet::EMPTY, |all, (reg, _)| all.with(reg.units()));
+            self.claimed = self.claims.iter().fold(UnitSet::EMPTY, |all, (reg, _)| all.with(reg.units()));
         }
         while self.fixed_ahead.pop_if(|(position, _)| *position <= now).is_some() {}
         self.fixed_ahead.last().map_or(self.claimed, |&(_, units)| self.claimed | units)
     }
 
-    fn pick(&mut self, value: Virtual, free: RegSet, callee_saved: bool) -> Option<Unit> {
-        let (saved, claimed) = (self.function.callee_saved, self.current_claims());
+    fn pick(&mut self, value: Virtual, free: UnitSet<WORDS>, callee_saved: bool) -> Option<Unit> {
+        let (saved, claimed) = (self.callee_saved, self.current_claims());
         let paid = free & saved & self.touched;
         let offers = if callee_saved {
             [paid - claimed, (free & saved) - claimed, free & saved, free - claimed, free]
@@ -151,9 +152,9 @@ impl Walk<'_> {
             && self.state(partner).wanted == NOWHERE
             && self.facts(partner).born > self.now
             && let Some(start) = unit.checked_add_signed(-offset)
-            && usize::from(start) < RegSet::CAPACITY
+            && usize::from(start) < 64 * WORDS
             && self.starts(partner).contains(start)
-            && self.function.allocatable.contains_all(self.register_at(partner, start).units())
+            && self.allocatable.contains_all(self.register_at(partner, start).units())
             && self.wish(partner).unit.is_none()
         {
             self.promise(partner, start);
@@ -163,14 +164,26 @@ impl Walk<'_> {
     /// Units for a value outside `avoid`, moving or evicting others if need be. Values in `locked` units stay,
     /// and none is moved into `busy` ones.
     #[inline]
-    pub fn find_room(&mut self, value: Virtual, avoid: RegSet, locked: RegSet, busy: RegSet) -> Result<Unit> {
+    pub fn find_room(
+        &mut self,
+        value: Virtual,
+        avoid: UnitSet<WORDS>,
+        locked: UnitSet<WORDS>,
+        busy: UnitSet<WORDS>,
+    ) -> Result<Unit> {
         match self.choose(value, avoid) {
             Some(unit) => Ok(unit),
             None => self.make_room(value, avoid, locked, busy),
         }
     }
 
-    fn make_room(&mut self, value: Virtual, avoid: RegSet, locked: RegSet, busy: RegSet) -> Result<Unit> {
+    fn make_room(
+        &mut self,
+        value: Virtual,
+        avoid: UnitSet<WORDS>,
+        locked: UnitSet<WORDS>,
+        busy: UnitSet<WORDS>,
+    ) -> Result<Unit> {
         let width = self.facts(value).width;
         let usable = self.bank_units[self.facts(value).bank as usize] - avoid - locked;
         let window = |this: &Self, start: Unit| this.register_at(value, start).units();
@@ -193,7 +206,7 @@ impl Walk<'_> {
             && let Some(unit) = self.spots(value, self.free_units(value, avoid)).first()
         {
             let bank = &self.function.isa.banks[self.facts(value).bank as usize];
-            self.last_resort -= RegSet::of(bank.units.start..window(self, unit).end);
+            self.last_resort -= UnitSet::of(bank.units.start..window(self, unit).end);
             return Ok(unit);
         }
         let furthest = || {
@@ -206,7 +219,7 @@ impl Walk<'_> {
             self.spots(value, usable).iter().max_by_key(nearest_use)
         };
         let start = emptiest.or_else(furthest).ok_or_else(|| self.out_of_registers(value))?;
-        let taken = RegSet::of(window(self, start));
+        let taken = UnitSet::of(window(self, start));
         let mut leaving = self.owners_in(taken);
         leaving.sort_by_key(|&each| std::cmp::Reverse(self.facts(each).width));
         for each in leaving {
@@ -216,7 +229,7 @@ impl Walk<'_> {
     }
 
     /// Moves a value to free units outside `avoid`, or else evicts it.
-    pub fn displace(&mut self, value: Virtual, avoid: RegSet) {
+    pub fn displace(&mut self, value: Virtual, avoid: UnitSet<WORDS>) {
         self.forget_transfer(value);
         match self.choose(value, avoid).filter(|_| !self.facts(value).is_rematerializable()) {
             Some(unit) => self.bring(value, unit),

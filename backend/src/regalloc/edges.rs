@@ -1,12 +1,13 @@
 //! Makes each edge into a join deliver what the join expects.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 use xllc_ir::Block;
 
 use super::moves::sequentialize;
 use super::slots::Slots;
 use super::walk::{NOWHERE, Resident, Walk, inserted};
-use crate::machine::{Inst, Opcode, Operand, Reg, RegSet, Slot, SlotKind, Tour, Unit, Virtual};
+use crate::machine::{Inst, Opcode, Operand, Reg, Slot, SlotKind, Tour, Unit, UnitSet, Virtual};
 
 /// `value`, from `from`, becomes `result`, in `to`. Either place may be [`NOWHERE`]: a slot.
 #[derive(Clone, Copy)]
@@ -18,7 +19,7 @@ pub struct EdgeMove {
     pub to: Unit,
 }
 
-impl Walk<'_> {
+impl<const WORDS: usize> Walk<'_, WORDS> {
     pub fn finish(&mut self, shared_slots: &[(Virtual, Virtual)]) {
         self.store_parked_values();
         let mut moves = Vec::new();
@@ -30,10 +31,11 @@ impl Walk<'_> {
         }
         let slots = self.choose_slots(&moves, shared_slots);
         self.place_stores(&slots);
+        let mut code = std::mem::take(&mut self.out);
         for edge in moves.chunk_by(|one, other| one.block == other.block) {
-            let code = self.resolve(edge, &slots);
+            self.resolve(edge, &slots, &mut code);
             let insts = &mut self.function[edge[0].block].insts;
-            insts.splice(insts.len() - 1..insts.len() - 1, code);
+            insts.splice(insts.len() - 1..insts.len() - 1, code.drain(..));
         }
     }
 
@@ -41,13 +43,13 @@ impl Walk<'_> {
     fn collect_moves(&mut self, join: Block, moves: &mut Vec<EdgeMove>) {
         // With the walk over, `wanted` and `clean` describe a value at the join, and `unit` at the edge's source.
         let entry = self.entries[join.index()].indices();
-        let phis: Vec<Inst> = self.function[join].insts[..self.function[join].phi_count()].to_vec();
+        let phi_count = self.function[join].phi_count();
         for value in self
             .liveness
             .live_in(join)
             .iter()
             .map(|each| each.0)
-            .chain(phis.iter().flat_map(Inst::virtual_defs))
+            .chain(self.function[join].insts[..phi_count].iter().flat_map(Inst::virtual_defs))
         {
             (self.values[value.index()].wanted, self.values[value.index()].clean) = (NOWHERE, true);
         }
@@ -58,7 +60,7 @@ impl Walk<'_> {
         for edge in 0..self.function[join].predecessors().len() {
             let block = self.function[join].predecessors()[edge];
             let exit = self.exit_indices(block);
-            let mut dirty = RegSet::EMPTY;
+            let mut dirty = UnitSet::<WORDS>::EMPTY;
             for index in exit.clone() {
                 let Resident { value, unit, clean } = self.residents[index];
                 self.values[value.index()].unit = unit;
@@ -80,7 +82,7 @@ impl Walk<'_> {
                     moves.push(EdgeMove { block, value, from: state.unit, result: value, to: state.wanted });
                 }
             }
-            for phi in &phis {
+            for phi in &self.function[join].insts[..phi_count] {
                 let (Some(result), Some(value)) =
                     (phi.reg(0).as_virtual(), phi.operands[1 + edge].as_use().and_then(Reg::as_virtual))
                 else {
@@ -95,17 +97,16 @@ impl Walk<'_> {
         }
     }
 
-    fn resolve(&mut self, moves: &[EdgeMove], slots: &Slots) -> Vec<Inst> {
-        let mut code = Vec::new();
-        let mut busy = RegSet::EMPTY;
+    fn resolve(&mut self, moves: &[EdgeMove], slots: &Slots, code: &mut Vec<Inst>) {
+        let mut busy = UnitSet::EMPTY;
         for resident in &self.residents[self.exit_indices(moves[0].block)] {
             busy.insert(self.register_at(resident.value, resident.unit).units());
         }
         let source = |each: &EdgeMove| slots.of(each.value).filter(|_| each.from == NOWHERE);
         let target = |each: &EdgeMove| slots.of(each.result).filter(|_| each.to == NOWHERE);
-        let mut moves: Vec<(EdgeMove, Option<Slot>, Option<Slot>)> =
+        let mut moves: SmallVec<[_; 8]> =
             moves.iter().map(|each| (*each, source(each), target(each))).collect();
-        moves.retain(|&(_, source, target)| target.is_none() || source != target);
+        moves.retain(|&mut (_, source, target)| target.is_none() || source != target);
 
         // A slot that one move writes and another reads is first copied aside.
         let mut overwritten: Vec<Slot> = moves.iter().filter_map(|each| each.2).collect();
@@ -113,7 +114,7 @@ impl Walk<'_> {
         for (each, source, _) in &mut moves {
             if let Some(slot) = source.filter(|slot| overwritten.binary_search(slot).is_ok()) {
                 let aside = self.new_slot(each.value);
-                self.fill_slot(each.value, Some(slot), aside, busy, &mut code);
+                self.fill_slot(each.value, Some(slot), aside, busy, code);
                 *source = Some(aside);
             }
         }
@@ -122,22 +123,21 @@ impl Walk<'_> {
                 Some(slot) if each.from != NOWHERE => {
                     code.push(spill(slot, self.register_at(each.value, each.from)))
                 }
-                Some(slot) => self.fill_slot(each.value, source, slot, busy, &mut code),
+                Some(slot) => self.fill_slot(each.value, source, slot, busy, code),
                 None => {}
             }
         }
         let in_registers =
             moves.iter().map(|each| each.0).filter(|each| each.from != NOWHERE && each.to != NOWHERE);
-        let pairs: Vec<(Reg, Reg)> = in_registers
+        let pairs: SmallVec<[(Reg, Reg); 8]> = in_registers
             .map(|each| (self.register_at(each.value, each.to), self.register_at(each.value, each.from)))
             .collect();
-        sequentialize(self.function.isa, &pairs, &mut code);
+        sequentialize(self.function.isa, &pairs, code);
         for (each, source, _) in
             moves.into_iter().filter(|(each, ..)| each.from == NOWHERE && each.to != NOWHERE)
         {
             code.push(self.load_from(each.value, source, each.to));
         }
-        code
     }
 
     fn load_from(&self, value: Virtual, slot: Option<Slot>, unit: Unit) -> Inst {
@@ -153,7 +153,7 @@ impl Walk<'_> {
         value: Virtual,
         from: Option<Slot>,
         to: Slot,
-        busy: RegSet,
+        busy: UnitSet<WORDS>,
         code: &mut Vec<Inst>,
     ) {
         let units = self.bank_units[self.facts(value).bank as usize];
@@ -167,10 +167,17 @@ impl Walk<'_> {
     }
 
     pub fn new_slot(&mut self, value: Virtual) -> Slot {
-        let facts = self.facts(value);
-        let bytes =
-            u64::from(facts.width) * u64::from(self.function.isa.banks[facts.bank as usize].unit_bytes);
-        self.function.frame.add(SlotKind::Spill(facts.bank), bytes, (1 << bytes.trailing_zeros()).min(16))
+        let bytes = self.spill_bytes(value);
+        self.function.frame.add(
+            SlotKind::Spill(self.facts(value).bank),
+            bytes,
+            (1 << bytes.trailing_zeros()).min(16),
+        )
+    }
+
+    pub fn spill_bytes(&self, value: Virtual) -> u64 {
+        let isa = self.function.isa;
+        isa.class(self.function.registers[value].class).spill_bytes(isa.banks)
     }
 }
 

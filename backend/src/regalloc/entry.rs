@@ -8,12 +8,12 @@ use super::liveness::{DEAD, LOOP_EXIT};
 use super::survey::Demand;
 use super::walk::{Birth, NOWHERE, Resident, Walk};
 use crate::analysis::Loop;
-use crate::machine::{Reg, RegSet, Unit, Virtual};
+use crate::machine::{Reg, Unit, UnitSet, Virtual};
 
 /// How many of a loop's least used values may lose a callee-saved register to a better one.
 const MOST_RIVALS: usize = 256;
 
-impl Walk<'_> {
+impl<const WORDS: usize> Walk<'_, WORDS> {
     fn exit_of(&self, block: Block) -> Option<&[Resident]> {
         self.exits[block.index()].map(|span| &self.residents[span.indices()])
     }
@@ -92,8 +92,8 @@ impl Walk<'_> {
     }
 
     fn choose_anywhere(&mut self, value: Virtual) -> Option<Unit> {
-        self.choose(value, RegSet::EMPTY)
-            .or_else(|| self.spots(value, self.free_units(value, RegSet::EMPTY)).first())
+        self.choose(value, UnitSet::EMPTY)
+            .or_else(|| self.spots(value, self.free_units(value, UnitSet::EMPTY)).first())
     }
 
     /// A value is clean only if it is on every edge, and stays out of registers if it often arrives in none.
@@ -102,7 +102,8 @@ impl Walk<'_> {
         let others = self.function[self.block].predecessors().iter().copied().filter(|&from| from != chosen);
         let others: SmallVec<[Block; 4]> =
             others.filter(|&from| self.exit_of(from).is_some()).take(MOST_EDGES).collect();
-        let mut present = [0.0f32; RegSet::CAPACITY];
+        let mut present = [[0.0f32; 64]; WORDS];
+        let present = present.as_flattened_mut();
         let mut total = 0.0;
         for &from in &others {
             let frequency = self.function[from].frequency;
@@ -129,8 +130,7 @@ impl Walk<'_> {
     /// Gives the registers to the values that a loop uses, so that moves and reloads stay outside it.
     fn plan_loop(&mut self, each: Loop, phis: &[Virtual]) {
         let demand: Demand = self.survey.loops[each.index()];
-        let (saved, exposed) =
-            (self.function.callee_saved, self.function.allocatable - self.function.callee_saved);
+        let (saved, exposed) = (self.callee_saved, self.allocatable - self.callee_saved);
         let frequency = self.function[self.block].frequency;
         let calls_often = demand.call_weight >= 0.1 * frequency;
         let mut excess = demand.pressure;

@@ -322,9 +322,14 @@ pub fn allocate(
 fn rewrite(function: &mut MachineFunction, order: &Order, output: &ra::Output) {
     let (isa, mut edits, mut number) = (function.isa, &output.edits[..], 0);
     let (mut slots, mut insts) = (vec![[None::<Slot>; CLASSES.len()]; output.num_spillslots], Vec::new());
+    // It knows only banks, so a bank's slots are as large as the function's widest value in it.
+    let mut slot_bytes = [0; CLASSES.len()];
+    for class in function.registers.values().map(|info| isa.class(info.class)) {
+        slot_bytes[class.bank as usize] = slot_bytes[class.bank as usize].max(class.spill_bytes(isa.banks));
+    }
     let mut transfer = |function: &mut MachineFunction, ra::Edit::Move { from, to }: &ra::Edit| {
         let bank = from.as_reg().or(to.as_reg()).expect("a move with a register").class() as usize;
-        let bytes = isa.banks[bank].unit_bytes.into();
+        let bytes = slot_bytes[bank];
         let mut slot = |place: &ra::Allocation| {
             let own = &mut slots[place.as_stack().expect("a slot").index()][bank];
             Operand::Slot(

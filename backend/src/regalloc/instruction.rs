@@ -6,7 +6,7 @@ use xllc_ir::Result;
 
 use super::liveness::{DEAD, LOOP_EXIT};
 use super::walk::{Birth, NOWHERE, Transfer, Walk};
-use crate::machine::{Constraint, Inst, Opcode, Operand, Reg, RegSet, Unit, Virtual};
+use crate::machine::{Constraint, Inst, Opcode, Operand, Reg, Unit, UnitSet, Virtual};
 
 /// An operand that names a virtual register.
 #[derive(Clone, Copy)]
@@ -35,11 +35,11 @@ fn rewrite(inst: &mut Inst, index: usize, unit: Unit) {
     }
 }
 
-impl Walk<'_> {
+impl<const WORDS: usize> Walk<'_, WORDS> {
     pub fn allocate(&mut self, mut inst: Inst) -> Result<()> {
         let (mut uses, mut defs) = (NamedList::new(), NamedList::new());
         // What the instruction writes, and so no value may hold across it.
-        let mut written = RegSet::EMPTY;
+        let mut written = UnitSet::EMPTY;
         let mut has_fixed_uses = false;
         for (index, operand) in inst.operands.iter().enumerate() {
             match *operand {
@@ -54,7 +54,7 @@ impl Walk<'_> {
                     }
                     if operand.as_def().is_some() { defs.push(named) } else { uses.push(named) }
                 }
-                Operand::Clobbers(units) => written |= *units,
+                Operand::Clobbers(units) => written |= units.resized(),
                 _ => {}
             }
         }
@@ -117,12 +117,12 @@ impl Walk<'_> {
     }
 
     /// Copies values into their fixed registers, and takes those uses off the list.
-    fn place_fixed_uses(&mut self, inst: &mut Inst, uses: &mut NamedList, written: RegSet) {
+    fn place_fixed_uses(&mut self, inst: &mut Inst, uses: &mut NamedList, written: UnitSet<WORDS>) {
         let fixed: SmallVec<[(Named, Reg); 8]> =
             uses.iter().filter_map(|each| Some((*each, each.fixed()?))).collect();
         uses.retain(|each| each.fixed().is_none());
         let is_read_freely = |value: Virtual| uses.iter().any(|each| each.value == value);
-        let mut overwritten = RegSet::EMPTY;
+        let mut overwritten = UnitSet::EMPTY;
         for &(each, reg) in &fixed {
             rewrite(inst, each.index, reg.start());
             self.read.insert(reg.units());
@@ -149,7 +149,7 @@ impl Walk<'_> {
         }
     }
 
-    fn load_uses(&mut self, uses: &[Named], written: RegSet) -> Result<()> {
+    fn load_uses(&mut self, uses: &[Named], written: UnitSet<WORDS>) -> Result<()> {
         let mut widest_first: NamedList = uses.into();
         widest_first.sort_by_key(|each| std::cmp::Reverse(self.facts(each.value).width));
         if self.try_loading(&widest_first, written).is_ok() {
@@ -163,16 +163,16 @@ impl Walk<'_> {
         self.try_loading(&widest_first, written)
     }
 
-    fn try_loading(&mut self, uses: &[Named], written: RegSet) -> Result<()> {
+    fn try_loading(&mut self, uses: &[Named], written: UnitSet<WORDS>) -> Result<()> {
         let homes = uses.iter().filter_map(|each| self.register_of(each.value));
-        let mut locked = homes.fold(RegSet::EMPTY, |all, reg| all.with(reg.units()));
+        let mut locked = homes.fold(UnitSet::EMPTY, |all, reg| all.with(reg.units()));
         for &Named { value, .. } in uses {
             if self.state(value).unit == NOWHERE {
                 let lasting = (self.state(value).next_use != DEAD)
                     .then(|| self.choose(value, self.read | written))
                     .flatten();
                 let unit =
-                    lasting.map_or_else(|| self.find_room(value, self.read, locked, RegSet::EMPTY), Ok)?;
+                    lasting.map_or_else(|| self.find_room(value, self.read, locked, UnitSet::EMPTY), Ok)?;
                 self.bring(value, unit);
                 self.values[value.index()].clean = true;
                 locked.insert(self.register_at(value, unit).units());
@@ -182,7 +182,7 @@ impl Walk<'_> {
     }
 
     /// Gets the values that live on out of the units that the instruction writes, the soonest needed first.
-    fn clear_written(&mut self, written: RegSet) {
+    fn clear_written(&mut self, written: UnitSet<WORDS>) {
         let mut leaving = self.owners_in(written);
         leaving.sort_by_key(|&value| self.state(value).next_use);
         for value in leaving {
@@ -191,7 +191,7 @@ impl Walk<'_> {
     }
 
     /// Like `displace`, but weighs the price of a callee-saved register against that of a spill.
-    fn move_to_safety(&mut self, value: Virtual, mut avoid: RegSet) {
+    fn move_to_safety(&mut self, value: Virtual, mut avoid: UnitSet<WORDS>) {
         self.forget_transfer(value);
         let (facts, frequency) = (self.facts(value), self.function[self.block].frequency);
         let is_next_after_loop =
@@ -200,7 +200,7 @@ impl Walk<'_> {
             return self.evict(value);
         }
         if frequency < 0.4 && facts.call_weight < 0.4 {
-            avoid |= self.function.callee_saved - self.touched;
+            avoid |= self.callee_saved - self.touched;
         }
         if let Some(unit) = self.choose(value, avoid) {
             return self.bring(value, unit);
@@ -225,8 +225,14 @@ impl Walk<'_> {
         }
     }
 
-    fn place_defs(&mut self, inst: &mut Inst, uses: &[Named], defs: &[Named], written: RegSet) -> Result<()> {
-        let mut taken = RegSet::EMPTY;
+    fn place_defs(
+        &mut self,
+        inst: &mut Inst,
+        uses: &[Named],
+        defs: &[Named],
+        written: UnitSet<WORDS>,
+    ) -> Result<()> {
+        let mut taken = UnitSet::EMPTY;
         let (mut order, mut sorted) = (defs, NamedList::new());
         if order.len() > 1 {
             let rank = |each: &Named| match each.constraint {
@@ -286,7 +292,7 @@ impl Walk<'_> {
             .copied()
             .collect();
         if !cut.is_empty() {
-            self.load_uses(&cut, RegSet::EMPTY)?;
+            self.load_uses(&cut, UnitSet::EMPTY)?;
             self.flush();
         }
         // Each part as (def, its offset there, where it comes from).
@@ -308,7 +314,7 @@ impl Walk<'_> {
                 self.release(each.value);
             }
         }
-        let mut taken = RegSet::EMPTY;
+        let mut taken = UnitSet::EMPTY;
         let mut homeless = SmallVec::<[Virtual; 8]>::new();
         for def in defs {
             if self.state(def.value).next_use == DEAD {
@@ -323,7 +329,7 @@ impl Walk<'_> {
             }
         }
         for value in homeless {
-            let unit = self.find_room(value, taken, taken, RegSet::EMPTY)?;
+            let unit = self.find_room(value, taken, taken, UnitSet::EMPTY)?;
             self.define(value, unit);
             taken.insert(self.register_at(value, unit).units());
         }
@@ -338,7 +344,7 @@ impl Walk<'_> {
 
     /// The free spot at which the most of a value's parts already lie.
     fn spot_in_place(&self, value: Virtual, parts: &[(Virtual, Unit, Reg)]) -> Option<Unit> {
-        let spots = self.spots(value, self.free_units(value, RegSet::EMPTY));
+        let spots = self.spots(value, self.free_units(value, UnitSet::EMPTY));
         let implied = |&(def, offset, from): &(Virtual, Unit, Reg)| {
             let origin = self.origin(from.as_virtual()?);
             (def == value && origin != NOWHERE).then(|| (origin + from.start()).checked_sub(offset))?
@@ -346,7 +352,7 @@ impl Walk<'_> {
         let unit = parts.iter().filter_map(implied).filter(|&unit| spots.contains(unit));
         let unit =
             unit.max_by_key(|&unit| parts.iter().filter(|part| implied(part) == Some(unit)).count())?;
-        let saved = self.function.callee_saved;
+        let saved = self.callee_saved;
         let misplaced =
             self.facts(value).crosses_calls() && !saved.contains(unit) && !(spots & saved).is_empty();
         (!misplaced).then_some(unit)
@@ -355,11 +361,8 @@ impl Walk<'_> {
     /// Before a block ends, moves what arrived in fixed registers and will cross calls to where it can stay.
     pub fn settle(&mut self) {
         for value in std::mem::take(&mut self.unsettled) {
-            let exposed =
-                self.register_of(value).is_some_and(|reg| !self.function.callee_saved.contains(reg.start()));
-            if exposed
-                && let Some(unit) = self.choose(value, self.function.allocatable - self.function.callee_saved)
-            {
+            let exposed = self.register_of(value).is_some_and(|reg| !self.callee_saved.contains(reg.start()));
+            if exposed && let Some(unit) = self.choose(value, self.allocatable - self.callee_saved) {
                 self.bring(value, unit);
                 self.values[value.index()].wanted = unit;
             }

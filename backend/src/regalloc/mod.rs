@@ -25,10 +25,11 @@ mod walk;
 
 use xllc_ir::{Diagnostic, Result};
 
-use crate::analysis::Analyses;
-use crate::machine::{Constraint, Form, MachineFunction, Operand, Reg, RegSet};
+use crate::analysis::{Analyses, Loops};
+use crate::machine::{Constraint, Form, MachineFunction, Operand, Reg, RegSet, Virtual};
 use crate::options::Allocator;
 use crate::pipeline::{FunctionContext, Pass};
+use crate::with_unit_words;
 
 pub use checker::check;
 pub use liveness::Liveness;
@@ -70,12 +71,23 @@ pub fn allocate(
     let loops = analyses.loops(function);
     let liveness = Liveness::new(function, &loops);
     let survey = survey::Survey::new(function, &loops, &liveness);
-    let mut walk = walk::Walk::new(function, &loops, &liveness, &survey);
-    walk.run()?;
-    walk.finish(&shared_slots);
+    with_unit_words!(function.isa, assign(function, &loops, &liveness, &survey, &shared_slots))?;
     function.form = Form::Allocated;
     function.layout = loops.order().blocks().to_vec();
     Ok(original)
+}
+
+fn assign<const WORDS: usize>(
+    function: &mut MachineFunction,
+    loops: &Loops,
+    liveness: &Liveness,
+    survey: &survey::Survey,
+    shared_slots: &[(Virtual, Virtual)],
+) -> Result<()> {
+    let mut walk = walk::Walk::<WORDS>::new(function, loops, liveness, survey);
+    walk.run()?;
+    walk.finish(shared_slots);
+    Ok(())
 }
 
 fn fixed_units(function: &MachineFunction) -> RegSet {

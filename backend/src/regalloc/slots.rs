@@ -87,7 +87,7 @@ impl Groups {
     }
 }
 
-impl Walk<'_> {
+impl<const WORDS: usize> Walk<'_, WORDS> {
     /// Has each parked value stored at its definition, or on every edge out of the branch that defines it.
     pub fn store_parked_values(&mut self) {
         for &(value, _) in self.liveness.parked.all() {
@@ -148,16 +148,17 @@ impl Walk<'_> {
         groups.retain(|group| !group.members.is_empty());
         groups.sort_by_cached_key(|group| (group.start(), group.rank));
         let mut slots = Slots(vec![None.into(); self.values.len()]);
-        let mut by_shape: FxHashMap<(u8, u8), BinaryHeap<_>> = FxHashMap::default();
+        let mut by_shape: FxHashMap<(u8, u64), BinaryHeap<_>> = FxHashMap::default();
         for group in groups {
             let (start, Group { members, stretches, .. }) = (group.start(), group);
-            let facts = self.facts(members[0]);
-            let in_use = by_shape.entry((facts.bank, facts.width)).or_default();
+            let widest =
+                members.iter().copied().max_by_key(|&each| self.spill_bytes(each)).expect("a member");
+            let in_use = by_shape.entry((self.facts(widest).bank, self.spill_bytes(widest))).or_default();
             let has_ended = in_use.peek().is_some_and(|&Reverse((end, _))| reuses && Some(end) <= start);
             let slot = has_ended
                 .then(|| in_use.pop())
                 .flatten()
-                .map_or_else(|| self.new_slot(members[0]), |Reverse((_, slot))| slot);
+                .map_or_else(|| self.new_slot(widest), |Reverse((_, slot))| slot);
             in_use.push(Reverse((stretches.iter().map(|stretch| stretch.1).max().unwrap_or(0), slot)));
             members.iter().for_each(|member| slots.0[member.index()] = slot.into());
         }

@@ -7,7 +7,7 @@ use super::liveness::Liveness;
 use crate::analysis::Loops;
 use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Tour, Traits, Unit, Virtual};
 
-pub const MOST_BANKS: usize = 4;
+pub const MOST_BANKS: usize = 8;
 pub type PerBank = [i32; MOST_BANKS];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -196,10 +196,11 @@ impl Survey {
                 facts.use_weight += data.frequency;
                 if open[value.index()].end == 0 {
                     open[value.index()] = Open { end: 2 * position + 1, later_calls: calls };
-                    live[facts.bank as usize] += i32::from(facts.width);
+                    let bank = facts.bank as usize;
+                    live[bank] += i32::from(facts.width);
+                    demand.pressure[bank] = demand.pressure[bank].max(live[bank]);
                 }
             }
-            demand.pressure = std::array::from_fn(|bank| demand.pressure[bank].max(live[bank]));
             self.note_affinities(inst, data.frequency, |value| open[value.index()].end == 2 * position + 1);
             if traits.contains(Traits::REMATERIALIZE)
                 && inst.virtual_uses().next().is_none()

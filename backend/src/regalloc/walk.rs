@@ -12,7 +12,7 @@ use super::moves::sequentialize;
 use super::survey::{MOST_BANKS, Survey, ValueFacts};
 use crate::analysis::Loops;
 use crate::machine::{
-    Constraint, Inst, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, Slot, Tour, Traits, Unit,
+    Constraint, Inst, MachineFunction, Marks, Opcode, Operand, Reg, Slot, Tour, Traits, Unit, UnitSet,
     Virtual, refill,
 };
 
@@ -65,25 +65,27 @@ pub struct Birth {
     pub unit: Unit,
 }
 
-pub struct Walk<'a> {
+pub struct Walk<'a, const WORDS: usize> {
     pub function: &'a mut MachineFunction,
     pub loops: &'a Loops,
     pub liveness: &'a Liveness,
     pub survey: &'a Survey,
     pub values: Vec<ValueState>,
-    pub owners: [PackedOption<Virtual>; RegSet::CAPACITY],
-    pub occupied: RegSet,
+    pub owners: Vec<PackedOption<Virtual>>,
+    pub occupied: UnitSet<WORDS>,
     /// The units that have held anything so far.
-    pub touched: RegSet,
-    pub last_resort: RegSet,
-    pub bank_units: [RegSet; MOST_BANKS],
+    pub touched: UnitSet<WORDS>,
+    pub allocatable: UnitSet<WORDS>,
+    pub callee_saved: UnitSet<WORDS>,
+    pub last_resort: UnitSet<WORDS>,
+    pub bank_units: [UnitSet<WORDS>; MOST_BANKS],
     /// When each unit was last given up.
-    pub freed_at: [u32; RegSet::CAPACITY],
+    pub freed_at: Vec<u32>,
     /// Registers that values yet to be defined would like, until when; and all of them as a set.
     pub claims: Vec<(Reg, u32)>,
-    pub claimed: RegSet,
+    pub claimed: UnitSet<WORDS>,
     /// The block's instructions with fixed uses, last first.
-    pub fixed_ahead: Vec<(u32, RegSet)>,
+    pub fixed_ahead: Vec<(u32, UnitSet<WORDS>)>,
 
     pub block: Block,
     pub block_start: u32,
@@ -91,7 +93,7 @@ pub struct Walk<'a> {
     pub out: Vec<Inst>,
     pub transfers: SmallVec<[Transfer; 8]>,
     /// The units that the current instruction is already known to read.
-    pub read: RegSet,
+    pub read: UnitSet<WORDS>,
     /// For the values that have moved at the current instruction, where they were before it.
     pub origins: SmallVec<[(Virtual, Unit); 8]>,
     /// Values that arrived in fixed registers in this block, and would rather be in callee-saved ones.
@@ -106,7 +108,7 @@ pub struct Walk<'a> {
     pub next_uses: Vec<u32>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a, const WORDS: usize> Walk<'a, WORDS> {
     pub fn new(
         function: &'a mut MachineFunction,
         loops: &'a Loops,
@@ -121,10 +123,12 @@ impl<'a> Walk<'a> {
             store_weight: 0.0,
             needs_slot: false,
         };
-        let (mut bank_units, mut last_resort) = ([RegSet::EMPTY; MOST_BANKS], function.last_resort);
+        let (mut bank_units, mut last_resort) =
+            ([UnitSet::EMPTY; MOST_BANKS], function.last_resort.resized());
+        let allocatable = function.allocatable.resized();
         let has_occupancy = function.isa.banks.iter().any(|bank| bank.per_lane);
         for (index, bank) in function.isa.banks.iter().enumerate() {
-            bank_units[index] = function.allocatable & RegSet::of(bank.units.clone());
+            bank_units[index] = allocatable & UnitSet::of(bank.units.clone());
             // Where the highest register counts, tuples move others aside before they reach past the pressure.
             let enough = (survey.whole.pressure[index] as usize + 2).next_multiple_of(4);
             if let Some(first) = bank_units[index]
@@ -132,26 +136,28 @@ impl<'a> Walk<'a> {
                 .nth(enough)
                 .filter(|_| has_occupancy && survey.whole.call_weight == 0.0)
             {
-                last_resort |= RegSet::of(first..bank.units.end);
+                last_resort |= UnitSet::of(first..bank.units.end);
             }
         }
         Self {
             values: vec![state; function.registers.len()],
-            owners: [None.into(); RegSet::CAPACITY],
-            occupied: RegSet::EMPTY,
-            touched: RegSet::EMPTY,
+            owners: vec![None.into(); 64 * WORDS],
+            occupied: UnitSet::EMPTY,
+            touched: UnitSet::EMPTY,
+            allocatable,
+            callee_saved: function.callee_saved.resized(),
             last_resort,
             bank_units,
-            freed_at: [0; RegSet::CAPACITY],
+            freed_at: vec![0; 64 * WORDS],
             claims: Vec::new(),
-            claimed: RegSet::EMPTY,
+            claimed: UnitSet::EMPTY,
             fixed_ahead: Vec::new(),
             block: function.entry(),
             block_start: 0,
             now: 0,
             out: Vec::new(),
             transfers: SmallVec::new(),
-            read: RegSet::EMPTY,
+            read: UnitSet::EMPTY,
             origins: SmallVec::new(),
             unsettled: Vec::new(),
             residents: Vec::with_capacity(4 * function.blocks.len()),
@@ -217,7 +223,7 @@ impl<'a> Walk<'a> {
                 values[value.index()].next_use = if operand.as_def().is_some() { DEAD } else { position };
                 if let Operand::Use(reg, Constraint::Fixed(unit)) = *operand {
                     if self.fixed_ahead.last().is_none_or(|&(at, _)| at != position) {
-                        self.fixed_ahead.push((position, RegSet::EMPTY));
+                        self.fixed_ahead.push((position, UnitSet::EMPTY));
                     }
                     self.fixed_ahead
                         .last_mut()
@@ -262,7 +268,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The values that have a unit in `units`, lowest first.
-    pub fn owners_in(&self, units: RegSet) -> SmallVec<[Virtual; 16]> {
+    pub fn owners_in(&self, units: UnitSet<WORDS>) -> SmallVec<[Virtual; 16]> {
         let mut owners = SmallVec::new();
         (units & self.occupied).for_each(|unit| {
             if owners.last() != Some(&self.owner(unit)) {
@@ -372,7 +378,7 @@ impl<'a> Walk<'a> {
             self.emit_transfers();
         }
         self.origins.clear();
-        self.read = RegSet::EMPTY;
+        self.read = UnitSet::EMPTY;
     }
 
     fn emit_transfers(&mut self) {

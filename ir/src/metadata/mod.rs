@@ -10,6 +10,7 @@ mod tbaa;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use cranelift_entity::packed_option::ReservedValue;
 use rustc_hash::FxHashMap;
 
 pub use location::Location;
@@ -21,6 +22,16 @@ use crate::{Constant, ConstantKind, GlobalId};
 /// A metadata node of the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MetadataId(pub u32);
+
+impl ReservedValue for MetadataId {
+    fn reserved_value() -> Self {
+        Self(u32::MAX)
+    }
+
+    fn is_reserved_value(&self) -> bool {
+        self.0 == u32::MAX
+    }
+}
 
 /// The name under which a node is attached, such as `!tbaa`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,13 +1,17 @@
 //! What a selector has emitted so far, and which values have been asked for.
 
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use xllc_backend::analysis::Frequencies;
+use xllc_backend::emit::Lines;
 use xllc_backend::machine::{
-    Class, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Reg, Renames, Slot, SlotKind, Symbol,
+    Class, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Operands, Reg, Renames, Slot, SlotKind,
+    Symbol,
 };
 use xllc_backend::pipeline::FunctionContext;
+use xllc_ir::metadata::{MetadataId, MetadataKind};
 use xllc_ir::{AttributeFlags, Block, Body, ConstantKind, Diagnostic, Edge, Intrinsic, Module, Op, Value};
 
 use crate::call::CallState;
@@ -31,6 +35,7 @@ pub struct Selection<'a> {
     pub current: Value,
     /// If cleared, `unreachable` goes to the target's selector.
     pub lowers_unreachable: bool,
+    has_lines: bool,
     regs: Vec<Option<Reg>>,
     absorbed: Vec<bool>,
     renames: Renames,
@@ -56,6 +61,7 @@ impl<'a> Selection<'a> {
             block: body.entry(),
             current: body.terminator(body.entry()),
             lowers_unreachable: true,
+            has_lines: Lines::new(context.module, body.function).is_active(),
             regs: vec![None; body.value_count()],
             absorbed: vec![false; body.value_count()],
             renames: Renames::default(),
@@ -287,14 +293,13 @@ impl<'a> Selection<'a> {
     /// Appends an instruction to the code for the current one.
     #[inline]
     pub fn push(&mut self, mut inst: Inst) {
-        inst.origin = self.current.into();
+        inst.location = self.location();
         self.code.push(inst);
     }
 
-    /// Appends an instruction without operands. Filling it in where it lies is quicker than moving it there.
-    #[inline(always)]
-    fn start(&mut self, opcode: Opcode) -> &mut Inst {
-        self.code.push_mut(Inst { origin: self.current.into(), ..Inst::new(opcode, &[]) })
+    #[inline]
+    fn location(&self) -> PackedOption<MetadataId> {
+        self.has_lines.then(|| self.body.attachment(self.current, MetadataKind::DBG)).flatten().into()
     }
 
     /// The instruction just emitted, to be given modifiers or a memory operand.
@@ -311,7 +316,7 @@ impl<'a> Selection<'a> {
     /// Emits a row whose leading operands are defs, which get new registers; `operands` are the others.
     #[inline]
     pub fn emit_many<const N: usize>(&mut self, opcode: impl Into<Opcode>, operands: &[Operand]) -> [Reg; N] {
-        let mut inst = Inst::new(opcode, &[]);
+        let mut inst = Inst::with_operands(opcode, Operands::with_capacity(N + operands.len()));
         let kinds = &self.machine.isa.info(inst.opcode).operands;
         let defs = std::array::from_fn(|index| {
             let OperandKind::Def(class, constraint) = kinds[index] else {
@@ -321,7 +326,7 @@ impl<'a> Selection<'a> {
             inst.operands.push(Operand::Def(reg, constraint));
             reg
         });
-        inst.push_operands(operands);
+        inst.operands.extend_from_slice(operands);
         self.push(inst);
         defs
     }
@@ -335,16 +340,17 @@ impl<'a> Selection<'a> {
     /// Emits a row with no def, or with its defs given.
     #[inline]
     pub fn emit_void(&mut self, opcode: impl Into<Opcode>, operands: &[Operand]) {
-        self.start(opcode.into()).push_operands(operands);
+        self.push(Inst::new(opcode, operands));
     }
 
     /// Emits an instruction with one def of a given class.
     #[inline]
     pub fn emit_def(&mut self, opcode: impl Into<Opcode>, class: Class, operands: &[Operand]) -> Reg {
         let reg = self.machine.new_reg(class);
-        let inst = self.start(opcode.into());
-        inst.operands.push(Operand::def(reg));
-        inst.push_operands(operands);
+        let mut all = Operands::with_capacity(1 + operands.len());
+        all.push(Operand::def(reg));
+        all.extend_from_slice(operands);
+        self.push(Inst::with_operands(opcode, all));
         reg
     }
 

@@ -1,7 +1,7 @@
 //! Expressions in assembly: arithmetic on numbers, and sums with at most one symbol of each sign.
 
 use super::statements::is_name_letter;
-use crate::Expr;
+use crate::{Expr, Label};
 
 const MOST_DEPTH: u32 = 32;
 /// The binary operators, loosest first, as GNU `as` ranks them.
@@ -32,8 +32,8 @@ pub fn symbol_operand(text: &str) -> Option<(&str, &str, i64)> {
         }
         None => (parse(text)?, "", 0),
     };
-    let name = str::from_utf8(sum.plus.filter(|_| sum.minus.is_none())?).ok()?;
-    Some((name, suffix, sum.offset.wrapping_add(more)))
+    let (Some(Label::Named(name)), None) = (sum.plus, sum.minus) else { return None };
+    Some((str::from_utf8(name).ok()?, suffix, sum.offset.wrapping_add(more)))
 }
 
 fn constant(value: Expr) -> Option<i64> {

@@ -43,7 +43,7 @@ fn print_name(emitter: FunctionEmitter, text: &mut Text, operand: Operand) {
 }
 
 fn print_inline_asm(emitter: FunctionEmitter, body: &Body, text: &mut Text, inst: &Inst) -> Result<()> {
-    let unique = u64::from(emitter.id.as_u32()) << 32 | u64::from(inst.origin.expect("the call").as_u32());
+    let unique = u64::from(emitter.id.as_u32()) << 32 | u64::from(inst.assembly_call().as_u32());
     write_inline_asm(text.byte(b'\t'), body, inst, unique, |text, operand| {
         print_asm_operand(text, operand, &|text, operand| print_name(emitter, text, operand))
     })?;
@@ -93,7 +93,7 @@ fn print_word(emitter: FunctionEmitter, text: &mut Text, word: &Inst) {
 }
 
 fn print_code(emitter: FunctionEmitter, body: &Body, verifies: bool, out: &mut Stream) -> Result<()> {
-    let (function, mut lines) = (emitter.machine, Lines::new(emitter.context.module, body));
+    let (function, mut lines) = (emitter.machine, Lines::new(emitter.context.module, body.function));
     let names = |text: &mut Text, operand| print_name(emitter, text, operand);
     out.text.bytes.reserve(24 * function.instructions().count());
     for block in function.blocks_in_layout() {
@@ -171,7 +171,7 @@ impl Placement {
 }
 
 fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
-    let (function, mut lines) = (emitter.machine, Lines::new(emitter.context.module, body));
+    let (function, mut lines) = (emitter.machine, Lines::new(emitter.context.module, body.function));
     let (mut placement, catches) = (Placement::new(emitter, body)?, emitter.catches());
     let (mut at, mut in_data) = (0, None);
     for block in function.blocks_in_layout() {
@@ -183,7 +183,7 @@ fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Resul
                 && inst.is(Opcode::LABEL)
                 && let Operand::Symbol { symbol, .. } = inst.operands[0]
             {
-                out.label(&emitter.symbol_name(symbol));
+                out.label(emitter.symbol_name(symbol));
             }
             if matches!(inst.opcode, Opcode::LABEL | Opcode::UNREACHABLE) {
                 continue;
@@ -203,7 +203,7 @@ fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Resul
                 }
                 (Opcode::JUMP, _) => encode(&Arm::Branch.on(&inst.operands), distance),
                 (_, Some(&Operand::Block(target))) if is_data => {
-                    out.value(4, Expr::symbol(&emitter.block_name(target)));
+                    out.value(4, Expr::symbol(emitter.block_name(target)));
                     at += 4;
                     continue;
                 }
@@ -218,7 +218,7 @@ fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Resul
             };
             let Encoded { word, relocation } = encoded.ok_or_else(|| no_encoding(emitter, inst))?;
             if let Some((kind, Operand::Symbol { symbol, offset, .. }, addend)) = relocation {
-                out.relocation(0, kind, &emitter.symbol_name(symbol), i64::from(offset) + addend);
+                out.relocation(0, kind, emitter.symbol_name(symbol), i64::from(offset) + addend);
             }
             out.bytes(&word.to_le_bytes());
             at += 4;

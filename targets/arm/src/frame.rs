@@ -175,7 +175,7 @@ impl FrameCode for Layout {
         if exit.is(Arm::Return) && prologue.core_saves != 0 && prologue.home_bytes == 0 {
             let mut pop = transfer(Arm::PopReturn, prologue.core_saves - bit(LR) + bit(PC));
             pop.operands.extend_from_slice(&exit.operands);
-            return out.push(Inst { origin: exit.origin, ..pop });
+            return out.push(Inst { location: exit.location, ..pop });
         }
         out.extend((prologue.core_saves != 0).then(|| transfer(Arm::Pop, prologue.core_saves)));
         add_offset(SP, SP, prologue.home_bytes, out);
@@ -249,7 +249,7 @@ impl FrameCode for Layout {
                 return out.push(inst);
             }
         }
-        out[start..].iter_mut().for_each(|each| each.origin = inst.origin);
+        out[start..].iter_mut().for_each(|each| each.location = inst.location);
     }
 
     fn move_stack(&self, bytes: i64, out: &mut Vec<Inst>) {

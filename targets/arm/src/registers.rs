@@ -37,10 +37,10 @@ pub static BANKS: [Bank; 2] = [
 ];
 
 pub static CLASSES: [ClassInfo; 4] = [
-    ClassInfo { name: "word", bank: CORE, width: 1, starts: RegSet::of(0..S0) },
-    ClassInfo { name: "pair", bank: CORE, width: 2, starts: RegSet::EMPTY.with_every(0..12, 2) },
-    ClassInfo { name: "single", bank: VFP, width: 1, starts: RegSet::of(S0..D16) },
-    ClassInfo { name: "double", bank: VFP, width: 2, starts: RegSet::EMPTY.with_every(S0..VFP_END, 2) },
+    ClassInfo::new("word", CORE, 1, RegSet::of(0..S0)),
+    ClassInfo::new("pair", CORE, 2, RegSet::EMPTY.with_every(0..12, 2)),
+    ClassInfo::new("single", VFP, 1, RegSet::of(S0..D16)),
+    ClassInfo::new("double", VFP, 2, RegSet::EMPTY.with_every(S0..VFP_END, 2)),
 ];
 
 pub const ALLOCATABLE: RegSet = RegSet::of(0..13).with(14..15).with(S0..VFP_END);

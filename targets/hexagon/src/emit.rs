@@ -35,7 +35,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     } else {
         Vec::new()
     };
-    let (mut assembled, mut lines) = (assembled.into_iter(), Lines::new(context.module, &context.body));
+    let (mut assembled, mut lines) =
+        (assembled.into_iter(), Lines::new(context.module, context.body.function));
     out.text.bytes.reserve(if out.is_object() { 0 } else { 32 * function.instructions().count() });
     let mut at = 0;
     for block in function.blocks_in_layout() {
@@ -47,7 +48,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             if lines.is_active() {
                 let located = || {
                     packet.iter().filter(|inst| {
-                        inst.origin.is_some() && Hex::of(inst).is_some() || inst.is(Opcode::INLINE_ASM)
+                        inst.location.is_some() && Hex::of(inst).is_some() || inst.is(Opcode::INLINE_ASM)
                     })
                 };
                 located()
@@ -62,7 +63,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                     out.frame_step(function.frame.notes[note as usize])
                 }
                 (Opcode::LABEL, Some(&Operand::Symbol { symbol, .. })) => {
-                    out.label(&emitter.symbol_name(symbol))
+                    out.label(emitter.symbol_name(symbol))
                 }
                 (Opcode::INLINE_ASM, _) => match assembled.next() {
                     Some((code, size)) => {
@@ -81,7 +82,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                         out.relocation(
                             4 * each.word,
                             each.kind,
-                            &emitter.symbol_name(each.symbol),
+                            emitter.symbol_name(each.symbol),
                             each.addend,
                         )
                     });

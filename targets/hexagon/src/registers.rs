@@ -1,6 +1,6 @@
 //! The general registers, their pairs, and the predicates.
 
-use xllc_backend::machine::{Bank, Class, ClassInfo, Reg, RegSet, Unit};
+use xllc_backend::machine::{Bank, Class, ClassInfo, Reg, RegSet, Unit, UnitSet};
 
 pub const GENERAL: u8 = 0;
 pub const PREDICATES: u8 = 1;
@@ -27,10 +27,13 @@ pub static BANKS: [Bank; 2] = [
 ];
 
 pub static CLASSES: [ClassInfo; 3] = [
-    ClassInfo { name: "word", bank: GENERAL, width: 1, starts: RegSet::of(0..32) },
-    ClassInfo { name: "pair", bank: GENERAL, width: 2, starts: RegSet::EMPTY.with_every(0..32, 2) },
-    ClassInfo { name: "predicate", bank: PREDICATES, width: 1, starts: RegSet::of(32..36) },
+    ClassInfo::new("word", GENERAL, 1, RegSet::of(0..32)),
+    ClassInfo::new("pair", GENERAL, 2, RegSet::EMPTY.with_every(0..32, 2)),
+    ClassInfo::new("predicate", PREDICATES, 1, RegSet::of(32..36)),
 ];
+
+/// A set with room for just this target's units.
+pub type Units = UnitSet<1>;
 
 pub const ALLOCATABLE: RegSet = RegSet::of(0..28).with(32..36);
 pub const CALLEE_SAVED: RegSet = RegSet::of(16..28);

@@ -26,7 +26,7 @@ const fn bank(class: Class, unit_bytes: u32) -> Bank {
 }
 
 const fn class(class: Class) -> ClassInfo {
-    ClassInfo { name: SPELLINGS[class.0 as usize].0, bank: class.0, width: 1, starts: RegSet::EMPTY }
+    ClassInfo::new(SPELLINGS[class.0 as usize].0, class.0, 1, RegSet::EMPTY)
 }
 
 pub static BANKS: [Bank; 5] = [bank(PREDICATE, 1), bank(B16, 2), bank(B32, 4), bank(B64, 8), bank(B128, 16)];

@@ -20,8 +20,7 @@ pub fn print(
     body: &Body,
     inst: &Inst,
 ) -> Result<()> {
-    let unique =
-        u64::from(names.id.as_u32()) << 32 | inst.origin.expand().map_or(0, |call| u64::from(call.as_u32()));
+    let unique = u64::from(names.id.as_u32()) << 32 | u64::from(inst.assembly_call().as_u32());
     write_inline_asm(text, body, inst, unique, |text, each| {
         let is_printable = !each.is_memory && matches!(each.modifier, "" | "r");
         match each.operand {

@@ -48,7 +48,7 @@ const fn class_info(index: usize) -> ClassInfo {
         (_, 2) => RegSet::of(VCC.start()..VCC.start() + 1).with_every(0..last, 2),
         _ => RegSet::EMPTY.with_every(0..last, 4),
     };
-    ClassInfo { name: NAMES[index], bank, width, starts }
+    ClassInfo::new(NAMES[index], bank, width, starts)
 }
 
 pub static CLASSES: [ClassInfo; 20] = {

@@ -59,7 +59,7 @@ pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> R
         assembly: Text::default(),
         fragments: Vec::new(),
     };
-    let mut lines = Lines::new(emitter.context.module, body);
+    let mut lines = Lines::new(emitter.context.module, body.function);
     for block in function.blocks_in_layout() {
         if function[block].align_log2 > 0 {
             code.mark(Mark::Align(function[block].align_log2));
@@ -153,7 +153,7 @@ impl Code<'_> {
                         out.label(emitter.context.names.block_address(address));
                     }
                     if is_in_table[block.index()] || function[block].is_landing_pad {
-                        out.label(&emitter.block_name(block));
+                        out.label(emitter.block_name(block));
                     }
                 }
                 Mark::Branch(condition, to) => {
@@ -162,9 +162,9 @@ impl Code<'_> {
                     write_branch(out, condition, is_long, (placement.start_of(to) - position) as i32);
                 }
                 Mark::Fixup(fixup) => {
-                    out.relocation(0, fixup.kind, &emitter.symbol_name(fixup.symbol), fixup.addend)
+                    out.relocation(0, fixup.kind, emitter.symbol_name(fixup.symbol), fixup.addend)
                 }
-                Mark::Label(symbol) => out.label(&emitter.symbol_name(symbol)),
+                Mark::Label(symbol) => out.label(emitter.symbol_name(symbol)),
                 Mark::Note(note) => out.frame_step(note),
                 Mark::Location(location) => out.location(location),
                 Mark::Inline(size) => {

@@ -12,7 +12,7 @@ use crate::registers::{NAMES, XMM0, is_vector};
 pub fn print_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
     let function = emitter.machine;
     out.text.bytes.reserve(function.layout.iter().map(|&block| 12 + 24 * function[block].insts.len()).sum());
-    let (name, mut lines) = (namer(emitter), Lines::new(emitter.context.module, body));
+    let (name, mut lines) = (namer(emitter), Lines::new(emitter.context.module, body.function));
     for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for inst in &function[block].insts {
@@ -26,7 +26,7 @@ pub fn print_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Re
                     out.frame_step(function.frame.notes[note as usize])
                 }
                 (Opcode::LABEL, Some(&Operand::Symbol { symbol, .. })) => {
-                    out.label(&emitter.symbol_name(symbol))
+                    out.label(emitter.symbol_name(symbol))
                 }
                 (Opcode::INLINE_ASM, _) => print_inline_asm(emitter, body, &mut out.text, inst, &name)?,
                 _ => {}

@@ -1,6 +1,6 @@
 //! The general and vector registers. A unit's number within its bank is its number in an encoding.
 
-use xllc_backend::machine::{Bank, Class, ClassInfo, Reg, RegSet, Unit};
+use xllc_backend::machine::{Bank, Class, ClassInfo, Reg, RegSet, Unit, UnitSet};
 
 pub const RAX: Unit = 0;
 pub const RCX: Unit = 1;
@@ -28,10 +28,11 @@ pub static BANKS: [Bank; 2] = [
     Bank { name: "xmm", units: 16..32, unit_bytes: 16, per_lane: false, rotate: false },
 ];
 
-pub static CLASSES: [ClassInfo; 2] = [
-    ClassInfo { name: "gpr", bank: 0, width: 1, starts: RegSet::of(0..16) },
-    ClassInfo { name: "xmm", bank: 1, width: 1, starts: RegSet::of(16..32) },
-];
+pub static CLASSES: [ClassInfo; 2] =
+    [ClassInfo::new("gpr", 0, 1, RegSet::of(0..16)), ClassInfo::new("xmm", 1, 1, RegSet::of(16..32))];
+
+/// A set with room for just this target's units.
+pub type Units = UnitSet<1>;
 
 pub const ALLOCATABLE: RegSet = RegSet::of(0..4).with(5..32);
 pub const CALLEE_SAVED: RegSet = RegSet::of(3..4).with(5..6).with(12..16);

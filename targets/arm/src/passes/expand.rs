@@ -24,7 +24,7 @@ pub fn branch(condition: Condition, to: Symbol) -> Inst {
 
 /// What is left are loads of literals, which have no place yet.
 pub fn expand(function: &mut MachineFunction, is_pic: bool, inst: Inst, out: &mut Vec<Inst>) {
-    let (start, origin) = (out.len(), inst.origin);
+    let (start, location) = (out.len(), inst.location);
     match Arm::of(&inst) {
         Some(Arm::SymbolAddress) => symbol_address(function, &inst, out),
         Some(Arm::JumpTable) => jump_table(function, is_pic, &inst, out),
@@ -40,7 +40,7 @@ pub fn expand(function: &mut MachineFunction, is_pic: bool, inst: Inst, out: &mu
         }
         _ => out.push(inst),
     }
-    out[start..].iter_mut().for_each(|each| each.origin = origin);
+    out[start..].iter_mut().for_each(|each| each.location = location);
 }
 
 fn symbol_address(function: &mut MachineFunction, inst: &Inst, out: &mut Vec<Inst>) {
@@ -66,7 +66,10 @@ fn jump_table(function: &mut MachineFunction, is_pic: bool, inst: &Inst, out: &m
     let (jump, entry) = if is_pic { (Arm::AddJump, Arm::Branch) } else { (Arm::LoadJump, Arm::Word) };
     out.push(jump.on(&operands![PC, inst.reg(0)]).shifted(Shift::by(ShiftKind::Left, 2)).to(PC));
     out.push(Arm::Nop.on(&[]));
-    out.extend(function.jump_tables[table as usize].iter().map(|&block| entry.on(&[block.into()])));
+    for &block in &function.jump_tables[table as usize] {
+        function.blocks[block].is_named = true;
+        out.push(entry.on(&[block.into()]));
+    }
 }
 
 fn number(inst: &Inst, index: usize) -> usize {

@@ -54,7 +54,7 @@ impl Literals for Pools<'_> {
     #[inline]
     fn most_bytes(&self, function: &MachineFunction, inst: &Inst) -> i64 {
         match (inst.opcode, inst.operands.get(1)) {
-            (Opcode::INLINE_ASM, _) => assembly_bound(self.body, inst.origin.expect("the call"), 4),
+            (Opcode::INLINE_ASM, _) => assembly_bound(self.body, inst.assembly_call(), 4),
             (_, Some(&Operand::Symbol { symbol: Symbol::JumpTable(table), .. })) => {
                 8 + 4 * function.jump_tables[table as usize].len() as i64
             }

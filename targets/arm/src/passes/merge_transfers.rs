@@ -129,7 +129,7 @@ fn merge(insts: &[Inst], mut gathered: Transfers) -> Option<Vec<Inst>> {
     while let [first, ..] = rest {
         let (mut part, count) = merge_first(leader, rest)
             .unwrap_or_else(|| (SmallVec::from_elem(insts[first.index].clone(), 1), 1));
-        part.iter_mut().for_each(|inst| inst.origin = insts[first.index].origin);
+        part.iter_mut().for_each(|inst| inst.location = insts[first.index].location);
         // What overwrites the base goes last.
         let written = part.iter().flat_map(Inst::defs).fold(RegSet::EMPTY, |all, reg| all.with(reg.units()));
         if written.contains(leader.reg(1).start()) {

@@ -1,7 +1,7 @@
 //! Saves a packet that only compares and jumps, by moving both into the packet that makes the compared value.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, Marks, Operand, PhysicalLiveness, Reg, RegSet, Tour};
+use xllc_backend::machine::{Inst, Marks, Operand, PhysicalLiveness, Reg, Tour};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
@@ -10,6 +10,7 @@ use super::relax::{extents, reaches};
 use crate::instructions::families::{Compares, Relation};
 use crate::instructions::{Hex, Kind, Modifiers, condition_of, kind_of};
 use crate::packet::{Resources, new_value_of, packet_start};
+use crate::registers::Units;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
@@ -27,7 +28,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
-fn fuse(insts: &mut Vec<Inst>, live: RegSet, is_near: impl Fn(&Inst) -> bool) -> Option<()> {
+fn fuse(insts: &mut Vec<Inst>, live: Units, is_near: impl Fn(&Inst) -> bool) -> Option<()> {
     let at = insts
         .iter()
         .rev()

@@ -38,7 +38,7 @@ impl<'a> Printer<'a> {
             out: Text { bytes: Vec::with_capacity(40 * size) },
             counts: [0; SPELLINGS.len()],
             gaps: Vec::new(),
-            lines: Lines::new(function.module, &function.body),
+            lines: Lines::new(function.module, function.body.function),
             calls,
             sequence: 0,
             plan,
@@ -109,7 +109,9 @@ impl<'a> Printer<'a> {
                 self.machine.frame.slots[slot].offset + i64::from(offset)
             }
             Operand::Symbol { symbol, offset, .. } => self.symbol(symbol) + i64::from(offset),
-            Operand::Clobbers(_) | Operand::Undef => unreachable!("no row has such an operand"),
+            Operand::Clobbers(_) | Operand::Assembly(_) | Operand::Undef => {
+                unreachable!("no row has such an operand")
+            }
         };
         self.offset(offset + further);
     }

@@ -34,7 +34,7 @@ pub fn emit(context: &mut FunctionContext) -> Result<()> {
     if out.is_object() {
         return object::encode_function(out, chip, names, &context.body, context.products.take()?);
     }
-    let mut lines = Lines::new(context.module, &context.body);
+    let mut lines = Lines::new(context.module, context.body.function);
     out.text.bytes.reserve(48 * function.blocks.values().map(|block| block.insts.len()).sum::<usize>());
     for block in function.blocks_in_layout() {
         names.begin_block(out, block);

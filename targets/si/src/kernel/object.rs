@@ -55,7 +55,8 @@ pub fn encode_function(
         Some(row) => encode(chip, inst, row).size(),
         None => inst.is(Opcode::INLINE_ASM).then(|| sizes.next()).flatten().unwrap_or(0),
     });
-    let (mut inline, mut lines, mut here) = (inline.0.into_iter(), Lines::new(names.context.module, body), 0);
+    let (mut inline, mut lines, mut here) =
+        (inline.0.into_iter(), Lines::new(names.context.module, body.function), 0);
     for inst in names.machine.instructions() {
         lines.step(inst).inspect(|&location| out.location(location));
         let Some(row) = row_of(inst) else {
@@ -76,7 +77,7 @@ pub fn encode_function(
             Some(Operand::Symbol { symbol, offset, relocation }) => out.relocation(
                 4,
                 RELOCATION_TYPES[usize::from(relocation)],
-                &names.symbol_name(symbol),
+                names.symbol_name(symbol),
                 offset.into(),
             ),
             _ => {}

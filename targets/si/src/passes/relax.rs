@@ -29,11 +29,7 @@ const WIDE_JOIN: usize = 16;
 
 /// The most bytes that it can take. Encoding it to find out would double the cost of emitting a huge function.
 fn size(body: &Body, inst: &Inst) -> i64 {
-    if inst.is(Opcode::INLINE_ASM) {
-        assembly_bound(body, inst.origin.expect("the call"), LONGEST)
-    } else {
-        LONGEST
-    }
+    if inst.is(Opcode::INLINE_ASM) { assembly_bound(body, inst.assembly_call(), LONGEST) } else { LONGEST }
 }
 
 /// Where each block starts.

@@ -5,7 +5,7 @@
 //! still outstanding at the end of a block flows to its successors as a short list of ages, until nothing changes.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::machine::{Inst, Operand, Reg, RegSet, Tour, Unit, refill};
+use xllc_backend::machine::{Inst, Operand, Reg, Tour, Unit, refill};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
@@ -16,6 +16,7 @@ use crate::processors::{DPP, LATE_STORE_DATA, SCALAR_ADDRESS_HAZARD, VECTOR_ADDR
 use crate::registers::{MODE, V0, VCC};
 use crate::subtarget::Subtarget;
 
+const UNIT_COUNT: usize = crate::registers::V0 as usize + 256;
 /// After the three counters, events that time alone settles: a VALU wrote the register, a wide store read it.
 const VALU_WRITE: usize = 3;
 const WIDE_STORE: usize = 4;
@@ -48,7 +49,7 @@ struct Insertion {
 struct Scoreboard<'a> {
     chip: &'a Subtarget,
     nothing: Wait,
-    last: [[u32; RegSet::CAPACITY]; KINDS],
+    last: [[u32; UNIT_COUNT]; KINDS],
     issued: [u32; KINDS],
     covered: [u32; KINDS],
     issued_at_wait: [u32; 3],
@@ -68,7 +69,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let mut board = Scoreboard {
         chip,
         nothing: Wait::nothing(chip),
-        last: [[0; RegSet::CAPACITY]; KINDS],
+        last: [[0; UNIT_COUNT]; KINDS],
         issued: [0; KINDS],
         covered: [0; KINDS],
         issued_at_wait: [0; 3],

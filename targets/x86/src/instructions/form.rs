@@ -341,7 +341,7 @@ impl Form {
     /// This form in the place of `old`, with its fixed registers and its description of memory.
     #[inline]
     pub fn replacing(self, old: &Inst) -> Inst {
-        let mut inst = Inst { memory: old.memory, origin: old.origin, marks: old.marks, ..self.inst() };
+        let mut inst = Inst { memory: old.memory, location: old.location, marks: old.marks, ..self.inst() };
         Form::with_rest(old)
             .into_iter()
             .flat_map(|(_, rest)| rest)

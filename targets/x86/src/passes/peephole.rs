@@ -2,14 +2,14 @@
 //! folded into their users, and no compare whose flags are there already.
 
 use xllc_backend::machine::{
-    Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, RegSet, Tour,
+    Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, Tour,
 };
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
 use crate::instructions::families::Arithmetic;
 use crate::instructions::{Address, Form, Modifiers, Place, Properties, Size, X};
-use crate::registers::{FLAGS, SP, is_vector};
+use crate::registers::{FLAGS, SP, Units, is_vector};
 
 /// How many instructions may lie between two that are combined.
 const WINDOW: usize = 4;
@@ -162,7 +162,7 @@ fn fold_reload(
     before: &mut Vec<Inst>,
     inst: &Inst,
     mut form: Form,
-    live: &RegSet,
+    live: &Units,
 ) -> Option<Form> {
     let reloads = before
         .iter()
