@@ -175,12 +175,12 @@ fn crowded_program() -> String {
 
 fn trials(machine: &'static Machine) -> Vec<Trial> {
     let plain = |name: &str| (programs().join(name), "PLAIN");
-    let (callee, caller) = (plain("calls.c"), (programs().join("calls.c"), "CALLER"));
-    let mut cases = vec![
-        ("control".to_owned(), plain("control.c"), vec![]),
-        ("callee".to_owned(), callee.clone(), vec![caller.clone()]),
-        ("caller".to_owned(), caller, vec![callee]),
-    ];
+    let mut cases = vec![("control".to_owned(), plain("control.c"), vec![])];
+    for (prefix, file) in [("", "calls.c"), ("vector-", "vector_calls.c")] {
+        let (callee, caller) = (plain(file), (programs().join(file), "CALLER"));
+        cases.push((format!("{prefix}callee"), callee.clone(), vec![caller.clone()]));
+        cases.push((format!("{prefix}caller"), caller, vec![callee]));
+    }
     for entry in programs().join("dsp").read_dir().unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         if name.ends_with(".c") && name != "driver.c" {

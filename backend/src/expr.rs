@@ -196,8 +196,13 @@ impl<'e> Expr<'e> {
         self.emitter.module.layout.scalar_bits(self.ty)
     }
 
+    /// The bits of a small constant, or of each lane of a splat.
     pub fn constant(self) -> Option<u64> {
-        fold::small_constant(&self.emitter.builder(), self.value)
+        let builder = self.emitter.builder();
+        if self.ty.is_vector() {
+            return builder.as_composite(self.value)?.as_uniform_bits();
+        }
+        fold::small_constant(&builder, self.value)
     }
 
     /// A constant of this value's type.
@@ -214,7 +219,16 @@ impl<'e> Expr<'e> {
     }
 
     pub fn flagged(self, op: Op, right: impl Operand<'e>, flags: Flags) -> Self {
-        let (mut left, mut right) = (self.value, right.like(self).value);
+        let right = right.like(self);
+        if self.ty.is_vector()
+            && self.ty.element().is_int()
+            && self.bits() <= 64
+            && let Some((left, right)) = self.constant().zip(right.constant())
+            && let Some(bits) = fold::evaluate_binary(op, self.bits(), left, right)
+        {
+            return self.number(bits as i64);
+        }
+        let (mut left, mut right) = (self.value, right.value);
         self.emitter.with(|builder| {
             if op.is_commutative() && builder.is_constant(left) {
                 std::mem::swap(&mut left, &mut right);
@@ -279,6 +293,28 @@ impl<'e> Expr<'e> {
             return self.to_bits().bits_as(ty);
         }
         self.cast(if ty.is_ptr() { Op::IntToPtr } else { Op::Bitcast }, ty)
+    }
+
+    /// A vector with the lanes that `picks` names, of this one and `other` laid end to end; `None` for any.
+    pub fn shuffle(self, other: Self, picks: impl Iterator<Item = Option<u32>>) -> Self {
+        let kind =
+            |pick: Option<u32>| pick.map_or(ConstantKind::Poison, |lane| ConstantKind::Bits(lane.into()));
+        let picks: Box<[Constant]> = picks.map(|pick| Constant::new(Type::I32, kind(pick))).collect();
+        let lanes = picks.len() as u32;
+        let mask = Constant::new(Type::vector(Type::I32, lanes), ConstantKind::Members(picks));
+        let mask = self.emitter.with(|builder| builder.constant(mask));
+        self.emitter.op(Op::ShuffleVector, Type::vector(self.ty.element(), lanes), &[self, other, mask])
+    }
+
+    /// A shuffle of this vector alone.
+    pub fn pick(self, picks: impl Iterator<Item = Option<u32>>) -> Self {
+        self.shuffle(self.emitter.with(|builder| builder.poison(self.ty)), picks)
+    }
+
+    /// The vector cut short, or made longer with undefined lanes.
+    pub fn first_lanes(self, count: u32) -> Self {
+        let own = self.ty.lanes();
+        if count == own { self } else { self.pick((0..count).map(|lane| (lane < own).then_some(lane))) }
     }
 
     /// The address so many bytes further on.

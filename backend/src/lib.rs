@@ -18,4 +18,5 @@ pub mod subtarget;
 pub mod target;
 pub mod transform;
 pub mod tti;
+pub mod vectors;
 pub mod verdicts;

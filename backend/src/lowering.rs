@@ -6,7 +6,9 @@
 use std::any::Any;
 
 use smallvec::SmallVec;
-use xllc_ir::{Body, Builder, Compound, Module, Op, Result, RmwOp, Type, Value};
+use xllc_ir::{Body, Builder, CallingConvention, Compound, Module, Op, Result, RmwOp, Type, Value};
+
+use crate::vectors::{Passing, Shape, VectorUnit};
 
 /// What to do with an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +72,14 @@ pub struct Part {
     pub bits: u32,
     /// The scalar that it holds all or some of, such as the `half` in an `i32`, or a vector part's element.
     pub scalar: Type,
+    /// The vector that was split, if this is the first of its parts.
+    pub opens_vector: Option<Type>,
+}
+
+impl Part {
+    fn new(ty: Type, offset: u64, bits: u32, scalar: Type) -> Self {
+        Self { ty, offset, bits, scalar, opens_vector: None }
+    }
 }
 
 pub type Parts = SmallVec<[Part; 4]>;
@@ -82,6 +92,11 @@ pub trait TargetLowering: Any + Send + Sync {
     /// between a load and `extractelement`s of constant lanes, and between a `BuildVector` and a store.
     fn storage_vectors(&self) -> &[Type] {
         &[]
+    }
+
+    /// The machine's vector registers, if it has any. Every width of integer lanes up to its widest is then legal.
+    fn vector_unit(&self) -> Option<&dyn VectorUnit> {
+        None
     }
 
     /// What to do with `op` on legal types: `ty` is the result's type and `from` the first operand's. Not
@@ -145,6 +160,22 @@ pub trait TargetLowering: Any + Send + Sync {
         true
     }
 
+    /// Asked about vectors that are not legal.
+    fn vector_passing(&self, _module: &Module, _ty: Type) -> Passing {
+        Passing::AsHeld
+    }
+
+    /// If not, the caller passes the address of a buffer, in which the result lies as it does anywhere in memory.
+    fn returns_in_registers(
+        &self,
+        _module: &Module,
+        _ty: Type,
+        _convention: CallingConvention,
+        _is_variadic: bool,
+    ) -> bool {
+        true
+    }
+
     /// Why a vector cannot cross a call, where a feature of the function gives it an ABI that the target lacks.
     fn missing_vector_abi(&self, _module: &Module, _ty: Type) -> Option<&'static str> {
         None
@@ -205,11 +236,18 @@ pub trait TargetLowering: Any + Send + Sync {
     }
 
     /// The legal parts of any type, lowest address first. A narrow integer is promoted, a wide one split
-    /// into the widest legal integer, an illegal float held as its bits, a vector cut into legal vectors
-    /// and then lanes, and an aggregate flattened.
+    /// into the widest legal integer, an illegal float held as its bits, a vector in its [`Shape`],
+    /// and an aggregate flattened.
     fn parts(&self, module: &Module, ty: Type) -> Parts {
         let mut parts = Parts::new();
-        push_parts(self, module, ty, 0, &mut parts);
+        push_parts(self, module, ty, 0, false, &mut parts);
+        parts
+    }
+
+    /// The same for an argument or a result, whose vectors go as [`vector_passing`](Self::vector_passing) says.
+    fn passed_parts(&self, module: &Module, ty: Type) -> Parts {
+        let mut parts = Parts::new();
+        push_parts(self, module, ty, 0, true, &mut parts);
         parts
     }
 }
@@ -219,6 +257,7 @@ fn push_parts<T: TargetLowering + ?Sized>(
     module: &Module,
     ty: Type,
     offset: u64,
+    is_passed: bool,
     parts: &mut Parts,
 ) {
     if ty.is_compound() {
@@ -227,29 +266,60 @@ fn push_parts<T: TargetLowering + ?Sized>(
         {
             for index in 0..module.types.member_count(ty).unwrap_or(0) {
                 let member = module.types.member(ty, index).expect("a member");
-                push_parts(target, module, member, offset + module.member_offset(ty, index), parts);
+                push_parts(
+                    target,
+                    module,
+                    member,
+                    offset + module.member_offset(ty, index),
+                    is_passed,
+                    parts,
+                );
             }
         }
     } else if target.is_legal(ty) {
         if !ty.is_void() {
-            parts.push(Part { ty, offset, bits: module.layout.total_bits(ty), scalar: ty.element() });
+            parts.push(Part::new(ty, offset, module.layout.total_bits(ty), ty.element()));
         }
     } else if ty.is_vector() {
-        let (element, lane_bits) = (ty.element(), u64::from(module.layout.scalar_bits(ty)));
-        let mut lane = 0;
-        while lane < ty.lanes() {
-            let fits = |each: &Type| each.element() == element && each.lanes() <= ty.lanes() - lane;
-            let piece = target.legal_types().iter().copied().filter(fits).max_by_key(|each| each.lanes());
-            let piece = piece.unwrap_or(element);
-            push_parts(target, module, piece, offset + u64::from(lane) * lane_bits / 8, parts);
-            lane += piece.lanes();
-        }
+        let passing = if is_passed { target.vector_passing(module, ty) } else { Passing::AsHeld };
+        let first = parts.len();
+        push_vector_parts(target, module, ty, offset, passing, parts);
+        parts[first].opens_vector = Some(ty);
     } else {
         let holder = target.integer_holding(ty.bits()).unwrap_or_else(|| target.widest_integer());
         for low in (0..ty.bits()).step_by(holder.bits() as usize) {
             let bits = (ty.bits() - low).min(holder.bits());
-            parts.push(Part { ty: holder, offset: offset + u64::from(low / 8), bits, scalar: ty });
+            parts.push(Part::new(holder, offset + u64::from(low / 8), bits, ty));
         }
+    }
+}
+
+fn push_vector_parts<T: TargetLowering + ?Sized>(
+    target: &T,
+    module: &Module,
+    ty: Type,
+    offset: u64,
+    passing: Passing,
+    parts: &mut Parts,
+) {
+    let (shape, lane_bits) = (Shape::of(target, module, ty), module.layout.scalar_bits(ty));
+    let at = |bit: u32| offset + u64::from(bit / 8);
+    match passing {
+        Passing::Packed { carrier, word } => {
+            let bits = module.layout.total_bits(word);
+            let starts = (0..module.layout.total_bits(carrier)).step_by(bits as usize);
+            parts.extend(starts.map(|start| Part::new(word, at(start), bits, word.element())));
+        }
+        Passing::AsHeld if shape.is_in_registers() => parts.extend((0..shape.count).map(|index| {
+            Part::new(
+                shape.register,
+                at(index * shape.register.lanes() * lane_bits),
+                shape.lanes_in(index) * lane_bits,
+                ty.element(),
+            )
+        })),
+        _ => (0..ty.lanes())
+            .for_each(|lane| push_parts(target, module, ty.element(), at(lane * lane_bits), false, parts)),
     }
 }
 

@@ -60,6 +60,11 @@ pub trait TargetMachine: Send + Sync {
         &[]
     }
 
+    /// If not, as when `xllc-opt` has no target, it refuses nothing.
+    fn makes_code(&self) -> bool {
+        true
+    }
+
     /// The target's passes for one point of the shared pipeline.
     fn passes(&self, point: Point) -> Vec<Pass>;
 

@@ -52,12 +52,12 @@ fn a_lower_layer_gains_from_an_upper_one() {
 #[test]
 fn parts_promote_split_and_flatten() {
     let module = Module::default();
-    let ty = module.types.structure(&[Type::I8, Type::int(40), Type::F16, Type::vector(Type::I32, 5)]);
+    let ty = module.types.structure(&[Type::I8, Type::int(40), Type::F16, Type::vector(Type::I32, 8)]);
     let parts: Vec<_> =
         Machine.parts(&module, ty).iter().map(|part| (part.ty, part.offset, part.bits)).collect();
     let word = Type::I32;
     assert_eq!(
         parts,
-        [(word, 0, 8), (word, 4, 32), (word, 8, 8), (word, 12, 16), (WORDS, 32, 128), (word, 48, 32)]
+        [(word, 0, 8), (word, 4, 32), (word, 8, 8), (word, 12, 16), (WORDS, 32, 128), (WORDS, 48, 128)]
     );
 }

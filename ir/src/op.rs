@@ -205,6 +205,8 @@ ops! {
     Part "xllc.part";
     /// (legal parts...): a value whose type is not legal, as an argument or to be returned.
     Pack "xllc.pack";
+    /// (): where the function must store a result that does not fit in registers.
+    ResultAddress "xllc.result.address";
     /// (value): the same value, of which nothing is known, and which is made in order with calls and volatile accesses.
     /// An operation between pins is neither folded, moved, shared nor deleted.
     Pin "xllc.pin" ORDERED;

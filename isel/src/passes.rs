@@ -57,14 +57,13 @@ pub fn shared_ir_passes() -> impl Iterator<Item = Pass> {
 fn run_legalizer(function: &mut FunctionContext) -> Result<()> {
     remove_unreachable_blocks(&mut function.body, &function.analyses);
     function.invariant = Some(|function| legalize::check(function.module, &function.body, function.lowering));
-    let order = function.analyses.order(&function.body);
-    legalize::legalize(function.module, &mut function.body, function.lowering, order.blocks())
+    legalize::legalize(function)
 }
 
 fn reduce_loops(function: &mut FunctionContext) -> Result<()> {
     let value_count = function.body.value_count();
     if loop_reduce::run(function)? {
-        legalize::legalize_since(function.module, &mut function.body, function.lowering, value_count)?;
+        legalize::legalize_since(function, value_count)?;
         cse::remove_dead_code(function.module, &mut function.body);
     }
     Ok(())

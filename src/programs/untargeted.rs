@@ -36,6 +36,10 @@ impl TargetMachine for Untargeted {
         Ok(FunctionTarget { chip, lowering: Arc::new(PlainLowering), tti: Tti::default() })
     }
 
+    fn makes_code(&self) -> bool {
+        false
+    }
+
     fn passes(&self, _point: Point) -> Vec<Pass> {
         Vec::new()
     }

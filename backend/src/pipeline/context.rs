@@ -39,7 +39,9 @@ impl<'a> ModuleContext<'a> {
         plan: Plan,
     ) -> Result<Self> {
         let verdicts = Verdicts::new(target.verdicts());
-        verdicts.check_module(module)?;
+        if target.makes_code() {
+            verdicts.check_module(module)?;
+        }
         Ok(Self {
             module,
             target,

@@ -6,9 +6,20 @@ use std::sync::Arc;
 use xllc_ir::{Module, Op, Type};
 
 use super::{Below, CALL_COST, Cost, Layer, ShuffleKind};
-use crate::lowering::{Action, TargetLowering};
+use crate::lowering::{Action, Part, TargetLowering};
 
 const EXPANSION_COST: Cost = 4;
+
+/// Whether the legaliser makes an operation on vectors out of a few others, on any vector unit.
+fn is_composed(op: Op, ty: Type) -> bool {
+    use Op::*;
+    match op {
+        Select | FNeg | FAbs | CopySign => true,
+        _ if ty.element().is_float() => matches!(op, FCmp | FMulAdd),
+        ICmp | Trunc | ZExt | SExt | SMin | SMax | UMin | UMax | Abs | Bswap | Ctpop | Fshl | Fshr => true,
+        _ => matches!(op, SAddSat | UAddSat | SSubSat | USubSat),
+    }
+}
 
 pub struct BasicLayer {
     lowering: Arc<dyn TargetLowering>,
@@ -29,14 +40,16 @@ impl BasicLayer {
         lane: &dyn Fn() -> Cost,
     ) -> Cost {
         let parts = self.lowering.parts(module, from);
+        let has_masks = |part: Type| from.element() == Type::I1 && part.is_vector();
         let result = |part: Type| match ty.element() {
-            _ if ty == from => part,
+            _ if ty == from || has_masks(part) => part,
             element if part.is_vector() => Type::vector(element, part.lanes()),
             element => self.lowering.parts(module, element).first().map_or(part, |first| first.ty),
         };
         let is_soft = |ty: Type| ty.is_float() && !self.lowering.is_legal(ty);
         let is_division = matches!(op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem);
-        if from.is_vector() && parts.iter().all(|part| !part.ty.is_vector()) {
+        let has_foreign_lanes = |part: &Part| part.ty.element() != part.scalar && part.scalar.is_float();
+        if from.is_vector() && parts.iter().all(|part| !part.ty.is_vector() || has_foreign_lanes(part)) {
             return from.lanes() * lane();
         } else if is_soft(from) || is_soft(ty) || is_division && from.is_int() && parts.len() > 1 {
             return CALL_COST;
@@ -44,6 +57,9 @@ impl BasicLayer {
         let part_cost = |part: Type| match self.lowering.action(op, result(part), part) {
             Action::Legal if self.lowering.is_legal(result(part)) => 1,
             Action::Promote(_) | Action::Custom => 2,
+            _ if part.is_vector() && self.lowering.vector_unit().is_some() && is_composed(op, from) => {
+                EXPANSION_COST
+            }
             _ if part.is_vector() => part.lanes() * lane() + below.top.scalarization_cost(module, part),
             Action::Expand if !is_division && op != Op::FRem && !(Op::Sin..=Op::PowI).contains(&op) => {
                 EXPANSION_COST
@@ -99,6 +115,8 @@ impl Layer for BasicLayer {
         let parts = self.lowering.parts(module, ty);
         if parts.iter().all(|part| part.ty.is_vector() && native(part.ty)) {
             parts.len() as Cost
+        } else if self.lowering.vector_unit().is_some() && parts.iter().all(|part| part.ty.is_vector()) {
+            EXPANSION_COST * parts.len() as Cost
         } else {
             below.shuffle_cost(module, kind, ty)
         }

@@ -190,6 +190,15 @@ impl Tti {
             Op::ShuffleVector => self.shuffle_cost(module, shuffle_kind(body, value), ty),
             Op::ExtractElement => self.arithmetic_cost(module, op, from),
             Op::Select | Op::FNeg | Op::InsertElement => self.arithmetic_cost(module, op, ty),
+            // A shift of all lanes by one constant is as simple as an addition.
+            Op::Shl | Op::LShr | Op::AShr
+                if body
+                    .as_composite(body.operand(value, 1))
+                    .is_some_and(|counts| ty.is_vector() && counts.as_uniform_bits().is_some()) =>
+            {
+                self.arithmetic_cost(module, Op::Add, ty)
+            }
+            Op::MulHiU | Op::MulHiS => self.arithmetic_cost(module, op, ty),
             _ if op.is_binary() => self.arithmetic_cost(module, op, ty),
             _ if op.is_cast() => self.cast_cost(module, op, ty, from),
             _ if op.is_access() => self.memory_cost(

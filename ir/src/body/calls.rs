@@ -21,6 +21,15 @@ pub struct Bundle {
     pub operand_count: u32,
 }
 
+const RESULT_BUFFER: &str = "xllc.result";
+
+impl Bundle {
+    /// The last of a call whose result does not fit in registers, once it is legal. Its operand is the result's place.
+    pub fn result_buffer() -> Self {
+        Self { tag: RESULT_BUFFER.into(), operand_count: 1 }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CallInfo {
     /// How many arguments come before the `...` of a variadic callee.
@@ -103,7 +112,19 @@ impl Body {
     pub fn call_flags(&self, module: &Module, call: Value) -> AttributeFlags {
         let callee = self.callee(call).and_then(|id| module.globals[id].as_function());
         let declared = callee.map(|function| module.attributes(function.attributes.function).flags());
-        module.attributes(self.call(call).attributes.function).flags() | declared.unwrap_or_default()
+        let flags =
+            module.attributes(self.call(call).attributes.function).flags() | declared.unwrap_or_default();
+        match self.result_buffer(call) {
+            Some(_) => flags - AttributeFlags::NO_WRITE - AttributeFlags::SPECULATABLE,
+            None => flags,
+        }
+    }
+
+    /// Where a legal call puts a result that does not fit in registers.
+    #[inline]
+    pub fn result_buffer(&self, call: Value) -> Option<Value> {
+        self.call(call).bundles.last().filter(|bundle| &*bundle.tag == RESULT_BUFFER)?;
+        self.operands(call).next_back()
     }
 
     /// Inline assembly as a callee.

@@ -240,6 +240,7 @@ fn fits(module: &Module, op: Op, ty: Type, operands: &[Type]) -> bool {
                 && lanes.iter().all(|&lane| lane == ty.element())
         }
         (Pair, &[low, high]) => low == high && low.is_int() && ty.is_int() && ty.bits() == 2 * low.bits(),
+        (ResultAddress, []) => ty.is_ptr(),
         (Part, &[_, Type::I32]) | (Pack, _) => !ty.is_void(),
         _ => false,
     }

@@ -4,9 +4,7 @@ use smallvec::SmallVec;
 use xllc_backend::machine::{Class, Constraint, Inst, Memory, Object, Opcode, Operand, Reg, Unit};
 use xllc_ir::Value;
 
-use super::pieces::{
-    Parameter, assign_result, fixed_use, hidden_pointer, locate_parameters, returned_layout, stack_size,
-};
+use super::pieces::{Parameter, assign_result, fixed_use, hidden_pointer, locate_parameters, stack_size};
 use super::{Assigner, CallLowering, Location, Place, WORD_BYTES};
 use crate::select::Regs;
 
@@ -105,13 +103,8 @@ pub(super) fn lower_return<'a>(target: &mut impl CallLowering<'a>, ret: Value) {
             for (&part, location) in parts.iter().zip(locations) {
                 operands.extend(fixed_use(target, part, flags, location));
             }
-        } else {
-            let address = result_address(target);
-            for (&part, (offset, bytes)) in parts.iter().zip(returned_layout(target, body.ty(value))) {
-                let reg = target.reg(part);
-                let reg = target.in_class(reg, target.class_for_bytes(bytes));
-                target.store(Place::Pointer(address, offset as i64), bytes, reg);
-            }
+        } else if let Some(unit) = target.returned_address_register() {
+            operands.push(Operand::Use(result_address(target), Constraint::Fixed(unit)));
         }
     }
     target.emit_return(&operands);

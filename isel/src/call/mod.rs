@@ -17,6 +17,7 @@ use xllc_ir::{AttributeFlags, Result, Type, Value};
 use crate::select::{Regs, Selector};
 
 pub(crate) use outgoing::note_argument_alignments;
+pub use pieces::result_locations;
 
 /// What each register of a [`Location::Straddling`] holds.
 const WORD_BYTES: u64 = 4;
@@ -90,7 +91,7 @@ pub(crate) struct CallState {
     /// Stands for the outgoing arguments in alias queries.
     outgoing: Option<Slot>,
     /// Holds the hidden parameter.
-    result_address: Option<Reg>,
+    pub result_address: Option<Reg>,
     /// The unnamed register arguments that a thunk passes on.
     forwarded: Vec<(Reg, Unit)>,
     /// A tail call puts its stack arguments in the place of the function's own.
@@ -104,6 +105,11 @@ pub trait CallLowering<'a>: Selector<'a> {
 
     /// If it puts any piece on the stack, the result is returned through memory.
     fn result_assigner(&self) -> Self::Assigner;
+
+    /// Where a function also returns the address of a result that went through memory.
+    fn returned_address_register(&self) -> Option<Unit> {
+        None
+    }
 
     /// Loads `bytes` bytes, naturally aligned, and zero-extends them to a register of `class`.
     fn load(&mut self, place: Place, bytes: u64, class: Class) -> Reg;

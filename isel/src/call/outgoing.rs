@@ -1,38 +1,22 @@
 //! The caller's side: arguments, the call, and its result.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Constraint, Memory, Operand, Reg, Slot, SlotKind, Unit};
+use xllc_backend::machine::{Constraint, Memory, Operand, Reg, SlotKind, Unit};
 use xllc_ir::{Access, Result, Value};
 
 use super::pieces::{
-    Argument, assign_arguments, assign_result, by_value, fixed_use, hidden_pointer, passed, returned_layout,
-    stack_size,
+    Argument, assign_arguments, assign_result, by_value, fixed_use, hidden_pointer, passed, stack_size,
 };
 use super::{Assigner, Call, CallLowering, Location, Place, WORD_BYTES, copy_inline};
 use crate::select::{Regs, Selection};
 
 pub(super) type Operands = SmallVec<[Operand; 8]>;
 
-/// Where a result that does not fit in registers is returned.
-struct ResultBuffer {
-    slot: Slot,
-    /// Of its address, among the arguments.
-    location: Location,
-    /// The offset and size of each part.
-    layout: Vec<(u64, u64)>,
-}
-
 pub(super) fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value) -> Result<()> {
     let body = target.body;
     let mut assigner = target.argument_assigner();
     let results = assign_result(target, body.ty(call), &body.call(call).attributes);
-    let buffer = results.is_none().then(|| {
-        let layout = returned_layout(target, body.ty(call));
-        let size = layout.last().map_or(0, |(offset, bytes)| offset + bytes);
-        let align = layout.iter().map(|(_, bytes)| bytes.next_power_of_two()).max().unwrap_or(1);
-        let slot = target.machine.frame.add(SlotKind::Local, size, align);
-        ResultBuffer { slot, location: assigner.assign(&hidden_pointer(target)), layout }
-    });
+    let buffer = body.result_buffer(call).map(|buffer| (buffer, assigner.assign(&hidden_pointer(target))));
     let arguments = assign_arguments(target, call, &mut assigner);
     let frame = &mut target.machine.frame;
     frame.outgoing_bytes = frame.outgoing_bytes.max(assigner.stack_bytes());
@@ -50,9 +34,9 @@ pub(super) fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value) -> 
         regs.push(reg);
         operands.push(Operand::Def(reg, Constraint::Fixed(unit)));
     }
-    if let Some(buffer) = &buffer {
-        let address = target.address_of(Place::Slot(buffer.slot, 0));
-        pass_result_address(target, address, buffer.location, Place::Outgoing(0), &mut operands);
+    if let Some((buffer, location)) = buffer {
+        let address = target.reg(buffer);
+        pass_result_address(target, address, location, Place::Outgoing(0), &mut operands);
     }
     for argument in &arguments {
         if let Location::Straddling { .. } = argument.location {
@@ -63,11 +47,6 @@ pub(super) fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value) -> 
         }
     }
     target.emit_call(Call { instruction: call, operands, is_tail: false })?;
-    if let Some(ResultBuffer { slot, layout, .. }) = buffer {
-        for (offset, bytes) in layout {
-            regs.push(target.load(Place::Slot(slot, offset as i64), bytes, target.class_for_bytes(bytes)));
-        }
-    }
     target.define_parts(call, &regs);
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! Cuts arguments, parameters and results into legal pieces, and asks the target where each goes.
 
 use smallvec::SmallVec;
+use xllc_backend::lowering::TargetLowering;
 use xllc_backend::machine::{Class, Constraint, Operand, Reg, Unit};
-use xllc_ir::{AttributeFlags, AttributeList, AttributeSet, Type, Value};
+use xllc_ir::{AttributeFlags, AttributeList, AttributeSet, Module, Type, Value};
 
 use super::{Assigner, CallLowering, Location, Piece};
 
@@ -30,11 +31,20 @@ pub(super) fn pieces<'a>(
     sets: &[&AttributeSet],
     is_variadic: bool,
 ) -> SmallVec<[Piece; 2]> {
-    let module = target.module;
+    pieces_of(target.context.lowering, target.module, whole, sets, is_variadic)
+}
+
+fn pieces_of(
+    lowering: &dyn TargetLowering,
+    module: &Module,
+    whole: Type,
+    sets: &[&AttributeSet],
+    is_variadic: bool,
+) -> SmallVec<[Piece; 2]> {
     let attributes = sets.iter().map(|set| set.flags()).collect();
     let by_value = sets.iter().find_map(|set| by_value(module, set));
     let stack_align = sets.iter().filter(|_| whole.is_compound()).find_map(|set| set.int("alignstack"));
-    let parts = target.context.lowering.parts(module, whole);
+    let parts = lowering.passed_parts(module, whole);
     let count = parts.len();
     let piece =
         |(index, part)| Piece { part, whole, index, count, attributes, by_value, stack_align, is_variadic };
@@ -42,7 +52,7 @@ pub(super) fn pieces<'a>(
 }
 
 /// The size and alignment of what a `byval` pointer points at.
-pub(super) fn by_value(module: &xllc_ir::Module, set: &AttributeSet) -> Option<(u64, u64)> {
+pub(super) fn by_value(module: &Module, set: &AttributeSet) -> Option<(u64, u64)> {
     let ty = set.has(AttributeFlags::BYVAL).then(|| set.ty("byval"))??;
     Some((module.size_of(ty), set.int("align").unwrap_or(module.align_of(ty).into())))
 }
@@ -57,16 +67,18 @@ pub(super) fn stack_size<'a>(target: &impl CallLowering<'a>, piece: &Piece) -> u
     if piece.part.ty == Type::I1 { 4 } else { target.module.store_size(piece.part.ty) }
 }
 
-/// The offset and size of each part of a result that is returned through memory.
-pub(super) fn returned_layout<'a>(target: &impl CallLowering<'a>, ty: Type) -> Vec<(u64, u64)> {
-    let mut end = 0u64;
-    let place = |piece: &Piece| {
-        let bytes = stack_size(target, piece);
-        let offset = end.next_multiple_of(bytes.next_power_of_two());
-        end = offset + bytes;
-        (offset, bytes)
+/// The type and the first unit of each part of a result; `None` if the assigner lacks registers for some.
+pub fn result_locations(
+    lowering: &dyn TargetLowering,
+    module: &Module,
+    ty: Type,
+    mut assigner: impl Assigner,
+) -> Option<SmallVec<[(Type, Unit); 2]>> {
+    let in_register = |piece: &Piece| match assigner.assign(piece) {
+        Location::Register(_, unit) => Some((piece.part.ty, unit)),
+        _ => None,
     };
-    pieces(target, ty, &[], false).iter().map(place).collect()
+    pieces_of(lowering, module, ty, &[], false).iter().map(in_register).collect()
 }
 
 /// `None` if the result goes through memory.

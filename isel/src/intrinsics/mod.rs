@@ -1,6 +1,7 @@
 //! The generic intrinsics that touch memory or have no opcode of their own, as ordinary instructions.
 
 mod fixed_point;
+mod masked;
 mod memory;
 mod vector;
 
@@ -47,9 +48,11 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
         let call = Call { emitter: &emitter, instruction, intrinsic, ty, arguments };
         let result = match intrinsic {
             Memcpy | Memmove | Memset | InlineMemcpy | InlineMemset => memory::lower(&call, &limits),
-            MaskedLoad | Gather | ExpandLoad | MaskedStore | Scatter | CompressStore => vector::masked(&call),
+            MaskedLoad | Gather | ExpandLoad | MaskedStore | Scatter | CompressStore => {
+                masked::lower(&call, function.lowering)
+            }
             Reverse | ExtractVector | InsertVector | SpliceLeft | SpliceRight | Interleave | Deinterleave
-            | StepVector | ActiveLaneMask => vector::rearrange(&call),
+            | StepVector | ActiveLaneMask => vector::lower(&call),
             SMulFix | UMulFix | SMulFixSat | UMulFixSat => fixed_point::lower(&call),
             _ => None,
         };

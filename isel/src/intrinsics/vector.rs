@@ -1,143 +1,98 @@
-//! Masked accesses and the intrinsics that rearrange lanes, a lane at a time.
+//! The intrinsics that rearrange lanes, as shuffles, and those that count lanes.
 
 use xllc_backend::expr::Expr;
 use xllc_ir::Intrinsic::*;
-use xllc_ir::{Access, Op, Type};
+use xllc_ir::{Op, Type};
 
 use super::Call;
 
-fn lane(vector: Expr<'_>, index: u32) -> Expr<'_> {
-    vector.emitter.with(|builder| {
-        let known =
-            builder.as_composite(vector.value).and_then(|each| each.member(builder.module, index.into()));
-        match known {
-            Some(constant) => builder.constant(constant),
-            None => builder.extract_element(vector.value, index),
+/// Vectors of one element type, laid end to end.
+pub(super) fn concatenate<'e>(vectors: &[Expr<'e>]) -> Expr<'e> {
+    if let [only] = *vectors {
+        return only;
+    }
+    let (early, late) = vectors.split_at(vectors.len().next_power_of_two() / 2);
+    let (early, late) = (concatenate(early), concatenate(late));
+    let (first, second) = (early.ty.lanes(), late.ty.lanes());
+    let room = first.max(second);
+    let pick = |lane: u32| Some(if lane < first { lane } else { lane - first + room });
+    early.first_lanes(room).shuffle(late.first_lanes(room), (0..first + second).map(pick))
+}
+
+pub(super) fn lower<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
+    let (ty, emitter, lanes) = (call.ty, call.emitter, call.ty.lanes());
+    let numbers = |element: Type| {
+        let each: Vec<Expr> = (0..lanes).map(|index| emitter.int(element, index.into())).collect();
+        emitter.op(Op::BuildVector, ty.with_element(element), &each)
+    };
+    match (call.intrinsic, &call.arguments[..]) {
+        (Deinterleave, &[source]) => deinterleave(source, ty),
+        _ if !ty.is_vector() => None,
+        (StepVector, []) if ty.element().is_int() => Some(numbers(ty.element())),
+        (ActiveLaneMask, &[base, limit])
+            if base.ty.is_int() && base.ty == limit.ty && ty.element() == Type::I1 =>
+        {
+            let left = vec![limit.binary(Op::USubSat, base); lanes as usize];
+            Some(emitter.op(Op::BuildVector, ty.with_element(base.ty), &left).ugt(numbers(base.ty)))
         }
+        _ => rearrange(call),
+    }
+}
+
+fn rearrange<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
+    let (ty, lanes) = (call.ty, call.ty.lanes());
+    let is_alike = |each: &Expr| each.ty.is_vector() && each.ty.element() == ty.element();
+    let signed = |position: Expr| call.emitter.builder().as_signed(position.value);
+    // The first of `count` lanes, if they lie within `room`.
+    let start = |first: i64, count: u32, room: u32| {
+        u32::try_from(first).ok().filter(|first| room.checked_sub(count) >= Some(*first))
+    };
+    Some(match (call.intrinsic, &call.arguments[..]) {
+        (Reverse, &[source]) if source.ty == ty => source.pick((0..lanes).rev().map(Some)),
+        (ExtractVector, &[source, position]) if is_alike(&source) => {
+            let first = start(signed(position)?, lanes, source.ty.lanes())?;
+            source.pick((first..first + lanes).map(Some))
+        }
+        (InsertVector, &[whole, part, position]) if whole.ty == ty && is_alike(&part) => {
+            let first = start(signed(position)?, part.ty.lanes(), lanes)?;
+            let pick = |lane: u32| {
+                if (first..first + part.ty.lanes()).contains(&lane) { lanes + lane - first } else { lane }
+            };
+            whole.shuffle(part.first_lanes(lanes), (0..lanes).map(pick).map(Some))
+        }
+        (SpliceLeft | SpliceRight, &[left, right, position]) if left.ty == ty && right.ty == ty => {
+            let first = if call.intrinsic == SpliceRight {
+                i64::from(lanes).checked_sub(signed(position)?)?
+            } else {
+                signed(position)?
+            };
+            let first = start(if first < 0 { first + i64::from(lanes) } else { first }, lanes, 2 * lanes)?;
+            left.shuffle(right, (first..first + lanes).map(Some))
+        }
+        (Interleave, arguments @ [first, ..]) if is_alike(first) => {
+            let (ways, each) = (arguments.len() as u32, first.ty.lanes());
+            let fits = ways * each == lanes && arguments.iter().all(|other| other.ty == first.ty);
+            let pick = |lane: u32| Some(lane % ways * each + lane / ways);
+            fits.then(|| concatenate(arguments).pick((0..lanes).map(pick)))?
+        }
+        _ => return None,
     })
 }
 
-fn lanes(vector: Expr<'_>) -> Vec<Expr<'_>> {
-    (0..vector.ty.lanes()).map(|index| lane(vector, index)).collect()
-}
-
-pub(super) fn rearrange<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
-    let (ty, emitter) = (call.ty, call.emitter);
-    let build = |ty: Type, lanes: &[Expr<'e>]| {
-        let fits = ty.is_vector()
-            && lanes.len() == ty.lanes() as usize
-            && lanes.iter().all(|each| each.ty == ty.element());
-        fits.then(|| emitter.op(Op::BuildVector, ty, lanes))
-    };
-    let numbers = |element: Type| (0..ty.lanes()).map(move |index| emitter.int(element, index.into()));
-    let all: Vec<Expr> =
-        call.arguments.iter().filter(|each| each.ty.is_vector()).flat_map(|&each| lanes(each)).collect();
-    let count = ty.lanes() as usize;
-    let position = call.arguments.last().and_then(|last| emitter.builder().as_signed(last.value));
-    let result: Vec<Expr> = match (call.intrinsic, &call.arguments[..]) {
-        (Reverse, _) => all.into_iter().rev().collect(),
-        (ExtractVector, _) => all.get(usize::try_from(position?).ok()?..)?.get(..count)?.to_vec(),
-        (InsertVector, _) => {
-            let (mut whole, part) = (all.get(..count)?.to_vec(), &all[count..]);
-            whole.get_mut(usize::try_from(position?).ok()?..)?.get_mut(..part.len())?.copy_from_slice(part);
-            whole
-        }
-        (SpliceLeft | SpliceRight, _) => {
-            let start = if call.intrinsic == SpliceRight { count as i64 - position? } else { position? };
-            all.get(usize::try_from(if start < 0 { start + count as i64 } else { start }).ok()?..)?
-                .get(..count)?
-                .to_vec()
-        }
-        (Interleave, sources) if all.len() == count => (0..count)
-            .map(|at| all[at % sources.len() * (count / sources.len()) + at / sources.len()])
-            .collect(),
-        (Deinterleave, _) => {
-            let fields = &emitter.module.types.as_struct(ty)?.fields;
-            let mut whole = emitter.with(|builder| builder.poison(ty));
-            for (index, &field) in fields.iter().enumerate() {
-                let member =
-                    build(field, &all.iter().copied().skip(index).step_by(fields.len()).collect::<Vec<_>>())?;
-                whole = emitter.with(|builder| builder.insert_value(whole.value, member.value, index as u32));
-            }
-            return Some(whole);
-        }
-        (StepVector, _) if ty.element().is_int() => numbers(ty.element()).collect(),
-        (ActiveLaneMask, &[base, limit]) if base.ty == limit.ty => {
-            let left = limit.binary(Op::USubSat, base);
-            numbers(base.ty).map(|number| left.ugt(number)).collect()
-        }
-        _ => return None,
-    };
-    build(ty, &result)
-}
-
-pub(super) fn masked<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
-    let (kind, emitter) = (call.intrinsic, call.emitter);
-    let is_load = matches!(kind, MaskedLoad | Gather | ExpandLoad);
-    let align = call.argument_align(usize::from(!is_load));
-    let (pointer, mask, data) = match call.arguments[..] {
-        [pointer, mask, passed] if is_load && passed.ty == call.ty => (pointer, mask, passed),
-        [stored, pointer, mask] if !is_load => (pointer, mask, stored),
-        _ => return None,
-    };
-    let (element, is_indexed) = (data.ty.element(), matches!(kind, Gather | Scatter));
-    let pointers = if is_indexed { data.ty.with_element(pointer.ty.element()) } else { pointer.ty.element() };
-    if !data.ty.is_vector()
-        || mask.ty != data.ty.with_element(Type::I1)
-        || pointer.ty != pointers
-        || !pointers.element().is_ptr()
+fn deinterleave(source: Expr<'_>, ty: Type) -> Option<Expr<'_>> {
+    let emitter = source.emitter;
+    let fields = &emitter.module.types.as_struct(ty)?.fields;
+    let ways = fields.len() as u32;
+    let fits = |field: &Type| field.is_vector() && *field == Type::vector(source.ty.element(), field.lanes());
+    if !source.ty.is_vector()
+        || !fields.iter().all(|field| fits(field) && field.lanes() * ways == source.ty.lanes())
     {
         return None;
     }
-    let (size, access) = (emitter.module.store_size(element), Access::aligned(align.max(1)));
-    let (mut results, mut packed) = (lanes(data), pointer);
-    for (index, enabled) in (0u32..).zip(lanes(mask)) {
-        if matches!(kind, MaskedLoad | MaskedStore)
-            && !emitter.module.layout.scalar_bits(element).is_multiple_of(8)
-        {
-            let value = &mut results[index as usize];
-            [*value] =
-                emitter.when(enabled, [*value], || [packed_lane(pointer, access, index, *value, is_load)]);
-            continue;
-        }
-        let (address, access) = match kind {
-            _ if is_indexed => (lane(pointer, index), access),
-            MaskedLoad | MaskedStore => {
-                (pointer.offset((u64::from(index) * size) as i64), access.at_offset(u64::from(index) * size))
-            }
-            _ => {
-                let (here, step) = (packed, emitter.int(Type::I32, size as i64));
-                packed = packed.index(enabled.select(step, 0));
-                (here, access.at_offset(size))
-            }
-        };
-        let value = &mut results[index as usize];
-        if is_load {
-            [*value] = emitter.when(enabled, [*value], || [emitter.load(element, address, access)]);
-        } else {
-            let [] = emitter.when(enabled, [], || {
-                emitter.store(address, *value, access);
-                []
-            });
-        }
+    let mut whole = emitter.with(|builder| builder.poison(ty));
+    for index in 0..ways {
+        let member = source.pick((index..source.ty.lanes()).step_by(ways as usize).map(Some));
+        whole = emitter.with(|builder| builder.insert_value(whole.value, member.value, index));
     }
-    Some(if is_load {
-        emitter.op(Op::BuildVector, data.ty, &results)
-    } else {
-        emitter.with(|builder| builder.undef(Type::VOID))
-    })
-}
-
-/// Loads or stores lane `index` of a vector whose lanes share bytes, touching only the bytes that hold it.
-fn packed_lane<'e>(pointer: Expr<'e>, access: Access, index: u32, lane: Expr<'e>, is_load: bool) -> Expr<'e> {
-    let (emitter, start) = (pointer.emitter, index * lane.bits());
-    let (offset, shift) = (start / 8, start % 8);
-    let (address, access) = (pointer.offset(offset.into()), access.at_offset(offset.into()));
-    let old = emitter.load(Type::int((shift + lane.bits()).next_multiple_of(8)), address, access);
-    if is_load {
-        return (old >> shift).to(lane.ty);
-    }
-    let others = old & !emitter.ones(old.ty, shift..shift + lane.bits());
-    emitter.store(address, others | lane.to(old.ty) << shift, access);
-    lane
+    Some(whole)
 }

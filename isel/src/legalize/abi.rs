@@ -23,12 +23,27 @@ impl Legalizer<'_> {
         let ty = self.builder.ty(whole);
         let trusted = ty.is_int() && self.target.trusts_extension_attributes();
         let extension = if trusted { extension } else { Extension::ANY };
-        let parts = self.target.parts(self.module, ty);
+        let parts = if self.follows_abi(whole) {
+            self.target.passed_parts(self.module, ty)
+        } else {
+            self.target.parts(self.module, ty)
+        };
         let emit = |(number, part): (usize, &xllc_backend::lowering::Part)| {
             let number = self.builder.int(Type::I32, number as i64);
             Piece { value: self.builder.emit(Op::Part, part.ty, &[whole, number]), extension }
         };
         parts.iter().enumerate().map(emit).collect()
+    }
+
+    /// Gives an illegal parameter or result its pieces.
+    fn receive(&mut self, whole: Value, extension: Extension) {
+        let (ty, parts) = (self.builder.ty(whole), self.emit_parts(whole, extension));
+        if self.follows_abi(whole) && self.changes_form(ty) {
+            let value = self.incoming_value(ty, &mut &parts[..]);
+            self.stand_in(whole, value);
+        } else {
+            self.record(whole, &parts);
+        }
     }
 
     pub(super) fn split_parameters(&mut self) {
@@ -38,8 +53,7 @@ impl Legalizer<'_> {
         for (index, parameter) in self.builder.params().enumerate() {
             if !self.is_legal(self.builder.ty(parameter)) && self.builder.use_count(parameter) > 0 {
                 let extension = self.attribute_extension([Some(attributes.param(index)), None]);
-                let pieces = self.emit_parts(parameter, extension);
-                self.record(parameter, &pieces);
+                self.receive(parameter, extension);
             }
         }
     }
@@ -65,11 +79,20 @@ impl Legalizer<'_> {
 
     pub(super) fn add_glue(&mut self, instruction: Value) {
         let (op, ty) = (self.builder.op(instruction), self.builder.ty(instruction));
+        if op == Op::Ret && self.store_result(instruction) {
+            return;
+        }
+        let follows_abi = self.follows_abi(instruction);
         let mut packs: SmallVec<[(usize, Pieces); 2]> = SmallVec::new();
         for index in 0..if op == Op::LandingPad { 0 } else { self.builder.operand_count(instruction) } {
             let operand = self.builder.operand(instruction, index);
             if !self.is_legal(self.builder.ty(operand)) {
-                packs.push((index, self.extended(operand, self.abi_extension(instruction, Some(index)))));
+                let mut pieces = self.extended(operand, self.abi_extension(instruction, Some(index)));
+                if follows_abi {
+                    let held = std::mem::take(&mut pieces);
+                    self.outgoing_parts(self.builder.ty(operand), &held, &mut pieces);
+                }
+                packs.push((index, pieces));
             }
         }
         for (index, pieces) in packs {
@@ -79,6 +102,8 @@ impl Legalizer<'_> {
             self.builder.set_operand(instruction, index, pack);
         }
         self.finalize(instruction);
+        let buffer =
+            (follows_abi && !self.is_legal(ty)).then(|| self.add_result_buffer(instruction)).flatten();
         if !self.is_legal(ty) && self.builder.use_count(instruction) > 0 {
             let place = match op.is_terminator() {
                 true => {
@@ -89,8 +114,13 @@ impl Legalizer<'_> {
                 false => self.builder.after_definition(instruction),
             };
             self.builder.cursor = place;
-            let pieces = self.emit_parts(instruction, self.abi_extension(instruction, None));
-            self.record(instruction, &pieces);
+            match buffer {
+                Some(buffer) => {
+                    let loaded = self.load_result(ty, buffer);
+                    self.stand_in(instruction, loaded);
+                }
+                None => self.receive(instruction, self.abi_extension(instruction, None)),
+            }
         }
     }
 }

@@ -40,7 +40,7 @@ impl Checker<'_> {
             BuildVector | ExtractElement => is_held(instruction) && operands.all(is_held),
             ShuffleVector => is_legal(instruction) && operands.take(2).all(is_legal),
             _ if !is_legal(instruction) || !operands.all(is_legal) => false,
-            Phi | PtrAdd | Alloca | AtomicRmw | Fence | Freeze | Pin => true,
+            Phi | PtrAdd | Alloca | AtomicRmw | Fence | Freeze | Pin | ResultAddress => true,
             _ if op.is_terminator() => true,
             _ => {
                 let from = body.ty(body.operand(instruction, 0));

@@ -119,6 +119,7 @@ impl Legalizer<'_> {
 
     fn chunks(&self, instruction: Value, ty: Type) -> Result<SmallVec<[Chunk; 4]>> {
         let access = self.builder.access(instruction);
+        let ty = if self.is_in_unit(ty) { Type::int(self.module.layout.total_bits(ty)) } else { ty };
         let chunks =
             self.plan(ty, self.builder.ty(self.builder.operand(instruction, 0)).address_space(), access);
         match access.is_atomic() && chunks.len() > 1 {
@@ -142,6 +143,10 @@ impl Legalizer<'_> {
                 members.map(|(at, ty)| self.emit_access(load, at, ty, None, access)).collect();
             let joined = self.builder.emit(Op::BuildVector, ty, &members);
             self.builder.replace(load, joined);
+            return Ok(());
+        }
+        if self.goes_by_registers(load, ty) {
+            self.load_registers(load);
             return Ok(());
         }
         if let Some(chunk) = self.narrow_chunk(load, ty) {
@@ -183,6 +188,8 @@ impl Legalizer<'_> {
                 self.emit_access(store, offset, member, Some(value), access);
                 start += count;
             }
+        } else if self.goes_by_registers(store, ty) {
+            self.store_registers(store);
         } else if let Some(chunk) = self.narrow_chunk(store, ty) {
             let piece = self.pieces(value)[0];
             self.emit_chunk(store, chunk, Some(piece.value), false);

@@ -7,7 +7,9 @@
 //! - A parameter of illegal type, or such a result of a call, inline assembly, a `Custom` operation,
 //!   `va_arg`, `landingpad` or `cmpxchg`, is used only by `Part`s. They follow it directly (an `invoke`'s
 //!   open its normal successor, which has no other predecessor), numbered as in
-//!   [`TargetLowering::parts`].
+//!   [`TargetLowering::parts`], or in [`TargetLowering::passed_parts`] where the ABI applies.
+//! - A result that does not fit in registers is stored at `ResultAddress`, and loaded from the call's
+//!   [buffer](xllc_ir::Body::result_buffer).
 //! - An illegal operand of one of those, or of `ret` or `resume`, is a `Pack` of its parts, placed right
 //!   before its one user. `zeroext` and `signext` have been applied, to the width of the part.
 //! - A storage vector is the result of a load whose users extract constant lanes, or a `BuildVector` that a
@@ -31,6 +33,7 @@ mod expand;
 mod integer;
 mod limbs;
 mod memory;
+mod passing;
 mod pieces;
 mod repack;
 mod vector;
@@ -40,21 +43,22 @@ use rustc_hash::FxHashMap;
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::legal_types::LegalTypes;
 use xllc_backend::lowering::{Action, Lowered, TargetLowering};
+use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::tti::Tti;
 use xllc_ir::{Block, Body, Builder, Cursor, Diagnostic, Module, Op, Result, Type, Value};
 
 pub use check::check;
 pub(crate) use expand::call_helper;
-use pieces::{Extension, Piece, Pieces, Slot};
+use pieces::{Extension, Piece, PieceTable, Pieces};
 
-/// Legalises a function whose blocks are all reachable, and in `order`, a reverse post-order.
-pub fn legalize(
-    module: &Module,
-    body: &mut Body,
-    target: &dyn TargetLowering,
-    order: &[Block],
-) -> Result<()> {
-    check_prepared(body)?;
-    let mut legalizer = Legalizer::new(module, body, target);
+/// Legalises a function whose blocks are all reachable.
+pub fn legalize(function: &mut FunctionContext) -> Result<()> {
+    check_prepared(&function.body)?;
+    if function.lowering.vector_unit().is_some() {
+        vector::gather_insertions(function.module, &mut function.body);
+    }
+    let order = function.analyses.order(&function.body);
+    let (order, mut legalizer) = (order.blocks(), Legalizer::new(function));
     legalizer.count_extension_votes(order);
     legalizer.split_parameters();
     for &block in order {
@@ -81,14 +85,9 @@ fn check_prepared(body: &Body) -> Result<()> {
 
 /// Legalises the instructions, all of legal types, that were added to a legal function since it had
 /// `value_count` values.
-pub fn legalize_since(
-    module: &Module,
-    body: &mut Body,
-    target: &dyn TargetLowering,
-    value_count: usize,
-) -> Result<()> {
-    let added = (value_count..body.value_count()).map(Value::new);
-    let mut legalizer = Legalizer::new(module, body, target);
+pub fn legalize_since(function: &mut FunctionContext, value_count: usize) -> Result<()> {
+    let added = (value_count..function.body.value_count()).map(Value::new);
+    let mut legalizer = Legalizer::new(function);
     for value in added {
         if legalizer.builder.is_placed(value) && !legalizer.builder.op(value).is_terminator() {
             let (previous, next) = (legalizer.builder.previous(value), legalizer.builder.next(value));
@@ -111,8 +110,10 @@ struct Legalizer<'a> {
     module: &'a Module,
     target: &'a dyn TargetLowering,
     legal_types: LegalTypes,
-    slots: Vec<Slot>,
-    pool: Vec<Piece>,
+    tti: &'a Tti,
+    is_strict: bool,
+    table: PieceTable,
+    lane_facts: vector::FactTable,
     open_phis: Vec<OpenPhi>,
     /// The words from which a vector's lanes were cut, so that storing it again needs no reassembly.
     uncut: FxHashMap<Value, repack::Spans>,
@@ -121,15 +122,19 @@ struct Legalizer<'a> {
 }
 
 impl<'a> Legalizer<'a> {
-    fn new(module: &'a Module, body: &'a mut Body, target: &'a dyn TargetLowering) -> Self {
+    fn new(function: &'a mut FunctionContext) -> Self {
+        let is_strict = function.attributes().has_word("strictfp");
+        let (module, body, target) = (function.module, &mut function.body, function.lowering);
         let (cursor, value_limit) = (Cursor::End(body.entry()), 64 * body.value_count() + (1 << 20));
         Self {
             builder: Builder::new(module, body, cursor),
             module,
             target,
             legal_types: LegalTypes::of(target),
-            slots: Vec::new(),
-            pool: Vec::new(),
+            tti: function.tti,
+            is_strict,
+            table: PieceTable::default(),
+            lane_facts: vector::FactTable::default(),
             open_phis: Vec::new(),
             uncut: FxHashMap::default(),
             value_limit,
@@ -212,7 +217,9 @@ impl<'a> Legalizer<'a> {
             return self.lower_illegal(instruction).map(|()| true);
         }
         match op {
-            Op::Phi | Op::PtrAdd | Op::Alloca | Op::Part | Op::Pack | Op::Custom => Ok(false),
+            Op::Phi | Op::PtrAdd | Op::Alloca | Op::Part | Op::Pack | Op::ResultAddress | Op::Custom => {
+                Ok(false)
+            }
             Op::Load | Op::Store if self.is_direct_access(instruction) => Ok(false),
             Op::Freeze | Op::Pin if !self.builder.is_undefined(self.builder.operand(instruction, 0)) => {
                 Ok(false)
@@ -309,9 +316,14 @@ impl<'a> Legalizer<'a> {
             Op::Load => self.lower_load(instruction)?,
             Op::Store => self.lower_store(instruction)?,
             Op::AtomicRmw | Op::CmpXchg => self.lower_atomic(instruction),
+            Op::Freeze if ty.element() == Type::I1 && self.is_in_unit(ty) && !self.is_legal(ty) => {
+                self.lower_vector(instruction)?
+            }
             Op::Freeze | Op::Pin => self.lower_barrier(instruction),
             Op::ExtractValue | Op::InsertValue => self.lower_member(instruction),
-            Op::BuildVector if !self.is_legal(ty) => self.lower_concatenation(instruction),
+            Op::BuildVector if !self.is_legal(ty) && !self.is_in_unit(ty) => {
+                self.lower_concatenation(instruction)
+            }
             Op::Select if !self.builder.ty(self.builder.operand(instruction, 0)).is_vector() => {
                 self.lower_select(instruction)
             }

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use xllc_backend::expr::Emitter;
-use xllc_ir::{Block, Constant, ConstantKind, Op, Type, Value, mask, sign_extend};
+use xllc_ir::{Block, Body, Constant, ConstantKind, Op, Type, Value, mask, sign_extend};
 
 use super::Legalizer;
 
@@ -39,7 +39,7 @@ impl From<Value> for Piece {
 pub(super) type Pieces = SmallVec<[Piece; 4]>;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Slot {
+struct Slot {
     start: u32,
     len: u32,
     /// Users that want a sign extension, less those that want a zero extension.
@@ -49,16 +49,40 @@ pub(super) struct Slot {
     is_final: bool,
 }
 
-impl Legalizer<'_> {
+#[derive(Default)]
+pub(super) struct PieceTable {
+    slots: Vec<Slot>,
+    pool: Vec<Piece>,
+}
+
+impl PieceTable {
     fn slot(&self, value: Value) -> Slot {
         self.slots.get(value.index()).copied().unwrap_or_default()
     }
 
-    fn slot_mut(&mut self, value: Value) -> &mut Slot {
-        if value.index() >= self.slots.len() {
-            self.slots.resize(self.builder.value_count() + self.slots.len() / 2, Slot::default());
+    /// The pieces of an illegal value that is no constant, through whatever stands in for it.
+    pub fn recorded(&self, body: &Body, value: Value) -> &[Piece] {
+        let Slot { start, len, .. } = self.slot(value);
+        match &self.pool[start as usize..][..len as usize] {
+            [only] if body.ty(body.resolve(only.value)) == body.ty(value) => {
+                self.recorded(body, body.resolve(only.value))
+            }
+            pieces => pieces,
         }
-        &mut self.slots[value.index()]
+    }
+}
+
+impl Legalizer<'_> {
+    fn slot(&self, value: Value) -> Slot {
+        self.table.slot(value)
+    }
+
+    fn slot_mut(&mut self, value: Value) -> &mut Slot {
+        let slots = &mut self.table.slots;
+        if value.index() >= slots.len() {
+            slots.resize(self.builder.value_count() + slots.len() / 2, Slot::default());
+        }
+        &mut slots[value.index()]
     }
 
     pub(super) fn is_final(&self, value: Value) -> bool {
@@ -124,10 +148,15 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn record(&mut self, value: Value, pieces: &[Piece]) {
-        let start = self.pool.len() as u32;
-        self.pool.extend_from_slice(pieces);
+        let start = self.table.pool.len() as u32;
+        self.table.pool.extend_from_slice(pieces);
         let slot = self.slot_mut(value);
         (slot.start, slot.len) = (start, pieces.len() as u32);
+    }
+
+    /// Gives a value the pieces of another of its type, which the walk has yet to reach.
+    pub(super) fn stand_in(&mut self, value: Value, other: Value) {
+        self.record(value, &[other.into()]);
     }
 
     /// Deletes an instruction, whose users get `pieces` in its place.
@@ -163,9 +192,11 @@ impl Legalizer<'_> {
         if self.is_legal(ty) {
             return smallvec![value.into()];
         }
+        if self.is_in_unit(ty) {
+            return self.register_pieces(value);
+        }
         if !self.builder.is_constant(value) {
-            let Slot { start, len, .. } = self.slot(value);
-            return Pieces::from_slice(&self.pool[start as usize..][..len as usize]);
+            return Pieces::from_slice(self.table.recorded(&self.builder, value));
         }
         let kind = match self.builder.op(value) {
             Op::Const => ConstantKind::Bits(self.builder.as_bits(value).unwrap_or(0)),
@@ -186,8 +217,13 @@ impl Legalizer<'_> {
             let count = if module.size_of(ty) == 0 { 0 } else { module.types.member_count(ty).unwrap_or(0) };
             return (0..count).for_each(|index| self.push_constant_pieces(member(index), pieces));
         }
+        if self.is_in_unit(ty) {
+            let vector = self.builder.constant(constant);
+            return pieces.extend(self.register_pieces(vector));
+        }
         if ty.is_vector() {
-            for (first, segment) in self.segments(ty) {
+            let segment = self.shape(ty).register;
+            for first in (0..ty.lanes()).step_by(segment.lanes() as usize) {
                 let mut lanes = (first..first + segment.lanes()).map(|lane| member(lane.into()));
                 let each = match segment.is_vector() {
                     true => Constant::new(segment, ConstantKind::Members(lanes.collect())),
@@ -311,7 +347,7 @@ impl Legalizer<'_> {
         pair.map(|piece| self.extend(piece, bits, chosen))
     }
 
-    fn piece_count(&self, ty: Type) -> usize {
+    pub(super) fn piece_count(&self, ty: Type) -> usize {
         if self.is_legal(ty) { 1 } else { self.target.parts(self.module, ty).len() }
     }
 
@@ -342,8 +378,8 @@ impl Legalizer<'_> {
         let operands: SmallVec<[Value; 16]> = self.builder.operands(instruction).collect();
         let (ty, mut pieces) = (self.builder.ty(instruction), Pieces::new());
         if ty.is_vector() && operands.len() == ty.lanes() as usize {
-            for (first, segment) in self.segments(ty) {
-                let lanes = &operands[first as usize..][..segment.lanes() as usize];
+            let segment = self.shape(ty).register;
+            for lanes in operands.chunks(segment.lanes() as usize) {
                 match segment.is_vector() {
                     true => pieces.push(self.builder.emit(Op::BuildVector, segment, lanes).into()),
                     false => pieces.extend(self.pieces(lanes[0])),

@@ -22,6 +22,8 @@ impl Legalizer<'_> {
     pub(super) fn spans(&mut self, value: Value) -> Spans {
         if let Some(spans) = self.uncut.get(&value) {
             return spans.clone();
+        } else if self.is_in_unit(self.builder.ty(value)) {
+            return self.register_spans(value);
         }
         let (parts, mut end) = (self.target.parts(self.module, self.builder.ty(value)), 0);
         let span = |(piece, part): (Piece, xllc_backend::lowering::Part)| {
@@ -34,7 +36,9 @@ impl Legalizer<'_> {
     /// The pieces of an instruction whose result has these bits.
     pub(super) fn pieces_from(&mut self, spans: &mut Spans, instruction: Value) -> Pieces {
         let ty = self.builder.ty(instruction);
-        if ty.is_vector() && spans.len() < ty.lanes() as usize {
+        if self.is_in_unit(ty) {
+            return self.registers_from(spans, ty);
+        } else if ty.is_vector() && spans.len() < ty.lanes() as usize {
             self.uncut.insert(instruction, spans.clone());
         }
         let (parts, mut end) = (self.target.parts(self.module, ty), 0);

@@ -153,6 +153,11 @@ fn select_one<'a>(selector: &mut impl Selector<'a>, instruction: Value) -> Resul
     let result = match selector.body.op(instruction) {
         Op::Freeze => Some(selector.reg(selector.body.operand(instruction, 0))),
         Op::Pin => Some(select_pin(selector, instruction)),
+        Op::ResultAddress => {
+            let class = selector.class_of(instruction);
+            let address = selector.calls.result_address.unwrap_or_else(|| selector.machine.new_reg(class));
+            Some(*selector.calls.result_address.insert(address))
+        }
         _ => selector.select(instruction)?,
     };
     if let Some(reg) = result {

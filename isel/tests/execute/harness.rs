@@ -14,7 +14,7 @@ use crate::interpreter;
 use crate::machines::{KINDS, Kind, Machine};
 
 pub const INPUT_BYTES: usize = 192;
-pub const OUTPUT_BYTES: usize = 128;
+pub const OUTPUT_BYTES: usize = 384;
 
 pub struct Random(pub u64);
 

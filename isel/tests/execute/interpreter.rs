@@ -8,6 +8,7 @@ use xllc_ir::{Body, ConstantKind, IntPredicate, Module, Op, RmwOp, Type, Value};
 
 use crate::harness::{INPUT_BYTES, OUTPUT_BYTES};
 use crate::machines::Kind;
+use crate::wide_unit::{MASK_BITS, MASKED_LOAD, PERMUTE};
 
 /// A vector's lanes, the parts of an illegal value, or one scalar.
 type Words = SmallVec<[u64; 4]>;
@@ -201,26 +202,59 @@ impl Machine<'_> {
             }
             Op::Pack | Op::BuildVector | Op::Freeze => all(self).into_iter().flatten().collect(),
             Op::Part | Op::ExtractElement => smallvec![self.operand(value, 0)[self.word(value, 1) as usize]],
-            Op::Select => self.operand(value, 2 - self.word(value, 0) as usize),
-            Op::Bitcast => {
-                let from = self.bits(self.body.ty(self.body.operand(value, 0)));
-                let whole = self
-                    .operand(value, 0)
-                    .iter()
-                    .rfold(0u128, |whole, &lane| whole << from | u128::from(lane));
-                (0..ty.lanes())
-                    .map(|lane| low((whole >> (lane * self.bits(ty))) as u64, self.bits(ty)))
-                    .collect()
+            Op::InsertElement => {
+                let mut lanes = self.operand(value, 0);
+                lanes[self.word(value, 2) as usize] = self.word(value, 1);
+                lanes
             }
+            Op::Select => {
+                let operands = all(self);
+                let is_set = |lane: usize| *operands[0].get(lane).unwrap_or(&operands[0][0]) as usize;
+                (0..operands[1].len()).map(|lane| operands[2 - is_set(lane)][lane]).collect()
+            }
+            Op::Bitcast => {
+                let (from, source) =
+                    (self.bits(self.body.ty(self.body.operand(value, 0))), self.operand(value, 0));
+                let bit = |at: u32| source[(at / from) as usize] >> (at % from) & 1;
+                let lane =
+                    |lane: u32| (0..self.bits(ty)).map(|at| bit(lane * self.bits(ty) + at) << at).sum();
+                (0..ty.lanes()).map(lane).collect()
+            }
+            Op::Custom => self.unit_operation(value, &all(self))?,
             _ => {
                 let operands = all(self);
                 let lane = |lane: usize| {
-                    let words = [0, 1, 2].map(|at| operands.get(at).map_or(0, |words| words[lane]));
+                    let words = [0, 1, 2]
+                        .map(|at| operands.get(at).map_or(0, |words| *words.get(lane).unwrap_or(&words[0])));
                     self.compute(value, words).map(|word| low(word, self.bits(ty)))
                 };
                 (0..ty.lanes() as usize).map(lane).collect::<Result<_, _>>()?
             }
         })
+    }
+
+    fn unit_operation(&mut self, value: Value, operands: &[Words]) -> Result<Words, String> {
+        let (id, ty) = (self.body.as_custom(value).unwrap().id, self.body.ty(value));
+        if id == PERMUTE.id {
+            return Ok(operands[1].iter().map(|&pick| operands[0][pick as usize]).collect());
+        } else if id == MASK_BITS.id {
+            let lanes = operands[0].iter().skip(32 * operands[1][0] as usize).take(32);
+            return Ok(smallvec![lanes.enumerate().map(|(at, lane)| lane << at).sum()]);
+        }
+        let (size, mut loaded) = (128 / operands[1].len(), Words::new());
+        for (index, &is_on) in operands[1].iter().enumerate() {
+            let address = operands[0][0] + (index * size) as u64;
+            if is_on == 0 {
+                loaded.push(low(JUNK, 8 * size as u32));
+            } else if id == MASKED_LOAD.id {
+                loaded.push(
+                    self.bytes(address, size)?.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+                );
+            } else {
+                self.bytes(address, size)?.copy_from_slice(&operands[2][index].to_le_bytes()[..size]);
+            }
+        }
+        Ok(if ty.is_void() { Words::new() } else { loaded })
     }
 
     fn compute(&self, value: Value, [a, b, c]: [u64; 3]) -> Result<u64, String> {

@@ -5,7 +5,10 @@ use xllc_backend::pipeline::{ModuleContext, Pass, Point};
 use xllc_backend::subtarget::{Chip, FunctionTarget, TargetSpec};
 use xllc_backend::target::{CompiledFunction, TargetMachine};
 use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind};
+use xllc_backend::vectors::VectorUnit;
 use xllc_ir::{Access, Builder, DataLayout, Diagnostic, Op, Result, RmwOp, Type, Value};
+
+use crate::wide_unit::{self, WideUnit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -15,11 +18,13 @@ pub enum Kind {
     Bare,
     /// Storage vectors, 64-bit integers by halves, and no library.
     Gpu,
-    /// Every integer width, vector registers, and any alignment.
+    /// Every integer width, a few legal vectors, and any alignment.
     Desktop,
+    /// 32-bit integers, and a unit with vectors of 128 bytes and predicates.
+    Wide,
 }
 
-pub const KINDS: [Kind; 4] = [Kind::Dsp, Kind::Bare, Kind::Gpu, Kind::Desktop];
+pub const KINDS: [Kind; 5] = [Kind::Dsp, Kind::Bare, Kind::Gpu, Kind::Desktop, Kind::Wide];
 
 const fn vector(element: Type, lanes: u32) -> Type {
     Type::vector(element, lanes)
@@ -31,6 +36,7 @@ impl TargetLowering for Kind {
         match self {
             Kind::Dsp => &[T::I32, T::I64, T::F32, T::F64],
             Kind::Bare => &[T::I32, T::F32, T::F64],
+            Kind::Wide => wide_unit::LEGAL,
             Kind::Gpu => const { &[T::I16, T::I32, T::I64, T::F32, T::F64, vector(T::I16, 2)] },
             Kind::Desktop => {
                 const {
@@ -59,10 +65,15 @@ impl TargetLowering for Kind {
         }
     }
 
+    fn vector_unit(&self) -> Option<&dyn VectorUnit> {
+        (*self == Kind::Wide).then_some(&WideUnit)
+    }
+
     fn action(&self, op: Op, ty: Type, from: Type) -> Action {
         use Op::*;
         let is_long = ty == Type::I64 || from == Type::I64;
         match (self, op) {
+            (Kind::Wide, _) if ty.is_vector() || from.is_vector() => wide_unit::action(op, ty, from),
             (_, Add | Sub | And | Xor | FAdd | FMul) if ty.is_vector() => Action::Legal,
             _ if ty.is_vector() || from.is_vector() || from == Type::I1 && op != Select => {
                 default_action(op, ty, from)
@@ -102,6 +113,7 @@ impl TargetLowering for Kind {
         match self {
             Kind::Desktop => true,
             Kind::Gpu => align >= bytes.min(4),
+            Kind::Wide => align >= bytes.min(16),
             _ => align >= bytes,
         }
     }
@@ -111,7 +123,7 @@ impl TargetLowering for Kind {
     }
 
     fn has_runtime_library(&self) -> bool {
-        matches!(self, Kind::Dsp | Kind::Desktop)
+        matches!(self, Kind::Dsp | Kind::Desktop | Kind::Wide)
     }
 
     fn min_cmpxchg_bits(&self) -> u32 {
@@ -120,7 +132,7 @@ impl TargetLowering for Kind {
 
     fn atomic_action(&self, op: AtomicOp, _: Type, _: u32) -> AtomicAction {
         match op {
-            _ if *self == Kind::Bare => AtomicAction::NotAtomic,
+            _ if matches!(self, Kind::Bare | Kind::Wide) => AtomicAction::NotAtomic,
             AtomicOp::Rmw(RmwOp::Add) if *self != Kind::Gpu => AtomicAction::Legal,
             AtomicOp::Rmw(_) | AtomicOp::CmpXchg if *self == Kind::Dsp => AtomicAction::LoadLinkedLoop,
             AtomicOp::Rmw(_) => AtomicAction::CmpXchgLoop,
@@ -195,7 +207,8 @@ impl Machine {
 
 impl TargetMachine for Machine {
     fn data_layout(&self) -> DataLayout {
-        let pointers = if matches!(self.kind, Kind::Dsp | Kind::Bare) { "p:32:32" } else { "p:64:64" };
+        let pointers =
+            if matches!(self.kind, Kind::Dsp | Kind::Bare | Kind::Wide) { "p:32:32" } else { "p:64:64" };
         DataLayout::parse(&format!("e-{pointers}-i64:64-i128:128")).unwrap()
     }
 

@@ -7,3 +7,5 @@ mod machines;
 mod operations;
 mod programs;
 mod promotion;
+mod vectors;
+mod wide_unit;

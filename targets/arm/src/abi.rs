@@ -3,7 +3,7 @@
 
 use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, RegSet, Symbol, Unit};
 use xllc_backend::operands;
-use xllc_ir::{AttributeFlags, CallingConvention, Compound, Module, Result, Type, Value};
+use xllc_ir::{AttributeFlags, CallingConvention, Compound, Module, Result, Type, Value, mask};
 use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
 use xllc_isel::cpu::CallRoute;
 use xllc_isel::select::Selector;
@@ -12,6 +12,7 @@ use crate::instructions::{Arm, Reach};
 use crate::processors::{LONG_CALLS, NEON};
 use crate::registers::{CALL_CLOBBERS, DOUBLE, IP, PAIR, S0, SINGLE, SP, WORD};
 use crate::select::{ArmSelector, class_of_type};
+use crate::subtarget::Subtarget;
 
 const CORE_ARGUMENTS: Unit = 4;
 const BASE_STANDARD: CallingConvention = CallingConvention(67);
@@ -42,6 +43,41 @@ pub fn needs_neon(module: &Module, ty: Type) -> bool {
     !is_short_vector(module, ty) && contains(module, ty, &Type::is_vector)
 }
 
+/// What the members of a homogeneous aggregate have in common.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Base {
+    Float(Type),
+    VectorOfBits(u32),
+}
+
+/// The base of a value whose members all have one, and their number.
+fn base_and_count(module: &Module, ty: Type) -> Option<(Base, u64)> {
+    match module.types.compound(ty) {
+        Some(Compound::Array { element, .. }) => {
+            let (base, each) = base_and_count(module, *element)?;
+            Some((base, each.saturating_mul(module.types.member_count(ty)?)))
+        }
+        Some(Compound::Struct(each)) => {
+            let members = each.fields.iter().map(|&field| base_and_count(module, field));
+            members.reduce(|sum, next| {
+                let ((base, count), (other, more)) = sum.zip(next)?;
+                (base == other).then_some((base, count.saturating_add(more)))
+            })?
+        }
+        _ if matches!(ty, Type::F32 | Type::F64) => Some((Base::Float(ty), 1)),
+        _ if ty.is_vector() && !ty.element().is_ptr() => {
+            let bits = module.layout.total_bits(ty);
+            matches!(bits, 64 | 128).then_some((Base::VectorOfBits(bits), 1))
+        }
+        _ => None,
+    }
+}
+
+/// Whether it is a float, a vector of 64 or 128 bits, or an aggregate of up to four that are alike.
+fn is_homogeneous(module: &Module, ty: Type) -> bool {
+    base_and_count(module, ty).is_some_and(|(_, count)| count <= 4)
+}
+
 /// Where a core register would lie, if it were stored right below the stack arguments.
 fn home_of(unit: Unit) -> i64 {
     -4 * i64::from(CORE_ARGUMENTS - unit)
@@ -54,13 +90,31 @@ pub struct Convention<'a> {
     is_result: bool,
     next_core: Unit,
     /// One bit for each of `s0` to `s15`. A `double` may leave a gap, which a later `float` fills.
-    free_vfp: u32,
+    free_vfp: u64,
     /// The units that were taken at once for the argument's remaining pieces.
     block: std::ops::Range<Unit>,
     stack: u64,
 }
 
-impl Convention<'_> {
+impl<'a> Convention<'a> {
+    pub fn new(module: &'a Module, subtarget: &Subtarget, uses_vfp: bool) -> Self {
+        let has_neon = subtarget.has(NEON);
+        Self {
+            module,
+            uses_vfp,
+            has_neon,
+            is_result: false,
+            next_core: 0,
+            free_vfp: 0xffff,
+            block: 0..0,
+            stack: 0,
+        }
+    }
+
+    pub fn for_results(self) -> Self {
+        Self { is_result: true, ..self }
+    }
+
     fn on_stack(&mut self, class: Class, size: u64, align: u64) -> Location {
         let offset = self.stack.next_multiple_of(align);
         self.stack = offset.saturating_add(size).saturating_add(3) & !3;
@@ -84,20 +138,17 @@ impl Convention<'_> {
     /// A homogeneous aggregate or a short vector goes in neighbouring registers, or wholly on the stack.
     fn in_vfp(&mut self, piece: &Piece, class: Class, is_vector: bool) -> Location {
         let width = if class == DOUBLE { 2 } else { 1 };
-        let is_other = |member: Type| member != piece.part.ty;
-        let is_homogeneous =
-            piece.whole.is_compound() && piece.count <= 4 && !contains(self.module, piece.whole, &is_other);
-        let opens_block = piece.index == 0 && (is_vector || is_homogeneous);
+        let opens_block = piece.index == 0 && (is_vector || is_homogeneous(self.module, piece.whole));
         if self.block.is_empty() {
             let units = if opens_block { width * piece.count as Unit } else { width };
-            let (wanted, step) = ((1u32 << units) - 1, if is_vector { units } else { width });
+            let (wanted, step) = (mask(units.into()), if is_vector { units } else { width });
             match (0..16).step_by(step.into()).find(|first| self.free_vfp >> first & wanted == wanted) {
                 Some(first) => {
                     (self.block, self.free_vfp) = (first..first + units, self.free_vfp & !(wanted << first))
                 }
                 None => {
                     self.free_vfp = 0;
-                    let align = if opens_block && is_vector {
+                    let align = if opens_block && piece.part.opens_vector.is_some() {
                         8
                     } else {
                         piece.stack_align.filter(|_| opens_block).unwrap_or(0)
@@ -113,17 +164,19 @@ impl Convention<'_> {
     fn in_core(&mut self, piece: &Piece) -> Location {
         let (module, part) = (self.module, piece.part);
         let (class, width) = if part.ty == Type::F64 { (PAIR, 2) } else { (WORD, 1) };
-        let opens_doubleword = match piece.whole.is_vector() {
-            true => piece.index == 0 && module.align_of(piece.whole) >= 8,
-            false => {
+        // An array stands for a struct. Like short vectors, it may begin in registers only if nothing is on the
+        // stack yet.
+        let is_array = matches!(module.types.compound(piece.whole), Some(Compound::Array { element, .. }) if element.is_int());
+        let is_block = is_array || self.uses_vfp && is_homogeneous(module, piece.whole);
+        let opens_doubleword = match part.opens_vector {
+            Some(vector) => module.align_of(vector) >= 8,
+            None => {
                 module.size_of(part.scalar) > 4 && part.offset.is_multiple_of(module.size_of(part.scalar))
             }
         };
         let is_even = class == PAIR || opens_doubleword && !self.is_result;
         self.next_core = self.next_core.next_multiple_of(if is_even { 2 } else { 1 });
-        // An array stands for a struct, which may begin in registers only if nothing is on the stack yet.
-        let is_array = matches!(module.types.compound(piece.whole), Some(Compound::Array { element, .. }) if element.is_int());
-        let needed = if is_array && piece.index == 0 && self.stack > 0 { piece.count } else { width.into() };
+        let needed = if is_block && piece.index == 0 && self.stack > 0 { piece.count } else { width.into() };
         if usize::from(self.next_core) + needed <= CORE_ARGUMENTS.into() {
             self.next_core += width;
             return Location::Register(class, self.next_core - width);
@@ -259,20 +312,11 @@ impl<'a> CallLowering<'a> for ArmSelector<'a> {
     type Assigner = Convention<'a>;
 
     fn argument_assigner(&self) -> Convention<'a> {
-        Convention {
-            module: self.module,
-            uses_vfp: self.uses_vfp,
-            has_neon: self.subtarget.has(NEON),
-            is_result: false,
-            next_core: 0,
-            free_vfp: 0xffff,
-            block: 0..0,
-            stack: 0,
-        }
+        Convention::new(self.module, &self.subtarget, self.uses_vfp)
     }
 
     fn result_assigner(&self) -> Convention<'a> {
-        Convention { is_result: true, ..self.argument_assigner() }
+        self.argument_assigner().for_results()
     }
 
     fn load(&mut self, place: Place, bytes: u64, class: Class) -> Reg {

@@ -2,8 +2,13 @@
 
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, Lowered, TargetLowering, default_action};
-use xllc_ir::{Attribute, Builder, CustomOp, Effects, IntPredicate, Op, Result, RmwOp, Type, Value};
+use xllc_ir::{
+    Attribute, Builder, CallingConvention, CustomOp, Effects, IntPredicate, Module, Op, Result, RmwOp, Type,
+    Value,
+};
+use xllc_isel::call::result_locations;
 
+use crate::abi::{Convention, passes_in_vfp};
 use crate::processors::{DIVIDE, STRICT_ALIGN, VFP4_D16};
 use crate::subtarget::Subtarget;
 
@@ -150,6 +155,17 @@ impl TargetLowering for Subtarget {
     }
 
     /// A `float` that is not aligned goes through a core register.
+    fn returns_in_registers(
+        &self,
+        module: &Module,
+        ty: Type,
+        convention: CallingConvention,
+        is_variadic: bool,
+    ) -> bool {
+        let assigner = Convention::new(module, self, passes_in_vfp(convention, is_variadic)).for_results();
+        result_locations(self, module, ty, assigner).is_some()
+    }
+
     fn allows_access(&self, _space: u32, bytes: u64, align: u64) -> bool {
         align >= bytes.min(4) || bytes <= 4 && !self.has(STRICT_ALIGN)
     }

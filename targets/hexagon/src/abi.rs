@@ -2,7 +2,8 @@
 
 use xllc_backend::machine::{Class, Constraint, Inst, Memory, Object, Operand, Reg, SlotKind, Unit};
 use xllc_backend::operands;
-use xllc_ir::{Access, Op, Result, TailKind, Type, Value};
+use xllc_backend::vectors::Passing;
+use xllc_ir::{Access, Module, Op, Result, TailKind, Type, Value};
 use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
 use xllc_isel::select::Selector;
 
@@ -22,12 +23,36 @@ pub struct Convention {
     variadic_in_registers: bool,
 }
 
+impl Convention {
+    pub fn for_results() -> Self {
+        Self { next: 0, end: 2, stack: 0, variadic_in_registers: false }
+    }
+}
+
+/// As llc passes it: small integers side by side in words or pairs, if their number is or can be made a power of two.
+pub fn vector_passing(module: &Module, ty: Type) -> Passing {
+    let (lanes, bits) = (ty.lanes(), module.layout.scalar_bits(ty));
+    let carrier = Type::vector(Type::int(bits.next_power_of_two().max(8)), lanes.next_power_of_two());
+    let total = carrier.bits() * carrier.lanes();
+    let has_packed_lanes = (2..=32).contains(&bits) && !ty.element().is_float();
+    match total {
+        _ if lanes == 1 || !has_packed_lanes => Passing::ByLanes,
+        32 => Passing::Packed { carrier, word: Type::I32 },
+        64 => Passing::Packed { carrier, word: Type::I64 },
+        128.. if carrier.lanes() == lanes && carrier.bits() == bits => {
+            Passing::Packed { carrier, word: Type::I64 }
+        }
+        _ => Passing::ByLanes,
+    }
+}
+
 impl Assigner for Convention {
     fn assign(&mut self, piece: &Piece) -> Location {
         let is_wide = matches!(piece.part.ty, Type::I64 | Type::F64);
         let (class, width) = if is_wide { (PAIR, 2) } else { (WORD, 1) };
         if piece.by_value.is_none() && (self.variadic_in_registers || !piece.is_variadic) {
-            self.next = self.next.next_multiple_of(width);
+            let opens_vector = piece.whole.is_vector() && piece.index == 0 && piece.count > 1;
+            self.next = self.next.next_multiple_of(if opens_vector { 2 } else { width });
             if self.next + width <= self.end {
                 self.next += width;
                 return Location::Register(class, self.next - width);
@@ -136,7 +161,7 @@ impl<'a> CallLowering<'a> for HexagonSelector<'a> {
     }
 
     fn result_assigner(&self) -> Convention {
-        Convention { end: 2, ..self.argument_assigner() }
+        Convention::for_results()
     }
 
     fn load(&mut self, place: Place, bytes: u64, _class: Class) -> Reg {

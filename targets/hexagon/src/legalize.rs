@@ -1,8 +1,11 @@
 //! The types and operations that Hexagon has.
 
 use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, TargetLowering, default_action};
-use xllc_ir::{Builder, CustomOp, Effects, Module, Op, Type, Value};
+use xllc_backend::vectors::Passing;
+use xllc_ir::{Builder, CallingConvention, CustomOp, Effects, Module, Op, Type, Value};
+use xllc_isel::call::result_locations;
 
+use crate::abi::{self, Convention};
 use crate::machine::Subtarget;
 use crate::processors::{HVX, HVX_64_BYTES, V60, V66, V67};
 
@@ -42,6 +45,20 @@ pub mod custom {
 impl TargetLowering for Subtarget {
     fn legal_types(&self) -> &[Type] {
         &[Type::I32, Type::I64, Type::F32, Type::F64]
+    }
+
+    fn vector_passing(&self, module: &Module, ty: Type) -> Passing {
+        abi::vector_passing(module, ty)
+    }
+
+    fn returns_in_registers(
+        &self,
+        module: &Module,
+        ty: Type,
+        _: CallingConvention,
+        _is_variadic: bool,
+    ) -> bool {
+        result_locations(self, module, ty, Convention::for_results()).is_some()
     }
 
     /// llc widens a vector of half a register or more, and a mask with as many lanes as such a vector.

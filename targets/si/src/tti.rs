@@ -68,6 +68,7 @@ impl Layer for GcnLayer {
                 let attributes = module.function(body.function).attributes.param(value.as_u32() as usize);
                 !is_kernel(module, body.function) && !module.attributes(attributes).has(AttributeFlags::INREG)
             }
+            Op::ResultAddress => true,
             Op::Load => {
                 matches!(body.ty(body.operand(value, 0)).address_space(), space::PRIVATE | space::FLAT)
             }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, RegSet, Unit};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{AttributeFlags, CallingConvention, Result, TailKind, Type, Value};
-use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
+use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline, result_locations};
 use xllc_isel::select::Selector;
 
 use crate::instructions::{Address, Form, Modifiers, Size, X};
@@ -30,6 +30,12 @@ pub struct Convention {
     is_split_off: bool,
 }
 
+impl Convention {
+    pub fn for_results() -> Self {
+        Self { is_result: true, ..Self::default() }
+    }
+}
+
 impl Assigner for Convention {
     fn assign(&mut self, piece: &Piece) -> Location {
         let ty = piece.part.ty;
@@ -44,7 +50,10 @@ impl Assigner for Convention {
         match class {
             _ if piece.by_value.is_some() || stays_off => {}
             GPR if piece.attributes.contains(AttributeFlags::NEST) => return Location::Register(GPR, R10),
-            _ if ty == Type::F80 => {
+            // As in llc, floats beyond the second are returned on the x87 stack too.
+            XMM if ty == Type::F80
+                || self.is_result && self.vector >= vectors && matches!(ty, Type::F32 | Type::F64) =>
+            {
                 if self.is_result && self.extended < 2 {
                     self.extended += 1;
                     return Location::Register(XMM, ST0 + self.extended - 1);
@@ -142,14 +151,13 @@ impl X86Selector<'_> {
         self.body.params().enumerate().take(2).find(is_result).map(|(_, param)| param)
     }
 
-    /// How many values of a result come back on the x87 stack.
-    fn extended_results(&self, ty: Type) -> Unit {
-        if ty != Type::F80 && !ty.is_compound() {
-            return 0;
+    /// The types of the parts of a result that come back on the x87 stack, the top first.
+    fn stacked_results(&self, ty: Type) -> SmallVec<[Type; 2]> {
+        if ty != Type::F80 && self.context.lowering.is_legal(ty) {
+            return SmallVec::new();
         }
-        let count =
-            self.context.lowering.parts(self.module, ty).iter().filter(|part| part.ty == Type::F80).count();
-        if count > 2 { 0 } else { count as Unit }
+        let located = result_locations(self.context.lowering, self.module, ty, Convention::for_results());
+        located.into_iter().flatten().filter(|&(_, unit)| unit >= ST0).map(|(part, _)| part).collect()
     }
 }
 
@@ -161,7 +169,11 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
     }
 
     fn result_assigner(&self) -> Convention {
-        Convention { is_result: true, ..Convention::default() }
+        Convention::for_results()
+    }
+
+    fn returned_address_register(&self) -> Option<Unit> {
+        Some(RAX)
     }
 
     fn load(&mut self, place: Place, bytes: u64, class: Class) -> Reg {
@@ -208,7 +220,7 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
         // The epilogue would put the caller's values back over the arguments.
         also_preserved(self.context).is_empty()
             && (self.body.call(call).tail == TailKind::MustTail
-                || self.struct_result().is_none() && self.extended_results(self.body.ty(call)) == 0)
+                || self.struct_result().is_none() && self.stacked_results(self.body.ty(call)).is_empty())
     }
 
     /// `al` holds how many of the vector registers are used.
@@ -244,15 +256,17 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
             inst.operands.push(Operand::Clobbers(&CALL_CLOBBERS));
         }
         self.push(inst);
-        on_stack.into_iter().for_each(|result| self.pop_extended_to(result));
+        for (result, ty) in on_stack.into_iter().zip(self.stacked_results(self.body.ty(call.instruction))) {
+            self.pop_to(result, ty);
+        }
         Ok(())
     }
 
     fn emit_return(&mut self, operands: &[Operand]) {
-        for unit in (ST0..ST0 + self.extended_results(self.module.signature(self.body.function).result)).rev()
-        {
+        let stacked = self.stacked_results(self.module.signature(self.body.function).result);
+        for (unit, ty) in (ST0..ST0 + stacked.len() as Unit).zip(stacked).rev() {
             match operands.iter().find(|each| fixed_unit(each) == unit).and_then(|each| each.reg()) {
-                Some(reg) => self.push_extended_reg(reg),
+                Some(reg) => self.push_reg(reg, ty),
                 None => self.put_void(X::StackZero.into()),
             }
         }

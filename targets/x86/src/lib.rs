@@ -16,6 +16,7 @@ mod registers;
 mod select;
 mod tti;
 mod variadic;
+mod vectors;
 mod verdicts;
 
 pub use machine::TARGET;

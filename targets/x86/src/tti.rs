@@ -59,6 +59,8 @@ impl Layer for X86Layer {
         match (op, registers(module, ty)) {
             (Op::UDiv | Op::SDiv | Op::URem | Op::SRem, None) if ty.is_int() && ty.bits() <= 64 => 8,
             (Op::Mul, Some(count)) if ty.bits() != 16 => 7 * count,
+            (Op::MulHiU | Op::MulHiS, Some(count)) if ty.bits() < 64 => 7 * count,
+            (Op::Shl | Op::LShr | Op::AShr, Some(count)) if ty.bits() >= 32 => 8 * count,
             (Op::Select, Some(count)) => 3 * count,
             (
                 Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::FAdd | Op::FSub | Op::FMul,

@@ -71,7 +71,7 @@ pub(in crate::legalize) fn by_constant(site: Site<'_>) -> Expr<'_> {
     let (dividend, divisor, bits) = (site.first, site.operand(1), site.ty.bits());
     let (number, is_remainder) =
         (divisor.constant().expect("a constant"), matches!(site.op, Op::URem | Op::SRem));
-    let spare = match site.target.is_legal(site.ty) {
+    let spare = match site.ty.is_int() && site.target.is_legal(site.ty) {
         true => {
             KnownBits::of(site.emitter.module, &site.emitter.builder(), dividend.value).leading_zeros(bits)
         }

@@ -95,8 +95,8 @@ fn expand_boolean(site: Site<'_>) -> Result<Expr<'_>> {
     })
 }
 
-pub(super) fn expand(site: Site<'_>) -> Result<Expr<'_>> {
-    if site.first.ty == Type::I1 && site.op != Op::Select {
+pub(in crate::legalize) fn expand(site: Site<'_>) -> Result<Expr<'_>> {
+    if site.first.ty.element() == Type::I1 && site.op != Op::Select {
         expand_boolean(site)
     } else {
         expand_number(site)

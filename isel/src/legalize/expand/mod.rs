@@ -13,7 +13,7 @@ use xllc_ir::{Diagnostic, Flags, FloatPredicate, IntPredicate, Op, Result, Type,
 
 pub(super) use division::{by_constant, has_constant_divisor};
 pub(crate) use helpers::call_helper;
-pub(super) use integer::is_promotable;
+pub(super) use integer::{expand as on_integers, is_promotable};
 
 /// The instruction that is being expanded.
 #[derive(Clone, Copy)]

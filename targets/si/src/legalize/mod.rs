@@ -10,8 +10,10 @@ use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{
     Action, AtomicAction, AtomicOp, Lowered, StackWindow, TargetLowering, default_action,
 };
-use xllc_ir::{Body, Builder, Module, Op, Result, RmwOp, Type, Value};
+use xllc_ir::{Body, Builder, CallingConvention, Module, Op, Result, RmwOp, Type, Value};
+use xllc_isel::call::result_locations;
 
+use crate::abi::CallAssigner;
 use crate::attributes::high_address_bits;
 use crate::instructions::I;
 use crate::operations::{Operation, Special};
@@ -171,6 +173,16 @@ impl TargetLowering for Lowering {
             space::FLAT => is_whole && bytes <= 16 && is_aligned,
             _ => is_whole && bytes <= 16 && (is_aligned || self.chip.has(UNALIGNED_GLOBAL)),
         }
+    }
+
+    fn returns_in_registers(
+        &self,
+        module: &Module,
+        ty: Type,
+        _: CallingConvention,
+        _is_variadic: bool,
+    ) -> bool {
+        result_locations(self, module, ty, CallAssigner::for_results()).is_some()
     }
 
     fn has_runtime_library(&self) -> bool {

@@ -13,7 +13,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let budget = Budget { words: vgprs / 4, indexed_words: 16, comparisons: 160 };
     let value_count = context.body.value_count();
     if promote(context.module, &mut context.body, &context.analyses, budget) {
-        legalize_since(context.module, &mut context.body, context.lowering, value_count)?;
+        legalize_since(context, value_count)?;
         combine::run(context)?;
         cse::run(context)?;
     }

@@ -296,12 +296,6 @@ impl X {
         &ROWS[self as usize]
     }
 
-    /// The row so many further down.
-    #[inline]
-    pub fn plus(self, rows: usize) -> X {
-        X::ALL[self as usize + rows]
-    }
-
     #[inline]
     fn opcode(self, variant: Variant) -> Opcode {
         Opcode(Opcode::FIRST_TARGET + 3 * self as u16 + variant as u16)

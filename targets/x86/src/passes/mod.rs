@@ -4,7 +4,6 @@ mod cfi;
 pub mod entries;
 mod floats;
 mod peephole;
-mod vectors;
 
 use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::Opcode;
@@ -36,7 +35,6 @@ pub fn at(point: Point) -> Vec<Pass> {
             PROFILING_HOOKS,
             Pass::required("split-allocas", |context| split_allocas(context, &frame::STACK)),
         ],
-        Point::BeforeLegalize => vec![Pass::optional("x86-vectors", vectors::run)],
         Point::Select => vec![Pass::required("x86-isel", select::run)],
         Point::AfterAllocate => vec![
             Pass::optional("x86-peephole", peephole::run),

@@ -36,7 +36,7 @@ impl X86Selector<'_> {
     pub fn store_to(&mut self, address: Address, bytes: u64, reg: Reg) {
         let x = match (self.machine.class_of(reg), bytes) {
             (_, EXTENDED) => {
-                self.push_extended_reg(reg);
+                self.push_reg(reg, Type::F80);
                 return self.put_void(X::PopExtended.on(address));
             }
             (GPR, _) => X::Store,
@@ -60,7 +60,7 @@ impl X86Selector<'_> {
 
     pub(super) fn select_store(&mut self, store: Value) -> Option<Reg> {
         let (body, bytes) = (self.body, self.accessed_bytes(store));
-        let (mut value, size) = (body.operand(store, 1), Size::of_bytes(bytes));
+        let (value, size) = (body.operand(store, 1), Size::of_bytes(bytes));
         let number = body
             .as_bits(value)
             .map(|bits| sign_extend(bits, size.bits()))
@@ -78,13 +78,11 @@ impl X86Selector<'_> {
             let address = self.address(store);
             self.put_void(form.on(address));
         } else {
-            if let Some([vector, lane]) = self.fold(value, Op::ExtractElement)
-                && body.as_bits(lane) == Some(0)
-                && bytes >= 4
-            {
-                value = vector;
-            }
-            let (address, reg) = (self.address(store), self.reg(value));
+            let address = self.address(store);
+            let reg = match self.fold(value, Op::ExtractElement) {
+                Some([vector, lane]) if bytes >= 4 => self.lowered_lane(vector, lane),
+                _ => self.reg(value),
+            };
             self.store_to(address, bytes, reg);
         }
         self.touches(store);

@@ -1,13 +1,13 @@
-//! Vectors: the rows that `x86-vectors` chose, and moves of lanes.
+//! Vectors: the rows that the legaliser chose, and moves of lanes.
 
 use xllc_backend::machine::{Opcode, Reg};
-use xllc_ir::{Op, Type, Value};
+use xllc_ir::{Op, Type, Value, mask};
 use xllc_isel::select::Selector;
 
 use super::X86Selector;
 use crate::instructions::{Form, Properties, X};
-use crate::legalize::lanewise_row;
 use crate::registers::{GPR, XMM};
+use crate::vectors::lanewise_row;
 
 fn is_commutative(x: X) -> bool {
     use X::*;
@@ -97,7 +97,7 @@ impl X86Selector<'_> {
         self.put(if bytes == 4 { X::FromWord } else { X::FromQuad }.on(reg))
     }
 
-    fn lowered_lane(&mut self, vector: Value, lane: Value) -> Reg {
+    pub(super) fn lowered_lane(&mut self, vector: Value, lane: Value) -> Reg {
         let (reg, lane) = (self.reg(vector), self.body.as_signed(lane).unwrap_or(0) & 3);
         match (lane, self.body.ty(vector).bits()) {
             (0, _) => reg,
@@ -144,8 +144,23 @@ impl X86Selector<'_> {
                     _ => self.put(X::Punpcklqdq.with(old).on(new)),
                 }
             }
-            op => self.apply_row(lanewise_row(op, ty.element())?, value, 0),
+            Op::And if let Some([inverted, other]) = self.and_not_operands(value) => {
+                let form = X::Pandn.with(self.reg(inverted)).on(self.aligned_place(other, 16));
+                self.put(form)
+            }
+            op => self.apply_row(lanewise_row(op, ty, body.ty(body.operand(value, 0)))?, value, 0),
         })
+    }
+
+    /// `x` and `y`, if an `and` is of `!x` and `y`.
+    fn and_not_operands(&self, and: Value) -> Option<[Value; 2]> {
+        let (body, [left, right]) = (self.body, self.body.args(and));
+        let inverted = |value: Value| {
+            let [inner, ones] = body.matches(value, Op::Xor)?;
+            let is_not = body.as_composite(ones)?.as_uniform_bits() == Some(mask(body.ty(value).bits()));
+            (is_not && body.block_of(value) == body.block_of(and)).then_some(inner)
+        };
+        inverted(right).map(|inner| [inner, left]).or_else(|| Some([inverted(left)?, right]))
     }
 
     fn build_vector(&mut self, value: Value) -> Reg {

@@ -14,6 +14,15 @@ const MOST_DEPTH: u32 = 5;
 /// The rounding bits of the control word, for rounding toward zero.
 const TRUNCATING: i64 = 0xc00;
 
+/// The rows that push such a float from memory, pop it to memory, and load it into a vector register.
+fn transfers(ty: Type) -> [X; 3] {
+    match ty {
+        Type::F32 => [X::PushSingle, X::PopSingle, X::LoadSingle],
+        Type::F64 => [X::PushDouble, X::PopDouble, X::LoadDouble],
+        _ => [X::PushExtended, X::PopExtended, X::Movups],
+    }
+}
+
 impl X86Selector<'_> {
     fn scratch(&mut self, offset: i64) -> Address {
         let slot = self.scratch.unwrap_or_else(|| self.machine.frame.add(SlotKind::Local, 16, 16));
@@ -21,21 +30,22 @@ impl X86Selector<'_> {
         Address::in_slot(slot, offset)
     }
 
-    pub fn push_extended_reg(&mut self, reg: Reg) {
-        let scratch = self.scratch(0);
-        self.put_void(X::StoreVector.with(reg).on(scratch));
-        self.put_void(X::PushExtended.on(scratch));
+    /// Pushes a float of any of x87's three types from a vector register.
+    pub fn push_reg(&mut self, reg: Reg, ty: Type) {
+        let (scratch, bytes) = (self.scratch(0), self.module.size_of(ty));
+        self.store_to(scratch, bytes, reg);
+        self.put_void(transfers(ty)[0].on(scratch));
     }
 
-    pub fn pop_extended_to(&mut self, result: Reg) {
-        let scratch = self.scratch(0);
-        self.put_void(X::PopExtended.on(scratch));
-        self.put_void(X::Movups.on(scratch).to(result));
+    pub fn pop_to(&mut self, result: Reg, ty: Type) {
+        let ([_, pop, load], scratch) = (transfers(ty), self.scratch(0));
+        self.put_void(pop.on(scratch));
+        self.put_void(load.on(scratch).to(result));
     }
 
     pub(super) fn pop_extended(&mut self) -> Reg {
         let result = self.machine.new_reg(crate::registers::XMM);
-        self.pop_extended_to(result);
+        self.pop_to(result, Type::F80);
         result
     }
 
@@ -57,7 +67,7 @@ impl X86Selector<'_> {
             || self.compute_extended(value, depth).is_none()
         {
             let reg = self.reg(value);
-            self.push_extended_reg(reg);
+            self.push_reg(reg, Type::F80);
         }
     }
 

@@ -1,10 +1,11 @@
-//! Vector operations, as operations on legal vectors where those exist and otherwise on lanes.
+//! Vector operations lane by lane, or on the short legal vectors of a target that has no vector unit.
 
 use smallvec::SmallVec;
 use xllc_backend::expr::Emitter;
 use xllc_ir::{Access, Flags, Op, Result, Type, Value};
 
-use super::Legalizer;
+use super::reduce::{step_of, tree};
+use crate::legalize::Legalizer;
 
 type Lanes = SmallVec<[Value; 16]>;
 
@@ -12,34 +13,19 @@ type Lanes = SmallVec<[Value; 16]>;
 const MAX_SELECTED_LANES: u32 = 8;
 
 impl Legalizer<'_> {
-    /// The first lane and the type of each legal vector, and then each lane, of which a vector is made.
-    pub(super) fn segments(&self, ty: Type) -> SmallVec<[(u32, Type); 16]> {
-        let (mut segments, mut lane) = (SmallVec::new(), 0);
-        while lane < ty.lanes() {
-            let fits = |each: &Type| each.element() == ty.element() && each.lanes() <= ty.lanes() - lane;
-            let widest =
-                self.target.legal_types().iter().copied().filter(fits).max_by_key(|each| each.lanes());
-            let segment = widest.unwrap_or(ty.element());
-            while lane + segment.lanes() <= ty.lanes() {
-                segments.push((lane, segment));
-                lane += segment.lanes();
-            }
-        }
-        segments
-    }
-
-    /// The values of a vector's segments.
+    /// The values of a vector's segments: the short legal vectors, or the lanes, in which it is held.
     fn segment_values(&mut self, vector: Value) -> Lanes {
-        let (ty, pieces) = (self.builder.ty(vector), self.pieces(vector));
-        let segments = self.segments(ty);
-        let each = pieces.chunks(pieces.len() / segments.len()).zip(segments);
-        each.map(|(pieces, (_, segment))| self.assembled(segment, pieces)).collect()
+        let (shape, pieces) = (self.shape(self.builder.ty(vector)), self.pieces(vector));
+        pieces
+            .chunks(pieces.len() / shape.count as usize)
+            .map(|each| self.assembled(shape.register, each))
+            .collect()
     }
 
-    fn lane_of_legal(&mut self, vector: Value, lane: u32) -> Value {
+    fn lane_of(&mut self, vector: Value, lane: u32) -> Value {
         let element = self.builder.ty(vector).element();
         match self.builder.op(vector) {
-            Op::BuildVector => self.builder.operand(vector, lane as usize),
+            Op::BuildVector if self.builder.is_placed(vector) => self.builder.operand(vector, lane as usize),
             Op::Undef | Op::Poison => self.builder.undef(element),
             _ => {
                 match self.builder.as_composite(vector).and_then(|each| each.member(self.module, lane.into()))
@@ -52,11 +38,14 @@ impl Legalizer<'_> {
     }
 
     fn lanes(&mut self, vector: Value) -> Lanes {
-        let mut lanes = Lanes::new();
+        let (ty, mut lanes) = (self.builder.ty(vector), Lanes::new());
+        if self.is_in_unit(ty) {
+            return (0..ty.lanes()).map(|lane| self.lane_of(vector, lane)).collect();
+        }
         for segment in self.segment_values(vector) {
             match self.builder.ty(segment) {
                 ty if ty.is_vector() => {
-                    (0..ty.lanes()).for_each(|lane| lanes.push(self.lane_of_legal(segment, lane)))
+                    (0..ty.lanes()).for_each(|lane| lanes.push(self.lane_of(segment, lane)))
                 }
                 _ => lanes.push(segment),
             }
@@ -65,20 +54,22 @@ impl Legalizer<'_> {
     }
 
     fn lane(&mut self, vector: Value, lane: u32) -> Value {
-        let (ty, pieces) = (self.builder.ty(vector), self.pieces(vector));
-        let segments = self.segments(ty);
-        let (at, size) =
-            (segments.partition_point(|&(first, _)| first <= lane) - 1, pieces.len() / segments.len());
-        let (first, ty) = segments[at];
-        let segment = self.assembled(ty, &pieces[at * size..][..size]);
-        if ty.is_vector() { self.lane_of_legal(segment, lane - first) } else { segment }
+        let (shape, pieces) = (self.shape(self.builder.ty(vector)), self.pieces(vector));
+        let (each, size) = (shape.register.lanes(), pieces.len() / shape.count as usize);
+        let segment = self.assembled(shape.register, &pieces[(lane / each) as usize * size..][..size]);
+        if shape.is_in_registers() { self.lane_of(segment, lane % each) } else { segment }
     }
 
-    pub(super) fn lower_vector(&mut self, instruction: Value) -> Result<()> {
+    pub(super) fn lower_by_lanes(&mut self, instruction: Value) -> Result<()> {
         let (op, ty) = (self.builder.op(instruction), self.builder.ty(instruction));
         let first = self.builder.operand(instruction, 0);
+        let from = self.builder.ty(first);
         let result = match op {
-            Op::Bitcast if !self.has_legal_types(instruction) || ty == self.builder.ty(first) => {
+            Op::Bitcast
+                if !self.has_legal_types(instruction)
+                    || ty == from
+                    || self.target.vector_unit().is_some() =>
+            {
                 let pieces = self.lower_bitcast(instruction);
                 self.define(instruction, &pieces);
                 return Ok(());
@@ -96,7 +87,7 @@ impl Legalizer<'_> {
                 let lanes: Lanes = self.builder.shuffle_mask(instruction).into_iter().map(pick).collect();
                 self.builder.emit(Op::BuildVector, ty, &lanes)
             }
-            _ if (Op::ReduceAdd..=Op::ReduceFMinimum).contains(&op) => self.lower_reduction(instruction),
+            _ if let Some(step) = step_of(op) => self.lower_reduction(instruction, step),
             _ => self.lower_lanewise(instruction),
         };
         self.builder.replace(instruction, result);
@@ -106,9 +97,9 @@ impl Legalizer<'_> {
     /// Whether an operation on the lanes of its operands, segment by segment, comes closer to legal.
     fn splits_evenly(&self, instruction: Value) -> bool {
         let ty = self.builder.ty(instruction);
-        let shape = |ty: Type| self.segments(ty).into_iter().map(|(_, segment)| segment.lanes());
-        let matches = |each: Type| !each.is_vector() || shape(each).eq(shape(ty));
+        let matches = |each: Type| !each.is_vector() || self.shape(each).count == self.shape(ty).count;
         ty.is_vector()
+            && self.target.vector_unit().is_none()
             && !self.is_legal(ty)
             && self.builder.operands(instruction).all(|each| matches(self.builder.ty(each)))
     }
@@ -127,7 +118,7 @@ impl Legalizer<'_> {
         let lane_type = fields.map_or(ty.element(), |fields| {
             self.module.types.structure(&fields.iter().map(|field| field.element()).collect::<Vec<_>>())
         });
-        let segments = if by_segment { self.segments(ty) } else { SmallVec::new() };
+        let row_type = if by_segment { self.shape(ty).register } else { lane_type };
         let mut results = Lanes::new();
         for row in 0..columns.iter().flatten().next().map_or(0, |column| column.len()) {
             let row_operands: SmallVec<[Value; 3]> = columns
@@ -135,7 +126,6 @@ impl Legalizer<'_> {
                 .zip(&operands)
                 .map(|(column, &whole)| column.as_ref().map_or(whole, |each| each[row]))
                 .collect();
-            let row_type = segments.get(row).map_or(lane_type, |&(_, segment)| segment);
             results.push(self.builder.emit_like(instruction, row_type, &row_operands));
         }
         if let Some(fields) = fields {
@@ -149,34 +139,14 @@ impl Legalizer<'_> {
         self.builder.emit(Op::BuildVector, ty, &results)
     }
 
-    fn lower_reduction(&mut self, instruction: Value) -> Value {
+    fn lower_reduction(&mut self, instruction: Value, op: Op) -> Value {
         let (ty, flags) = (self.builder.ty(instruction), self.builder.flags(instruction));
-        let op = match self.builder.op(instruction) {
-            Op::ReduceAdd => Op::Add,
-            Op::ReduceMul => Op::Mul,
-            Op::ReduceAnd => Op::And,
-            Op::ReduceOr => Op::Or,
-            Op::ReduceXor => Op::Xor,
-            Op::ReduceSMax => Op::SMax,
-            Op::ReduceSMin => Op::SMin,
-            Op::ReduceUMax => Op::UMax,
-            Op::ReduceUMin => Op::UMin,
-            Op::ReduceFAdd => Op::FAdd,
-            Op::ReduceFMul => Op::FMul,
-            Op::ReduceFMax => Op::MaxNum,
-            Op::ReduceFMin => Op::MinNum,
-            Op::ReduceFMaximum => Op::Maximum,
-            _ => Op::Minimum,
-        };
         let has_start = matches!(op, Op::FAdd | Op::FMul);
         let mut lanes = self.lanes(self.builder.operand(instruction, has_start.into()));
         let start = has_start.then(|| self.builder.operand(instruction, 0));
         let mut join = |left: Value, right: Value| self.builder.emit_flagged(op, ty, &[left, right], flags);
-        while lanes.len() > 1 && (!has_start || flags.contains(Flags::REASSOC)) {
-            lanes = lanes
-                .chunks(2)
-                .map(|pair| pair.get(1).map_or(pair[0], |&right| join(pair[0], right)))
-                .collect();
+        if !has_start || flags.contains(Flags::REASSOC) {
+            lanes = smallvec::smallvec![tree(&lanes, &mut join)];
         }
         start.into_iter().chain(lanes).reduce(join).expect("a lane")
     }
@@ -198,7 +168,7 @@ impl Legalizer<'_> {
                 return Err(self.unsupported(instruction, "the target must select it"));
             }
             (Some(lane), None) => self.lane(vector, lane as u32),
-            (Some(lane), Some(value)) if self.segments(ty).len() == ty.lanes() as usize => {
+            (Some(lane), Some(value)) if !self.shape(ty).is_in_registers() => {
                 let (mut pieces, new) = (self.pieces(vector), self.pieces(value));
                 pieces[lane as usize * new.len()..][..new.len()].copy_from_slice(&new);
                 self.assembled(ty, &pieces)

@@ -1,0 +1,96 @@
+//! Loads and stores of whole registers, and of just the live bytes of the last.
+
+use smallvec::SmallVec;
+use xllc_backend::expr::Expr;
+use xllc_ir::{Type, Value};
+
+use super::{Registers, Unit, is_mask, pieces_of};
+use crate::legalize::Legalizer;
+
+impl Legalizer<'_> {
+    /// Whether an access is split by registers. Any other goes through words.
+    pub(in crate::legalize) fn goes_by_registers(&self, access: Value, ty: Type) -> bool {
+        self.is_in_unit(ty) && !self.is_legal(ty) && !is_mask(ty) && !self.builder.access(access).is_atomic()
+    }
+
+    pub(in crate::legalize) fn load_registers(&mut self, load: Value) {
+        let pieces = self.with_unit(|unit| pieces_of(&unit.load(load)));
+        self.define(load, &pieces);
+    }
+
+    pub(in crate::legalize) fn store_registers(&mut self, store: Value) {
+        self.with_unit(|unit| unit.store(store));
+    }
+}
+
+impl<'e> Unit<'e> {
+    /// An access like `model`, so many bytes further on: a load of `ty`, or a store.
+    fn access(self, model: Value, offset: u32, ty: Type, stored: Option<Expr<'e>>) -> Expr<'e> {
+        let address = self.emitter.operand(model, 0).offset(offset.into());
+        let operands: SmallVec<[Value; 2]> =
+            [address].into_iter().chain(stored).map(|each| each.value).collect();
+        self.emitter.with(|builder| {
+            let (access, new) = (builder.access(model), builder.emit_like(model, ty, &operands));
+            builder.set_access(new, access.at_offset(offset.into()));
+            new
+        })
+    }
+
+    /// The offsets and the types of the integers that make up the first bytes of a register, the widest first.
+    fn chunks(self, bytes: u32, word: Type) -> impl Iterator<Item = (u32, Type)> {
+        let mut offset = 0;
+        std::iter::from_fn(move || {
+            let size = (word.bits() / 8).min(1 << (bytes - offset).checked_ilog2()?);
+            offset += size;
+            Some((offset - size, Type::int(8 * size)))
+        })
+    }
+
+    fn load(self, load: Value) -> Registers<'e> {
+        let ty = self.emitter.wrap(load).ty;
+        let (shape, size) = (self.shape(ty), self.hooks.register_bits() / 8);
+        let part = |index: u32| match shape.lanes_in(index) * shape.register.bits() / 8 {
+            bytes if bytes == size => self.access(load, index * size, shape.register, None),
+            bytes => self
+                .view(self.load_part(load, index * size, bytes, self.word_for(ty)), shape.register.element()),
+        };
+        (0..shape.count).map(part).collect()
+    }
+
+    fn load_part(self, load: Value, start: u32, bytes: u32, word: Type) -> Expr<'e> {
+        let loaded = self
+            .chunks(bytes, word)
+            .map(|(offset, ty)| (offset, self.access(load, start + offset, ty, None)));
+        let loaded: SmallVec<[(u32, Expr); 4]> = loaded.collect();
+        let alike = loaded.partition_point(|(_, each)| each.ty == loaded[0].1.ty);
+        let mut register = self.build(&loaded[..alike].iter().map(|&(_, each)| each).collect::<Registers>());
+        for &(offset, chunk) in &loaded[alike..] {
+            let (lanes, at) = (self.view(register, chunk.ty), 8 * offset / chunk.bits());
+            // A shuffle is free to disturb the lanes above, as an insertion is not.
+            register = if self.target.is_legal(chunk.ty) {
+                let pick =
+                    |lane: u32| (lane <= at).then_some(if lane < at { lane } else { lanes.ty.lanes() });
+                self.permute([lanes, self.build(&[chunk])], pick)
+            } else {
+                self.with_lane(lanes, at, chunk)
+            };
+        }
+        register
+    }
+
+    fn store(self, store: Value) {
+        let vector = self.emitter.operand(store, 1);
+        let (shape, size) = (self.shape(vector.ty), self.hooks.register_bits() / 8);
+        for (index, register) in (0..).zip(self.registers(vector)) {
+            let bytes = shape.lanes_in(index) * shape.register.bits() / 8;
+            if bytes == size {
+                self.access(store, index * size, Type::VOID, Some(register));
+                continue;
+            }
+            for (offset, ty) in self.chunks(bytes, self.word_for(vector.ty)) {
+                let chunk = self.lane(self.view(register, ty), 8 * offset / ty.bits());
+                self.access(store, index * size + offset, Type::VOID, Some(chunk));
+            }
+        }
+    }
+}
