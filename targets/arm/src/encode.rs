@@ -1,12 +1,12 @@
 //! An instruction as its 32 bits, and the relocations of ARM's ELF.
 
-use xllc_backend::machine::{Inst, Operand, Reg};
+use xllc_backend::machine::{Class, Inst, Operand, Reg};
 use xllc_mc::{ElfTarget, FrameRules};
 
 use crate::instructions::{
     Arm, ArmInst, Condition, Field, Indexing, Reach, Shift, ShiftKind, encode_immediate,
 };
-use crate::registers::{DOUBLE, LR, PAIR, PC, S0, SINGLE, SP, WORD, number_of};
+use crate::registers::{DOUBLE, LR, PAIR, PC, S0, WORD, number_of};
 
 pub const R_ARM_NONE: u32 = 0;
 pub const R_ARM_ABS32: u32 = 2;
@@ -38,6 +38,10 @@ const ADDS: u32 = 1 << 23;
 const HALF_IMMEDIATE: u32 = 1 << 22;
 const WRITES_BACK: u32 = 1 << 21;
 const S_FORM: u32 = 1 << 20;
+const CONDITION: u32 = 0xf << 28;
+/// `str r0, [sp, #-4]!` and `ldr r0, [sp], #4`.
+const PUSH_ONE: u32 = 0x052d_0004;
+const POP_ONE: u32 = 0x049d_0004;
 
 pub static ELF: ElfTarget = ElfTarget {
     machine: EM_ARM,
@@ -108,13 +112,13 @@ pub struct Encoded {
 pub fn encode(inst: &Inst, distance: impl Fn(Operand) -> Option<i64>) -> Option<Encoded> {
     let (arm, shift, condition) = (Arm::of(inst)?, inst.shift(), inst.condition());
     let (row, mut relocation) = (arm.row(), None);
-    let mut word = match row.takes_condition() {
-        true => row.bits | u32::from(condition.0) << 28,
-        false => Some(row.bits).filter(|_| condition == Condition::ALWAYS)?,
-    };
-    if row.mnemonic.is_empty() || inst.has_s_form() && !row.may_set_flags {
+    let lacks_form =
+        condition != Condition::ALWAYS && !row.takes_condition() || inst.has_s_form() && !row.may_set_flags;
+    if row.mnemonic.is_empty() || lacks_form {
         return None;
     }
+    let mut word = row.bits;
+    word |= if row.takes_condition() { u32::from(condition.0) << 28 } else { 0 };
     word |= if inst.has_s_form() { S_FORM } else { 0 };
     let mut operands = inst.operands.iter().copied();
     let core = |operand: Operand| operand.reg().map(number_of);
@@ -122,11 +126,7 @@ pub fn encode(inst: &Inst, distance: impl Fn(Operand) -> Option<i64>) -> Option<
         let operand = operands.next()?;
         word |= match field {
             Field::Write { class, at } | Field::Read { class, at } | Field::Update { class, at } => {
-                match class {
-                    WORD => core(operand)? << at,
-                    PAIR => core(operand).filter(|&number| number % 2 == 0 && number < 14)? << at,
-                    _ => vfp_register(core(operand).filter(|&number| number < 32)?, class == DOUBLE, at),
-                }
+                register(core(operand)?, class, at)?
             }
             Field::Flexible => match operand {
                 Operand::Imm(value) => IMMEDIATE | encode_immediate(value as u32)?,
@@ -152,21 +152,14 @@ pub fn encode(inst: &Inst, distance: impl Fn(Operand) -> Option<i64>) -> Option<
             }
             Field::List(class) => {
                 let mask = operand.imm().filter(|&mask| mask != 0)? as u32;
-                let (first, count) = (mask.trailing_zeros(), mask.count_ones());
-                match (class, arm) {
+                match arm {
                     // A stack transfer of one register is a plain access.
-                    (WORD, Arm::Push | Arm::Pop | Arm::PopReturn) if count == 1 => {
-                        word = word & 0xf000_0000 | if arm == Arm::Push { 0x0520_0004 } else { 0x0490_0004 };
-                        number_of(SP) << 16 | first << 12
+                    Arm::Push | Arm::Pop | Arm::PopReturn if mask.is_power_of_two() => {
+                        word = word & CONDITION | if arm == Arm::Push { PUSH_ONE } else { POP_ONE };
+                        mask.trailing_zeros() << 12
                     }
-                    (WORD, _) => mask,
-                    _ if (mask >> first).trailing_ones() != count || class == DOUBLE && count > 16 => {
-                        return None;
-                    }
-                    _ => {
-                        vfp_register(first, class == DOUBLE, 12)
-                            | if class == SINGLE { count } else { 2 * count }
-                    }
+                    _ if class == WORD => mask,
+                    _ => vfp_list(mask, class == DOUBLE)?,
                 }
             }
             Field::Number { mask, bias, .. } => fitted(operand.imm()?.checked_sub(bias.into())?, mask)?,
@@ -179,22 +172,14 @@ pub fn encode(inst: &Inst, distance: impl Fn(Operand) -> Option<i64>) -> Option<
                 }
                 _ => return None,
             },
-            Field::Bits { is_inserted } => {
-                let (lowest, width) = (operand.imm()?, operands.next()?.imm()?);
-                let fits = (0..32).contains(&lowest) && (1..=32 - lowest).contains(&width);
-                fits.then(|| lowest << 7 | (if is_inserted { lowest + width - 1 } else { width - 1 }) << 16)?
-                    as u32
-            }
+            Field::Bits { is_inserted } => bit_range(operand.imm()?, operands.next()?.imm()?, is_inserted)?,
             Field::FloatConstant => fitted(operand.imm()?, 0xf_000f)?,
             Field::Lane => {
                 let unit = u32::from(operand.reg()?.start() - S0);
                 vfp_register(unit / 2, true, 16) | (unit % 2) << 21
             }
             Field::Target => match distance(operand) {
-                Some(bytes) => {
-                    Some(bytes - PC_AHEAD).filter(|bytes| (-1 << 25..1 << 25).contains(bytes))? as u32 >> 2
-                        & 0xff_ffff
-                }
+                Some(bytes) => branch_offset(bytes)?,
                 None => {
                     // The linker may turn only an unconditional call into `blx`.
                     let is_call = arm == Arm::Call && condition == Condition::ALWAYS;
@@ -207,6 +192,36 @@ pub fn encode(inst: &Inst, distance: impl Fn(Operand) -> Option<i64>) -> Option<
         };
     }
     Some(Encoded { word, relocation })
+}
+
+fn register(number: u32, class: Class, at: u8) -> Option<u32> {
+    match class {
+        WORD => Some(number << at),
+        PAIR => (number.is_multiple_of(2) && number < 14).then_some(number << at),
+        _ => (number < 32).then(|| vfp_register(number, class == DOUBLE, at)),
+    }
+}
+
+/// A list of VFP registers is a run: its first, and its length in words.
+fn vfp_list(mask: u32, is_double: bool) -> Option<u32> {
+    let first = mask.trailing_zeros();
+    let words = mask.count_ones() << u32::from(is_double);
+    let is_run = (mask >> first).trailing_ones() == mask.count_ones();
+    (is_run && words <= 32).then(|| vfp_register(first, is_double, 12) | words)
+}
+
+/// An insertion names its highest bit, and an extraction its width.
+fn bit_range(lowest: i64, width: i64, is_inserted: bool) -> Option<u32> {
+    if !(0..32).contains(&lowest) || !(1..=32 - lowest).contains(&width) {
+        return None;
+    }
+    let last = if is_inserted { lowest + width - 1 } else { width - 1 };
+    Some((lowest << 7 | last << 16) as u32)
+}
+
+fn branch_offset(distance: i64) -> Option<u32> {
+    let bytes = distance - PC_AHEAD;
+    (-1 << 25..1 << 25).contains(&bytes).then_some(bytes as u32 >> 2 & 0xff_ffff)
 }
 
 fn address(inst: &Inst, reach: Reach, base: Reg, offset: Operand) -> Option<u32> {

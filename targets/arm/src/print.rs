@@ -29,6 +29,26 @@ fn shift_by_constant(text: &mut Text, shift: Shift) {
     };
 }
 
+/// What follows a shifted register. The shift's name is left out if it `is_mnemonic`.
+fn shift_amount(text: &mut Text, shift: Shift, by_register: Option<Reg>, is_mnemonic: bool) {
+    match by_register {
+        Some(amount) if is_mnemonic => _ = register(text.str(", "), amount),
+        Some(amount) => _ = register(text.str(", ").str(shift.kind().name()).byte(b' '), amount),
+        None if is_mnemonic => _ = text.str(", #").uint(shift.amount()),
+        None => shift_by_constant(text, shift),
+    }
+}
+
+fn half_of_address(text: &mut Text, symbol: Operand, is_upper: bool, names: Names) {
+    text.str(if is_upper { "#:upper16:" } else { "#:lower16:" });
+    if matches!(symbol, Operand::Symbol { offset: 0, .. }) {
+        names(text, symbol);
+    } else {
+        names(text.byte(b'('), symbol);
+        text.byte(b')');
+    }
+}
+
 pub fn print_list(text: &mut Text, class: Class, mask: u32) {
     let mut separator = "{";
     for number in (0..32).filter(|number| mask >> number & 1 != 0) {
@@ -66,11 +86,7 @@ pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
     let reg = |operand: Operand| operand.reg().expect("a register");
     let imm = |operand: Operand| operand.imm().expect("a number");
     for (index, &field) in row.fields.iter().enumerate() {
-        if index == 0 {
-            text.byte(b'\t')
-        } else {
-            text.str(", ")
-        };
+        text.str(if index == 0 { "\t" } else { ", " });
         if let Field::Keyword(word) = field {
             text.str(word);
             continue;
@@ -88,14 +104,8 @@ pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
             }
             Field::Flexible | Field::Rotated | Field::Saturated => {
                 register(text, reg(operand));
-                match (shift.is_by_register(), is_shift) {
-                    (true, true) => _ = register(text.str(", "), reg(next())),
-                    (true, false) => {
-                        _ = register(text.str(", ").str(shift.kind().name()).byte(b' '), reg(next()))
-                    }
-                    (false, true) => _ = text.str(", #").uint(shift.amount()),
-                    (false, false) => shift_by_constant(text, shift),
-                }
+                let amount = shift.is_by_register().then(|| reg(next()));
+                shift_amount(text, shift, amount, is_shift);
             }
             Field::Address(_) => match (operand.reg(), next()) {
                 (Some(base), offset) => address(text, inst, base, offset),
@@ -103,26 +113,12 @@ pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
             },
             Field::Exclusive => _ = register(text.byte(b'['), reg(operand)).byte(b']'),
             Field::Base => {
-                _ = register(text, reg(operand)).str(if inst.indexing() == Indexing::Offset {
-                    ""
-                } else {
-                    "!"
-                })
+                let writes_back = inst.indexing() != Indexing::Offset;
+                register(text, reg(operand)).str(if writes_back { "!" } else { "" });
             }
             Field::List(class) => print_list(text, class, imm(operand) as u32),
             Field::Number { prefix, .. } => _ = text.str(prefix).int(imm(operand)),
-            Field::HalfWord { is_upper } => {
-                let is_sum = !matches!(operand, Operand::Symbol { offset: 0, .. });
-                names(
-                    text.str(if is_upper { "#:upper16:" } else { "#:lower16:" }).str(if is_sum {
-                        "("
-                    } else {
-                        ""
-                    }),
-                    operand,
-                );
-                text.str(if is_sum { ")" } else { "" });
-            }
+            Field::HalfWord { is_upper } => half_of_address(text, operand, is_upper, names),
             Field::Bits { .. } => _ = text.byte(b'#').int(imm(operand)).str(", #").int(imm(next())),
             Field::FloatConstant => _ = write!(text, "#{:?}", decode_float(imm(operand) as u8)),
             Field::Lane => {
