@@ -4,6 +4,7 @@
 //! that are pushed (`r11` may point at its own copy, under that of `lr`), the pushed `d` registers, locals and
 //! spills, and outgoing arguments (where `sp` points).
 
+use xllc_backend::frame::scavenge::Scavenger;
 use xllc_backend::frame::{self, Areas, FrameCode, StackAddress, StackRules};
 use xllc_backend::machine::{
     Class, Constraint, Inst, MachineFunction, Opcode, Operand, Reg, RegSet, SlotInfo, SlotKind,
@@ -13,7 +14,7 @@ use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{AttributeFlags, Block, Result};
 
 use crate::instructions::{Arm, ArmInst, Condition, Indexing, add_offset, immediate_parts};
-use crate::passes::scavenge::{self, needs_scratch};
+use crate::passes::scavenge::{self, CoreScratch};
 use crate::registers::{
     BASE, CALLEE_SAVED, D8, D16, DOUBLE, FP, LR, PAIR, PC, SP, WORD, core, is_vfp, number_of, numbered,
 };
@@ -184,7 +185,7 @@ impl FrameCode for Layout {
 
     fn copy(&self, to: Reg, from: Reg, out: &mut Vec<Inst>) {
         let whole = Inst::copy(to, from);
-        if needs_scratch(&whole) {
+        if CoreScratch::needs_scratch(&whole) {
             out.push(whole);
         } else if is_vfp(to) {
             out.push(if to.width() == 2 { Arm::VmovD } else { Arm::VmovS }.on(&[from.into()]).to(to));

@@ -3,17 +3,17 @@
 //! From the top: stack arguments, the link and frame registers (where `r30` points), saved registers, locals
 //! and spills, outgoing arguments (where `r29` points).
 
-use xllc_backend::frame::{Areas, FrameCode, Prologue, StackAddress, StackRules, build};
+use xllc_backend::frame::{Areas, FrameCode, Prologue, StackAddress, StackRules, build, scavenge};
 use xllc_backend::machine::{
-    Inst, MachineFunction, Marks, Memory, Opcode, Operand, Reg, Slot, SlotInfo, SlotKind,
+    Inst, MachineFunction, Marks, Memory, Opcode, Operand, Reg, RegSet, Slot, SlotInfo, SlotKind,
 };
 use xllc_backend::operands;
 use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{AttributeFlags, Block, Result};
 
 use crate::instructions::Hex;
-use crate::instructions::accesses::{Accesses, Mode, STORE_NUMBER};
-use crate::registers::{BASE, CALLEE_SAVED, FIRST_PREDICATE, FP, LR, SCRATCH, SP, is_predicate};
+use crate::passes::scavenge::WordScratch;
+use crate::registers::{BASE, CALLEE_SAVED, FIRST_PREDICATE, FP, LR, SP, is_predicate};
 
 pub const STACK: StackRules = StackRules {
     stack_pointer: SP,
@@ -25,6 +25,8 @@ pub const STACK: StackRules = StackRules {
 };
 
 const LINK_BYTES: i64 = 8;
+/// Free on entry, since a caller's PLT may overwrite it.
+const PROBE_LIMIT: Reg = Reg::physical(28, 1);
 
 struct Layout {
     areas: Areas,
@@ -49,7 +51,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let areas = STACK.lay_out(context)?;
     let mut layout = Layout::new(&mut context.machine, areas);
     layout.is_needed &= !context.attributes().has(AttributeFlags::NAKED);
-    build(context, &layout);
+    let region = build(context, &layout);
+    let saved = layout.saves.iter().fold(RegSet::EMPTY, |all, (pair, _)| all.with(pair.units()));
+    scavenge::run::<WordScratch>(context, &region, saved);
     context.products.put(SavedRegisters(layout.saves));
     Ok(())
 }
@@ -156,22 +160,18 @@ impl FrameCode for Layout {
             let pair = Reg::physical(one.start() & !1, 2);
             out.push(Hex::Combine.with(&[pair], &operands![pair.low(), pair.high()]));
         } else {
-            out.extend([copy(SCRATCH, one), copy(one, other), copy(other, SCRATCH)]);
+            out.push(Inst::new(Opcode::SWAP, &operands![Operand::def(one), Operand::def(other), one, other]));
         }
     }
 
     fn spill(&self, function: &mut MachineFunction, reg: Reg, to: StackAddress, out: &mut Vec<Inst>) {
-        let carrier = if is_predicate(reg) { SCRATCH } else { reg };
         let hex = if reg.width() == 2 { Hex::StoreD } else { Hex::StoreW };
-        out.extend((carrier != reg).then(|| copy(carrier, reg)));
-        out.push(on_slot(function, Inst::new(hex, &operands![to.base, to.offset, carrier]), to, reg));
+        out.push(on_slot(function, Inst::new(hex, &operands![to.base, to.offset, reg]), to, reg));
     }
 
     fn reload(&self, function: &mut MachineFunction, reg: Reg, from: StackAddress, out: &mut Vec<Inst>) {
-        let carrier = if is_predicate(reg) { SCRATCH } else { reg };
         let hex = if reg.width() == 2 { Hex::LoadD } else { Hex::LoadW };
-        out.push(on_slot(function, hex.with(&[carrier], &operands![from.base, from.offset]), from, reg));
-        out.extend((carrier != reg).then(|| copy(reg, carrier)));
+        out.push(on_slot(function, hex.with(&[reg], &operands![from.base, from.offset]), from, reg));
     }
 
     #[inline]
@@ -186,18 +186,8 @@ impl FrameCode for Layout {
         };
         let offset = i64::from((slot.offset + inst.operands[index + 1].imm().unwrap_or(0)) as i32);
         inst.operands[index..index + 2].copy_from_slice(&operands![slot.base, offset]);
-        match Hex::of(&inst) {
-            Some(Hex::SlotAddress) => inst.opcode = Hex::AddImm.into(),
-            // The extender of a store of a constant serves the constant.
-            Some(hex)
-                if let Some(bytes) = STORE_NUMBER.bytes_of(hex)
-                    && !hex.fits(1, offset) =>
-            {
-                out.push(Hex::MoveImm.with(&[SCRATCH], &inst.operands[2..3]));
-                inst.opcode = Accesses::stores(bytes).in_mode(Mode::Offset).into();
-                inst.operands[2] = SCRATCH.into();
-            }
-            _ => {}
+        if inst.is(Hex::SlotAddress) {
+            inst.opcode = Hex::AddImm.into();
         }
         out.push(inst);
     }
@@ -215,12 +205,12 @@ impl FrameCode for Layout {
     }
 
     fn set_probe_limit(&self, bytes: i64, out: &mut Vec<Inst>) {
-        out.push(Hex::AddImm.with(&[SCRATCH], &operands![SP, -bytes]));
+        out.push(Hex::AddImm.with(&[PROBE_LIMIT], &operands![SP, -bytes]));
     }
 
     fn branch_above_probe_limit(&self, again: Block, out: &mut Vec<Inst>) {
         let is_above = Reg::physical(FIRST_PREDICATE, 1);
-        out.push(Hex::CmpGtu.with(&[is_above], &operands![SP, SCRATCH]));
+        out.push(Hex::CmpGtu.with(&[is_above], &operands![SP, PROBE_LIMIT]));
         out.push(Inst::new(Hex::IfJump, &operands![again, is_above]));
     }
 }
@@ -232,7 +222,7 @@ fn on_slot(function: &mut MachineFunction, mut access: Inst, place: StackAddress
     access
 }
 
-fn copy(to: Reg, from: Reg) -> Inst {
+pub fn copy(to: Reg, from: Reg) -> Inst {
     match (is_predicate(to), is_predicate(from)) {
         (true, true) => Hex::PredicateOr.with(&[to], &operands![from, from]),
         (true, false) => Hex::ToPredicate.with(&[to], &[from.into()]),

@@ -9,8 +9,6 @@ pub const FIRST_PREDICATE: Unit = 32;
 pub const LOOP0: Unit = 36;
 pub const LOOP1: Unit = 37;
 
-/// Never allocated: it carries predicates to and from memory, and helps with swaps.
-pub const SCRATCH: Reg = Reg::physical(28, 1);
 pub const SP: Reg = Reg::physical(29, 1);
 pub const FP: Reg = Reg::physical(30, 1);
 pub const LR: Reg = Reg::physical(31, 1);
@@ -35,7 +33,7 @@ pub static CLASSES: [ClassInfo; 3] = [
 /// A set with room for just this target's units.
 pub type Units = UnitSet<1>;
 
-pub const ALLOCATABLE: RegSet = RegSet::of(0..28).with(32..36);
+pub const ALLOCATABLE: RegSet = RegSet::of(0..29).with(32..36);
 pub const CALLEE_SAVED: RegSet = RegSet::of(16..28);
 pub static CALL_CLOBBERS: RegSet = RegSet::of(0..16).with(28..29).with(31..38);
 

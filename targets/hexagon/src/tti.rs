@@ -43,7 +43,7 @@ impl Layer for HexagonLayer {
     }
 
     fn register_count(&self, _: Below, kind: RegisterKind) -> u32 {
-        if kind == RegisterKind::Scalar { 28 } else { 0 }
+        if kind == RegisterKind::Scalar { 29 } else { 0 }
     }
 
     fn branch_penalty(&self, _: Below) -> f32 {

@@ -1,19 +1,64 @@
 //! The few instructions that need a scratch register after allocation.
 //!
 //! They are accesses whose offset in the frame is out of reach, swaps of VFP units, and copies of one half of an
-//! upper `d` register. Where no register is dead, one is pushed for the moment.
+//! upper `d` register.
 
-use smallvec::SmallVec;
-use xllc_backend::frame::scavenge::{self, Scavenger};
+use xllc_backend::frame::scavenge::{self, Scavenger, ScratchCode};
 use xllc_backend::machine::{Inst, Opcode, Operand, Reg, RegSet};
 use xllc_backend::operands;
 use xllc_backend::passes::shrink_wrap::FrameRegion;
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::Block;
 
 use crate::frame::{pop_one, push_one};
 use crate::instructions::{Arm, ArmInst, add_offset};
-use crate::registers::{CALL_CLOBBERS, D16, LR, S0, SP, core, is_vfp};
+use crate::registers::{D16, S0, SP, is_vfp};
+
+pub fn run(context: &mut FunctionContext, region: &FrameRegion, core_saves: u32) {
+    let saved = (0..S0).filter(|unit| core_saves >> unit & 1 != 0);
+    let saved = saved.fold(RegSet::EMPTY, |all, unit| all.with(unit..unit + 1));
+    scavenge::run::<CoreScratch>(context, region, saved);
+}
+
+pub struct CoreScratch;
+
+impl Scavenger for CoreScratch {
+    const VOLATILE: RegSet = RegSet::of(0..4).with(12..13);
+    const PUSH_BYTES: i64 = 4;
+
+    #[inline]
+    fn needs_scratch(inst: &Inst) -> bool {
+        match inst.opcode {
+            Opcode::SWAP => is_vfp(inst.reg(0)),
+            Opcode::COPY => inst.reg(0).width() == 1 && inst.reg(0).start().max(inst.reg(1).start()) >= D16,
+            _ => far_offset(inst).is_some(),
+        }
+    }
+
+    fn rewrite(mut inst: Inst, code: &mut ScratchCode<Self>) {
+        let scratch = code.take();
+        if let Some((at, (far, near))) = far_offset(&inst) {
+            let pushed = if inst.reg(at) == SP { code.pushed_bytes() } else { 0 };
+            add_offset(scratch, inst.reg(at), far + pushed, &mut code.insts);
+            inst.operands[at..at + 2].copy_from_slice(&operands![scratch, Operand::Imm(near)]);
+            code.insts.push(inst);
+        } else if inst.is(Opcode::COPY) {
+            code.insts.extend([to_core(scratch, inst.reg(1)), to_vfp(inst.reg(0), scratch)]);
+        } else {
+            let (one, other) = (inst.reg(0), inst.reg(1));
+            let second = code.take();
+            code.insts.extend([to_core(scratch, one), to_core(second, other)]);
+            code.insts.extend([to_vfp(one, second), to_vfp(other, scratch)]);
+        }
+    }
+
+    fn push(reg: Reg, out: &mut Vec<Inst>) {
+        out.push(push_one(reg));
+    }
+
+    fn pop(reg: Reg, out: &mut Vec<Inst>) {
+        out.push(pop_one(reg));
+    }
+}
 
 /// Of an access with an offset out of reach: the index of its base, and that offset in two parts.
 #[inline]
@@ -23,79 +68,10 @@ fn far_offset(inst: &Inst) -> Option<(usize, (i64, i64))> {
     inst.operands[at + 1].imm().filter(|&offset| !reach.holds(offset)).map(|offset| (at, reach.split(offset)))
 }
 
-#[inline]
-pub fn needs_scratch(inst: &Inst) -> bool {
-    match inst.opcode {
-        Opcode::SWAP => is_vfp(inst.reg(0)),
-        Opcode::COPY => inst.reg(0).width() == 1 && inst.reg(0).start().max(inst.reg(1).start()) >= D16,
-        _ => far_offset(inst).is_some(),
-    }
+fn to_core(to: Reg, unit: Reg) -> Inst {
+    if unit.start() < D16 { Arm::SingleToCore } else { Arm::LaneToCore }.on(&[unit.into()]).to(to)
 }
 
-struct Frame<'a> {
-    region: &'a FrameRegion,
-    /// The core registers that the prologue pushes.
-    saved: RegSet,
-}
-
-pub fn run(context: &mut FunctionContext, region: &FrameRegion, core_saves: u32) {
-    if context.machine.instructions().any(needs_scratch) {
-        let saved = (0..S0).filter(|unit| core_saves >> unit & 1 != 0);
-        let saved = saved.fold(RegSet::EMPTY, |all, unit| all.with(unit..unit + 1));
-        scavenge::run(context, &Frame { region, saved });
-    }
-}
-
-impl Scavenger for Frame<'_> {
-    fn needs_scratch(&self, inst: &Inst) -> bool {
-        needs_scratch(inst)
-    }
-
-    fn usable(&self, block: Block) -> RegSet {
-        let volatile = (CALL_CLOBBERS & RegSet::of(0..S0)) - RegSet::of(LR.units());
-        if self.region.contains(block) { volatile | self.saved } else { volatile }
-    }
-
-    fn rewrite(&self, inst: Inst, dead: RegSet) -> Vec<Inst> {
-        with_scratch(inst, dead)
-    }
-}
-
-fn with_scratch(mut inst: Inst, dead: RegSet) -> Vec<Inst> {
-    let is_unnamed =
-        |reg: &Reg| !dead.contains(reg.start()) && inst.operands.iter().all(|each| each.reg() != Some(*reg));
-    let count = if inst.is(Opcode::SWAP) { 2 } else { 1 };
-    let scratch: SmallVec<[Reg; 2]> =
-        dead.iter().map(core).chain((0..4).map(core).filter(is_unnamed)).take(count).collect();
-    let borrowed = || scratch.iter().copied().filter(|reg| !dead.contains(reg.start()));
-    let mut code: Vec<Inst> = borrowed().map(push_one).collect();
-
-    let read = |to: Reg, unit: Reg| {
-        if unit.start() < D16 { Arm::SingleToCore } else { Arm::LaneToCore }.on(&[unit.into()]).to(to)
-    };
-    let write = |unit: Reg, from: Reg| {
-        if unit.start() < D16 { Arm::CoreToSingle } else { Arm::CoreToLane }.on(&[from.into()]).to(unit)
-    };
-    match far_offset(&inst) {
-        Some((at, (far, near))) => {
-            let pushed = if inst.reg(at) == SP { 4 * code.len() as i64 } else { 0 };
-            add_offset(scratch[0], inst.reg(at), far + pushed, &mut code);
-            inst.operands[at..at + 2].copy_from_slice(&operands![scratch[0], Operand::Imm(near)]);
-            code.push(inst);
-        }
-        None if inst.is(Opcode::COPY) => {
-            code.extend([read(scratch[0], inst.reg(1)), write(inst.reg(0), scratch[0])])
-        }
-        None => {
-            let (one, other) = (inst.reg(0), inst.reg(1));
-            code.extend([
-                read(scratch[0], one),
-                read(scratch[1], other),
-                write(one, scratch[1]),
-                write(other, scratch[0]),
-            ]);
-        }
-    }
-    code.extend(borrowed().rev().map(pop_one));
-    code
+fn to_vfp(unit: Reg, from: Reg) -> Inst {
+    if unit.start() < D16 { Arm::CoreToSingle } else { Arm::CoreToLane }.on(&[from.into()]).to(unit)
 }

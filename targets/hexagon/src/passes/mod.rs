@@ -18,6 +18,7 @@ mod peephole;
 mod pipeliner;
 mod post_increment;
 mod relax;
+pub mod scavenge;
 mod split_const;
 mod split_double;
 mod store_widening;
