@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use xllc_backend::emit::{FunctionEmitter, Lines};
-use xllc_backend::machine::{Inst, Opcode, Operand, Traits};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Traits};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Body, Diagnostic, Result};
 use xllc_isel::exceptions::KnownTypes;
@@ -42,20 +42,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for packet in packets(&function[block].insts) {
-            // A packet has one address, and so one line: that of what is observable in it, if anything is.
-            let is_seen =
-                |inst: &&Inst| function.isa.has(inst, Traits::STORE | Traits::CALL | Traits::SIDE_EFFECTS);
-            if lines.is_active() {
-                let located = || {
-                    packet.iter().filter(|inst| {
-                        inst.location.is_some() && Hex::of(inst).is_some() || inst.is(Opcode::INLINE_ASM)
-                    })
-                };
-                located()
-                    .find(is_seen)
-                    .or(located().next())
-                    .and_then(|inst| lines.step(inst))
-                    .inspect(|&each| out.location(each));
+            if lines.is_active()
+                && let Some(inst) = line_giver(function, packet)
+                && let Some(location) = lines.step(inst)
+            {
+                out.location(location);
             }
             match (packet[0].opcode, packet[0].operands.first()) {
                 (Opcode::UNREACHABLE, _) => {}
@@ -78,14 +69,10 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 _ if out.is_object() => {
                     let encoded = encode_packet(packet, |target| offsets[target.index()] - at)
                         .ok_or_else(|| fault(packet, "has no encoding"))?;
-                    encoded.fixups.iter().for_each(|each| {
-                        out.relocation(
-                            4 * each.word,
-                            each.kind,
-                            emitter.symbol_name(each.symbol),
-                            each.addend,
-                        )
-                    });
+                    for fixup in &encoded.fixups {
+                        let name = emitter.symbol_name(fixup.symbol);
+                        out.relocation(4 * fixup.word, fixup.kind, name, fixup.addend);
+                    }
                     encoded.words.iter().for_each(|word| out.bytes(&word.to_le_bytes()));
                     at += 4 * encoded.words.len() as i64;
                 }
@@ -99,6 +86,14 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     emitter.end(out, 4, context.shared.options.position_independent);
     emitter.emit_exception_table(out, &context.body, types);
     Ok(())
+}
+
+/// A packet has one address, and so one line: that of what is observable in it, if anything is.
+fn line_giver<'a>(function: &MachineFunction, packet: &'a [Inst]) -> Option<&'a Inst> {
+    let has_line =
+        |inst: &&Inst| inst.location.is_some() && Hex::of(inst).is_some() || inst.is(Opcode::INLINE_ASM);
+    let is_seen = |inst: &&Inst| function.isa.has(inst, Traits::STORE | Traits::CALL | Traits::SIDE_EFFECTS);
+    packet.iter().filter(has_line).find(is_seen).or(packet.iter().find(has_line))
 }
 
 /// The code and the size of each piece of inline assembly, in order.

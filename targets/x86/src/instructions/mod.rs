@@ -7,15 +7,13 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::sync::LazyLock;
-
 use bitflags::bitflags;
 use xllc_backend::machine::{
     Class, Constraint, Inst, InstInfo, Isa, Opcode, OperandKind, OperandKinds, Traits, Unit,
 };
 use xllc_backend::subtarget::Features;
 use xllc_backend::{instruction_table, table_of};
-use xllc_ir::{CustomOp, Effects};
+use xllc_ir::CustomOp;
 
 use crate::processors::SSE2;
 use crate::registers::{BANKS, CLASSES, FLAGS, GPR, XMM};
@@ -282,14 +280,6 @@ pub static ISA: Isa = Isa {
     issue_width: 1,
 };
 
-/// Each row as an operation of the IR, whose operands are the row's inputs and then its immediate.
-static OPERATIONS: LazyLock<Vec<CustomOp>> = LazyLock::new(|| {
-    static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
-        table::SPELLINGS.iter().map(|each| format!("x86.{}", each.name.to_lowercase())).collect()
-    });
-    (0..).zip(&*NAMES).map(|(id, name)| CustomOp { name, id, effects: Effects::NONE }).collect()
-});
-
 impl X {
     #[inline]
     pub fn row(self) -> &'static Row {
@@ -308,6 +298,6 @@ impl X {
     }
 
     pub fn operation(self) -> &'static CustomOp {
-        &OPERATIONS[self as usize]
+        &table::OPERATIONS[self as usize]
     }
 }

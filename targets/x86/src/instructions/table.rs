@@ -9,6 +9,7 @@
 //! A feature that the row needs follows a colon; a row with a vector register needs SSE2 besides.
 
 use xllc_backend::subtarget::Features;
+use xllc_ir::{CustomOp, Effects};
 
 use super::{Properties, Spelling};
 use crate::processors;
@@ -29,6 +30,13 @@ macro_rules! table {
             encoding: $encoding,
             properties: Properties::NONE$(.union(Properties::$property))+,
             needs: Features::NONE$(.with(processors::$feature))?,
+        },)*];
+
+        /// Each row as an operation of the IR, whose operands are the row's inputs and then its immediate.
+        pub(super) static OPERATIONS: &[CustomOp] = &[$(CustomOp {
+            name: concat!("x86.", stringify!($name)),
+            id: X::$name as u32,
+            effects: Effects::NONE,
         },)*];
     };
 }
