@@ -27,6 +27,7 @@
 ; CHECK-NEXT: .max_num_workgroups_z: 5
 ; CHECK: amdhsa.printf:
 ; CHECK-NEXT: - !str "1:1:4:x\x5c72\x09%d\x5cn"
+; CHECK-NEXT: - !str {{.}}2:1:4:%d
 ; V4: hidden_global_offset_z
 ; V4: hidden_printf_buffer
 ; V4: hidden_none
@@ -41,6 +42,8 @@ define amdgpu_kernel void @k({} %empty, ptr addrspace(1) noalias readonly %in, p
     !kernel_arg_type_qual !0 !work_group_size_hint !1 !vec_type_hint !2 !associated !3 {
   %value = load i32, ptr addrspace(1) %in
   call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) @format, i32 %value)
+  %tail = getelementptr [7 x i8], ptr addrspace(4) @format, i64 0, i64 3
+  call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) %tail, i32 %value)
   ret void
 }
 

@@ -4,6 +4,7 @@
 
 use std::io::Write;
 
+use xllc_backend::analysis::nest::gep_terms;
 use xllc_backend::emit::evaluate;
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::loopgen::declare;
@@ -19,6 +20,8 @@ use crate::subtarget::space;
 pub const PRINTF_FORMATS: &str = "llvm.printf.fmts";
 /// What stands for an empty string, since a word of zeros would be a null pointer to the runtime.
 const EMPTY_STRING: u32 = 0xffff_ff00;
+/// In unreachable code, an address may be computed from itself.
+const MOST_STEPS: usize = 16;
 const WORD: Access = Access::aligned(4);
 
 pub fn bind_calls(Unit { module, bodies }: &mut Unit) -> Result<()> {
@@ -27,7 +30,7 @@ pub fn bind_calls(Unit { module, bodies }: &mut Unit) -> Result<()> {
         |&id: &GlobalId| !module.globals[id].is_defined() && module.metadata.module_flag("openmp").is_none();
     let Some(printf) = module.global_named(b"printf").filter(is_bound) else { return Ok(()) };
     for body in bodies {
-        for call in find_instructions(body, |op| op == Op::Call) {
+        for call in find_instructions(body, |op| op == Op::Call).into_iter().rev() {
             if body.callee(call) != Some(printf) || !is_builtin(module, body, call, printf) {
                 continue;
             }
@@ -47,16 +50,29 @@ fn is_builtin(module: &Module, body: &Body, call: Value, printf: GlobalId) -> bo
     body.ty(call).is_int() && !lists.any(|list| module.attributes(list.function).has_word("nobuiltin"))
 }
 
-/// The text at which a pointer points, if that is constant.
-fn constant_string<'m>(module: &'m Module, body: &Body, mut pointer: Value) -> Option<&'m [u8]> {
-    while let Some([source]) = body.matches(pointer, Op::AddrSpaceCast) {
-        pointer = source;
+/// The global at which a pointer points, and the offset. Unoptimised IR has instructions that compute it.
+fn constant_address(module: &Module, body: &Body, mut pointer: Value) -> Option<(GlobalId, i64)> {
+    let mut offset = 0i64;
+    for _ in 0..MOST_STEPS {
+        let step = match body.op(pointer) {
+            Op::AddrSpaceCast | Op::Bitcast => 0,
+            Op::PtrAdd => body.as_signed(body.operand(pointer, 1))?,
+            Op::Gep => Some(gep_terms(module, body, pointer)).filter(|(terms, _)| terms.is_empty())?.1,
+            _ => break,
+        };
+        (pointer, offset) = (body.operand(pointer, 0), offset.wrapping_add(step));
     }
-    let (id, offset) = body.as_global(pointer).or_else(|| {
+    let (id, start) = body.as_global(pointer).or_else(|| {
         let address = evaluate(module, body.as_composite(pointer)?).ok()?;
         let Some(Symbol::Global(id)) = address.plus else { return None };
         Some((id, address.offset))
     })?;
+    Some((id, start.wrapping_add(offset)))
+}
+
+/// The text at which a pointer points, if that is constant.
+fn constant_string<'m>(module: &'m Module, body: &Body, pointer: Value) -> Option<&'m [u8]> {
+    let (id, offset) = constant_address(module, body, pointer)?;
     let variable = module.globals[id].as_variable().filter(|variable| variable.constant)?;
     match &variable.initializer.as_ref()?.kind {
         ConstantKind::Zero => Some(&[]),
