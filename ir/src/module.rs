@@ -252,6 +252,8 @@ pub struct Module {
     pub block_addresses: PrimaryMap<BlockAddressId, BlockAddress>,
     pub metadata: Metadata,
     by_name: FxHashMap<Box<[u8]>, GlobalId>,
+    /// Each once, however many declarations it has.
+    pub(crate) declared_intrinsics: Vec<Intrinsic>,
     attribute_sets: Interner<Box<[Attribute]>, AttributeSet>,
 }
 
@@ -276,6 +278,7 @@ impl Default for Module {
             block_addresses: PrimaryMap::new(),
             metadata: Metadata::default(),
             by_name: FxHashMap::default(),
+            declared_intrinsics: Vec::new(),
             attribute_sets: Interner::default(),
         };
         // The default id is the empty set's.
@@ -288,7 +291,7 @@ impl Module {
     /// `None` if a named global has that name already.
     pub fn add_global(&mut self, mut global: Global) -> Option<GlobalId> {
         if let GlobalKind::Function(function) = &mut global.kind {
-            function.intrinsic = Intrinsic::named(&global.name);
+            function.intrinsic = crate::intrinsic::identify(&global.name, &mut self.declared_intrinsics);
         }
         if !global.unnamed {
             if self.by_name.contains_key(&global.name) {

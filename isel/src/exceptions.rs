@@ -23,11 +23,7 @@ impl Product for KnownTypes {
 
 fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, body) = (context.module, &mut context.body);
-    if module.function(body.function).personality.is_none()
-        && [&b"llvm.eh.typeid.for.p0"[..], b"llvm.eh.typeid.for"]
-            .iter()
-            .all(|name| module.global_named(name).is_none())
-    {
+    if module.function(body.function).personality.is_none() && !module.declares(Intrinsic::TypeId) {
         context.products.put(KnownTypes(Vec::new()));
         return Ok(());
     }

@@ -70,12 +70,23 @@ fn constrained(name: &str) -> Option<Intrinsic> {
     Op::ALL.iter().copied().find(is_named).map(Intrinsic::Constrained)
 }
 
+pub(crate) fn identify(name: &[u8], declared: &mut Vec<Intrinsic>) -> Option<Intrinsic> {
+    let intrinsic = Intrinsic::named(name);
+    declared.extend(intrinsic.filter(|each| !declared.contains(each)));
+    intrinsic
+}
+
 impl Module {
+    /// Whether it declares a generic intrinsic, in any spelling. If not, a pass need not look for calls.
+    pub fn declares(&self, intrinsic: Intrinsic) -> bool {
+        self.declared_intrinsics.contains(&intrinsic)
+    }
+
     /// For a reader, which knows which globals are functions only after it has added them.
     pub(crate) fn identify_intrinsics(&mut self) {
         for global in self.globals.values_mut() {
             if let GlobalKind::Function(function) = &mut global.kind {
-                function.intrinsic = Intrinsic::named(&global.name);
+                function.intrinsic = identify(&global.name, &mut self.declared_intrinsics);
             }
         }
     }

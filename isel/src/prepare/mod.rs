@@ -70,11 +70,12 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
 
 /// The declarations of alias scopes are about to be dropped.
 fn note_repeated_scopes(function: &mut FunctionContext) {
-    let Some(declaration) = function.module.global_named(b"llvm.experimental.noalias.scope.decl") else {
+    let module = function.module;
+    if !module.declares(Intrinsic::ScopeDeclaration) {
         return;
-    };
+    }
     let (body, loops) = (&function.body, function.analyses.loops(&function.body));
-    let declares = |each: Value| body.op(each) == Op::Call && body.callee(each) == Some(declaration);
+    let declares = |each: Value| body.intrinsic(module, each) == Some(Intrinsic::ScopeDeclaration);
     let mut cyclic = body.blocks().filter(|&block| loops.of(block).is_some() || !loops.is_reducible());
     let repeats = cyclic.any(|block| body.instructions(block).any(declares));
     drop(cyclic);

@@ -19,7 +19,7 @@ use std::ops::{Deref, DerefMut};
 use xllc_backend::machine::{Class, Opcode, Operand, Reg, Slot};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{Op, Result, Type, Value};
+use xllc_ir::{Intrinsic, Op, Result, Type, Value};
 use xllc_isel::call::CallLowering;
 use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
@@ -59,7 +59,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
     if subtarget.has(RESERVED_R19) {
         // Registers are saved in pairs, and restoring r18 would undo a write of r19.
-        let is_written = context.module.global_named(b"llvm.write_register.i32").is_some();
+        let is_written = context.module.declares(Intrinsic::WriteRegister);
         function.allocatable.remove(if is_written { 18..20 } else { 19..20 });
     }
     context.machine = HexagonSelector { selection, subtarget, register_area: None }.run_with_frame()?;
