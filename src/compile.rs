@@ -2,15 +2,15 @@
 
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use xllc_backend::pipeline::{Driver, FunctionContext, ModuleContext, Pipeline, Report};
+use xllc_backend::pipeline::{Driver, ModuleContext, Pipeline, Report};
 use xllc_backend::regalloc::REGALLOC;
-use xllc_backend::target::{CompiledFunction, TargetMachine};
-use xllc_ir::reader::{self, BodyReader, Index, ReadOptions};
-use xllc_ir::{Body, Diagnostic, GlobalId, Module, Result, Unit};
+use xllc_backend::target::TargetMachine;
+use xllc_ir::reader::{self, Index, ReadOptions};
+use xllc_ir::{Diagnostic, GlobalId, Module, Result, Unit};
 
+use crate::batch::{Batch, Bodies};
 use crate::html::{self, History};
 use crate::{Error, Kernel, Options, Output, outlining, parallel, registry};
 
@@ -95,7 +95,9 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     let mut pipeline = Pipeline::new(&*target);
     xllc_isel::passes::add_ir_passes(&mut pipeline);
     xllc_backend::passes::add_machine_passes(&mut pipeline);
-    pipeline.check()?;
+    if cfg!(debug_assertions) {
+        pipeline.check()?;
+    }
     controls.check_analyses(&*target)?;
     let outlining = outlining::chosen(options);
     let driver = Driver::with_outlining(&outlining, &pipeline.passes, controls)?;
@@ -104,19 +106,12 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     let size = |number: usize| index.body_bytes(number) / if is_light { LIGHT_SHARE } else { 1 };
     let mut sizes: Vec<usize> = (0..index.body_count()).map(size).collect();
 
-    let reading = Mutex::new(Duration::ZERO);
-    let read = |reader: &mut BodyReader, module: &Module, number: usize| {
-        let start = Instant::now();
-        let mut body = reader.read(number)?;
-        options.overrides.apply_to_body(module, &mut body);
-        *reading.lock().unwrap_or_else(PoisonError::into_inner) += start.elapsed();
-        Ok(body)
-    };
+    let source_bodies = Bodies::new(source, &index, options);
     let reads_early = target.plans_with_bodies() || !outlining.is_empty();
     let early: Vec<usize> = sizes.iter().filter(|_| reads_early).map(|size| size / READING_SHARE).collect();
     let bodies = parallel::map(&early, threads, || {
-        let (mut reader, module) = (BodyReader::new(&module, &index, source), &module);
-        move |number| read(&mut reader, module, number)
+        let (mut reader, module, source_bodies) = (source_bodies.reader(&module), &module, &source_bodies);
+        move |number| source_bodies.read(&mut reader, module, number)
     })?;
 
     let (mut unit, mut total, mut outlining_times) = (Unit { module, bodies }, Report::default(), Vec::new());
@@ -137,30 +132,8 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
         // Outlining adds bodies, whose work is counted with those that they came from.
         sizes.resize(unit.bodies.len(), 0);
     }
-    let waiting: Vec<Mutex<Option<Body>>> =
-        unit.bodies.into_iter().map(|body| Mutex::new(Some(body))).collect();
-    let reports = Mutex::new(Vec::new());
-    let functions = parallel::map(&sizes, threads, || {
-        let mut reader = BodyReader::new(context.module, &index, source);
-        let (context, driver, waiting, reports, followed) =
-            (&context, &driver, &waiting, &reports, &followed);
-        move |number| {
-            let early = waiting
-                .get(number)
-                .and_then(|body| body.lock().unwrap_or_else(PoisonError::into_inner).take());
-            let body = early.map_or_else(|| read(&mut reader, context.module, number), Ok)?;
-            let function = body.function;
-            let mut report =
-                Report { snapshots: followed.contains(&function).then(Vec::new), ..Report::default() };
-            let compiled = compile_function(context, driver, body, &mut report);
-            if !report.log.is_empty() || !report.times.is_empty() || report.snapshots.is_some() {
-                reports.lock().unwrap_or_else(PoisonError::into_inner).push((function, report));
-            }
-            compiled
-        }
-    });
-    let mut reports = reports.into_inner().unwrap_or_else(PoisonError::into_inner);
-    reports.sort_by_key(|&(function, _)| function);
+    let batch = Batch { context: &context, driver: &driver, bodies: &source_bodies, followed: &followed };
+    let (functions, reports) = batch.compile(unit.bodies, &sizes, threads);
     let name =
         |function: GlobalId| String::from_utf8_lossy(&context.module.globals[function].name).into_owned();
     for (function, report) in reports {
@@ -171,7 +144,7 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     log.text = total.log;
 
     let start = Instant::now();
-    let functions: Vec<CompiledFunction> = functions?.into_iter().flatten().collect();
+    let functions = functions?;
     let kernels = if log.wants_kernels { target.kernels(&context, &functions)? } else { Vec::new() };
     let kernels =
         kernels.into_iter().map(|resources| Kernel { name: name(resources.function), resources }).collect();
@@ -180,8 +153,7 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
         None => target.join(&context, functions)?,
     };
     if controls.time {
-        let reading = reading.into_inner().unwrap_or_else(PoisonError::into_inner);
-        log.times = vec![("index", indexing), ("read", reading)];
+        log.times = vec![("index", indexing), ("read", source_bodies.time_spent())];
         log.times.extend(outlining_times.into_iter().chain([("plan", planning)]));
         log.times.extend(pipeline.passes.iter().map(|pass| pass.name).zip(total.times));
         log.times.push(("join", start.elapsed()));
@@ -209,26 +181,6 @@ fn followed_functions(module: &Module, options: &Options, log: &mut Log) -> Resu
         Some(_) => {}
     }
     Ok(functions)
-}
-
-/// `None` for a body that is only there to be looked at.
-fn compile_function(
-    context: &ModuleContext,
-    driver: &Driver,
-    body: Body,
-    report: &mut Report,
-) -> Result<Option<CompiledFunction>> {
-    let function = body.function;
-    let global = &context.module.globals[function];
-    if !global.is_defined() {
-        return Ok(None);
-    }
-    if global.is_reserved() {
-        return Err(Diagnostic::at(global.offset, "an intrinsic cannot be defined"));
-    }
-    let mut work = FunctionContext::new(context, body);
-    driver.run(&mut work, report)?;
-    Ok(Some(CompiledFunction { function, code: work.code, summary: work.summary }))
 }
 
 #[cfg(test)]

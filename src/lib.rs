@@ -14,6 +14,7 @@
 
 #![warn(missing_docs)]
 
+mod batch;
 pub mod build;
 mod compile;
 mod error;

@@ -105,7 +105,10 @@ fn flags_of(attribute: &Attribute) -> AttributeFlags {
             flags
         }
         Attribute::Word(name) | Attribute::Type(name, _) => {
-            AttributeFlags::from_name(&name.to_ascii_uppercase()).unwrap_or_default()
+            let mut flags = <AttributeFlags as bitflags::Flags>::FLAGS.iter();
+            flags
+                .find(|flag| flag.name().eq_ignore_ascii_case(name))
+                .map_or_else(Default::default, |flag| *flag.value())
         }
         _ => AttributeFlags::empty(),
     }

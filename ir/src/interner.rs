@@ -2,6 +2,7 @@
 //!
 //! Indices depend on which thread came first, so nothing may be ordered by them.
 
+use std::borrow::Borrow;
 use std::hash::Hash;
 use std::sync::{PoisonError, RwLock};
 
@@ -26,6 +27,16 @@ impl<Key: Hash + Eq, Entry> Interner<Key, Entry> {
         }
         let mut indices = self.indices.write().unwrap_or_else(PoisonError::into_inner);
         *indices.entry(key).or_insert_with_key(|key| self.entries.push(entry(key)) as u32)
+    }
+
+    /// The same, without making a key that is known already.
+    pub fn intern_borrowed<'a, Borrowed>(&self, key: &'a Borrowed, entry: impl FnOnce(&Key) -> Entry) -> u32
+    where
+        Borrowed: Hash + Eq + ?Sized,
+        Key: Borrow<Borrowed> + From<&'a Borrowed>,
+    {
+        let known = self.indices.read().unwrap_or_else(PoisonError::into_inner).get(key).copied();
+        known.unwrap_or_else(|| self.intern(key.into(), entry))
     }
 
     /// Adds an entry that equals no other.

@@ -315,7 +315,7 @@ impl Module {
     }
 
     pub fn intern_attributes(&self, list: &[Attribute]) -> AttributeSetId {
-        AttributeSetId(self.attribute_sets.intern(list.into(), |list| AttributeSet::new(list.clone())))
+        AttributeSetId(self.attribute_sets.intern_borrowed(list, |list| AttributeSet::new(list.clone())))
     }
 
     #[inline]

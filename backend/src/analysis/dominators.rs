@@ -1,6 +1,7 @@
 //! Dominators and post-dominators, by Georgiadis's Semi-NCA. Queries compare pre-order intervals.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 use xllc_ir::Block;
 
 use super::{Graph, Order};
@@ -38,28 +39,34 @@ impl Dominators {
         predecessor: impl Fn(Block, usize) -> Option<Block>,
     ) -> Self {
         // From here on, blocks go by their number in a depth-first search.
-        let mut numbers = vec![NONE; count];
-        let (mut blocks, mut parents) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let mut path = Vec::with_capacity(count);
-        numbers[root.index()] = 0;
+        let mut tables = vec![NONE; 5 * count];
+        let mut tables = tables.chunks_exact_mut(count);
+        let [numbers, parents, ancestors, semis, least] =
+            [(); 5].map(|()| tables.next().expect("five tables"));
+        // Until the search is over, this holds how many successors each block has had searched.
+        let searched = &mut *least;
+        let mut blocks = Vec::with_capacity(count);
         blocks.push(root);
-        parents.push(0u32);
-        path.push((root, 0));
-        while let Some((block, index)) = path.pop() {
-            let Some(next) = successor(block, index) else { continue };
-            path.push((block, index + 1));
-            if numbers[next.index()] == NONE {
-                numbers[next.index()] = blocks.len() as u32;
-                blocks.push(next);
-                parents.push(numbers[block.index()]);
-                path.push((next, 0));
+        (numbers[root.index()], parents[0], searched[0]) = (0, 0, 0);
+        let mut at = 0;
+        loop {
+            match successor(blocks[at], searched[at] as usize) {
+                Some(next) if numbers[next.index()] == NONE => {
+                    let new = blocks.len();
+                    blocks.push(next);
+                    (numbers[next.index()], parents[new], searched[new]) = (new as u32, at as u32, 0);
+                    at = new;
+                }
+                Some(_) => searched[at] += 1,
+                None if at == 0 => break,
+                None => at = parents[at] as usize,
             }
         }
 
-        let mut ancestors = parents.clone();
-        let mut semis: Vec<u32> = (0..blocks.len() as u32).collect();
-        let mut least = semis.clone();
-        let mut chain = Vec::new();
+        for at in 0..blocks.len() {
+            (ancestors[at], semis[at], least[at]) = (parents[at], at as u32, at as u32);
+        }
+        let mut chain = SmallVec::<[usize; 32]>::new();
         for at in (1..blocks.len()).rev() {
             for from in (0..).map_while(|index| predecessor(blocks[at], index)) {
                 let from = numbers[from.index()];
@@ -86,13 +93,14 @@ impl Dominators {
             }
         }
 
-        let mut sizes = vec![1u32; blocks.len()];
+        let (sizes, next_child) = (semis, least);
+        sizes.fill(1);
+        next_child.fill(1);
         for at in (1..blocks.len()).rev() {
             sizes[parents[at] as usize] += sizes[at];
         }
         let mut nodes = vec![Node { parent: NONE, first: NONE, end: 0 }; count];
         let mut preorder = blocks.clone();
-        let mut next_child = vec![1u32; blocks.len()];
         nodes[root.index()] = Node { parent: NONE, first: 0, end: sizes[0] };
         for at in 1..blocks.len() {
             let parent = parents[at] as usize;

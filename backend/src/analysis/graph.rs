@@ -59,7 +59,8 @@ impl Order {
         const UNSEEN: u32 = u32::MAX;
         let mut positions = vec![UNSEEN; count];
         let mut blocks = Vec::with_capacity(count);
-        let mut children = vec![Block::new(0)];
+        let mut children = Vec::with_capacity(count + 1);
+        children.push(Block::new(0));
         let mut path: Vec<(Block, u32)> = Vec::with_capacity(count);
         loop {
             if let Some(&(block, _)) = path.last().filter(|&&(_, floor)| floor as usize == children.len()) {

@@ -4,6 +4,7 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use smallvec::SmallVec;
 use xllc_ir::Block;
 
 use super::{Dominators, Graph, Order};
@@ -36,7 +37,7 @@ impl Loops {
         let mut innermost = vec![PackedOption::<Loop>::default(); graph.block_count()];
         // The outermost loop found so far around each loop, compressed as in union-find.
         let mut outermost: Vec<Loop> = Vec::new();
-        let mut work = Vec::new();
+        let mut work = SmallVec::<[Block; 32]>::new();
         for &header in dominators.preorder().iter().rev() {
             let inside = |block: &Block| dominators.dominates(header, *block);
             work.extend(graph.each_predecessor(header).filter(inside));
@@ -71,7 +72,7 @@ impl Loops {
         }
 
         // Searching a loop's exits before its body puts them after the whole body.
-        let mut exits = vec![Vec::new(); loops.len()];
+        let mut exits = vec![SmallVec::<[Block; 4]>::new(); loops.len()];
         for &block in dominators.preorder().iter().filter(|block| innermost[block.index()].is_some()) {
             for next in graph.each_successor(block) {
                 let (mut from, mut to) =

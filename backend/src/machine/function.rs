@@ -3,12 +3,15 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use xllc_ir::{Block, BlockAddressId, Body};
+use xllc_ir::{Block, BlockAddressId, Body, MOST_VALUES_FOR_BUFFERS};
 
 use super::isa::NO_ISA;
 use super::{
     Class, Frame, Inst, Isa, Memory, MemoryId, Opcode, Reg, RegSet, Symbol, Tour, Traits, Unit, Virtual,
 };
+
+/// Any block may get a spare vector, so a long one would mostly be wasted.
+const LONGEST_SPARE_CODE: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Successor {
@@ -117,6 +120,8 @@ pub struct MachineFunction {
     pub has_pins: bool,
     pool_numbers: FxHashMap<PoolEntry, u32>,
     label_count: u32,
+    /// Empty vectors that the blocks of earlier functions had.
+    pub(super) spare_code: Vec<Vec<Inst>>,
     pub(super) version: u64,
 }
 
@@ -162,9 +167,29 @@ impl MachineFunction {
             has_pins: false,
             pool_numbers: FxHashMap::default(),
             label_count: 0,
+            spare_code: Vec::new(),
             // Above any version of the IR's graph.
             version: 1 << 63,
         }
+    }
+
+    /// An empty function in this one's storage, unless that is large.
+    pub fn emptied(self) -> Self {
+        let Self { mut blocks, mut registers, mut memory, mut spare_code, .. } = self;
+        if registers.len().max(blocks.len()) > MOST_VALUES_FOR_BUFFERS {
+            return Self::default();
+        }
+        for block in blocks.values_mut().rev() {
+            if (1..=LONGEST_SPARE_CODE).contains(&block.insts.capacity()) {
+                block.insts.clear();
+                spare_code.push(std::mem::take(&mut block.insts));
+            }
+        }
+        spare_code.truncate(MOST_VALUES_FOR_BUFFERS);
+        blocks.clear();
+        registers.clear();
+        memory.clear();
+        Self { blocks, registers, memory, spare_code, ..Self::default() }
     }
 
     /// Says that the graph is the body's, but for repeated edges, so that the analyses of that serve for this too.

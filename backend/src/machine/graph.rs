@@ -29,7 +29,8 @@ impl MachineFunction {
     /// A new block at the end of the layout.
     pub fn add_block(&mut self, frequency: f32) -> Block {
         self.version += 1;
-        let block = self.blocks.push(MachineBlock { frequency, ..MachineBlock::default() });
+        let insts = self.spare_code.pop().unwrap_or_default();
+        let block = self.blocks.push(MachineBlock { insts, frequency, ..MachineBlock::default() });
         self.layout.push(block);
         block
     }

@@ -1,6 +1,6 @@
-//! Frees a function's IR once it is selected, so that the allocator's tables can have that memory.
+//! Empties a function's IR once it is selected, so that the allocator's tables can have a large one's memory.
 
-use xllc_ir::{Body, Result};
+use xllc_ir::Result;
 
 use crate::pipeline::FunctionContext;
 
@@ -9,7 +9,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     // Emission reads these from the IR.
     let is_needed = body.has_inline_asm() || module.function(body.function).personality.is_some();
     if !is_needed {
-        context.body = Body::new(body.function, &[]);
+        context.body.restart(body.function, &[]);
     }
     Ok(())
 }

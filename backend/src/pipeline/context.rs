@@ -1,7 +1,9 @@
 //! What passes work on.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use xllc_ir::{AttributeFlags, AttributeSet, Body, Module, Result, Value};
 use xllc_mc::Stream;
@@ -10,7 +12,7 @@ use super::Products;
 use crate::analysis::{Analyses, Analysis, Subject, registered};
 use crate::emit::{SectionPlan, SymbolNames};
 use crate::lowering::TargetLowering;
-use crate::machine::MachineFunction;
+use crate::machine::{Form, Isa, MachineFunction};
 use crate::options::{CodeOptions, FileType};
 use crate::subtarget::{Features, FunctionTarget, FunctionTargets};
 use crate::target::{Plan, TargetMachine};
@@ -24,7 +26,7 @@ pub struct ModuleContext<'a> {
     pub options: &'a CodeOptions,
     pub names: SymbolNames,
     pub function_targets: FunctionTargets,
-    pub(crate) verdicts: Verdicts,
+    pub(crate) verdicts: Arc<Verdicts>,
     /// Whether any function is marked `"dontcall-error"`.
     pub(crate) has_forbidden_functions: bool,
     pub(crate) sections: SectionPlan,
@@ -38,7 +40,7 @@ impl<'a> ModuleContext<'a> {
         options: &'a CodeOptions,
         plan: Plan,
     ) -> Result<Self> {
-        let verdicts = Verdicts::new(target.verdicts());
+        let verdicts = Verdicts::of(target.verdicts());
         if target.makes_code() {
             verdicts.check_module(module)?;
         }
@@ -78,6 +80,8 @@ pub struct FunctionContext<'a> {
     pub tti: &'a Tti,
     pub body: Body,
     pub machine: MachineFunction,
+    /// The worker's last function, emptied, in whose storage selection builds this one.
+    pub spare_machine: Cell<MachineFunction>,
     pub analyses: Analyses,
     pub products: Products,
     pub code: Stream,
@@ -102,6 +106,7 @@ impl<'a> FunctionContext<'a> {
             tti: &target.tti,
             body,
             machine: MachineFunction::default(),
+            spare_machine: Cell::default(),
             analyses: Analyses::default(),
             code: shared.new_stream(),
             summary: None,
@@ -110,6 +115,13 @@ impl<'a> FunctionContext<'a> {
             stack_guard: None,
             products: Products::default(),
         }
+    }
+
+    /// An empty function for selection to fill.
+    pub fn new_machine(&self, isa: &'static Isa) -> MachineFunction {
+        let mut machine = self.spare_machine.take();
+        (machine.isa, machine.form) = (isa, Form::Ssa);
+        machine
     }
 
     /// The function's lowering, in the target's own type.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use xllc_ir::Block;
 
 use super::liveness::{DEAD, LOOP_EXIT};
-use super::survey::Demand;
+use super::survey::{Demand, PerBank};
 use super::walk::{Birth, NOWHERE, Resident, Walk};
 use crate::analysis::Loop;
 use crate::machine::{Reg, Unit, UnitSet, Virtual};
@@ -130,21 +130,56 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
     /// Gives the registers to the values that a loop uses, so that moves and reloads stay outside it.
     fn plan_loop(&mut self, each: Loop, phis: &[Virtual]) {
         let demand: Demand = self.survey.loops[each.index()];
-        let (saved, exposed) = (self.callee_saved, self.allocatable - self.callee_saved);
-        let frequency = self.function[self.block].frequency;
-        let calls_often = demand.call_weight >= 0.1 * frequency;
+        let now = self.now;
+        let mut idle: Vec<Virtual> = self.liveness.live_in(self.block).iter().map(|entry| entry.0).collect();
+        let is_used = |value: &mut Virtual| self.state(*value).next_use - now < LOOP_EXIT;
+        let mut used: Vec<Virtual> = idle.extract_if(.., is_used).chain(phis.iter().copied()).collect();
+
         let mut excess = demand.pressure;
+        let to_shelter = self.evict_idle(idle, &demand, &mut excess);
+        used.sort_by(|&one, &other| self.benefit(other).total_cmp(&self.benefit(one)));
+        self.evict_least_used(&mut used, &mut excess);
+        self.seat_used(&used, &demand);
+        for value in to_shelter {
+            let exposed = self.allocatable - self.callee_saved;
+            self.choose(value, exposed).into_iter().for_each(|unit| self.define(value, unit));
+        }
+
+        let last = self.loops.blocks(each).last().map_or(now, |block| self.survey.block_ends[block.index()]);
+        for value in used {
+            if let Some(reg) = self.register_of(value) {
+                self.values[value.index()].wanted = reg.start();
+                if self.is_header_phi(value) {
+                    self.claim(reg, last);
+                }
+            }
+        }
+    }
+
+    /// What is live into the header was born before it.
+    fn is_header_phi(&self, value: Virtual) -> bool {
+        self.facts(value).born >= self.now
+    }
+
+    /// What it is worth to keep a value in a register through the loop.
+    fn benefit(&self, value: Virtual) -> f32 {
+        let facts = self.facts(value);
+        match (self.is_header_phi(value), facts.is_rematerializable()) {
+            (true, _) => 2.0 * facts.use_weight,
+            (false, true) => 0.4 * facts.use_weight,
+            (false, false) => facts.use_weight,
+        }
+    }
+
+    /// Frees the registers of values that the loop does not use, where it needs them or its calls would change them.
+    /// `excess` goes from the loop's pressure to what is still too much. Returns those that deserve a callee-saved one.
+    fn evict_idle(&mut self, mut idle: Vec<Virtual>, demand: &Demand, excess: &mut PerBank) -> Vec<Virtual> {
+        let (saved, exposed) = (self.callee_saved, self.allocatable - self.callee_saved);
         let mut excess_saved = demand.across_calls;
         for bank in 0..self.function.isa.banks.len() {
             excess[bank] -= self.bank_units[bank].len() as i32;
             excess_saved[bank] -= (self.bank_units[bank] & saved).len() as i32;
         }
-
-        let now = self.now;
-        let is_used = |this: &Self, value: Virtual| this.state(value).next_use - now < LOOP_EXIT;
-        let mut idle: Vec<Virtual> = self.liveness.live_in(self.block).iter().map(|entry| entry.0).collect();
-        let mut used: Vec<Virtual> =
-            idle.extract_if(.., |value| is_used(self, *value)).chain(phis.iter().copied()).collect();
         idle.sort_by_key(|&value| {
             (self.state(value).unit != NOWHERE, std::cmp::Reverse(self.idleness(value)))
         });
@@ -167,27 +202,17 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
                 excess_saved[bank] -= width;
             }
         }
+        to_shelter
+    }
 
-        // What is live into the header was born before it.
-        let is_phi = |this: &Self, value: Virtual| this.facts(value).born >= now;
-        let benefit = |this: &Self, value: Virtual| {
-            let facts = this.facts(value);
-            facts.use_weight
-                * if is_phi(this, value) {
-                    2.0
-                } else if facts.is_rematerializable() {
-                    0.4
-                } else {
-                    1.0
-                }
-        };
-        used.sort_by(|&one, &other| benefit(self, other).total_cmp(&benefit(self, one)));
-        // The least used values wait in memory, for as long as the loop is short of registers.
+    /// The last of `used` wait in memory, for as long as the loop is short of registers.
+    fn evict_least_used(&mut self, used: &mut Vec<Virtual>, excess: &mut PerBank) {
+        let frequency = self.function[self.block].frequency;
         used.reverse();
         used.retain(|&value| {
             let facts = self.facts(value);
             let excess = &mut excess[facts.bank as usize];
-            if *excess <= 0 || benefit(self, value) >= 2.0 * frequency {
+            if *excess <= 0 || self.benefit(value) >= 2.0 * frequency {
                 *excess = 0;
                 return true;
             }
@@ -196,13 +221,19 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             false
         });
         used.reverse();
+    }
+
+    /// Finds each value a register, the best first. One that crosses frequent calls may take a worse one's.
+    fn seat_used(&mut self, used: &[Virtual], demand: &Demand) {
+        let (saved, exposed) = (self.callee_saved, self.allocatable - self.callee_saved);
+        let frequency = self.function[self.block].frequency;
+        let calls_often = demand.call_weight >= 0.1 * frequency;
         let wants_shelter = |this: &Self, value: Virtual| {
             calls_often
                 && this.facts(value).call_weight >= 0.1 * frequency
                 && !(this.bank_units[this.facts(value).bank as usize] & saved).is_empty()
         };
-        for index in 0..used.len() {
-            let value = used[index];
+        for (index, &value) in used.iter().enumerate() {
             let register = self.register_of(value);
             let unit =
                 if wants_shelter(self, value) && !register.is_some_and(|reg| saved.contains(reg.start())) {
@@ -210,7 +241,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
                         let holds = self.register_of(*other).is_some_and(|reg| saved.contains(reg.start()));
                         holds
                             && self.facts(*other).bank == self.facts(value).bank
-                            && 1.5 * benefit(self, *other) < benefit(self, value)
+                            && 1.5 * self.benefit(*other) < self.benefit(value)
                     };
                     if self.spots(value, self.free_units(value, exposed)).is_empty()
                         && let Some(&rival) =
@@ -228,22 +259,9 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
                     continue;
                 };
             if let Some(unit) = unit {
-                let clean = register.is_none() && !is_phi(self, value) && self.state(value).needs_slot;
+                let clean = register.is_none() && !self.is_header_phi(value) && self.state(value).needs_slot;
                 self.define(value, unit);
                 self.values[value.index()].clean = clean;
-            }
-        }
-        for value in to_shelter {
-            self.choose(value, exposed).into_iter().for_each(|unit| self.define(value, unit));
-        }
-
-        let last = self.loops.blocks(each).last().map_or(now, |block| self.survey.block_ends[block.index()]);
-        for value in used {
-            if let Some(reg) = self.register_of(value) {
-                self.values[value.index()].wanted = reg.start();
-                if is_phi(self, value) {
-                    self.claim(reg, last);
-                }
             }
         }
     }

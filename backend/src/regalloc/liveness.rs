@@ -52,7 +52,7 @@ impl Liveness {
         };
         // Each block's first uses, at `first_uses[block]`; its own phis count among them.
         let mut first_uses = vec![0..0; blocks];
-        let mut uses: Vec<(Virtual, u32)> = Vec::new();
+        let mut uses: Vec<(Virtual, u32)> = Vec::with_capacity(values.min(4 * blocks));
         let mut homes = vec![u32::MAX; values];
         let mut seen_in = vec![u32::MAX; values];
         let mut tour = Tour::new(loops.order().blocks());

@@ -6,6 +6,8 @@
 mod check;
 mod table;
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use rustc_hash::FxHashMap;
 
 pub use check::{CHECK_REQUESTS, FORBIDDEN_CALLS};
@@ -89,7 +91,15 @@ pub struct Verdicts {
 }
 
 impl Verdicts {
-    pub fn new(own: &'static [Rule]) -> Self {
+    /// Made once for each target, since that takes a tenth of the time to compile a small kernel.
+    pub fn of(own: &'static [Rule]) -> Arc<Self> {
+        static MADE: Mutex<Vec<Arc<Verdicts>>> = Mutex::new(Vec::new());
+        let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = made.iter().find(|each| std::ptr::eq(each.own, own)).cloned();
+        known.unwrap_or_else(|| made.push_mut(Arc::new(Self::new(own))).clone())
+    }
+
+    fn new(own: &'static [Rule]) -> Self {
         let is_refusal = |rule: &Rule| matches!(rule.verdict, Verdict::Refused(_));
         let mut refusals = FxHashMap::with_capacity_and_hasher(96, Default::default());
         for rule in SHARED.iter().filter(|rule| is_refusal(rule)).chain(own) {

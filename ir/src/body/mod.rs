@@ -83,6 +83,9 @@ struct BlockData {
     removed: bool,
 }
 
+/// The buffers of a larger function are freed rather than used again, so that later stages can have the memory.
+pub const MOST_VALUES_FOR_BUFFERS: usize = 1 << 14;
+
 #[derive(Clone, Debug)]
 pub struct Body {
     pub function: GlobalId,
@@ -113,15 +116,22 @@ pub struct Body {
 impl Body {
     /// A body with its parameters and an empty entry block.
     pub fn new(function: GlobalId, params: &[Type]) -> Self {
-        let mut body = Self {
-            function,
+        let mut body = Self::blank();
+        body.restart(function, params);
+        body
+    }
+
+    /// Allocates nothing, and is of no use until it is restarted.
+    pub(crate) fn blank() -> Self {
+        Self {
+            function: GlobalId::from_u32(0),
             value_names: FxHashMap::default(),
             block_names: FxHashMap::default(),
             repeats_alias_scopes: false,
             nodes: PrimaryMap::new(),
             places: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
-            param_count: params.len() as u32,
+            param_count: 0,
             pool: Vec::new(),
             graph_version: 0,
             small_constants: FxHashMap::default(),
@@ -132,13 +142,31 @@ impl Body {
             asms: Vec::new(),
             customs: Vec::new(),
             indices: Vec::new(),
-            attachments: vec![(MetadataKind::DBG, MetadataId(0))],
-        };
-        for &ty in params {
-            body.create(Op::Param, ty, &[]);
+            attachments: Vec::new(),
         }
-        body.add_block();
-        body
+    }
+
+    /// Becomes what [`Body::new`] makes, in the storage that it has, unless that is large.
+    pub fn restart(&mut self, function: GlobalId, params: &[Type]) {
+        let old =
+            std::mem::replace(self, Self { function, param_count: params.len() as u32, ..Self::blank() });
+        if old.value_count() <= MOST_VALUES_FOR_BUFFERS {
+            (self.nodes, self.places, self.blocks, self.pool) = (old.nodes, old.places, old.blocks, old.pool);
+            (self.small_constants, self.calls, self.attachments) =
+                (old.small_constants, old.calls, old.attachments);
+            self.nodes.clear();
+            self.places.clear();
+            self.blocks.clear();
+            self.pool.clear();
+            self.small_constants.clear();
+            self.calls.clear();
+            self.attachments.clear();
+        }
+        self.attachments.push((MetadataKind::DBG, MetadataId(0)));
+        for &ty in params {
+            self.create(Op::Param, ty, &[]);
+        }
+        self.add_block();
     }
 
     /// Makes room for this many more values.

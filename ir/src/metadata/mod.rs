@@ -255,7 +255,7 @@ impl Metadata {
 
     /// The kind of attachment of this name, whether or not the module uses it.
     pub fn kind(&self, name: &str) -> MetadataKind {
-        MetadataKind(self.kinds.intern(name.into(), Clone::clone))
+        MetadataKind(self.kinds.intern_borrowed(name, Clone::clone))
     }
 
     pub fn kind_name(&self, kind: MetadataKind) -> &str {

@@ -89,6 +89,14 @@ impl<'a> BodyReader<'a> {
         }
         Ok(body)
     }
+
+    /// Takes a body that is done with, to read the next one into its storage.
+    pub fn recycle(&mut self, body: Body) {
+        match &mut self.format {
+            Format::Text(reader) => reader.recycle(body),
+            Format::Bitcode(reader) => reader.recycle(body),
+        }
+    }
 }
 
 /// Reads and verifies a whole module on this thread.

@@ -57,7 +57,7 @@ impl<'a> Selection<'a> {
             context,
             module: context.module,
             body,
-            machine: MachineFunction::new(isa),
+            machine: context.new_machine(isa),
             block: body.entry(),
             current: body.terminator(body.entry()),
             lowers_unreachable: true,

@@ -70,7 +70,7 @@ impl<'a> BodyReader<'a> {
             index,
             file: &source[index.container.stream.clone()],
             scope: Scope::default(),
-            body: Body::new(GlobalId::new(0), &[]),
+            body: Body::blank(),
             block: Block::new(0),
             locals: Vec::new(),
             constants: Table::default(),
@@ -101,11 +101,15 @@ impl<'a> BodyReader<'a> {
             error.function = Some(crate::text::excerpt(&self.module.globals[entry.function].name));
             self.index.container.blame(error)
         })?;
-        Ok(std::mem::replace(&mut self.body, Body::new(entry.function, &[])))
+        Ok(std::mem::replace(&mut self.body, Body::blank()))
+    }
+
+    pub fn recycle(&mut self, body: Body) {
+        self.body = body;
     }
 
     fn start(&mut self, function: GlobalId, span: Span, scope: Scope) {
-        self.body = Body::new(function, &self.module.signature(function).params);
+        self.body.restart(function, &self.module.signature(function).params);
         self.body.reserve(span.bytes() / 4 + 4);
         (self.block, self.scope, self.last_location) = (self.body.entry(), scope, 0);
         self.locals.clear();

@@ -20,10 +20,7 @@ use super::parser::Parser;
 use crate::metadata::Attachment;
 use crate::reader::phis::PhiEntries;
 use crate::verify::{Verifier, check_unfinished};
-use crate::{Block, Body, Diagnostic, Global, GlobalId, Module, Op, Origin, Result, Type, Value};
-
-/// The buffers of a larger body are not kept, since the passes have better use for their memory.
-const MOST_VALUES_FOR_BUFFERS: usize = 1 << 16;
+use crate::{Block, Body, Diagnostic, Global, Module, Op, Origin, Result, Type, Value};
 
 /// A name as it was used, for checks at the end of the body.
 #[derive(Clone, Copy)]
@@ -67,7 +64,7 @@ impl<'a> BodyReader<'a> {
             parser,
             index,
             source,
-            body: Body::new(GlobalId::new(0), &[]),
+            body: Body::blank(),
             block: Block::new(0),
             locals: Locals::default(),
             operands: Vec::new(),
@@ -93,11 +90,15 @@ impl<'a> BodyReader<'a> {
             error.function = Some(super::excerpt(&module.globals[function].name));
             error
         })?;
-        let body = std::mem::replace(&mut self.body, Body::new(function, &[]));
-        if body.value_count() > MOST_VALUES_FOR_BUFFERS {
+        let body = std::mem::replace(&mut self.body, Body::blank());
+        if body.value_count() > crate::body::MOST_VALUES_FOR_BUFFERS {
             *self = Self::new(module, self.index, self.source);
         }
         Ok(body)
+    }
+
+    pub fn recycle(&mut self, body: Body) {
+        self.body = body;
     }
 
     /// An error ends the search; it is reported when the body is read in earnest.
@@ -109,7 +110,7 @@ impl<'a> BodyReader<'a> {
 
     fn parse(&mut self, position: usize) -> Result<()> {
         let span = &self.index.bodies[position];
-        self.body = Body::new(span.function, &self.parser.module.signature(span.function).params);
+        self.body.restart(span.function, &self.parser.module.signature(span.function).params);
         self.body.reserve((span.end - span.start) / 24 + 4);
         self.block = self.body.entry();
         self.locals.reset(span.end - span.start);
