@@ -7,15 +7,6 @@ mod flags;
 mod heap;
 mod llc;
 mod opt;
-#[cfg_attr(
-    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")),
-    path = "pages/linux.rs"
-)]
-#[cfg_attr(
-    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
-    path = "pages/other.rs"
-)]
-mod pages;
 mod untargeted;
 
 use std::ffi::OsString;

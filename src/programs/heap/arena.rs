@@ -4,21 +4,22 @@ use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use memmap2::MmapOptions;
+
 use super::granules::Granules;
-use crate::programs::pages;
+use super::mapped::{HUGE_PAGE, blank_pages};
 
 pub const GRANULE: usize = 4 << 10;
 /// Under a limit on addresses the arena is smaller. What does not fit comes from the system's allocator.
-const MOST_BYTES: usize = 1 << 30;
-const COMMIT_STEP: usize = 16 << 20;
+/// It is no larger because a system that does not overcommit counts it all as used.
+const MOST_BYTES: usize = 256 << 20;
 
 /// Its fields stay in this order, so that a short run touches one page of them.
 #[repr(C)]
 pub struct Arena {
     start: *mut u8,
     /// `None` until the first request.
-    reserved: Option<usize>,
-    committed: usize,
+    length: Option<usize>,
     granules: Granules<{ MOST_BYTES / GRANULE / 64 }>,
 }
 
@@ -27,7 +28,7 @@ unsafe impl Send for Arena {}
 
 pub fn lock() -> MutexGuard<'static, Arena> {
     static ARENA: Mutex<Arena> =
-        Mutex::new(Arena { start: null_mut(), reserved: None, committed: 0, granules: Granules::NONE_USED });
+        Mutex::new(Arena { start: null_mut(), length: None, granules: Granules::NONE_USED });
     ARENA.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -55,7 +56,7 @@ impl Arena {
     }
 
     pub fn holds(&self, block: *mut u8) -> bool {
-        block.addr().wrapping_sub(self.start.addr()) < self.committed
+        block.addr().wrapping_sub(self.start.addr()) < self.length.unwrap_or(0)
     }
 
     fn run_of(&self, block: *mut u8, size: usize) -> Option<Range<usize>> {
@@ -64,31 +65,24 @@ impl Arena {
     }
 
     fn take(&mut self, run: Range<usize>) -> bool {
-        let exists = run.end <= self.committed / GRANULE || self.commit(run.end);
+        let exists = run.end <= self.length.unwrap_or_else(|| self.map()) / GRANULE;
         if exists {
             self.granules.take(run);
         }
         exists
     }
 
+    /// Takes the addresses for good, from the start of a huge page, and returns how many there are.
     #[cold]
-    fn commit(&mut self, granules: usize) -> bool {
-        let reserved = *self.reserved.get_or_insert_with(|| {
-            let attempt = |size: usize| Some((pages::reserve(size)?, size));
-            let size;
-            (self.start, size) =
-                (0..6).map(|halvings| MOST_BYTES >> halvings).find_map(attempt).unwrap_or_default();
-            size
-        });
-        if granules > reserved / GRANULE {
-            return false;
-        }
-        let end = (granules * GRANULE).next_multiple_of(COMMIT_STEP);
-        // SAFETY: the reservation is a multiple of the step, so it holds these pages.
-        let is_granted = unsafe { pages::commit(self.start.add(self.committed), end - self.committed) };
-        if is_granted {
-            self.committed = end;
-        }
-        is_granted
+    fn map(&mut self) -> usize {
+        let attempt = |length: usize| {
+            let pages = blank_pages(MmapOptions::new().len(length + HUGE_PAGE).no_reserve_swap())?;
+            let start = std::mem::ManuallyDrop::new(pages).as_mut_ptr();
+            Some((start.map_addr(|address| address.next_multiple_of(HUGE_PAGE)), length))
+        };
+        let (start, length) =
+            (0..4).map(|halvings| MOST_BYTES >> halvings).find_map(attempt).unwrap_or_default();
+        self.start = start;
+        *self.length.insert(length)
     }
 }

@@ -8,12 +8,11 @@
 
 mod arena;
 mod granules;
+mod mapped;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
-
-use super::pages;
 
 const ALIGN: usize = 16;
 /// Larger blocks come from the arena, which can grow them without copying, and use them again for any size.
@@ -42,9 +41,8 @@ fn pooled(layout: Layout) -> Option<usize> {
     (layout.size() <= LARGEST && layout.align() <= ALIGN).then(|| class_of(layout.size()))
 }
 
-fn mapped_length(layout: Layout) -> Option<usize> {
-    (pages::ARE_SUPPORTED && layout.size() >= LEAST_MAPPED && layout.align() <= arena::GRANULE)
-        .then(|| layout.size().next_multiple_of(pages::HUGE_PAGE))
+fn is_mapped(layout: Layout) -> bool {
+    cfg!(target_os = "linux") && layout.size() >= LEAST_MAPPED && layout.align() <= arena::GRANULE
 }
 
 struct Pool {
@@ -76,12 +74,12 @@ impl Pool {
 #[inline(never)]
 fn allocate_large(layout: Layout) -> *mut u8 {
     let from_arena = || (layout.align() <= arena::GRANULE).then(|| arena::lock().allocate(layout.size()))?;
-    match mapped_length(layout) {
+    if is_mapped(layout) {
         // Under a limit on addresses, the arena may have all that are left.
-        Some(length) => pages::map_blank(length).or_else(from_arena).unwrap_or(null_mut()),
-        // SAFETY: no request has the size zero.
-        None => from_arena().unwrap_or_else(|| unsafe { System.alloc(layout) }),
+        return mapped::allocate(layout.size()).or_else(from_arena).unwrap_or(null_mut());
     }
+    // SAFETY: no request has the size zero.
+    from_arena().unwrap_or_else(|| unsafe { System.alloc(layout) })
 }
 
 /// # Safety
@@ -91,12 +89,8 @@ unsafe fn free_large(block: *mut u8, layout: Layout) {
     if arena::lock().free(block, layout.size()) {
         return;
     }
-    match mapped_length(layout) {
-        // SAFETY: the block is a mapping of this length.
-        Some(length) => unsafe { pages::unmap(block, length) },
-        // SAFETY: `System` made the block with this layout.
-        None => unsafe { System.dealloc(block, layout) },
-    }
+    // SAFETY: the layout tells which of the two made the block.
+    unsafe { if is_mapped(layout) { mapped::free(block) } else { System.dealloc(block, layout) } }
 }
 
 /// The block with its new size, if that takes no copy.
@@ -105,10 +99,10 @@ unsafe fn free_large(block: *mut u8, layout: Layout) {
 /// As for [`free_large`].
 #[inline(never)]
 unsafe fn resize_large(block: *mut u8, layout: Layout, wanted: Layout) -> Option<*mut u8> {
-    match (mapped_length(layout), mapped_length(wanted)) {
-        (None, None) => arena::lock().resize(block, layout.size(), wanted.size()).then_some(block),
-        // SAFETY: the block is a mapping of this length.
-        (Some(old), Some(new)) if !arena::lock().holds(block) => unsafe { pages::remap(block, old, new) },
+    match (is_mapped(layout), is_mapped(wanted)) {
+        (false, false) => arena::lock().resize(block, layout.size(), wanted.size()).then_some(block),
+        // SAFETY: the block is not the arena's, so it is a mapping.
+        (true, true) if !arena::lock().holds(block) => unsafe { mapped::resize(block, wanted.size()) },
         _ => None,
     }
 }
