@@ -6,13 +6,19 @@ use smallvec::SmallVec;
 pub type Captures = SmallVec<[&'static str; 8]>;
 
 /// The captures, if `name` is of the pattern, with or without the suffixes that name overloaded types.
+#[inline]
 pub fn matches(pattern: &'static str, name: &str) -> Option<Captures> {
+    // Tables are searched row by row, and nearly all rows differ at once.
+    if pattern.bytes().next().is_some_and(|first| first != b'{' && name.bytes().next() != Some(first)) {
+        return None;
+    }
     let mut captures = Captures::new();
     match_from(pattern, name, &mut captures).then_some(captures)
 }
 
+#[inline]
 pub fn is_match(pattern: &'static str, name: &str) -> bool {
-    match_from(pattern, name, &mut Captures::new())
+    matches(pattern, name).is_some()
 }
 
 fn match_from(pattern: &'static str, name: &str, captures: &mut Captures) -> bool {
