@@ -24,7 +24,7 @@ keywords! {
         Xchg "xchg", Add "add", Sub "sub", And "and", Nand "nand", Or "or", Xor "xor", Max "max", Min "min",
         UMax "umax", UMin "umin", FAdd "fadd", FSub "fsub", FMax "fmax", FMin "fmin", FMaximum "fmaximum",
         FMinimum "fminimum", UIncWrap "uinc_wrap", UDecWrap "udec_wrap", USubCond "usub_cond",
-        USubSat "usub_sat",
+        USubSat "usub_sat", FMaximumNum "fmaximumnum", FMinimumNum "fminimumnum",
     }
 }
 
@@ -52,6 +52,8 @@ pub struct Access {
     pub narrow_bytes: u8,
     /// Whether a narrow load extends the sign.
     pub signed: bool,
+    /// Each lane of the vector is an atomic access of its own.
+    pub elementwise: bool,
 }
 
 impl Access {
@@ -66,6 +68,7 @@ impl Access {
             scope: SyncScope::System,
             narrow_bytes: 0,
             signed: false,
+            elementwise: false,
         }
     }
 
@@ -96,6 +99,7 @@ impl Access {
             | (self.scope as u32) << 14
             | (self.narrow_bytes as u32) << 19
             | (self.signed as u32) << 23
+            | (self.elementwise as u32) << 24
     }
 
     #[inline]
@@ -109,6 +113,7 @@ impl Access {
             scope: SyncScope::ALL[(bits >> 14 & 31) as usize],
             narrow_bytes: (bits >> 19 & 15) as u8,
             signed: bits >> 23 & 1 != 0,
+            elementwise: bits >> 24 & 1 != 0,
         }
     }
 }

@@ -9,6 +9,7 @@ mod bitcode;
 mod body;
 mod builder;
 mod constant;
+mod denormals;
 mod diagnostic;
 mod interner;
 pub mod intrinsic;

@@ -12,8 +12,19 @@ use crate::legalize::call_helper;
 
 pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
     let (module, target) = (function.module, function.lowering);
-    let mut work = find_instructions(&function.body, Op::is_access);
-    work.retain(|&each| function.body.access(each).is_atomic());
+    let mut work = Vec::new();
+    for instruction in find_instructions(&function.body, Op::is_access) {
+        let access = function.body.access(instruction);
+        if access.elementwise {
+            split_into_lanes(
+                &mut Builder::before(module, &mut function.body, instruction),
+                instruction,
+                &mut work,
+            );
+        } else if access.is_atomic() {
+            work.push(instruction);
+        }
+    }
     if let Some(window) = target.stack_without_atomics().filter(|_| !work.is_empty()) {
         avoid_stack(function, window, &mut work);
     }
@@ -34,6 +45,30 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
         work.extend(new.filter(|&each| body.op(each).is_access() && body.access(each).is_atomic()));
     }
     Ok(())
+}
+
+/// Replaces an `elementwise` access by one for each lane, and lists those.
+fn split_into_lanes(builder: &mut Builder, whole: Value, atomics: &mut Vec<Value>) {
+    let (op, vector, first) = (builder.op(whole), builder.accessed_type(whole), atomics.len());
+    let (size, access) = (builder.module.store_size(vector.element()), builder.access(whole));
+    let ty = builder.ty(whole).element();
+    for lane in 0..vector.lanes() {
+        let (offset, pointer) = (u64::from(lane) * size, builder.operand(whole, 0));
+        let mut operands = vec![builder.ptr_offset(pointer, offset as i64)];
+        if op != Op::Load {
+            let operand = builder.operand(whole, 1);
+            operands.push(builder.extract_element(operand, lane));
+        }
+        let atomic = builder.emit_like(whole, ty, &operands);
+        builder.set_access(atomic, Access { elementwise: false, ..access.at_offset(offset) });
+        atomics.push(atomic);
+    }
+    let result = if op == Op::Store {
+        atomics[first]
+    } else {
+        builder.emit(Op::BuildVector, vector, &atomics[first..])
+    };
+    builder.body.replace(whole, result);
 }
 
 /// Gives each update whose pointer may lead to the stack a plain path for that case, and leaves in its place in the
@@ -117,6 +152,8 @@ fn apply<'e>(op: RmwOp, old: Expr<'e>, operand: Expr<'e>) -> Expr<'e> {
         RmwOp::FMin => Op::MinNum,
         RmwOp::FMaximum => Op::Maximum,
         RmwOp::FMinimum => Op::Minimum,
+        RmwOp::FMaximumNum => Op::MaximumNum,
+        RmwOp::FMinimumNum => Op::MinimumNum,
         RmwOp::USubSat => Op::USubSat,
     };
     old.binary(plain, operand)

@@ -93,7 +93,7 @@ fn version() -> String {
         registry::TARGETS.iter().map(|target| format!("    {:<10} - {}\n", target.name, target.description));
     let (version, host) = (env!("CARGO_PKG_VERSION"), registry::HOST_TRIPLE.unwrap_or("none"));
     format!(
-        "xllc {version}\n  Reads the IR of LLVM version 22.1.0, and back to LLVM 14\n  Default target: {host}\n\n  \
+        "xllc {version}\n  Reads the IR of LLVM version 22.1.0, back to LLVM 14, and up to LLVM 24\n  Default target: {host}\n\n  \
          Registered Targets:\n{}",
         targets.collect::<String>()
     )

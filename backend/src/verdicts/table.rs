@@ -22,8 +22,9 @@ pub const SHARED: &[Rule] = &[
     // For passes that run before a back end, or for optimisations that are never made.
     accepted(Attribute, &[
         "alwaysinline", "builtin", "coro_elide_safe", "coro_only_destroy_when_complete",
-        "disable_sanitizer_instrumentation", "inlinehint", "jumptable", "nobuiltin", "noduplicate", "noinline",
-        "nomerge", "nooutline", "noprofile", "nosanitize_bounds", "nosanitize_coverage", "null_pointer_is_valid",
+        "disable_sanitizer_instrumentation", "flatten", "inlinehint", "jumptable", "nobuiltin", "noduplicate",
+        "noinline", "noipa", "nomerge", "nooutline", "noprofile", "nosanitize_bounds", "nosanitize_coverage",
+        "null_pointer_is_valid",
         "optdebug", "optforfuzzing", "presplitcoroutine", "sanitize_address", "sanitize_alloc_token",
         "sanitize_hwaddress", "sanitize_memory", "sanitize_numerical_stability", "sanitize_realtime",
         "sanitize_realtime_blocking", "sanitize_thread", "sanitize_type", "skipprofile",
@@ -33,6 +34,8 @@ pub const SHARED: &[Rule] = &[
         "fn_ret_thunk_extern", "hybrid_patchable", "nocf_check", "sanitize_memtag", "shadowcallstack",
         "speculative_load_hardening",
     ]),
+    // Read as `"denormal-fp-math"` and `"denormal-fp-math-f32"`.
+    honoured(Attribute, &["denormal_fpenv"]),
     refused(Attribute, &["inalloca", "preallocated"], "it belongs to the ABI of 32-bit Windows"),
     refused(Attribute, &["swiftasync", "swifterror", "swiftself"], "Swift's registers are not kept"),
     refused(Attribute, &["safestack"], "there is one stack"),

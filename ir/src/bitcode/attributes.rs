@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::encodings::{at_most, decimal};
 use super::stream::{self, Fields, Records, pick, signed};
 use super::{Allowance, malformed, unknown};
+use crate::denormals::Denormals;
 use crate::verify::check_object_type;
 use crate::{Attribute, AttributeList, AttributeSetId, Diagnostic, Module, Result, Type};
 
@@ -29,10 +30,12 @@ const NAMES: &[&str] = &[
     "dead_on_unwind", "range", "sanitize_numerical_stability", "initializes", "hybrid_patchable",
     "sanitize_realtime", "sanitize_realtime_blocking", "coro_elide_safe", "noext", "nodivergencesource",
     "sanitize_type", "captures", "dead_on_return", "sanitize_alloc_token", "nocreateundeforpoison",
+    "denormal_fpenv", "nooutline", "flatten", "noipa",
 ];
 
 const WITH_TYPE: &[&str] = &["byref", "byval", "elementtype", "inalloca", "preallocated", "sret"];
-const WITH_NUMBER: &[&str] = &["align", "alignstack", "dereferenceable", "dereferenceable_or_null"];
+const WITH_NUMBER: &[&str] =
+    &["align", "alignstack", "dereferenceable", "dereferenceable_or_null", "denormal_fpenv"];
 const FUNCTION_SLOT: u64 = 0xffff_ffff;
 
 /// By a group's number: whom it is for (the result is 0, and parameters count from 1), and its attributes.
@@ -45,7 +48,10 @@ pub fn read_groups(mut records: Records, module: &Module, types: &[Type]) -> Res
         let (number, slot) = (fields.next()?, fields.next()?);
         list.clear();
         while !fields.is_empty() {
-            list.push(attribute(&mut fields, module, types)?);
+            match attribute(&mut fields, module, types)? {
+                Attribute::Int("denormal_fpenv", modes) => list.extend(Denormals(modes as u8).attributes()),
+                other => list.push(other),
+            }
         }
         groups.insert(number, (slot, module.intern_attributes(&list)));
     }
@@ -163,6 +169,7 @@ fn numbered(name: &'static str, value: u64) -> Result<Attribute> {
         }
         _ if WITH_NUMBER.contains(&name) => return Ok(Attribute::Int(name, value)),
         "uwtable" if value == 1 => "sync".to_owned(),
+        "dead_on_return" if value != u64::MAX => value.to_string(),
         "uwtable" | "dead_on_return" => return Ok(Attribute::Word(name)),
         "allocsize" if low == u32::MAX => high.to_string(),
         "allocsize" | "vscale_range" => format!("{high},{low}"),
@@ -211,10 +218,8 @@ fn captures(value: u64) -> String {
 
 /// Two bits for each kind of memory; the top byte says which kinds there are. The nameless one is the default.
 fn memory(value: u64) -> Result<String> {
-    const PLACES: &[&[&str]] = &[
-        &["argmem", "inaccessiblemem", ""],
-        &["argmem", "inaccessiblemem", "errnomem", "", "target_mem0", "target_mem1"],
-    ];
+    const LATEST: &[&str] = &["argmem", "inaccessiblemem", "errnomem", "", "target_mem0", "target_mem1"];
+    const PLACES: &[&[&str]] = &[&["argmem", "inaccessiblemem", ""], LATEST, LATEST];
     let places = pick(PLACES, value >> 56, "version of `memory`")?.iter().zip((0..).step_by(2));
     let effect = |shift: u32| ["none", "read", "write", "readwrite"][(value >> shift & 3) as usize];
     let default =

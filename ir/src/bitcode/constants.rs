@@ -9,7 +9,7 @@ use super::stream::{self, Fields, Records, signed};
 use super::{Index, malformed, unknown};
 use crate::limits::MAX_NESTING;
 use crate::reader::constants::{self, from_words};
-use crate::reader::types::has_constants;
+use crate::reader::types::{cast_of_bytes, has_constants};
 use crate::{
     Compound, Constant, ConstantExpr, ConstantKind, Diagnostic, Flags, GlobalId, InlineAsm, Module, Op,
     Result, Type, mask,
@@ -45,6 +45,8 @@ const INLINE_ASM: u32 = 30;
 const GEP_WITH_RANGE: u32 = 31;
 const GEP: u32 = 32;
 const POINTER_AUTHENTICATION: Range<u32> = 33..35;
+const BYTE: u32 = 35;
+const WIDE_BYTE: u32 = 36;
 
 #[derive(Clone, Debug)]
 pub enum Form {
@@ -110,7 +112,7 @@ impl Table {
                     continue;
                 }
                 NULL if is_small || ty.is_ptr() => Form::Bits(0),
-                INTEGER if is_small && ty.is_int() => {
+                INTEGER | BYTE if is_small && ty.is_int() => {
                     Form::Bits(signed(fields.next()?) as u64 & mask(ty.bits()))
                 }
                 FLOAT if is_small && ty.is_float() => Form::Bits(fields.next()? & mask(ty.bits())),
@@ -247,7 +249,7 @@ impl Unfolder<'_> {
             NULL => Constant::zero(ty).kind,
             UNDEF => ConstantKind::Undef,
             POISON => ConstantKind::Poison,
-            INTEGER | WIDE_INTEGER | FLOAT => {
+            INTEGER | WIDE_INTEGER | BYTE | WIDE_BYTE | FLOAT => {
                 let element = module.types.as_scalable(ty).map_or(ty.element(), |(element, _)| element);
                 let scalar = scalar(element, code, fields.0).ok_or_else(mismatch)?;
                 if element == ty { scalar } else { constants::splat(Constant::new(element, scalar)) }
@@ -344,7 +346,9 @@ impl Unfolder<'_> {
             return Err(Diagnostic::new(format!("a constant `{}` is not supported here", op.name())));
         }
         let operands = numbers.into_iter().map(|number| self.unfold(number, expands, depth));
-        let expr = ConstantExpr { op, flags, source, operands: operands.collect::<Result<_>>()? };
+        let operands: Box<[Constant]> = operands.collect::<Result<_>>()?;
+        let op = cast_of_bytes(op, operands[0].ty, ty).unwrap_or(op);
+        let expr = ConstantExpr { op, flags, source, operands };
         constants::expression(self.module, expr, ty)
             .map_err(|message| Diagnostic::new(format!("invalid constant `{}`: {message}", op.name())))
     }
@@ -353,11 +357,13 @@ impl Unfolder<'_> {
 fn scalar(ty: Type, code: u32, operands: &[u64]) -> Option<ConstantKind> {
     let fit = |words: &mut dyn Iterator<Item = u64>| Some(from_words(fit_words(words, ty.bits())));
     match (code, operands) {
-        (INTEGER, &[number]) if ty.is_int() => {
+        (INTEGER | BYTE, &[number]) if ty.is_int() => {
             let number = signed(number);
             fit(&mut [number as u64].into_iter().chain(std::iter::repeat((number >> 63) as u64)))
         }
-        (WIDE_INTEGER, _) if ty.is_int() => fit(&mut operands.iter().map(|&word| signed(word) as u64)),
+        (WIDE_INTEGER | WIDE_BYTE, _) if ty.is_int() => {
+            fit(&mut operands.iter().map(|&word| signed(word) as u64))
+        }
         // The first operand holds the top 64 of the 80 bits.
         (FLOAT, &[high, low]) if ty == Type::F80 => {
             fit(&mut [high << 16 | low & 0xffff, high >> 48].into_iter())

@@ -67,7 +67,7 @@ pub fn atomic_operation(number: u64) -> Result<RmwOp> {
     #[rustfmt::skip]
     const OPERATIONS: &[RmwOp] = &[
         Xchg, Add, Sub, And, Nand, Or, Xor, Max, Min, UMax, UMin, FAdd, FSub, FMax, FMin, UIncWrap, UDecWrap,
-        USubCond, USubSat, FMaximum, FMinimum,
+        USubCond, USubSat, FMaximum, FMinimum, FMaximumNum, FMinimumNum,
     ];
     pick(OPERATIONS, number, "atomic operation").copied()
 }

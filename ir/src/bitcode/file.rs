@@ -9,7 +9,7 @@ use crate::{Diagnostic, Result};
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
 const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
-const KNOWN_VERSIONS: RangeInclusive<u32> = 14..=22;
+const KNOWN_VERSIONS: RangeInclusive<u32> = 14..=24;
 
 pub fn is_bitcode(source: &[u8]) -> bool {
     source.starts_with(MAGIC) || source.starts_with(WRAPPER_MAGIC)

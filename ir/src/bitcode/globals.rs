@@ -157,6 +157,8 @@ impl GlobalReader<'_> {
         global.address_space =
             fields.optional().map_or(Ok(self.module.layout.program_space), address_space)?;
         self.partition(global, &mut fields)?;
+        let preferred = alignment(fields.or_zero())?;
+        global.align = global.align.max(preferred);
         if let Some(position) =
             Intrinsic::named(&global.name).and_then(|each| each.obsolete_argument(signature.params.len()))
         {

@@ -22,8 +22,9 @@ const ASSEMBLY: u32 = 4;
 const SECTION_NAME: u32 = 5;
 const COLLECTOR_NAME: u32 = 11;
 const SOURCE_FILENAME: u32 = 16;
-/// A library's name, the offset of the symbols, a count of metadata, and a hash.
-const IGNORED: [u32; 4] = [6, 13, 15, 17];
+/// A library's name, the offset of the symbols, a count of metadata, a hash, the processor that the module's
+/// assembly was written for, and the globals' identifiers in summaries.
+const IGNORED: [u32; 6] = [6, 13, 15, 17, 19, 20];
 
 /// The order in which LLVM's text has the kinds of globals.
 const TEXT_ORDER: [u32; 4] = [globals::VARIABLE, globals::ALIAS, globals::IFUNC, globals::FUNCTION];

@@ -1,4 +1,4 @@
-//! The reader of LLVM's bitcode, from LLVM 14 to 22.
+//! The reader of LLVM's bitcode, from LLVM 14 to 24.
 //!
 //! It makes the module that the text reader makes of the same file disassembled, down to the order of globals
 //! and of a body's values, so that both give the same code. Constants and metadata stay records until

@@ -20,6 +20,7 @@ const NAMED_STRUCT: u32 = 20;
 const FUNCTION: u32 = 21;
 const POINTER: u32 = 25;
 const TARGET_EXTENSION: u32 = 26;
+const BYTE: u32 = 27;
 
 struct Record {
     code: u32,
@@ -120,7 +121,7 @@ impl Resolver<'_> {
             22 => Type::TOKEN,
             23 => Type::BF16,
             24 => Type::X86_AMX,
-            INTEGER => match at_most(fields.next()?, Type::MAX_BITS, "integer width")? {
+            INTEGER | BYTE => match at_most(fields.next()?, Type::MAX_BITS, "integer width")? {
                 0 => return Err(malformed("an integer needs at least one bit")),
                 bits => Type::int(bits),
             },

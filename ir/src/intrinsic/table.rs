@@ -87,6 +87,13 @@ intrinsics! {
     Deinterleave "{,experimental.}vector.deinterleave{2,3,4,5,6,7,8}" => "any:any";
     StepVector "{,experimental.}stepvector" => "any:";
     ActiveLaneMask "get.active.lane.mask" => "any:i,i";
+    CarrylessProduct "clmul" => "any:=,=";
+    ExtractBits "pext" => "any:=,=";
+    DepositBits "pdep" => "any:=,=";
+    MaskedUDiv "masked.udiv" => "any:=,=,any";
+    MaskedSDiv "masked.sdiv" => "any:=,=,any";
+    MaskedURem "masked.urem" => "any:=,=,any";
+    MaskedSRem "masked.srem" => "any:=,=,any";
     SMulFix "smul.fix" => "any:=,=,i";
     UMulFix "umul.fix" => "any:=,=,i";
     SMulFixSat "smul.fix.sat" => "any:=,=,i";
@@ -102,7 +109,7 @@ intrinsics! {
     ThreadPointer "thread.pointer" => "p:";
     TypeId "eh.typeid.for" => "i:p";
     ReadRegister "read{,_volatile}_register" => "i:any";
-    WriteRegister "write_register" => ":any,i";
+    WriteRegister "write{,_volatile}_register" => ":any,i";
     Trap "trap" => ":", "ubsantrap" => ":i8";
     DebugTrap "debugtrap" => ":";
 }

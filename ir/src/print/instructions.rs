@@ -93,6 +93,7 @@ impl Printer<'_> {
                 let access = code.access(value);
                 self.keyword_if(access.weak, "weak");
                 self.keyword_if(access.volatile, "volatile");
+                self.keyword_if(access.elementwise, "elementwise");
                 if op == Op::AtomicRmw {
                     self.keyword(code.rmw_op(value).name());
                 }
@@ -152,6 +153,7 @@ impl Printer<'_> {
         self.keyword(op.name());
         self.keyword_if(access.is_atomic(), "atomic");
         self.keyword_if(access.volatile, "volatile");
+        self.keyword_if(access.elementwise, "elementwise");
         match narrowed {
             _ if op == Op::Load => self.ty(ty),
             Some(number) => put!(self.out, "{ty} %{number}"),

@@ -1,7 +1,7 @@
 //! Which types may be parts of which.
 
 use crate::verify::{Verdict, require};
-use crate::{Compound, Type, Types};
+use crate::{Compound, Op, Type, Types};
 
 pub fn check_result(types: &Types, ty: Type) -> Verdict {
     let is_value = !matches!(ty, Type::LABEL | Type::METADATA) && types.as_function(ty).is_none();
@@ -41,5 +41,15 @@ pub fn shuffled(types: &Types, vector: Type, mask: Type) -> Verdict<Type> {
         Some((element, _)) => Ok(types.with_element(mask, element)),
         None if vector.is_vector() => Ok(mask.with_element(vector.element())),
         None => Err("`shufflevector` needs vectors"),
+    }
+}
+
+/// Byte types are read as integers, so a `bitcast` between one and a pointer becomes this cast.
+#[inline]
+pub fn cast_of_bytes(op: Op, from: Type, to: Type) -> Option<Op> {
+    match op {
+        Op::Bitcast if from.element().is_ptr() && to.element().is_int() => Some(Op::PtrToInt),
+        Op::Bitcast if from.element().is_int() && to.element().is_ptr() => Some(Op::IntToPtr),
+        _ => None,
     }
 }

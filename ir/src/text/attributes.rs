@@ -1,7 +1,8 @@
 //! Attributes. The same few runs come again and again, so a run is first skipped and looked up by its text.
 
 use super::parser::Parser;
-use crate::{Attribute, AttributeSetId, Result};
+use crate::denormals::Denormals;
+use crate::{Attribute, AttributeSetId, Diagnostic, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
@@ -32,11 +33,11 @@ macro_rules! attributes {
 attributes! {
     Word: b"allocalign" b"allocptr" b"alwaysinline" b"argmemonly" b"builtin" b"cold" b"convergent"
         b"coro_elide_safe" b"coro_only_destroy_when_complete" b"dead_on_unwind"
-        b"disable_sanitizer_instrumentation" b"fn_ret_thunk_extern" b"hot" b"hybrid_patchable" b"immarg"
+        b"disable_sanitizer_instrumentation" b"flatten" b"fn_ret_thunk_extern" b"hot" b"hybrid_patchable" b"immarg"
         b"inaccessiblemem_or_argmemonly" b"inaccessiblememonly" b"inlinehint" b"inreg" b"jumptable" b"minsize"
         b"mustprogress" b"naked" b"nest" b"noalias" b"nobuiltin" b"nocallback" b"nocapture" b"nocf_check"
         b"nocreateundeforpoison" b"nodivergencesource" b"noduplicate" b"noext" b"nofree" b"noimplicitfloat"
-        b"noinline" b"nomerge" b"nonlazybind" b"nonnull" b"nooutline" b"noprofile" b"norecurse" b"noredzone"
+        b"noinline" b"noipa" b"nomerge" b"nonlazybind" b"nonnull" b"nooutline" b"noprofile" b"norecurse" b"noredzone"
         b"noreturn" b"nosanitize_bounds" b"nosanitize_coverage" b"nosync" b"noundef" b"nounwind"
         b"null_pointer_is_valid" b"optdebug" b"optforfuzzing" b"optnone" b"optsize" b"presplitcoroutine"
         b"readnone" b"readonly" b"returned" b"returns_twice" b"safestack" b"sanitize_address"
@@ -47,7 +48,7 @@ attributes! {
         b"swiftself" b"willreturn" b"writable" b"writeonly" b"zeroext";
     Int: b"align" b"alignstack" b"dereferenceable" b"dereferenceable_or_null";
     Type: b"byref" b"byval" b"elementtype" b"inalloca" b"preallocated" b"sret";
-    Text: b"allockind" b"allocsize" b"captures" b"dead_on_return" b"initializes" b"memory" b"nofpclass" b"range"
+    Text: b"allockind" b"allocsize" b"captures" b"dead_on_return" b"denormal_fpenv" b"initializes" b"memory" b"nofpclass" b"range"
         b"uwtable" b"vscale_range";
 }
 
@@ -81,7 +82,7 @@ impl Parser<'_> {
                 let number = self.number()?;
                 list.extend(self.symbols.attribute_groups.get(&number).into_iter().flatten().cloned());
             } else {
-                list.push(self.attribute()?);
+                self.attribute(&mut list)?;
             }
         }
         let id = self.module.intern_attributes(&list);
@@ -117,7 +118,20 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    pub fn attribute(&mut self) -> Result<Attribute> {
+    pub fn attribute(&mut self, list: &mut Vec<Attribute>) -> Result<()> {
+        let start = self.offset();
+        match self.written_attribute()? {
+            Attribute::Text("denormal_fpenv", text) => {
+                let unknown =
+                    || Diagnostic::at(start, "expected denormal modes, as in `ieee, float: preservesign`");
+                list.extend(Denormals::parse(&text).ok_or_else(unknown)?.attributes());
+            }
+            attribute => list.push(attribute),
+        }
+        Ok(())
+    }
+
+    fn written_attribute(&mut self) -> Result<Attribute> {
         if self.peek() == b'"' {
             let key = self.text()?;
             return Ok(Attribute::String(key, if self.eat(b'=') { self.text()? } else { Box::default() }));
@@ -133,9 +147,8 @@ impl Parser<'_> {
                 self.expect(b'(')?;
                 let (start, ty) = (self.offset(), self.ty()?);
                 if name != "elementtype" {
-                    crate::verify::check_object_type(self.module, ty).map_err(|message| {
-                        crate::Diagnostic::at(start, format!("invalid `{name}`: {message}"))
-                    })?;
+                    crate::verify::check_object_type(self.module, ty)
+                        .map_err(|message| Diagnostic::at(start, format!("invalid `{name}`: {message}")))?;
                 }
                 self.expect(b')')?;
                 Attribute::Type(name, ty)

@@ -27,6 +27,7 @@ impl Parser<'_> {
         let kind = match self.peek() {
             b'0'..=b'9' | b'-' | b'+' => self.literal(ty)?,
             b'u' | b's' if self.rest()[1..].starts_with(b"0x") => self.literal(ty)?,
+            b'f' if self.rest().starts_with(b"f0x") => self.literal(ty)?,
             b'@' => ConstantKind::Global(self.global_of_type(ty)?),
             b'[' | b'{' | b'<' => self.nested(|parser| parser.members(ty))?,
             b'c' if self.word() == b"c" => {
@@ -174,6 +175,7 @@ impl Parser<'_> {
         let cast_to =
             if op.is_cast() { self.expect_word("to").and_then(|()| self.ty())? } else { Type::VOID };
         self.expect(b')')?;
+        let op = self.cast_since(start, op, operands[0].ty, cast_to);
         constants::expression(
             self.module,
             ConstantExpr { op, flags, source, operands: operands.into() },

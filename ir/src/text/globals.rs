@@ -177,6 +177,10 @@ impl Parser<'_> {
                 function.gc = Some(self.text()?);
             } else if self.eat_word("prefix") {
                 function.prefix = Some(self.typed_constant()?);
+            } else if self.eat_word("prefalign") {
+                self.expect(b'(')?;
+                global.align = global.align.max(Some(self.alignment()?));
+                self.expect(b')')?;
             } else if self.eat_word("prologue") {
                 function.prologue = Some(self.typed_constant()?);
             } else if self.eat_word("personality") {

@@ -125,9 +125,18 @@ impl<'a> Indexer<'a> {
             }
             b"module" => {
                 lexer.expect_word("asm")?;
-                module.assembly.extend_from_slice(&lexer.string()?);
-                if module.assembly.last().is_some_and(|&last| last != b'\n') {
-                    module.assembly.push(b'\n');
+                // The processor and features that it was written for: the target's assembler takes what it knows.
+                if lexer.peek() == b'(' {
+                    lexer.parenthesised()?;
+                }
+                loop {
+                    module.assembly.extend_from_slice(&lexer.string()?);
+                    if module.assembly.last().is_some_and(|&last| last != b'\n') {
+                        module.assembly.push(b'\n');
+                    }
+                    if lexer.peek() != b'"' {
+                        break;
+                    }
                 }
             }
             _ if lexer.eat_word("triple") => {
@@ -226,7 +235,7 @@ impl<'a> Indexer<'a> {
             parser.expect(b'=')?;
             parser.expect(b'{')?;
             while !parser.eat(b'}') {
-                list.push(parser.attribute()?);
+                parser.attribute(&mut list)?;
             }
             parser.finish_entity()?;
             self.symbols.attribute_groups.entry(number).or_default().extend(list);

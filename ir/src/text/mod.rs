@@ -1,4 +1,4 @@
-//! The reader of LLVM's text IR, from LLVM 14 to 22.
+//! The reader of LLVM's text IR, from LLVM 14 to 24.
 
 mod attributes;
 mod body;

@@ -1,5 +1,8 @@
 //! Integer and floating-point literals.
 
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::{Float, Round};
+
 use super::lexer::Lexer;
 use crate::reader::constants::from_words;
 use crate::{ConstantKind, Result, Type, mask};
@@ -56,7 +59,8 @@ fn hexadecimal(digits: &[u8], most: usize) -> Option<u128> {
     digits.iter().try_fold(0, step).filter(|_| (1..=most).contains(&digits.len()))
 }
 
-fn float(literal: &[u8], ty: Type) -> Option<ConstantKind> {
+/// The forms of LLVM 22, which lose nothing. They are quick to read.
+fn exact_float(literal: &[u8], ty: Type) -> Option<ConstantKind> {
     let wide = |low: u128, high: u128| Some(from_words(vec![low as u64, high as u64]));
     let double = match (literal, ty) {
         ([b'0', b'x', b'H', digits @ ..], Type::F16) | ([b'0', b'x', b'R', digits @ ..], Type::BF16) => {
@@ -84,6 +88,44 @@ fn float(literal: &[u8], ty: Type) -> Option<ConstantKind> {
     }))
 }
 
+/// A number, rounded once to the nearest; an infinity; or a NaN. `None` if a number becomes infinite or zero.
+fn rounded<F: Float>(text: &str) -> Option<u128> {
+    let payload = |name: &str| {
+        let digits = text.get(1..)?.strip_prefix(name)?.strip_prefix("(0x")?.strip_suffix(')')?;
+        hexadecimal(digits.as_bytes(), 32)
+    };
+    let magnitude = match text.strip_prefix(['+', '-']) {
+        Some("inf") => F::INFINITY,
+        Some("qnan") => F::NAN,
+        Some(_) if let Some(bits) = payload("nan") => F::qnan(Some(bits)),
+        Some(_) if let Some(bits) = payload("snan") => F::snan(Some(bits)),
+        _ if text.contains('.') => {
+            let outcome = F::from_str_r(text, Round::NearestTiesToEven).ok()?;
+            let is_lost = !outcome.status.is_empty() && !outcome.value.is_finite_non_zero();
+            return (!is_lost).then(|| outcome.value.to_bits());
+        }
+        _ => return None,
+    };
+    Some(if text.starts_with('-') { -magnitude } else { magnitude }.to_bits())
+}
+
+/// The forms that LLVM 23 added.
+fn later_float(literal: &[u8], ty: Type) -> Option<ConstantKind> {
+    let (text, digits) = (std::str::from_utf8(literal).ok()?, ty.bits() as usize / 4);
+    let bits = match (literal.strip_prefix(b"f0x"), ty) {
+        (Some(bits), _) => hexadecimal(bits, digits).filter(|_| bits.len() == digits),
+        _ if literal.len() > MAX_DIGITS => None,
+        (_, Type::F16) => rounded::<Half>(text),
+        (_, Type::BF16) => rounded::<BFloat>(text),
+        (_, Type::F32) => rounded::<Single>(text),
+        (_, Type::F64) => rounded::<Double>(text),
+        (_, Type::F80) => rounded::<X87DoubleExtended>(text),
+        (_, Type::F128) => rounded::<Quad>(text),
+        _ => None,
+    }?;
+    Some(from_words([bits as u64, (bits >> 64) as u64][..digits.div_ceil(16)].to_vec()))
+}
+
 impl Lexer<'_> {
     /// A decimal literal that fits 64 bits, if there is one, in two's complement.
     #[inline(always)]
@@ -108,12 +150,13 @@ impl Lexer<'_> {
             return Err(self.error("a number must have an integer or floating-point type"));
         }
         let rest = self.rest();
-        let length = rest.iter().take_while(|&&byte| byte == b'+' || super::is_name_byte(byte)).count();
-        let value = float(&rest[..length], ty).ok_or_else(|| {
-            self.error(format!(
-                "`{}` is not exactly a floating-point value of type `{ty}`",
-                super::excerpt(&rest[..length])
-            ))
+        let mut length = rest.iter().take_while(|&&byte| byte == b'+' || super::is_name_byte(byte)).count();
+        if rest[..length].ends_with(b"nan") && rest.get(length) == Some(&b'(') {
+            length = memchr::memchr(b')', rest).map_or(length, |close| close + 1);
+        }
+        let literal = &rest[..length];
+        let value = exact_float(literal, ty).or_else(|| later_float(literal, ty)).ok_or_else(|| {
+            self.error(format!("`{}` is not a floating-point value of type `{ty}`", super::excerpt(literal)))
         })?;
         self.advance(length);
         Ok(value)

@@ -191,10 +191,12 @@ impl<'a> Parser<'a> {
                 b"fast" => Flags::FAST,
                 _ => break,
             };
-            if !allowed.contains(flag) {
+            // Since LLVM 23 a conversion to a float may have them. They change nothing.
+            let is_idle = matches!(op, Op::SiToFp | Op::UiToFp) && Flags::FAST.contains(flag);
+            if !allowed.contains(flag) && !is_idle {
                 break;
             }
-            flags |= flag;
+            flags |= flag & allowed;
             self.advance(word.len());
         }
         flags

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::lexer::is_name_byte;
 use super::parser::Parser;
 use crate::reader::types;
-use crate::{Compound, Diagnostic, FunctionType, Result, StructType, Type};
+use crate::{Compound, Diagnostic, FunctionType, Op, Result, StructType, Type};
 
 pub(super) type TypeList = SmallVec<[Type; 8]>;
 
@@ -162,7 +162,8 @@ impl Parser<'_> {
                 return ty.copied().ok_or_else(|| self.undefined(start, "type"));
             }
             b'[' | b'<' | b'{' => return self.nested(Self::bracketed_type),
-            b'i' if self.byte_at(self.position + 1).is_ascii_digit() => {
+            // A byte type differs from an integer only to an optimiser.
+            b'i' | b'b' if self.byte_at(self.position + 1).is_ascii_digit() => {
                 self.position += 1;
                 return match self.number_up_to(Type::MAX_BITS, "integer width")? {
                     0 => Err(Diagnostic::at(start, "an integer needs at least one bit")),
@@ -191,6 +192,15 @@ impl Parser<'_> {
         };
         self.advance(word.len());
         Ok(ty)
+    }
+
+    /// What a cast means whose text began at `start`.
+    #[inline]
+    pub fn cast_since(&self, start: u32, op: Op, from: Type, to: Type) -> Op {
+        let is_byte_type = |word: &[u8]| matches!(word, [b'b', b'0'..=b'9', ..]);
+        let has_bytes =
+            || self.since(start).split(|byte| byte.is_ascii_whitespace() || *byte == b'(').any(is_byte_type);
+        types::cast_of_bytes(op, from, to).filter(|_| has_bytes()).unwrap_or(op)
     }
 
     fn member_type(&mut self) -> Result<Type> {

@@ -101,7 +101,13 @@ fn check_access(module: &Module, body: &Body, value: Value, operands: &[Type]) -
         return require(matches!(op, Op::Load | Op::Store), "it must be atomic");
     }
     require(!moved.is_compound(), "an aggregate cannot be atomic")?;
-    let bits = module.layout.total_bits(body.accessed_type(value));
+    require(!access.elementwise || moved.is_vector(), "only a vector can be `elementwise`")?;
+    let (moved, accessed) = if access.elementwise {
+        (moved.element(), moved.element())
+    } else {
+        (moved, body.accessed_type(value))
+    };
+    let bits = module.layout.total_bits(accessed);
     require(bits >= 8 && bits.is_power_of_two(), "an atomic value must have a power of two of bytes")?;
     let ordering = access.ordering;
     let (typed, ordered) = match op {
@@ -118,6 +124,7 @@ fn check_access(module: &Module, body: &Body, value: Value, operands: &[Type]) -
                 RmwOp::FAdd | RmwOp::FSub | RmwOp::FMax | RmwOp::FMin | RmwOp::FMaximum | RmwOp::FMinimum => {
                     moved.element().is_float()
                 }
+                RmwOp::FMaximumNum | RmwOp::FMinimumNum => moved.element().is_float(),
                 _ => moved.is_int(),
             };
             (typed, ordering != Ordering::Unordered)

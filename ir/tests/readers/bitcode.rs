@@ -127,3 +127,16 @@ fn the_limits_are_those_of_text() {
         assert!(error.starts_with("in.ll: error: ") && error.contains(message), "{error}");
     }
 }
+
+/// No LLVM 24 is at hand to disassemble it, so the text that it was made from stands in.
+#[test]
+fn llvm_24_writes_the_module_that_its_text_is() {
+    let text = include_bytes!("../../../tests/programs/ir/llvm-24.ll");
+    let [ours, theirs] = [&include_bytes!("samples/llvm-24.bc")[..], text].map(|source| {
+        let unit = try_read(source).unwrap_or_else(|error| panic!("{error}"));
+        let is_defined = |line: &&str| line.starts_with(['@', ' ', 'm']);
+        printed(&unit).lines().filter(is_defined).map(str::to_owned).collect::<Vec<_>>()
+    });
+    assert!(ours.len() > 60);
+    assert_eq!(ours, theirs);
+}

@@ -79,7 +79,7 @@ fn refusal(bitcode: Vec<u8>) -> String {
 fn a_newer_file_is_read_if_it_can_be_and_else_says_who_wrote_it() {
     let known = file("LLVM31.1.0", 0, function(&[(1, &[1]), (10, &[])]));
     assert!(printed(&try_read(known).unwrap()).contains("ret void"));
-    let blame = "; this file was written by LLVM 31.1.0, and xllc reads LLVM 14 to 22";
+    let blame = "; this file was written by LLVM 31.1.0, and xllc reads LLVM 14 to 24";
     for (bitcode, message) in [
         (
             file("LLVM31.1.0", 0, function(&[(1, &[1]), (99, &[])])),

@@ -43,7 +43,10 @@ fn faults_in_a_body_are_located() {
         ("»%y = shufflevector <1 x i8> undef, <1 x i8> undef, <1 x i32> <i32 2>", "mask"),
         ("»%y = call i32 @llvm.smax.i32(i32 1)", "do not fit"),
         ("»call void asm \"\", \"r\"()", "constraints"),
-        ("store float »0.1, ptr %p", "not exactly"),
+        ("store float »0x3FB99999A0000001, ptr %p", "not a floating-point value"),
+        ("store float »1.0e39, ptr %p", "not a floating-point value"),
+        ("store float »1.0e-50, ptr %p", "not a floating-point value"),
+        ("store float »f0x3F80, ptr %p", "not a floating-point value"),
         ("store i32 0, ptr %p, !tbaa »!3", "undefined metadata"),
     ] {
         assert_refused(&format!("define void @f(i32 %x, ptr %p) {{\nentry:\n{code}\nret void\n}}"), says);

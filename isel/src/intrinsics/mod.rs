@@ -1,5 +1,6 @@
 //! The generic intrinsics that touch memory or have no opcode of their own, as ordinary instructions.
 
+mod bits;
 mod fixed_point;
 mod masked;
 mod memory;
@@ -53,6 +54,11 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
             }
             Reverse | ExtractVector | InsertVector | SpliceLeft | SpliceRight | Interleave | Deinterleave
             | StepVector | ActiveLaneMask => vector::lower(&call),
+            CarrylessProduct | ExtractBits | DepositBits => bits::lower(&call),
+            MaskedUDiv => bits::masked_division(&call, Op::UDiv),
+            MaskedSDiv => bits::masked_division(&call, Op::SDiv),
+            MaskedURem => bits::masked_division(&call, Op::URem),
+            MaskedSRem => bits::masked_division(&call, Op::SRem),
             SMulFix | UMulFix | SMulFixSat | UMulFixSat => fixed_point::lower(&call),
             _ => None,
         };

@@ -97,6 +97,7 @@ impl BodyReader<'_> {
     fn cast(&mut self, fields: &mut Fields) -> Result<Value> {
         let (operand, ty, op) =
             (self.typed_value(fields)?, self.ty(fields)?, encodings::cast(fields.next()?)?);
+        let op = crate::reader::types::cast_of_bytes(op, self.body.ty(operand), ty).unwrap_or(op);
         Ok(self.emit_flagged(op, ty, &[operand], fields))
     }
 

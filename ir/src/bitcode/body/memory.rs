@@ -75,6 +75,7 @@ impl BodyReader<'_> {
         let mut access = Access { volatile: fields.next()? != 0, ..Access::aligned(align) };
         if atomic {
             (access.ordering, access.scope) = (ordering(fields)?, self.sync_scope(fields)?);
+            access.elementwise = fields.or_zero() != 0;
         }
         self.body.set_access(value, access);
         Ok(value)
@@ -129,7 +130,10 @@ impl BodyReader<'_> {
 
     pub(super) fn atomic_rmw(&mut self, fields: &mut Fields) -> Result<Value> {
         let operands = [self.typed_value(fields)?, self.typed_value(fields)?];
-        let (op, access) = (encodings::atomic_operation(fields.next()?)?, self.atomic_access(fields)?);
+        const ELEMENTWISE: u64 = 32;
+        let number = fields.next()?;
+        let op = encodings::atomic_operation(number & !ELEMENTWISE)?;
+        let access = Access { elementwise: number & ELEMENTWISE != 0, ..self.atomic_access(fields)? };
         let ty = self.body.ty(operands[1]);
         let value = self.emit(Op::AtomicRmw, ty, &operands);
         self.body.set_variant(value, op as u8);

@@ -88,10 +88,10 @@ impl BodyReader<'_> {
             let (ty, operands) = self.operand_pair()?;
             self.emit(op, ty, &operands)
         } else {
-            let operand = self.typed_value()?;
+            let (start, operand) = (self.parser.offset(), self.typed_value()?);
             self.parser.expect_word("to")?;
             let ty = self.parser.ty()?;
-            self.emit(op, ty, &[operand])
+            self.emit(self.parser.cast_since(start, op, self.body.ty(operand), ty), ty, &[operand])
         };
         self.body.set_flags(value, flags);
         Ok(value)

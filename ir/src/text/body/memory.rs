@@ -111,14 +111,16 @@ impl BodyReader<'_> {
     }
 
     pub(super) fn load(&mut self) -> Result<Value> {
-        let (atomic, access) = (self.parser.eat_word("atomic"), self.volatility());
+        let (atomic, mut access) = (self.parser.eat_word("atomic"), self.volatility());
+        access.elementwise = atomic && self.parser.eat_word("elementwise");
         let (ty, pointer) = (self.parser.ty()?, self.next_typed_value()?);
         let value = self.emit(Op::Load, ty, &[pointer]);
         self.finish_access(value, ty, access, atomic)
     }
 
     pub(super) fn store(&mut self) -> Result<Value> {
-        let (atomic, access) = (self.parser.eat_word("atomic"), self.volatility());
+        let (atomic, mut access) = (self.parser.eat_word("atomic"), self.volatility());
+        access.elementwise = atomic && self.parser.eat_word("elementwise");
         let (stored, pointer) = (self.typed_value()?, self.next_typed_value()?);
         let value = self.emit(Op::Store, Type::VOID, &[pointer, stored]);
         self.finish_access(value, self.body.ty(stored), access, atomic)
@@ -133,7 +135,8 @@ impl BodyReader<'_> {
     }
 
     pub(super) fn atomic_rmw(&mut self) -> Result<Value> {
-        let access = self.volatility();
+        let mut access = self.volatility();
+        access.elementwise = self.parser.eat_word("elementwise");
         let op = self
             .parser
             .keyword(RmwOp::from_name)
