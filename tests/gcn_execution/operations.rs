@@ -84,6 +84,21 @@ fn threads_meet_in_lds() {
 }
 
 #[test]
+fn a_negative_index_reaches_scratch_past_the_offset_field() {
+    let body = "%array = alloca [8192 x i8], align 8, addrspace(5)
+        %start = getelementptr i8, ptr addrspace(5) %array, i32 8
+        store volatile i64 %a, ptr addrspace(5) %start
+        %second_word = getelementptr i8, ptr addrspace(5) %array, i32 16
+        store volatile i64 %b, ptr addrspace(5) %second_word
+        %far = getelementptr i8, ptr addrspace(5) %array, i32 5000
+        %odd = trunc i32 %id to i1
+        %back = select i1 %odd, i32 -4992, i32 -4984
+        %near = getelementptr i8, ptr addrspace(5) %far, i32 %back
+        %r = load volatile i64, ptr addrspace(5) %near";
+    check("negative-index", body, "", |id, a, b| if id % 2 == 1 { a } else { b });
+}
+
+#[test]
 fn private_arrays_keep_their_values_in_registers_and_in_scratch() {
     for bytes in [16usize, 8192] {
         let body = format!(

@@ -113,11 +113,11 @@ impl Gcn<'_> {
             return Address::scratch(Operand::Undef, Operand::Undef, slot);
         }
         let (base, offset) = self.split_pointer(pointer, |offset| (0..4096).contains(&offset));
+        // The object's place may go in the scalar offset, which is added in 64 bits: the index must not be negative.
         if let Some([object, index]) = self.body.matches(base, Op::PtrAdd)
             && let Some(Operand::Slot(slot, start)) = slot_and_offset(self, object)
             && (self.unsigned_bits(index) < 32
-                || !self.chip.has(BOUNDS_BEFORE_OFFSET)
-                || start == 0 && self.body.flags(base).contains(Flags::INBOUNDS))
+                || start == 0 && (offset == 0 || self.body.flags(base).contains(Flags::INBOUNDS)))
         {
             return Address::scratch(
                 self.vector_reg(index).into(),
@@ -187,6 +187,7 @@ impl Gcn<'_> {
         if let Some(sum) = self.constant(base).map(|start| start + offset).filter(|&sum| fits(sum)) {
             return (self.in_vector(ZERO, 1).into(), sum);
         }
+        // The object's place may go in the scalar offset, which is added in 64 bits: the index must not be negative.
         if let Some([object, index]) = self.body.matches(base, Op::PtrAdd)
             && let Some(start) = self.constant(object).filter(|&start| fits(start + offset))
             && (start == 0
