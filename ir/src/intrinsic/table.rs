@@ -94,6 +94,7 @@ intrinsics! {
     MaskedSDiv "masked.sdiv" => "any:=,=,any";
     MaskedURem "masked.urem" => "any:=,=,any";
     MaskedSRem "masked.srem" => "any:=,=,any";
+    FirstSetLane "experimental.cttz.elts" => "i:any,i1";
     SMulFix "smul.fix" => "any:=,=,i";
     UMulFix "umul.fix" => "any:=,=,i";
     SMulFixSat "smul.fix.sat" => "any:=,=,i";

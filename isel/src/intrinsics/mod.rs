@@ -59,6 +59,7 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
             MaskedSDiv => bits::masked_division(&call, Op::SDiv),
             MaskedURem => bits::masked_division(&call, Op::URem),
             MaskedSRem => bits::masked_division(&call, Op::SRem),
+            FirstSetLane => vector::first_set_lane(&call),
             SMulFix | UMulFix | SMulFixSat | UMulFixSat => fixed_point::lower(&call),
             _ => None,
         };

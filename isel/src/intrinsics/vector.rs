@@ -96,3 +96,10 @@ fn deinterleave(source: Expr<'_>, ty: Type) -> Option<Expr<'_>> {
     }
     Some(whole)
 }
+
+/// The number of lanes if all are zero.
+pub(super) fn first_set_lane<'e>(call: &Call<'e>) -> Option<Expr<'e>> {
+    let vector = Some(call.arguments[0]).filter(|each| each.ty.is_vector() && each.ty.element().is_int())?;
+    let mask = if vector.ty.element() == Type::I1 { vector } else { vector.differs(0) };
+    Some(mask.to_bits().count(Op::Cttz, false).to(call.ty))
+}
