@@ -8,7 +8,7 @@ use xllc_backend::pipeline::{Driver, ModuleContext, Pipeline, Report};
 use xllc_backend::regalloc::REGALLOC;
 use xllc_backend::target::TargetMachine;
 use xllc_ir::reader::{self, Index, ReadOptions};
-use xllc_ir::{Diagnostic, GlobalId, Module, Result, Unit};
+use xllc_ir::{DataLayout, Diagnostic, GlobalId, Module, Result, Unit};
 
 use crate::batch::{Batch, Bodies};
 use crate::html::{self, History};
@@ -21,7 +21,9 @@ const LIGHT_SHARE: usize = 3;
 
 /// Compiles a module of LLVM IR, given as text or as bitcode.
 pub fn compile(source: &[u8], options: &Options) -> std::result::Result<Output, Error> {
-    compile_with_log(source, options, &mut Log { wants_kernels: true, ..Log::default() })
+    let mut log = Log { wants_kernels: true, ..Log::default() };
+    let output = compile_with_log(source, options, &mut log)?;
+    Ok(Output { log: log.text + &timing_report(&log.times), ..output })
 }
 
 /// What the caller asks to see besides the code.
@@ -36,6 +38,22 @@ pub struct Log {
     pub histories: Vec<History>,
     /// The functions that have no history because there are too many.
     pub left_out: usize,
+}
+
+pub fn timing_report(times: &[(&'static str, Duration)]) -> String {
+    if times.is_empty() {
+        return String::new();
+    }
+    let total: Duration = times.iter().map(|(_, time)| *time).sum();
+    let line = |name: &str, time: Duration| {
+        format!(
+            "{:>12.3} ms {:>6.1}%  {name}\n",
+            1e3 * time.as_secs_f64(),
+            100.0 * time.div_duration_f64(total)
+        )
+    };
+    let rows: String = times.iter().map(|&(name, time)| line(name, time)).collect();
+    format!("=== Pass execution timing report ===\n{rows}{}", line("Total", total))
 }
 
 pub fn compile_with_log(
@@ -63,13 +81,17 @@ pub fn guarded<T>(
 pub fn index(
     source: &[u8],
     keep_names: bool,
+    options: &Options,
     choose: impl Fn(&str) -> Result<Box<dyn TargetMachine>>,
 ) -> Result<(Module, Index, Box<dyn TargetMachine>)> {
     let chosen = RefCell::new(None);
-    let layout = |triple: &str| {
-        let target = choose(triple);
-        let layout =
-            target.as_ref().ok().map(|target| target.data_layout()).filter(|layout| !layout.text.is_empty());
+    let layout = |triple: &str, written: &DataLayout| {
+        let (target, written) = (choose(triple), options.overrides.layout(written));
+        let layout = target
+            .as_ref()
+            .ok()
+            .map(|target| target.layout_like(&written))
+            .filter(|layout| !layout.text.is_empty());
         chosen.replace(Some(target));
         layout
     };
@@ -87,7 +109,8 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
         || !controls.print_after.is_empty()
         || !controls.remarks.is_empty();
     let start = Instant::now();
-    let (mut module, index, target) = index(source, dumps, |triple| registry::create(options, triple))?;
+    let (mut module, index, target) =
+        index(source, dumps, options, |triple| registry::create(options, triple))?;
     let target = registry::chosen_by_functions(options, target.spec(), &module)?.unwrap_or(target);
     options.overrides.apply_to_module(&mut module);
     let indexing = start.elapsed();
@@ -158,7 +181,7 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
         log.times.extend(pipeline.passes.iter().map(|pass| pass.name).zip(total.times));
         log.times.push(("join", start.elapsed()));
     }
-    Ok(Output { bytes, kernels })
+    Ok(Output { bytes, kernels, log: String::new() })
 }
 
 /// The functions whose histories the log is to have.

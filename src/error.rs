@@ -21,6 +21,16 @@ impl Error {
         }
     }
 
+    /// For options that make no sense.
+    pub(crate) fn misuse(message: &str) -> Self {
+        Self {
+            message: message.to_owned(),
+            function: None,
+            position: None,
+            rendered: format!("error: {message}"),
+        }
+    }
+
     /// What is wrong, without its place.
     pub fn message(&self) -> &str {
         &self.message

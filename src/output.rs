@@ -7,6 +7,7 @@ use xllc_backend::target::KernelResources;
 pub struct Output {
     pub(crate) bytes: Vec<u8>,
     pub(crate) kernels: Vec<Kernel>,
+    pub(crate) log: String,
 }
 
 impl Output {
@@ -23,6 +24,11 @@ impl Output {
     /// The module's GPU kernels, in source order.
     pub fn kernels(&self) -> &[Kernel] {
         &self.kernels
+    }
+
+    /// What [flags](crate::Options::flags) such as `-print-after` and `-time-passes` print.
+    pub fn log(&self) -> &str {
+        &self.log
     }
 }
 

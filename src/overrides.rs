@@ -1,7 +1,9 @@
 //! The flags that work as `llc`'s do: by giving the IR what a front end could have written into it.
 
 use xllc_ir::metadata::{Node, NodeKind, Operand};
-use xllc_ir::{Attribute, Body, Builder, Constant, ConstantKind, Flags, GlobalKind, Module, Op, Type};
+use xllc_ir::{
+    Attribute, Body, Builder, Constant, ConstantKind, DataLayout, Flags, GlobalKind, Module, Op, Type,
+};
 
 /// Whether a multiplication and an addition may become one operation, with one rounding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,9 +21,17 @@ pub struct Overrides {
     /// For a module that names none.
     pub code_object_version: Option<u64>,
     pub contraction: Contraction,
+    /// For a GPU's shared, constant and local memory.
+    pub has_short_pointers: bool,
 }
 
 impl Overrides {
+    /// The layout that the target is told the module has.
+    pub fn layout(&self, written: &DataLayout) -> DataLayout {
+        let short = || DataLayout::parse("p3:32:32-p4:32:32-p5:32:32-p7:32:32").expect("a valid layout");
+        if self.has_short_pointers { short() } else { written.clone() }
+    }
+
     pub fn apply_to_module(&self, module: &mut Module) {
         for (key, value) in self.attributes.iter().rev() {
             for id in module.globals.keys() {

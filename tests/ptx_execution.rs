@@ -1,4 +1,4 @@
-//! Compiles kernels to PTX at -O0 and -O2, has `ptxas` assemble them, and holds what the simulator computes against
+//! Compiles kernels to PTX in a few ways, has `ptxas` assemble them, and holds what the simulator computes against
 //! the host. `ptxas` is named by the variable `PTXAS`, or is on the path.
 
 #![cfg(feature = "nvptx")]
@@ -8,7 +8,7 @@ mod support;
 use std::fmt::Write;
 use std::process::Command;
 
-use xllc::{OptLevel, Options};
+use xllc::Options;
 use xllc_runner::{Argument, Launch, simulate};
 
 const THREADS: u32 = 64;
@@ -25,14 +25,14 @@ fn value(bytes: &[u8], align: u64) -> Argument {
 #[track_caller]
 fn check(name: &str, source: &str, kernel: &str, arguments: impl Fn() -> Vec<Argument>, expected: &[u32]) {
     let folder = support::scratch(&format!("ptx-{name}"));
-    for level in [OptLevel::O0, OptLevel::O2] {
-        let options = Options::new().triple("nvptx64-nvidia-cuda").cpu("sm_80").opt_level(level);
+    for (gpu, flag) in [("sm_80", "-O0"), ("sm_80", "-O2"), ("sm_100", "-nvptx-short-ptr")] {
+        let options = Options::new().triple("nvptx64-nvidia-cuda").cpu(gpu).flags([flag]).unwrap();
         let code =
             xllc::compile(source.as_bytes(), &options).unwrap_or_else(|error| panic!("{error}")).into_bytes();
         std::fs::write(folder.join("k.ptx"), &code).unwrap();
         let ptxas = std::env::var_os("PTXAS").unwrap_or("ptxas".into());
         support::run(
-            Command::new(ptxas).args(["-arch=sm_80", "-c", "k.ptx", "-o", "k.o"]).current_dir(&folder),
+            Command::new(ptxas).args(["-arch", gpu, "-c", "k.ptx", "-o", "k.o"]).current_dir(&folder),
         );
         let mut launch = Launch {
             kernel: kernel.into(),
@@ -45,7 +45,7 @@ fn check(name: &str, source: &str, kernel: &str, arguments: impl Fn() -> Vec<Arg
         simulate(&code, &mut launch).unwrap_or_else(|error| panic!("{error}, in {}", folder.display()));
         let Some(Argument::Buffer { bytes, .. }) = launch.arguments.last() else { panic!("no buffer") };
         let words: Vec<u32> = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
-        assert_eq!(words, expected, "at {level:?}, in {}", folder.display());
+        assert_eq!(words, expected, "with {flag}, in {}", folder.display());
     }
 }
 
@@ -388,4 +388,42 @@ fn the_least_integers_wrap() {
     check_threads("least", "", body, |t| {
         (((t << 26) as i32).wrapping_abs() ^ i32::from(((t << 10) as i16).wrapping_neg())) as u32
     });
+}
+
+#[test]
+fn pairs_of_floats_are_computed_together() {
+    let body = "%x = uitofp i32 %t to float
+        %first = insertelement <4 x float> <float 0.0, float 2.0, float 3.0, float 4.0>, float %x, i32 0
+        %all = insertelement <4 x float> %first, float %x, i32 3
+        %square = fmul contract <4 x float> %all, %all
+        %less = fsub contract <4 x float> %square, <float 1.0, float 2.0, float 3.0, float -4.0>
+        %opposite = fneg <4 x float> %all
+        %more = fsub <4 x float> %less, %opposite
+        %sum = call float @llvm.vector.reduce.fadd.v4f32(float 0.0, <4 x float> %more)
+        %r = fptoui float %sum to i32";
+    check_threads("float-pairs", "", body, |t| 2 * (t * t + t) + 16);
+}
+
+#[test]
+fn the_bytes_of_a_word_are_joined_again() {
+    let body = "%word = mul i32 %t, 305419897
+        %bytes = bitcast i32 %word to <4 x i8>
+        %moved = shufflevector <4 x i8> %bytes, <4 x i8> poison, <4 x i32> <i32 2, i32 3, i32 0, i32 1>
+        %r = bitcast <4 x i8> %moved to i32";
+    check_threads("joined-bytes", "", body, |t| t.wrapping_mul(305419897).rotate_left(16));
+}
+
+/// As a large `wgmma` tile has. The text adds the last input to the first.
+#[test]
+fn inline_ptx_ties_any_number_of_operands() {
+    let list = |item: &dyn Fn(u32) -> String| (0..300).map(item).collect::<Vec<_>>().join(",");
+    let results = format!("{{{}}}", list(&|_| "i32".to_owned()));
+    let body = format!(
+        "%all = call {results} asm \"add.u32 $0, $0, $299;\", \"{},{}\"(i32 %t{})
+        %r = extractvalue {results} %all, 0",
+        list(&|_| "=r".to_owned()),
+        list(&|index| index.to_string()),
+        (1..300).map(|index| format!(", i32 {index}")).collect::<String>(),
+    );
+    check_threads("many-ties", "", &body, |t| t + 299);
 }

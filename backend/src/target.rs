@@ -45,6 +45,11 @@ pub struct KernelAllocation {
 pub trait TargetMachine: Send + Sync {
     fn data_layout(&self) -> DataLayout;
 
+    /// The layout for a module that was written with another, where the target has several.
+    fn layout_like(&self, _written: &DataLayout) -> DataLayout {
+        self.data_layout()
+    }
+
     fn spec(&self) -> &TargetSpec;
 
     /// The lowering and TTI for the functions that have this chip. Asked once for each chip of a module.

@@ -42,6 +42,8 @@ void xllc_options_set_file_type(xllc_options *options, int type);
 void xllc_options_set_relocation_model(xllc_options *options, int model);
 /* The most threads for one compilation; 0, the default, is one for each core. The output is the same. */
 void xllc_options_set_threads(xllc_options *options, size_t threads);
+/* Any flag of the xllc program that is not about files, with its value after "=": "-fp-contract=fast". */
+void xllc_options_add_flag(xllc_options *options, const char *flag);
 
 /* Compiles text or bitcode. Null options are the defaults. The result is never null, and owns all that the
  * functions below return. */
@@ -60,6 +62,8 @@ size_t xllc_result_error_column(const xllc_result *result);
  * count, so PTX can go straight to cuModuleLoadData. */
 const void *xllc_result_data(const xllc_result *result);
 size_t xllc_result_size(const xllc_result *result);
+/* What flags such as -print-after and -time-passes print; null after an error. */
+const char *xllc_result_log(const xllc_result *result);
 
 /* What a GPU kernel needs, together with all that it may call. */
 enum {

@@ -76,3 +76,14 @@ extern "C" fn xllc_options_set_relocation_model(handle: Option<&mut Handle>, mod
 extern "C" fn xllc_options_set_threads(handle: Option<&mut Handle>, threads: usize) {
     set(handle, Ok(threads), Options::threads);
 }
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn xllc_options_add_flag(handle: Option<&mut Handle>, flag: *const c_char) {
+    // SAFETY: the header asks for a string.
+    let flag = unsafe { string(flag, "flag") };
+    if let Some(Handle(state)) = handle {
+        let options = std::mem::replace(state, Err(String::new()));
+        *state =
+            options.and_then(|options| options.flags([flag?]).map_err(|error| error.message().to_owned()));
+    }
+}

@@ -13,6 +13,7 @@ struct Handle {
     /// With a zero after it.
     data: Option<Vec<u8>>,
     kernels: Vec<(CString, Kernel)>,
+    log: Option<CString>,
     error: Option<CString>,
     message: Option<CString>,
     function: Option<CString>,
@@ -24,9 +25,10 @@ impl Handle {
     fn compiled(output: Output) -> Self {
         let kernels =
             output.kernels().iter().map(|kernel| (c_string(kernel.name()), kernel.clone())).collect();
+        let log = Some(c_string(output.log()));
         let mut data = output.into_bytes();
         data.push(0);
-        Self { data: Some(data), kernels, ..Self::default() }
+        Self { data: Some(data), kernels, log, ..Self::default() }
     }
 
     fn failed(error: Error) -> Self {
@@ -135,4 +137,9 @@ extern "C" fn xllc_result_kernel_resource(handle: Option<&Handle>, kernel: usize
             _ => None,
         });
     figure.and_then(|figure| i64::try_from(figure).ok()).unwrap_or(-1)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn xllc_result_log(handle: Option<&Handle>) -> *const c_char {
+    string(handle, |handle| handle.log.as_ref())
 }

@@ -42,10 +42,19 @@ int main(void) {
     assert(!strcmp(xllc_result_error_function(result), "f"));
     xllc_result_free(result);
 
+    xllc_options_add_flag(options, "-time-passes");
+    result = xllc_compile(KERNEL, sizeof KERNEL - 1, options);
+    assert(strstr(xllc_result_log(result), "regalloc"));
+    xllc_result_free(result);
+
     xllc_options_set_cpu(options, "gfx9000");
     is_refused(options, "did you mean `gfx900`");
     xllc_options_set_opt_level(options = xllc_options_new(), -1);
     is_refused(options, "no optimisation level -1");
+    xllc_options_add_flag(options = xllc_options_new(), "-fp-contrct=fast");
+    is_refused(options, "did you mean `fp-contract`");
+    xllc_options_add_flag(options = xllc_options_new(), "-o=file");
+    is_refused(options, "only for the `xllc` program");
     xllc_options_set_file_type(options = xllc_options_new(), 2);
     is_refused(options, "no file type 2");
     xllc_options_set_triple(options = xllc_options_new(), NULL);

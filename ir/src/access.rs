@@ -103,7 +103,7 @@ impl Access {
     }
 
     #[inline]
-    pub(crate) const fn unpack(bits: u32) -> Self {
+    pub const fn unpack(bits: u32) -> Self {
         Self {
             align_log2: (bits & 63) as u8,
             volatile: bits >> 6 & 1 != 0,

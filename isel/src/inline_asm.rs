@@ -157,8 +157,9 @@ fn select<'a>(selector: &mut impl AsmSelector<'a>, call: Value) -> Outcome<()> {
                 .asm_input(body.ty(argument), &parts, class)
                 .ok_or_else(|| entry.misfit(body.ty(argument)))?;
             if !matches!(constraint, Constraint::Fixed(_)) {
-                *constraint =
-                    Constraint::Tied(u8::try_from(index).map_err(|_| "too many operands are tied")?);
+                *constraint = Constraint::Tied(
+                    u16::try_from(index).map_err(|_| "a tied operand must be among the first 65,536")?,
+                );
             }
             Operand::Use(
                 input,

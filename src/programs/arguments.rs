@@ -32,7 +32,16 @@ pub struct Flag<S> {
 
 /// Applies the flags, and returns the other words.
 pub fn parse<S>(words: Vec<OsString>, flags: &[Flag<S>], settings: &mut S) -> Result<Vec<PathBuf>, Failure> {
-    let mut words = expand_response_files(words)?.into_iter();
+    apply_all(expand_response_files(words)?, flags, settings)
+}
+
+/// The same without response files.
+pub fn apply_all<S>(
+    words: Vec<OsString>,
+    flags: &[Flag<S>],
+    settings: &mut S,
+) -> Result<Vec<PathBuf>, Failure> {
+    let mut words = words.into_iter();
     let mut files = Vec::new();
     while let Some(word) = words.next() {
         let text = word.to_string_lossy().into_owned();

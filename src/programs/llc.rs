@@ -11,7 +11,7 @@ use xllc_backend::options::FileType;
 use super::arguments::{self, Flag};
 use super::flags::{self, Settings};
 use super::{Failure, failure, files, report};
-use crate::compile::{Log, compile_with_log};
+use crate::compile::{Log, compile_with_log, timing_report};
 use crate::{Error, Options, html, registry};
 
 pub fn xllc(words: Vec<OsString>) -> Result<(), Failure> {
@@ -110,17 +110,5 @@ fn default_output(input: &Path, file_type: FileType) -> PathBuf {
 
 pub fn show(log: &Log) {
     report(&log.text);
-    if log.times.is_empty() {
-        return;
-    }
-    let total: Duration = log.times.iter().map(|(_, time)| *time).sum();
-    let line = |name: &str, time: Duration| {
-        format!(
-            "{:>12.3} ms {:>6.1}%  {name}\n",
-            1e3 * time.as_secs_f64(),
-            100.0 * time.div_duration_f64(total)
-        )
-    };
-    let rows: String = log.times.iter().map(|&(name, time)| line(name, time)).collect();
-    report(&format!("=== Pass execution timing report ===\n{rows}{}", line("Total", total)));
+    report(&timing_report(&log.times));
 }

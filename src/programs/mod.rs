@@ -1,5 +1,5 @@
 //! The programs `xllc` and `xllc-opt`. Not part of the library's API: it is public only for `src/bin`,
-//! the tests and the benchmarks.
+//! the Python package, the tests and the benchmarks.
 
 mod arguments;
 mod files;
@@ -22,11 +22,15 @@ pub type Failure = String;
 
 /// Runs a program on the process's arguments, and ends with status 1 if it fails.
 pub fn main(program: fn(Vec<OsString>) -> Result<(), Failure>) -> ExitCode {
+    run(program, std::env::args_os().skip(1).collect())
+}
+
+pub fn run(program: fn(Vec<OsString>) -> Result<(), Failure>, arguments: Vec<OsString>) -> ExitCode {
     // A panic is caught and reported with its pass and function; the usual report helps only in debugging.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    match program(std::env::args_os().skip(1).collect()) {
+    match program(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             report(&format!("{failure}\n"));

@@ -65,7 +65,7 @@ fn steps(target: &dyn TargetMachine, names: &[String]) -> Result<Vec<Step>> {
 
 fn run(source: &[u8], settings: &Settings, log: &mut Log) -> Result<Vec<u8>> {
     let options = &settings.options;
-    let (module, index, target) = compile::index(source, true, |triple| {
+    let (module, index, target) = compile::index(source, true, options, |triple| {
         let is_named = !triple.is_empty() || options.triple.is_some() || options.architecture.is_some();
         if is_named { registry::create(options, triple) } else { Ok(Box::new(Untargeted::default())) }
     })?;

@@ -52,7 +52,7 @@ pub enum Constraint {
     /// In the register that starts at this unit.
     Fixed(Unit),
     /// A def in the same register as the use at this operand index.
-    Tied(u8),
+    Tied(u16),
     /// A def that is written before the uses are read, and so overlaps none.
     Early,
 }

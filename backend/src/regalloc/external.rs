@@ -141,7 +141,7 @@ impl View {
         let (mut clobbered, mut defined) = (RegSet::EMPTY, RegSet::EMPTY);
         let fixed = |unit: Unit| physical(function.isa, unit).expect("a register of a bank");
         for inst in insts {
-            let position = |index: u8| {
+            let position = |index: u16| {
                 inst.operands[..index as usize].iter().filter_map(|each| each.reg()?.as_virtual()).count()
             };
             for &operand in &inst.operands {

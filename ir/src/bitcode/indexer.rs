@@ -81,7 +81,9 @@ impl<'a> Indexer<'a> {
     fn run(&mut self, module: Span, options: &ReadOptions) -> Result<()> {
         self.read_module_block(module)?;
         self.index.alloca_space = self.module.layout.alloca_space;
-        if let Some(layout) = options.layout.and_then(|layout| layout(&self.module.triple)) {
+        if let Some(layout) =
+            options.layout.and_then(|layout| layout(&self.module.triple, &self.module.layout))
+        {
             self.module.layout = layout;
         }
         self.read_types_and_attributes()?;

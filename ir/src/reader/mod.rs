@@ -13,8 +13,8 @@ pub(crate) mod types;
 
 use crate::{Body, DataLayout, Diagnostic, Module, Result, Unit, bitcode, text};
 
-/// Given a module's triple, the layout that overrides the module's own.
-pub type LayoutForTriple<'a> = &'a dyn Fn(&str) -> Option<DataLayout>;
+/// Given a module's triple and its own layout, the one that overrides that.
+pub type LayoutForTriple<'a> = &'a dyn Fn(&str, &DataLayout) -> Option<DataLayout>;
 
 #[derive(Clone, Copy, Default)]
 pub struct ReadOptions<'a> {

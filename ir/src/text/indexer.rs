@@ -26,7 +26,9 @@ pub fn index(source: &[u8], options: &ReadOptions) -> Result<(Module, Index)> {
     let entities = skim::entities(source)?;
     let mut indexer = Indexer { source, entities, module: Module::default(), symbols: Symbols::default() };
     indexer.declare_names()?;
-    if let Some(layout) = options.layout.and_then(|layout| layout(&indexer.module.triple)) {
+    if let Some(layout) =
+        options.layout.and_then(|layout| layout(&indexer.module.triple, &indexer.module.layout))
+    {
         indexer.module.layout = layout;
     }
     indexer.read_types()?;

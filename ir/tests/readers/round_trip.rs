@@ -93,7 +93,8 @@ fn phi_operands_follow_the_predecessors() {
 fn the_callers_layout_gives_the_defaults() {
     let source = "target datalayout = \"i64:32\" target triple = \"mine\"
         define void @f(ptr %p) { %s = alloca i8, addrspace(\"A\")  store i64 0, ptr %p  ret void }";
-    let layout = |triple: &str| DataLayout::parse("i64:128-A5").ok().filter(|_| triple == "mine");
+    let layout =
+        |triple: &str, _: &DataLayout| DataLayout::parse("i64:128-A5").ok().filter(|_| triple == "mine");
     let options = ReadOptions { layout: Some(&layout), ..ReadOptions::default() };
     let text = printed(&read(source.as_bytes(), &options).unwrap());
     assert!(text.contains("addrspace(5)") && text.contains("store i64 0, ptr %0, align 16"), "{text}");

@@ -138,7 +138,7 @@ fn hex(bytes: &[u8]) -> String {
 }
 
 pub fn read(kind: Kind, source: &str) -> Unit {
-    let layout = |_: &str| Some(Machine::new(kind).data_layout());
+    let layout = |_: &str, _: &xllc_ir::DataLayout| Some(Machine::new(kind).data_layout());
     let unit =
         xllc_ir::reader::read(source.as_bytes(), &ReadOptions { keep_names: false, layout: Some(&layout) });
     unit.unwrap_or_else(|error| {

@@ -13,7 +13,8 @@ use crate::float::{Format, Rounding};
 #[inline(always)]
 pub fn each_half(ty: Type, [a, b, c]: [u64; 3], compute: impl Fn(u64, u64, u64) -> u64) -> u64 {
     if ty.is_packed() {
-        compute(a & 0xffff, b & 0xffff, c & 0xffff) | compute(a >> 16, b >> 16, c >> 16) << 16
+        let (half, low) = (ty.bits / 2, ones(ty.bits / 2));
+        compute(a & low, b & low, c & low) | compute(a >> half, b >> half, c >> half) << half
     } else {
         compute(a, b, c)
     }

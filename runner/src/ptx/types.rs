@@ -30,6 +30,7 @@ impl Type {
             "bf16" => real(16, Format::Brain),
             "bf16x2" => real(32, Format::Brain),
             "f32" => real(32, Format::Single),
+            "f32x2" => real(64, Format::Single),
             "f64" => real(64, Format::Double),
             _ => {
                 let bits = name.strip_prefix(['b', 'u', 's'])?.parse().ok()?;

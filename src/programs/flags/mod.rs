@@ -1,5 +1,6 @@
 //! The flags of `xllc` and `xllc-opt`.
 
+mod library;
 mod unhonoured;
 
 use std::path::PathBuf;
@@ -125,6 +126,7 @@ pub fn of_llc() -> Vec<Flag<Settings>> {
         flag("data-sections", Switch(|s, on| s.options.code.data_sections = on), "gives each variable a section"),
         flag("fp-contract", Value("off|on|fast", |s, v| set(&mut s.options.overrides.contraction, choice(v, CONTRACTIONS)?)), "fuses multiplications never, where the IR allows (the default), or anywhere"),
         flag("nvptx-fma-level", Value("0..2", |s, v| set(&mut s.options.overrides.contraction, choice(v, FMA_LEVELS)?)), "0 is -fp-contract=off, and the others are fast"),
+        flag("nvptx-short-ptr", Switch(|s, on| s.options.overrides.has_short_pointers = on), "32-bit pointers to shared, constant and local memory"),
         flag("denormal-fp-math", Value("MODE", |s, v| denormal_mode(s, "denormal-fp-math", v)), "for functions without that attribute"),
         flag("denormal-fp-math-f32", Value("MODE", |s, v| denormal_mode(s, "denormal-fp-math-f32", v)), "the same for float alone"),
         flag("disable-tail-calls", Switch(|s, on| s.options.overrides.attributes.push(("disable-tail-calls", on.to_string()))), "for functions without that attribute"),

@@ -12,8 +12,8 @@ const ACCEPTED_SWITCHES: &[&str] = &[
     "emit-call-site-info", "enable-misched", "enable-new-pm", "enable-no-infs-fp-math", "enable-no-nans-fp-math",
     "enable-no-signed-zeros-fp-math", "enable-no-trapping-fp-math", "enable-tlsdesc", "enable-unsafe-fp-math",
     "fast-isel", "fatal-warnings", "global-isel", "mc-relax-all", "no-integrated-as", "no-warn",
-    "nvptx-prec-sqrtf32", "nvptx-sched4reg", "opaque-pointers", "relax-elf-relocations", "split-machine-functions",
-    "strict-dwarf", "unique-section-names", "x86-relax-relocations",
+    "nvptx-mad-wide-opt", "nvptx-prec-sqrtf32", "nvptx-sched4reg", "opaque-pointers", "relax-elf-relocations",
+    "split-machine-functions", "strict-dwarf", "unique-section-names", "x86-relax-relocations",
 ];
 
 /// Each with the values that are accepted; none stands for any.
@@ -45,7 +45,7 @@ const REFUSED: &[(&[&str], &str)] = &[
     (&["dwarf64", "split-dwarf-file", "split-dwarf-output"], "debug information is 32-bit DWARF, in the output itself"),
     (&["basic-block-address-map", "call-graph-section", "force-dwarf-frame-section", "stack-size-section"],
         "that section is not written"),
-    (&["emulated-tls", "fdpic", "nozero-initialized-in-bss", "nvptx-short-ptr", "stackrealign", "tailcallopt",
+    (&["emulated-tls", "fdpic", "nozero-initialized-in-bss", "stackrealign", "tailcallopt",
         "target-abi", "trap-func", "trap-unreachable", "use-ctors"],
         "only the target's usual ABI and layout are made"),
     (&["mhvx"], "HVX is not generated"),

@@ -18,6 +18,7 @@ pub enum Shape {
     Pointer {
         space: Space,
         align: u64,
+        size: u8,
     },
     Bytes {
         size: u64,
@@ -56,6 +57,7 @@ impl Shape {
             _ if ty.is_ptr() && in_kernel => Self::Pointer {
                 space: Space::numbered(ty.address_space()),
                 align: attributes.int("align").unwrap_or(1),
+                size: size(ty),
             },
             (_, Type::F32 | Type::F64) if in_kernel => Self::Scalar(PtxType::float(ty), size(ty)),
             _ if ty.is_ptr() || matches!(ty, Type::F32 | Type::F64) => {
@@ -67,8 +69,7 @@ impl Shape {
 
     pub fn size(self) -> u64 {
         match self {
-            Self::Scalar(_, size) => size.into(),
-            Self::Pointer { .. } => 8,
+            Self::Scalar(_, size) | Self::Pointer { size, .. } => size.into(),
             Self::Bytes { size, .. } => size,
         }
     }
@@ -82,10 +83,17 @@ impl Shape {
         out.str(".param ");
         match self {
             Self::Scalar(ty, _) => out.str(ty.spelling()).byte(b' '),
-            Self::Pointer { space: Space::Cluster | Space::Parameter, .. } => out.str(".u64 "),
-            Self::Pointer { space, align } => {
-                out.str(".u64 .ptr").str(space.spelling()).str(".align ").uint(align).byte(b' ')
+            Self::Pointer { space: Space::Cluster | Space::Parameter, size, .. } => {
+                out.str(".u").uint(8 * size).byte(b' ')
             }
+            Self::Pointer { space, align, size } => out
+                .str(".u")
+                .uint(8 * size)
+                .str(" .ptr")
+                .str(space.spelling())
+                .str(".align ")
+                .uint(align)
+                .byte(b' '),
             Self::Bytes { align, .. } => out.str(".align ").uint(align).str(" .b8 "),
         };
         name(out);

@@ -204,7 +204,7 @@ field! {
     PtxType at 0, 5 bits {
         B8 ".b8", B16 ".b16", B32 ".b32", B64 ".b64", B128 ".b128", U8 ".u8", U16 ".u16", U32 ".u32", U64 ".u64",
         S8 ".s8", S16 ".s16", S32 ".s32", S64 ".s64", Pred ".pred", F16 ".f16", F16x2 ".f16x2", BF16 ".bf16",
-        BF16x2 ".bf16x2", F32 ".f32", F64 ".f64",
+        BF16x2 ".bf16x2", F32 ".f32", F32x2 ".f32x2", F64 ".f64",
     }
 }
 
@@ -240,6 +240,7 @@ impl Space {
     pub const SHARED: u32 = 3;
     pub const CONSTANT: u32 = 4;
     pub const LOCAL: u32 = 5;
+    pub const TENSOR: u32 = 6;
     pub const CLUSTER: u32 = 7;
     pub const PARAMETER: u32 = 101;
 
@@ -295,7 +296,8 @@ impl PtxType {
             (TypeKind::Half, true) => Self::F16x2,
             (TypeKind::BFloat, false) => Self::BF16,
             (TypeKind::BFloat, true) => Self::BF16x2,
-            (TypeKind::Float, _) => Self::F32,
+            (TypeKind::Float, false) => Self::F32,
+            (TypeKind::Float, true) => Self::F32x2,
             _ => Self::F64,
         }
     }

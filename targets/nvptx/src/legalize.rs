@@ -8,9 +8,9 @@ use xllc_ir::{Builder, CustomOp, Effects, Flags, Op, Result, RmwOp, Type, TypeKi
 
 use crate::instructions::Space;
 use crate::processors::{
-    ALWAYS, BFLOAT_ARITHMETIC, BFLOAT_FMA, DOUBLE_ATOMIC_ADD, HALF_ARITHMETIC, HALF_ATOMIC_ADD,
-    HALF_MAGNITUDE, HALF_NEGATION, HALF_PAIR_ATOMIC_ADD, MEMORY_ORDERS, MORE_EXTREMES, Needs, TANH,
-    WIDE_CARRY,
+    ALWAYS, ATOMICS_OF_128, BFLOAT_ARITHMETIC, BFLOAT_FMA, DOUBLE_ATOMIC_ADD, FLOAT_PAIRS, HALF_ARITHMETIC,
+    HALF_ATOMIC_ADD, HALF_MAGNITUDE, HALF_NEGATION, HALF_PAIR_ATOMIC_ADD, MEMORY_ORDERS, MORE_EXTREMES,
+    Needs, TANH, WIDE_CARRY,
 };
 use crate::subtarget::Subtarget;
 
@@ -25,20 +25,30 @@ pub static ADD_WIDE: CustomOp = CustomOp { name: "nvptx.add.wide", id: 3, effect
 pub static SUB_WIDE: CustomOp = CustomOp { name: "nvptx.sub.wide", id: 4, effects: Effects::NONE };
 /// (generic pointer): whether it leads to the thread's own memory.
 pub static IS_LOCAL: CustomOp = CustomOp { name: "nvptx.is.local", id: 5, effects: Effects::NONE };
+/// (pointer, packed access, i128 operands...): an atomic access of 128 bits. The only update is an exchange.
+pub static WIDE_ATOMICS: [(Op, CustomOp); 4] = [
+    (Op::Load, CustomOp { name: "nvptx.load.wide", id: 6, effects: Effects::UNKNOWN }),
+    (Op::Store, CustomOp { name: "nvptx.store.wide", id: 7, effects: Effects::UNKNOWN }),
+    (Op::CmpXchg, CustomOp { name: "nvptx.cas.wide", id: 8, effects: Effects::UNKNOWN }),
+    (Op::AtomicRmw, CustomOp { name: "nvptx.exch.wide", id: 9, effects: Effects::UNKNOWN }),
+];
 
 pub const F16X2: Type = Type::vector(Type::F16, 2);
 pub const BF16X2: Type = Type::vector(Type::BF16, 2);
+pub const F32X2: Type = Type::vector(Type::F32, 2);
 
-const LEGAL_TYPES: [Type; 9] =
-    [Type::I16, Type::I32, Type::I64, Type::F32, Type::F64, Type::F16, Type::BF16, F16X2, BF16X2];
+/// The last is legal only with `FLOAT_PAIRS`.
+const LEGAL_TYPES: [Type; 10] =
+    [Type::I16, Type::I32, Type::I64, Type::F32, Type::F64, Type::F16, Type::BF16, F16X2, BF16X2, F32X2];
 
+/// The last is one only where it is not legal.
 const STORAGE_VECTORS: [Type; 6] = [
     Type::vector(Type::I32, 2),
     Type::vector(Type::I32, 4),
-    Type::vector(Type::F32, 2),
     Type::vector(Type::F32, 4),
     Type::vector(Type::I64, 2),
     Type::vector(Type::F64, 2),
+    F32X2,
 ];
 
 pub struct Lowering {
@@ -87,11 +97,11 @@ impl Lowering {
 
 impl TargetLowering for Lowering {
     fn legal_types(&self) -> &[Type] {
-        &LEGAL_TYPES
+        &LEGAL_TYPES[..LEGAL_TYPES.len() - usize::from(!self.subtarget.has(FLOAT_PAIRS))]
     }
 
     fn storage_vectors(&self) -> &[Type] {
-        &STORAGE_VECTORS
+        &STORAGE_VECTORS[..STORAGE_VECTORS.len() - usize::from(self.subtarget.has(FLOAT_PAIRS))]
     }
 
     fn action(&self, op: Op, ty: Type, from: Type) -> Action {
@@ -103,6 +113,7 @@ impl TargetLowering for Lowering {
             FpTrunc | FpExt | FpToUi | FpToSi | UiToFp | SiToFp | FpToSiSat | FpToUiSat => {
                 self.conversion_action(op, ty, from)
             }
+            _ if from == F32X2 => legal_if(matches!(op, FAdd | FSub | FMul | Fma | FMulAdd)),
             _ if matches!(from.element_kind(), TypeKind::Half | TypeKind::BFloat) => {
                 self.half_action(op, from)
             }
@@ -179,6 +190,10 @@ impl TargetLowering for Lowering {
         false
     }
 
+    fn max_atomic_bits(&self) -> u32 {
+        if self.subtarget.allows(ATOMICS_OF_128) { 128 } else { 64 }
+    }
+
     fn atomic_action(&self, op: AtomicOp, ty: Type, space: u32) -> AtomicAction {
         if matches!(space, Space::LOCAL | Space::CONSTANT | Space::PARAMETER) {
             return AtomicAction::NotAtomic;
@@ -191,6 +206,7 @@ impl TargetLowering for Lowering {
             (RmwOp::FAdd, Type::F16) => self.subtarget.has(HALF_ATOMIC_ADD),
             (RmwOp::FAdd, F16X2) => self.subtarget.has(HALF_PAIR_ATOMIC_ADD),
             (RmwOp::FAdd, Type::BF16 | BF16X2) => self.subtarget.has(BFLOAT_ARITHMETIC),
+            (RmwOp::Xchg, Type::I128) => true,
             (RmwOp::UIncWrap | RmwOp::UDecWrap, _) => ty == Type::I32,
             (RmwOp::Xchg | RmwOp::Add | RmwOp::Sub | RmwOp::And | RmwOp::Or | RmwOp::Xor, _) => is_word,
             (RmwOp::Min | RmwOp::Max | RmwOp::UMin | RmwOp::UMax, _) => is_word,
@@ -209,7 +225,7 @@ impl TargetLowering for Lowering {
     }
 }
 
-fn custom<'e>(op: &'static CustomOp, ty: Type, operands: &[Expr<'e>]) -> Expr<'e> {
+pub fn custom<'e>(op: &'static CustomOp, ty: Type, operands: &[Expr<'e>]) -> Expr<'e> {
     let values: smallvec::SmallVec<[Value; 3]> = operands.iter().map(|each| each.value).collect();
     operands[0].emitter.with(|builder| builder.custom(op, ty, &values))
 }

@@ -13,6 +13,7 @@ use xllc_ir::intrinsic::Synonym;
 use xllc_ir::{DataLayout, Diagnostic, Result, Unit};
 
 use crate::exact_signs::ExactSigns;
+use crate::instructions::Space;
 use crate::legalize::Lowering;
 use crate::plan::ModulePlan;
 use crate::subtarget::Subtarget;
@@ -27,7 +28,10 @@ pub static TARGET: TargetDescription = TargetDescription {
     create,
 };
 
-const DATA_LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
+/// After the widths of pointers.
+const DATA_LAYOUT: &str = "i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
+const SMALL_SPACES: [u32; 6] =
+    [Space::SHARED, Space::CONSTANT, Space::LOCAL, Space::TENSOR, Space::CLUSTER, Space::PARAMETER];
 
 /// The work of these is `ptxas`'s.
 const OMITTED: &[&str] = &[
@@ -52,6 +56,7 @@ const ORDER: PassOrder = &[
     &["nvptx-lower-intrinsics", "nvptx-lower-parameters", "expand-intrinsics"],
     // Only loads that are known to be global can be read-only, and only like loads are merged.
     &["infer-address-spaces", "nvptx-read-only-loads", "merge-accesses"],
+    &["expand-atomics", "nvptx-wide-atomics"],
     &["nvptx-select", "leave-ssa", "nvptx-frame", "nvptx-print"],
 ];
 
@@ -66,7 +71,15 @@ fn create(spec: TargetSpec) -> Result<Box<dyn TargetMachine>> {
 
 impl TargetMachine for Nvptx {
     fn data_layout(&self) -> DataLayout {
-        DataLayout::parse(DATA_LAYOUT).expect("a valid layout")
+        self.layout_like(&DataLayout::default())
+    }
+
+    /// A module may have 32-bit pointers to any memory but the global.
+    fn layout_like(&self, written: &DataLayout) -> DataLayout {
+        let is_short = |space: &u32| *space == Space::TENSOR || written.pointer_bits(*space) == 32;
+        let pointers: String =
+            SMALL_SPACES.into_iter().filter(is_short).map(|space| format!("p{space}:32:32-")).collect();
+        DataLayout::parse(&format!("e-{pointers}{DATA_LAYOUT}")).expect("a valid layout")
     }
 
     fn spec(&self) -> &TargetSpec {
@@ -96,7 +109,9 @@ impl TargetMachine for Nvptx {
                 Pass::required("nvptx-lower-parameters", passes::parameters::run),
             ],
             Point::BeforeLegalize => vec![
+                Pass::required("nvptx-wide-atomics", passes::wide_atomics::run),
                 Pass::optional("nvptx-read-only-loads", passes::read_only::run),
+                Pass::optional("nvptx-packed-bytes", passes::packed_bytes::run),
                 Pass::optional("nvptx-divisions", passes::divisions::run),
             ],
             Point::Legalized => vec![REDUCE_STRIDES],

@@ -3,7 +3,8 @@
 use xllc_backend::hardware;
 use xllc_backend::subtarget::{Features, Processor, ProcessorTable};
 
-// Each stands for the instructions that came with that GPU. Later ones have them too, except for an `A`.
+// Each stands for the instructions that came with that GPU. Later ones have them too, up to `SM_100`; the
+// others belong to the variants `a` and `f` that list them.
 hardware! {
     SM_52;
     SM_53;
@@ -18,7 +19,14 @@ hardware! {
     SM_87;
     SM_89;
     SM_90;
+    SM_100;
     SM_90A;
+    REGISTER_BUDGETS;
+    SMALL_FLOATS;
+    TCGEN05;
+    TCGEN05_A;
+    SM_100F;
+    SM_100A;
 }
 
 pub const ANY_GPU: Features = Features::NONE;
@@ -40,7 +48,8 @@ impl Gpu {
 }
 
 /// The first is the default.
-pub static GPUS: [Gpu; 15] = {
+#[rustfmt::skip]
+pub static GPUS: [Gpu; 34] = {
     let sm_50 = Gpu { name: "sm_50", number: 50, ptx: 40, features: ANY_GPU };
     let sm_52 = sm_50.successor("sm_52", 52, 41, SM_52);
     let sm_53 = sm_52.successor("sm_53", 53, 42, SM_53);
@@ -55,8 +64,34 @@ pub static GPUS: [Gpu; 15] = {
     let sm_87 = sm_86.successor("sm_87", 87, 74, SM_87);
     let sm_89 = sm_87.successor("sm_89", 89, 78, SM_89);
     let sm_90 = sm_89.successor("sm_90", 90, 78, SM_90);
-    let sm_90a = sm_90.successor("sm_90a", 90, 80, SM_90A);
-    [sm_50, sm_52, sm_53, sm_60, sm_61, sm_62, sm_70, sm_72, sm_75, sm_80, sm_86, sm_87, sm_89, sm_90, sm_90a]
+    let sm_100 = sm_90.successor("sm_100", 100, 86, SM_100);
+    let blackwell = REGISTER_BUDGETS.with(SMALL_FLOATS);
+    let (cores, own_cores) = (blackwell.with(TCGEN05), blackwell.with(TCGEN05).with(TCGEN05_A));
+    [
+        sm_50, sm_52, sm_53, sm_60, sm_61, sm_62, sm_70, sm_72, sm_75, sm_80, sm_86, sm_87,
+        sm_87.successor("sm_88", 88, 90, ANY_GPU),
+        sm_89,
+        sm_90,
+        sm_90.successor("sm_90a", 90, 80, SM_90A.with(REGISTER_BUDGETS)),
+        sm_100,
+        sm_100.successor("sm_100a", 100, 86, own_cores.with(SM_100F).with(SM_100A)),
+        sm_100.successor("sm_100f", 100, 88, cores.with(SM_100F)),
+        sm_100.successor("sm_101", 101, 86, ANY_GPU),
+        sm_100.successor("sm_101a", 101, 86, own_cores),
+        sm_100.successor("sm_101f", 101, 88, cores),
+        sm_100.successor("sm_103", 103, 88, ANY_GPU),
+        sm_100.successor("sm_103a", 103, 88, own_cores.with(SM_100F).with(SM_100A)),
+        sm_100.successor("sm_103f", 103, 88, cores.with(SM_100F)),
+        sm_100.successor("sm_110", 110, 90, ANY_GPU),
+        sm_100.successor("sm_110a", 110, 90, own_cores),
+        sm_100.successor("sm_110f", 110, 90, cores),
+        sm_100.successor("sm_120", 120, 87, ANY_GPU),
+        sm_100.successor("sm_120a", 120, 87, blackwell),
+        sm_100.successor("sm_120f", 120, 88, blackwell),
+        sm_100.successor("sm_121", 121, 88, ANY_GPU),
+        sm_100.successor("sm_121a", 121, 88, blackwell),
+        sm_100.successor("sm_121f", 121, 88, blackwell),
+    ]
 };
 
 static PROCESSORS: [Processor; GPUS.len()] = {
@@ -115,3 +150,8 @@ pub const PAIR_CONVERSION: Needs = needs(SM_80, 70);
 pub const BFLOAT_ARITHMETIC: Needs = needs(SM_90, 78);
 pub const CLUSTERS: Needs = needs(SM_90, 78);
 pub const GRID_OF_CLUSTERS: Needs = needs(SM_90, 90);
+pub const ATOMICS_OF_128: Needs = needs(SM_90, 84);
+/// Tensor memory, and the cores that work on it.
+pub const BLACKWELL_CORES: Needs = needs(TCGEN05, 86);
+/// Sums and products of two `float`s at once.
+pub const FLOAT_PAIRS: Needs = needs(SM_100, 86);

@@ -32,12 +32,10 @@ const fn class(class: Class) -> ClassInfo {
 pub static BANKS: [Bank; 5] = [bank(PREDICATE, 1), bank(B16, 2), bank(B32, 4), bank(B64, 8), bank(B128, 16)];
 pub static CLASSES: [ClassInfo; 5] = [class(PREDICATE), class(B16), class(B32), class(B64), class(B128)];
 
-/// The class that holds a scalar or a vector.
+/// The class that holds a number, or a vector of them.
 #[inline]
 pub fn class_of_type(ty: Type) -> Class {
-    if ty.element().is_ptr() {
-        return B64;
-    }
+    debug_assert!(!ty.element().is_ptr(), "only the layout knows a pointer's width");
     match ty.bits() * ty.lanes() {
         1 => PREDICATE,
         ..=16 => B16,

@@ -6,7 +6,7 @@ use xllc_ir::{Diagnostic, Result};
 use crate::processors::{GPUS, Gpu, Needs};
 
 const VERSIONS: [std::ops::RangeInclusive<u8>; 7] =
-    [32..=32, 40..=43, 50..=50, 60..=65, 70..=78, 80..=88, 90..=90];
+    [32..=32, 40..=43, 50..=50, 60..=65, 70..=78, 80..=88, 90..=91];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Subtarget {

@@ -37,7 +37,7 @@ impl Combiner<'_> {
             Op::Sub => self.binary(Op::Add, left, self.negated(right)?, NONE),
             Op::Or if bits > 1 && self.known(left).zeros | self.known(right).zeros == mask(bits) => {
                 self.builder.set_flags(instruction, Flags::DISJOINT);
-                None
+                self.rejoin(left, right)
             }
             _ => None,
         }

@@ -8,6 +8,7 @@ mod arithmetic;
 mod casts;
 mod conditions;
 mod demanded;
+mod fields;
 mod floats;
 mod memory;
 

@@ -188,7 +188,7 @@ impl Row {
         while index < self.fields.len()
             && let Field::Update { class, .. } = self.fields[index]
         {
-            let tied = Constraint::Tied(kinds.as_slice().len() as u8);
+            let tied = Constraint::Tied(kinds.as_slice().len() as u16);
             kinds.as_mut_slice()[index] = OperandKind::Def(class, tied);
             kinds.push(OperandKind::Use(class));
             index += 1;

@@ -192,7 +192,7 @@ impl ArmInst for Inst {
 
     fn updating(mut self, indexing: Indexing, base: u8, updated: Reg) -> Self {
         self.set_indexing(indexing);
-        self.operands.push(Operand::Def(updated, Constraint::Tied(base)));
+        self.operands.push(Operand::Def(updated, Constraint::Tied(base.into())));
         self
     }
 

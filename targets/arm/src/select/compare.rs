@@ -153,7 +153,7 @@ impl ArmSelector<'_> {
             unreachable!("a row with a result")
         };
         let result = self.machine.new_reg(class);
-        inst.operands.insert(0, Operand::Def(result, Constraint::Tied(inst.operands.len() as u8 + 1)));
+        inst.operands.insert(0, Operand::Def(result, Constraint::Tied(inst.operands.len() as u16 + 1)));
         inst.operands.push(kept.into());
         self.push(inst.when(condition));
         result

@@ -203,7 +203,7 @@ impl Parser {
         if name.letter == b'x' && is_untied {
             let read = self.add(OperandKind::Use(name.class), None);
             self.syntax.kinds.as_mut_slice()[known as usize] =
-                OperandKind::Def(name.class, Constraint::Tied(read));
+                OperandKind::Def(name.class, Constraint::Tied(read as u16));
         }
         known
     }

@@ -62,7 +62,7 @@ fn fold_arm(function: &MachineFunction, definitions: &Definitions, site: Site) -
             .then_some((home.index, arm, folded))
     });
     let (_, arm, mut folded) = foldable.max_by_key(|&(index, ..)| index)?;
-    folded.operands[0] = Operand::Def(result, Constraint::Tied(folded.operands.len() as u8));
+    folded.operands[0] = Operand::Def(result, Constraint::Tied(folded.operands.len() as u16));
     folded.operands.push(arms[1 - arm].into());
     Some(folded)
 }

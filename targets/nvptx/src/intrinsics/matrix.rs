@@ -6,7 +6,7 @@ use xllc_backend::intrinsics::Effect;
 use xllc_ir::intrinsic::pattern::{fill, matches};
 
 use super::Form;
-use crate::processors::{Needs, SM_70, SM_72, SM_75, SM_80, SM_89, SM_90, needs};
+use crate::processors::{Needs, SM_70, SM_72, SM_75, SM_80, SM_89, SM_90, SMALL_FLOATS, needs};
 
 pub(super) fn form(name: &str) -> Option<Form> {
     let name = name.strip_prefix("nvvm.")?;
@@ -186,20 +186,29 @@ fn mma(name: &str) -> Option<Parts> {
     Some((signature, format!("mma.sync.aligned.{geometry}.{layouts}{saturation}.{types} {operands}"), needs))
 }
 
+const MATRIX_MOVES: [&str; 4] = [
+    "{ld,st}matrix.sync.aligned.{m8n8}.x{1,2,4}{,.trans}.{b16}",
+    "{ld}matrix.sync.aligned.{m16n16}.x{1,2}{.trans}.{b8,b8x16.b6x16_p32,b8x16.b4x16_p64}",
+    "{ld}matrix.sync.aligned.{m8n16}.x{1,2,4}{}.{b8x16.b6x16_p32,b8x16.b4x16_p64}",
+    "{st}matrix.sync.aligned.{m16n8}.x{1,2,4}{.trans}.{b8}",
+];
+
 fn move_matrices(name: &str) -> Option<Parts> {
-    let found = matches("{ld,st}matrix.sync.aligned.m8n8.x{1,2,4}{,.trans}.b16", name)?;
-    let fragment = Fragment { kind: "b32", count: found[1].parse().ok()? };
-    let mnemonic = fill("<0>matrix.sync.aligned.m8n8.x<1><2>#a.b16", &found);
+    let found = MATRIX_MOVES.iter().find_map(|pattern| matches(pattern, name))?;
+    let count = found[2].parse::<u32>().ok()? * if found[1] == "m16n16" { 2 } else { 1 };
+    let (fragment, mnemonic) =
+        (Fragment { kind: "b32", count }, fill("<0>matrix.sync.aligned.<1>.x<2><3>#a.<4>", &found));
+    let of_bytes = Some(needs(SMALL_FLOATS, 86)).filter(|_| found[4] != "b16");
     Some(match found[0] {
         "ld" => (
-            fill("b32*<1>:p", &found),
-            format!("{mnemonic} {}, [${}]", list(fragment, &mut 0), fragment.count),
-            needs(SM_75, 65),
+            format!("b32*{count}:p"),
+            format!("{mnemonic} {}, [${count}]", list(fragment, &mut 0)),
+            of_bytes.unwrap_or(needs(SM_75, 65)),
         ),
         _ => (
-            fill(":p,b32*<1>", &found),
+            format!(":p,b32*{count}"),
             format!("{mnemonic} [$0], {}", list(fragment, &mut 1)),
-            needs(SM_90, 78),
+            of_bytes.unwrap_or(needs(SM_90, 78)),
         ),
     })
 }

@@ -3,9 +3,11 @@
 pub mod calls;
 pub mod divisions;
 pub mod intrinsics;
+pub mod packed_bytes;
 pub mod parameters;
 pub mod read_only;
 pub mod reflect;
+pub mod wide_atomics;
 
 use xllc_ir::metadata::{MetadataId, MetadataKind};
 use xllc_ir::{Body, Origin, Value};

@@ -11,6 +11,7 @@ use xllc_mc::{FileGap, Location, Text, push_first};
 use super::function::write_parameter_name;
 use crate::abi::CallSite;
 use crate::instructions::{Keyword, Modifiers, Order, PtxType, Row, Scope, Space};
+use crate::intrinsics::Choice;
 use crate::plan::ModulePlan;
 use crate::registers::SPELLINGS;
 
@@ -202,10 +203,14 @@ impl<'a> Printer<'a> {
                     self.list(&operands[..operands.len() - 2], ty);
                     rest
                 }
-                [b'$', tens @ b'0'..=b'9', units @ b'0'..=b'9', rest @ ..] => {
-                    self.operand(operands[usize::from(10 * (tens - b'0') + (units - b'0'))], ty);
-                    rest
+                [b'$', b'0'..=b'9', b'0'..=b'9', ..] => {
+                    let digits = syntax[1..].iter().take_while(|byte| byte.is_ascii_digit());
+                    let number =
+                        digits.clone().fold(0, |number, digit| 10 * number + usize::from(digit - b'0'));
+                    self.operand(operands[number], ty);
+                    &syntax[1 + digits.count()..]
                 }
+                [b'?', rest @ ..] => self.choice(rest, inst),
                 [b'$', digit, rest @ ..] => {
                     self.operand(operands[usize::from(digit - b'0')], ty);
                     rest
@@ -216,6 +221,15 @@ impl<'a> Printer<'a> {
                 }
             };
         }
+    }
+
+    /// Writes the choice that `syntax` starts with, and gives what follows.
+    #[inline(never)]
+    fn choice<'s>(&mut self, syntax: &'s [u8], inst: &Inst) -> &'s [u8] {
+        let (choice, rest) = Choice::parse(std::str::from_utf8(syntax).expect("a row's text"));
+        let Operand::Imm(value) = inst.operands[choice.operand] else { unreachable!("a constant chooses") };
+        self.fill(choice.pick(value).expect("the selector checks it").as_bytes(), inst, Modifiers::NONE);
+        rest.as_bytes()
     }
 
     #[inline]

@@ -67,6 +67,8 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
         out: Text { bytes: Vec::with_capacity(size) },
     };
     joiner.out.str(BANNER).str("0.0\n.target ").str(plan.subtarget.gpu.name);
+    // OpenCL gives a texture and its sampler a handle each.
+    joiner.out.str(if plan.subtarget.is_opencl { ", texmode_independent" } else { "" });
     let has_dwarf = plan.debug_level == DebugLevel::Dwarf;
     joiner.out.str(if has_dwarf { ", debug" } else { "" }).str("\n.address_size 64\n\n");
     if !module.assembly.is_empty() {

@@ -64,7 +64,7 @@ impl<'a> AsmSelector<'a> for PtxSelector<'a, '_> {
     fn asm_output(&mut self, reg: Reg, parts: &[Part]) -> Option<Regs> {
         let &[first, ..] = parts else { return None };
         if parts.len() == 1 {
-            return Some(smallvec::smallvec![self.fit(reg, class_of_type(first.ty))?]);
+            return Some(smallvec::smallvec![self.fit(reg, class_of_type(self.numeric(first.ty)))?]);
         }
         let bits = first.bits * parts.len() as u32;
         let is_regular = matches!(bits, 16 | 32 | 64 | 128)

@@ -1,6 +1,7 @@
 //! Parameters, results, calls and intrinsics. The passes have left only values whose parts are whole fields.
 
 use xllc_backend::intrinsics::Effect;
+use xllc_backend::lowering::Part;
 use xllc_backend::machine::{Inst, Operand, Symbol};
 use xllc_ir::{Op, Result, Value};
 use xllc_isel::inline_asm::AsmSelector;
@@ -9,6 +10,7 @@ use xllc_isel::select::{Regs, Selector};
 use super::PtxSelector;
 use crate::abi::{CallSite, Field, Prototype, is_direct};
 use crate::instructions::{PtxType, Row, Space};
+use crate::intrinsics::Choice;
 use crate::print::RESULT;
 use crate::processors::ONLY_SYNCHRONISED_WARPS;
 use crate::registers::class_of_type;
@@ -20,7 +22,7 @@ impl PtxSelector<'_, '_> {
         for parameter in body.params() {
             if self.is_requested(parameter) {
                 let address = [Operand::symbol(Symbol::Label(parameter.as_u32()), 0), 0.into()];
-                let modifiers = Space::Parameter | PtxType::moving(body.ty(parameter));
+                let modifiers = Space::Parameter | self.moving(body.ty(parameter));
                 let reg = self.make(Row::Load, modifiers, self.class_of(parameter), &address);
                 self.define(parameter, reg);
             }
@@ -33,7 +35,7 @@ impl PtxSelector<'_, '_> {
             body.operands(ret).next().filter(|&each| is_direct(body.ty(each)) && !body.is_undefined(each))
         {
             let operands = [self.operand(value), Operand::symbol(Symbol::Label(RESULT), 0), 0.into()];
-            self.perform(Row::Store, Space::Parameter | PtxType::moving(body.ty(value)), &operands);
+            self.perform(Row::Store, Space::Parameter | self.moving(body.ty(value)), &operands);
         }
         self.emit_void(Row::Return, &[]);
     }
@@ -59,7 +61,11 @@ impl PtxSelector<'_, '_> {
     /// New registers for the parts of a call's result, and an instruction that starts with their defs.
     fn start_call(&mut self, row: Row, call: Value) -> (Regs, Inst) {
         let parts = self.context.lowering.parts(self.module, self.body.ty(call));
-        let regs: Regs = parts.iter().map(|part| self.machine.new_reg(class_of_type(part.ty))).collect();
+        let new_reg = |part: &Part| {
+            let class = class_of_type(self.numeric(part.ty));
+            self.machine.new_reg(class)
+        };
+        let regs: Regs = parts.iter().map(new_reg).collect();
         let mut inst = Inst::new(row, &[]);
         inst.operands.extend(regs.iter().map(|&reg| Operand::def(reg)));
         (regs, inst)
@@ -84,10 +90,23 @@ impl PtxSelector<'_, '_> {
             Effect::AcrossLanes | Effect::Convergent => Row::ConvergentIntrinsic,
         };
         let (results, mut inst) = self.start_call(row, call);
-        for argument in body.arguments(call) {
-            let part = self.parts_of(argument)[0];
-            let is_number = instruction.takes_numbers && body.ty(part).is_int();
-            inst.operands.push(if is_number { self.operand(part) } else { self.reg(part).into() });
+        for (position, argument) in body.arguments(call).enumerate() {
+            let is_constant =
+                instruction.constant_arguments.checked_shr(position as u32).is_some_and(|bits| bits & 1 == 1);
+            for part in self.parts_of(argument) {
+                inst.operands.push(match body.as_bits(part) {
+                    Some(bits) if is_constant => (bits as i64).into(),
+                    _ if instruction.takes_numbers && body.ty(part).is_int() => self.operand(part),
+                    _ => self.reg(part).into(),
+                });
+            }
+        }
+        for choice in Choice::all_in(&instruction.syntax) {
+            if let Operand::Imm(value) = inst.operands[choice.operand]
+                && choice.pick(value).is_none()
+            {
+                return Err(body.error(call, format!("{} has no variant for the argument {value}", name())));
+            }
         }
         inst.modifiers = body.callee(call).expect("a direct call").as_u32();
         self.push(inst);
@@ -95,12 +114,13 @@ impl PtxSelector<'_, '_> {
         Ok(())
     }
 
-    fn fields(&self, parameter: u32, value: Value) -> impl Iterator<Item = Field> + use<> {
-        self.context.lowering.parts(self.module, self.body.ty(value)).into_iter().map(move |part| {
+    fn fields(&self, parameter: u32, value: Value) -> Vec<Field> {
+        let field = |part: Part| {
             let is_whole = !part.ty.is_int() || part.bits == part.ty.bits();
-            let ty = if is_whole { PtxType::moving(part.ty) } else { PtxType::integer(part.bits, false) };
+            let ty = if is_whole { self.moving(part.ty) } else { PtxType::integer(part.bits, false) };
             Field { parameter, offset: part.offset as u32, ty }
-        })
+        };
+        self.context.lowering.parts(self.module, self.body.ty(value)).into_iter().map(field).collect()
     }
 
     fn select_device_call(&mut self, call: Value) -> Result<()> {
@@ -127,12 +147,12 @@ impl PtxSelector<'_, '_> {
             None => (self.reg(body.operand(call, 0)).into(), own),
         };
         let (results, mut inst) = self.start_call(Row::Call, call);
-        let mut fields: Vec<Field> = self.fields(RESULT, call).collect();
+        let mut fields = self.fields(RESULT, call);
         inst.operands.push(callee);
         for (position, argument) in (0..).zip(body.arguments(call)) {
-            for (field, part) in self.fields(position, argument).zip(self.parts_of(argument)) {
+            for (field, part) in self.fields(position, argument).into_iter().zip(self.parts_of(argument)) {
                 if !body.is_undefined(part) {
-                    let is_narrow = body.ty(part).is_int() && field.ty != PtxType::moving(body.ty(part));
+                    let is_narrow = body.ty(part).is_int() && field.ty != self.moving(body.ty(part));
                     inst.operands.push(if is_narrow {
                         self.for_narrow_store(part)
                     } else {

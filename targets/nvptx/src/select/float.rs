@@ -1,4 +1,4 @@
-//! Operations on floats, and on pairs of `half` or `bfloat`.
+//! Operations on floats, and on pairs of them.
 //!
 //! `ptxas` fuses any product and sum that name no rounding, so both say `.rn` unless they may be contracted.
 
@@ -8,8 +8,9 @@ use xllc_isel::select::Selector;
 
 use super::PtxSelector;
 use crate::instructions::{Keyword, Modifiers, PtxType, Row};
+use crate::legalize::F32X2;
 use crate::processors::{BFLOAT_ARITHMETIC, PAIR_CONVERSION};
-use crate::registers::{B32, PREDICATE, class_bits, class_of_type};
+use crate::registers::{B32, B64, PREDICATE, class_bits, class_of_type};
 
 /// In the order of [`FloatPredicate`], from `oeq` to `une`.
 const COMPARISONS: [Keyword; 14] = {
@@ -22,7 +23,8 @@ const BRAIN_SIGN: i64 = 0x8000;
 
 impl PtxSelector<'_, '_> {
     fn flush(&self, ty: Type) -> Modifiers {
-        let flushes = ty == Type::F32 && self.flushes[0] || ty.element() == Type::F16 && self.flushes[1];
+        let flushes =
+            ty.element() == Type::F32 && self.flushes[0] || ty.element() == Type::F16 && self.flushes[1];
         if flushes { Modifiers::FLUSH } else { Modifiers::NONE }
     }
 
@@ -34,6 +36,12 @@ impl PtxSelector<'_, '_> {
         let ty = self.body.ty(value);
         match self.operand(value) {
             Operand::Imm(bits) => Operand::Imm(bits ^ 1 << (ty.bits() - 1)),
+            // PTX has no `neg` for a pair, but `ptxas` folds those of its lanes.
+            Operand::Use(pair, _) if ty == F32X2 => {
+                let lanes =
+                    self.unpack(pair).map(|lane| self.make(Row::Neg, PtxType::F32, B32, &[lane.into()]));
+                self.pack(B64, lanes).into()
+            }
             operand => self.make(Row::Neg, PtxType::float(ty), class_of_type(ty), &[operand]).into(),
         }
     }
@@ -176,7 +184,7 @@ impl PtxSelector<'_, '_> {
             return self.make(Row::ConvertPair, PtxType::float(body.ty(pair)), B32, &sources);
         }
         let halves = lanes.map(|each| self.reg(each));
-        self.pack(B32, halves)
+        self.pack(self.class_of(pair), halves)
     }
 
     pub(super) fn select_float(&mut self, value: Value) -> Option<Reg> {
@@ -206,7 +214,7 @@ impl PtxSelector<'_, '_> {
             Op::FpToSi | Op::FpToUi | Op::FpToSiSat | Op::FpToUiSat => {
                 self.select_conversion(value, Keyword::ToZero)
             }
-            Op::BuildVector if class_of_type(ty) == B32 => self.select_pair(value),
+            Op::BuildVector if !self.is_storage_vector(ty) => self.select_pair(value),
             _ => self.select_conversion(value, rounding_of(op)?),
         })
     }

@@ -7,7 +7,7 @@ use xllc_isel::select::Selector;
 
 use super::PtxSelector;
 use crate::instructions::{Keyword, Modifiers, PtxType, Row};
-use crate::legalize::{ADD_WIDE, IS_LOCAL, PERMUTE, SUB_WIDE};
+use crate::legalize::{ADD_WIDE, IS_LOCAL, PERMUTE, SUB_WIDE, WIDE_ATOMICS};
 use crate::registers::{B16, B32, B64, PREDICATE, class_of_type};
 
 #[derive(Clone, Copy)]
@@ -29,8 +29,7 @@ fn may_be_least(module: &Module, body: &Body, value: Value) -> bool {
 
 impl PtxSelector<'_, '_> {
     fn bits_of(&self, value: Value) -> u32 {
-        let ty = self.body.ty(value);
-        if ty.is_ptr() { 64 } else { ty.bits() }
+        self.numeric(self.body.ty(value)).bits()
     }
 
     fn factor(&mut self, factor: Factor) -> Operand {
@@ -317,6 +316,8 @@ impl PtxSelector<'_, '_> {
         } else if id == IS_LOCAL.id {
             let [pointer] = self.operand_regs(value);
             return Ok(Some(self.make(Row::IsLocal, Modifiers::NONE, PREDICATE, &[pointer.into()])));
+        } else if let Some(&(op, _)) = WIDE_ATOMICS.iter().find(|(_, wide)| wide.id == id) {
+            return self.select_wide_atomic(value, op).map(|()| None);
         } else if id != ADD_WIDE.id && id != SUB_WIDE.id {
             return self.address_in_register(value).map(Some).ok_or_else(|| self.unsupported());
         }

@@ -10,8 +10,10 @@ use super::PtxSelector;
 use crate::instructions::{Keyword, Modifiers, Order, PtxType, Row, Scope, Space};
 use crate::legalize::{PARAMETER_ADDRESS, RESULT_ADDRESS};
 use crate::print::{RESULT, variable_space};
-use crate::processors::{ALWAYS, ATOMIC_SCOPES, CLUSTERS, DYNAMIC_STACK, GENERIC_PARAMETERS, MEMORY_ORDERS};
-use crate::registers::{B32, B64, PREDICATE, class_of_type};
+use crate::processors::{
+    ALWAYS, ATOMIC_SCOPES, ATOMICS_OF_128, CLUSTERS, DYNAMIC_STACK, GENERIC_PARAMETERS, MEMORY_ORDERS,
+};
+use crate::registers::{B64, B128, PREDICATE, class_bits, class_of_type};
 use crate::tti::is_kernel;
 
 /// A place that has a name: a global, a slot of the frame or a parameter.
@@ -28,11 +30,12 @@ impl Named {
     }
 }
 
-fn is_storage_vector(ty: Type) -> bool {
-    ty.is_vector() && class_of_type(ty) != B32
-}
-
 impl PtxSelector<'_, '_> {
+    /// Whether each lane has a register of its own.
+    pub(super) fn is_storage_vector(&self, ty: Type) -> bool {
+        ty.is_vector() && !self.context.lowering.is_legal(ty)
+    }
+
     /// Notes that the code names a global, or what it is an alias of.
     pub(super) fn name_global(&mut self, id: GlobalId) -> (GlobalId, i64) {
         let (target, offset) = self.plan.globals[id].target;
@@ -89,17 +92,25 @@ impl PtxSelector<'_, '_> {
         {
             (*folded, offset) = (small, 0);
         }
-        let mut reg = self.make(Row::Mov, PtxType::U64, B64, &[base]);
+        let ty = self.body.ty(pointer);
+        let word = if space == self.space_of(pointer) { self.numeric(ty) } else { Type::I64 };
+        let (bits, class) = (word.bits(), class_of_type(word));
+        let mut reg = self.make(Row::Mov, PtxType::integer(bits, false), class, &[base]);
         if offset != 0 {
-            reg = self.make(Row::Add, PtxType::S64, B64, &[reg.into(), offset.into()]);
+            let offset = if bits == 32 { (offset as i32).into() } else { offset };
+            reg = self.make(Row::Add, PtxType::integer(bits, true), class, &[reg.into(), offset.into()]);
         }
-        Some(self.change_space(reg, space, self.space_of(pointer)))
+        Some(self.change_space(reg, space, ty))
     }
 
-    fn change_space(&mut self, mut reg: Reg, from: Space, to: Space) -> Reg {
+    /// Makes a pointer of type `ty`. The way leads through a generic address, which has 64 bits.
+    fn change_space(&mut self, reg: Reg, from: Space, ty: Type) -> Reg {
+        let (to, wanted) = (Space::numbered(ty.address_space()), self.numeric(ty).bits());
+        let bits = class_bits(self.machine.class_of(reg));
         if from == to {
-            return reg;
+            return self.resize(reg, bits, wanted, false);
         }
+        let mut reg = self.resize(reg, bits, 64, false);
         for (row, space) in [(Row::ToGeneric, from), (Row::FromGeneric, to)] {
             let needed = match space {
                 Space::Generic => continue,
@@ -113,14 +124,14 @@ impl PtxSelector<'_, '_> {
             }
             reg = self.make(row, space, B64, &[reg.into()]);
         }
-        reg
+        self.resize(reg, 64, wanted, false)
     }
 
     pub(super) fn select_space_cast(&mut self, cast: Value) -> Reg {
         self.address_in_register(cast).unwrap_or_else(|| {
             let source = self.body.operand(cast, 0);
             let reg = self.reg(source);
-            self.change_space(reg, self.space_of(source), self.space_of(cast))
+            self.change_space(reg, self.space_of(source), self.body.ty(cast))
         })
     }
 
@@ -170,7 +181,10 @@ impl PtxSelector<'_, '_> {
 
     /// The ordering and scope of an access. A sequentially consistent one gets its fence here.
     fn ordering(&mut self, instruction: Value, space: Space) -> Result<Modifiers> {
-        let (op, access) = (self.body.op(instruction), self.body.access(instruction));
+        self.ordering_of(self.body.op(instruction), self.body.access(instruction), space)
+    }
+
+    fn ordering_of(&mut self, op: Op, access: Access, space: Space) -> Result<Modifiers> {
         if access.is_plain() || matches!(space, Space::Local | Space::Constant | Space::Parameter) {
             return Ok(Modifiers::NONE);
         }
@@ -203,7 +217,7 @@ impl PtxSelector<'_, '_> {
     fn moved_type(&self, instruction: Value, ty: Type) -> PtxType {
         match self.body.access(instruction) {
             Access { narrow_bytes: 0, .. } => {
-                PtxType::moving(if is_storage_vector(ty) { ty.element() } else { ty })
+                self.moving(if self.is_storage_vector(ty) { ty.element() } else { ty })
             }
             Access { narrow_bytes, signed, .. } => PtxType::integer(8 * u32::from(narrow_bytes), signed),
         }
@@ -219,8 +233,8 @@ impl PtxSelector<'_, '_> {
             space = Space::ReadOnly;
         }
         let modifiers = self.ordering(load, space)? | space | self.moved_type(load, ty);
-        if !is_storage_vector(ty) {
-            return Ok(Some(self.make(Row::Load, modifiers, class_of_type(ty), &address)));
+        if !self.is_storage_vector(ty) {
+            return Ok(Some(self.make(Row::Load, modifiers, self.class_of(load), &address)));
         }
         let (asked, class) = (self.lanes.remove(&load).unwrap_or_default(), class_of_type(ty.element()));
         let lanes = asked[..ty.lanes() as usize]
@@ -234,7 +248,7 @@ impl PtxSelector<'_, '_> {
     pub(super) fn select_lane(&mut self, extraction: Value) -> Reg {
         let [vector, lane] = self.body.args(extraction);
         let (whole, lane) = (self.reg(vector), self.body.as_bits(lane).expect("a constant lane") as usize);
-        if !is_storage_vector(self.body.ty(vector)) {
+        if !self.is_storage_vector(self.body.ty(vector)) {
             return self.unpack(whole)[lane];
         }
         let class = self.class_of(extraction);
@@ -265,7 +279,7 @@ impl PtxSelector<'_, '_> {
         let mut operands: SmallVec<[Operand; 6]> = SmallVec::new();
         match body.op(value) {
             _ if body.access(store).narrow_bytes > 0 => operands.push(self.for_narrow_store(value)),
-            _ if !is_storage_vector(body.ty(value)) => operands.push(self.operand(value)),
+            _ if !self.is_storage_vector(body.ty(value)) => operands.push(self.operand(value)),
             Op::BuildVector => body.operands(value).for_each(|lane| operands.push(self.operand(lane))),
             _ => return Err(self.unsupported()),
         }
@@ -279,7 +293,7 @@ impl PtxSelector<'_, '_> {
         let [pointer, value] = self.body.args(atomic);
         let (op, ty, class) = (self.body.rmw_op(atomic), self.body.ty(value), self.class_of(value));
         let untyped = PtxType::of_class(class);
-        let integer = |signed: bool| PtxType::integer(ty.bits(), signed);
+        let integer = |signed: bool| PtxType::integer(class_bits(class), signed);
         let (keyword, spelled) = match op {
             RmwOp::Xchg => (Keyword::Exchange, untyped),
             RmwOp::And => (Keyword::And, untyped),
@@ -319,6 +333,34 @@ impl PtxSelector<'_, '_> {
         Ok(())
     }
 
+    /// One of [`WIDE_ATOMICS`](crate::legalize::WIDE_ATOMICS), which stands for an `op`.
+    pub(super) fn select_wide_atomic(&mut self, atomic: Value, op: Op) -> Result<()> {
+        self.require(ATOMICS_OF_128, || "an atomic access of 128 bits".to_owned())?;
+        let (body, mut operands) = (self.body, SmallVec::<[Operand; 5]>::new());
+        let access = Access::unpack(body.as_bits(body.operand(atomic, 1)).expect("an access") as u32);
+        let old = (op != Op::Store).then(|| self.machine.new_reg(B128));
+        operands.extend(old.map(Operand::def));
+        for value in body.operands(atomic).skip(2) {
+            let parts = self.parts_of(value);
+            let halves = [0, 1].map(|half| self.reg(parts[half]));
+            operands.push(self.pack(B128, halves).into());
+        }
+        let (address, space) = self.address(body.operand(atomic, 0))?;
+        operands.extend(address);
+        let modifiers = self.ordering_of(op, access, space)? | space | PtxType::B128;
+        match op {
+            Op::Load => self.perform(Row::Load, modifiers, &operands),
+            Op::Store => self.perform(Row::Store, modifiers, &operands),
+            Op::CmpXchg => self.perform(Row::CompareExchange, modifiers, &operands),
+            _ => self.perform(Row::Atomic, modifiers | Keyword::Exchange, &operands),
+        }
+        if let Some(old) = old {
+            let halves = self.unpack(old);
+            self.define_parts(atomic, &halves);
+        }
+        Ok(())
+    }
+
     pub(super) fn select_fence(&mut self, fence: Value) -> Result<()> {
         let access = self.body.access(fence);
         let order =
@@ -337,7 +379,10 @@ impl PtxSelector<'_, '_> {
         self.require(DYNAMIC_STACK, || {
             "an `alloca` of variable size, or outside the entry block,".to_owned()
         })?;
-        let (body, [count]) = (self.body, self.operands(alloca));
+        let (body, [mut count]) = (self.body, self.operands(alloca));
+        if let Some(reg) = count.reg() {
+            count = self.resize(reg, class_bits(self.machine.class_of(reg)), 64, false).into();
+        }
         let size = self.module.size_of(body.element_type(alloca)) as i64;
         let bytes = self.make(Row::Mad, Keyword::Low | PtxType::S64, B64, &[count, size.into(), 7.into()]);
         let bytes = self.make(Row::And, PtxType::B64, B64, &[bytes.into(), (-8).into()]);
@@ -347,6 +392,6 @@ impl PtxSelector<'_, '_> {
             B64,
             &[bytes.into(), (body.alloca_align(alloca).max(8) as i64).into()],
         );
-        Ok(self.change_space(local, Space::Local, self.space_of(alloca)))
+        Ok(self.change_space(local, Space::Local, body.ty(alloca)))
     }
 }

@@ -21,7 +21,7 @@ use crate::exact_signs::ExactSigns;
 use crate::instructions::{ISA, Modifiers, PtxType, Row};
 use crate::plan::ModulePlan;
 use crate::processors::Needs;
-use crate::registers::{B32, B64, class_of_type};
+use crate::registers::class_of_type;
 
 /// What selection hands to the printer.
 #[derive(Debug, Default)]
@@ -88,6 +88,21 @@ impl DerefMut for PtxSelector<'_, '_> {
 }
 
 impl PtxSelector<'_, '_> {
+    /// A pointer's type as the integer of its width; any other type itself.
+    #[inline]
+    fn numeric(&self, ty: Type) -> Type {
+        if ty.element().is_ptr() {
+            ty.with_element(Type::int(self.module.layout.scalar_bits(ty)))
+        } else {
+            ty
+        }
+    }
+
+    #[inline]
+    fn moving(&self, ty: Type) -> PtxType {
+        PtxType::moving(self.numeric(ty))
+    }
+
     /// Emits a row with one def.
     #[inline]
     fn make(&mut self, row: Row, modifiers: impl Into<Modifiers>, class: Class, operands: &[Operand]) -> Reg {
@@ -191,24 +206,24 @@ impl PtxSelector<'_, '_> {
 impl<'a> Selector<'a> for PtxSelector<'a, '_> {
     #[inline]
     fn class_of(&self, value: Value) -> Class {
-        class_of_type(self.body.ty(value))
+        class_of_type(self.numeric(self.body.ty(value)))
     }
 
     fn materialize(&mut self, value: Value) -> Reg {
         let (body, class) = (self.body, self.class_of(value));
         if let Some(number) = body.as_signed(value) {
             let number = if body.ty(value) == Type::I1 { number & 1 } else { number };
-            return self.make(Row::Mov, PtxType::moving(body.ty(value)), class, &[number.into()]);
+            return self.make(Row::Mov, self.moving(body.ty(value)), class, &[number.into()]);
         } else if let Some(pair) = body.as_composite(value).filter(|each| each.ty.is_vector()) {
             let lane = |index: u64| {
                 pair.member(self.module, index).and_then(|lane| lane.as_uniform_bits()).unwrap_or(0)
             };
-            let bits = (lane(0) | lane(1) << 16) as i64;
-            return self.make(Row::Mov, PtxType::B32, B32, &[bits.into()]);
+            let bits = (lane(0) | lane(1) << pair.ty.bits()) as i64;
+            return self.make(Row::Mov, PtxType::of_class(class), class, &[bits.into()]);
         }
         self.address_in_register(value).unwrap_or_else(|| {
             self.fail("the address of a block or of a runtime helper cannot be taken in PTX");
-            self.emit_def(Opcode::UNDEF, B64, &[])
+            self.emit_def(Opcode::UNDEF, class, &[])
         })
     }
 
@@ -241,8 +256,8 @@ impl<'a> Selector<'a> for PtxSelector<'a, '_> {
                 let [condition, if_true, if_false] = self.operands(instruction);
                 return Ok(Some(self.make(
                     Row::Select,
-                    PtxType::moving(ty),
-                    class_of_type(ty),
+                    self.moving(ty),
+                    self.class_of(instruction),
                     &[if_true, if_false, condition],
                 )));
             }

@@ -275,7 +275,7 @@ impl Gcn<'_> {
     pub fn emit_tied(&mut self, id: I, sources: &[Operand], tied: usize) -> Reg {
         let class = sources[tied].reg().map_or(V32, |reg| class(true, reg.width()));
         let result = self.machine.new_reg(class);
-        let mut inst = Inst::new(id, &[Operand::Def(result, Constraint::Tied(tied as u8 + 1))]);
+        let mut inst = Inst::new(id, &[Operand::Def(result, Constraint::Tied(tied as u16 + 1))]);
         inst.operands.extend_from_slice(sources);
         self.push(inst);
         result

@@ -181,7 +181,9 @@ impl Row {
     const fn result_constraint(&self) -> Constraint {
         match (self.register.role, self.place.role) {
             (b'u', _) => Constraint::Tied(1),
-            (_, b'M') => Constraint::Tied(1 + self.reads_register() as u8 + (self.immediate.role != 0) as u8),
+            (_, b'M') => {
+                Constraint::Tied(1 + self.reads_register() as u16 + (self.immediate.role != 0) as u16)
+            }
             _ => Constraint::Any,
         }
     }
