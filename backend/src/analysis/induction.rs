@@ -5,9 +5,9 @@
 //! 64-bit address is linear in a 32-bit counter.
 
 use smallvec::{SmallVec, smallvec};
-use xllc_ir::{Block, Body, Flags, IntPredicate, Module, Op, Type, Value, mask, sign_extend};
+use xllc_ir::{Block, Body, Effects, Flags, IntPredicate, Module, Op, Type, Value, mask, sign_extend};
 
-use super::{Loop, Loops};
+use super::{KnownBits, Loop, Loops};
 use crate::expr::{Emitter, Expr};
 
 /// How many instructions one question looks at.
@@ -303,12 +303,10 @@ impl<'a> Induction<'a> {
         let ends = match stays.unsigned() {
             IntPredicate::Ne => {
                 is_unit
-                    || never_wraps
-                    || step.unsigned_abs().is_power_of_two() && self.must_end_at_latch(body)
-                    || count
-                        .distance()
-                        .as_number()
-                        .is_some_and(|all| (all as u64 & mask(bits)).is_multiple_of(step.unsigned_abs()))
+                    || self.is_multiple(body, &count.distance(), step.unsigned_abs(), bits)
+                    // A counter may step over its bound if something else ends the loop in time.
+                    || self.only_latch_ends(body)
+                        && (never_wraps || step.unsigned_abs().is_power_of_two() && self.walks_memory(body))
             }
             IntPredicate::Ult => step > 0 && (is_unit || never_wraps),
             IntPredicate::Ugt => step < 0 && (is_unit || never_wraps),
@@ -329,12 +327,22 @@ impl Induction<'_> {
         always.any(|each| body.op(each).is_access() && step(each).is_some_and(|step| step as i32 != 0))
     }
 
-    fn must_end_at_latch(&self, body: &Body) -> bool {
-        let may_leave = |&block: &Block| body.instructions(block).any(|each| body.op(each).is_call());
+    fn only_latch_ends(&self, body: &Body) -> bool {
+        let may_leave = |each: Value| {
+            body.op(each).is_call() && body.effects(self.module, each).contains(Effects::ORDERED)
+        };
         self.loops.is_innermost(self.each)
             && self.loops.exits(body, self.each).count() == 1
-            && !self.loops.blocks(self.each).iter().any(may_leave)
-            && self.walks_memory(body)
+            && !self.loops.blocks(self.each).iter().flat_map(|&block| body.instructions(block)).any(may_leave)
+    }
+
+    fn is_multiple(&self, body: &Body, sum: &Sum, size: u64, bits: u32) -> bool {
+        let divides = |&(atom, factor): &(Atom, i64)| {
+            let zeros =
+                factor.trailing_zeros() + KnownBits::of(self.module, body, atom.value).trailing_zeros();
+            size.is_power_of_two() && zeros >= size.ilog2()
+        };
+        (sum.constant as u64 & mask(bits)).is_multiple_of(size) && sum.terms.iter().all(divides)
     }
 }
 
