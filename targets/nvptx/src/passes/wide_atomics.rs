@@ -23,7 +23,14 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
         let old = custom(wide, if op == Op::Store { Type::VOID } else { Type::I128 }, &operands);
         let result = match op {
             Op::Store => old,
-            Op::CmpXchg => emitter.op(Op::BuildVector, ty, &[old, old.equals(operands[2])]),
+            Op::CmpXchg => {
+                let succeeded = old.equals(operands[2]);
+                emitter.with(|builder| {
+                    let empty = builder.poison(ty);
+                    let first = builder.insert_value(empty, old.value, 0);
+                    builder.insert_value(first, succeeded.value, 1)
+                })
+            }
             _ => old.bits_as(ty),
         };
         let result = result.value;
