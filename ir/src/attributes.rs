@@ -1,5 +1,7 @@
 //! Attributes of functions, results and parameters.
 
+use std::sync::Arc;
+
 use bitflags::bitflags;
 
 use crate::Type;
@@ -71,7 +73,7 @@ impl Attribute {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AttributeSet {
     flags: AttributeFlags,
-    list: Box<[Attribute]>,
+    list: Arc<[Attribute]>,
 }
 
 /// An interned [`AttributeSet`]; the default is the empty one.
@@ -115,7 +117,7 @@ fn flags_of(attribute: &Attribute) -> AttributeFlags {
 }
 
 impl AttributeSet {
-    pub fn new(list: Box<[Attribute]>) -> Self {
+    pub fn new(list: Arc<[Attribute]>) -> Self {
         Self { flags: list.iter().map(flags_of).collect(), list }
     }
 

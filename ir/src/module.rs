@@ -254,7 +254,7 @@ pub struct Module {
     by_name: FxHashMap<Box<[u8]>, GlobalId>,
     /// Each once, however many declarations it has.
     pub(crate) declared_intrinsics: Vec<Intrinsic>,
-    attribute_sets: Interner<Box<[Attribute]>, AttributeSet>,
+    attribute_sets: Interner<std::sync::Arc<[Attribute]>, AttributeSet>,
 }
 
 /// A module with the bodies of its functions, in source order.

@@ -24,10 +24,9 @@ pub const SHARED: &[Rule] = &[
         "alwaysinline", "builtin", "coro_elide_safe", "coro_only_destroy_when_complete",
         "disable_sanitizer_instrumentation", "flatten", "inlinehint", "jumptable", "nobuiltin", "noduplicate",
         "noinline", "noipa", "nomerge", "nooutline", "noprofile", "nosanitize_bounds", "nosanitize_coverage",
-        "null_pointer_is_valid",
-        "optdebug", "optforfuzzing", "presplitcoroutine", "sanitize_address", "sanitize_alloc_token",
-        "sanitize_hwaddress", "sanitize_memory", "sanitize_numerical_stability", "sanitize_realtime",
-        "sanitize_realtime_blocking", "sanitize_thread", "sanitize_type", "skipprofile",
+        "null_pointer_is_valid", "optdebug", "optforfuzzing", "presplitcoroutine", "sanitize_address",
+        "sanitize_alloc_token", "sanitize_hwaddress", "sanitize_memory", "sanitize_numerical_stability",
+        "sanitize_realtime", "sanitize_realtime_blocking", "sanitize_thread", "sanitize_type", "skipprofile",
     ]),
     // With a meaning only on the targets that give their own verdict, or on none of these.
     accepted(Attribute, &[

@@ -159,9 +159,7 @@ impl GlobalReader<'_> {
         self.partition(global, &mut fields)?;
         let preferred = alignment(fields.or_zero())?;
         global.align = global.align.max(preferred);
-        if let Some(position) =
-            Intrinsic::named(&global.name).and_then(|each| each.obsolete_argument(signature.params.len()))
-        {
+        if let Some(position) = Intrinsic::obsolete_parameter(&global.name, signature.params.len()) {
             let mut params = signature.params.to_vec();
             params.remove(position);
             function.attributes.params.remove(position);

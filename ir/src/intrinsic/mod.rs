@@ -56,6 +56,11 @@ impl Intrinsic {
             _ => None,
         }
     }
+
+    /// The same for a declaration. Few have a count for which the name need be looked up.
+    pub(crate) fn obsolete_parameter(name: &[u8], count: usize) -> Option<usize> {
+        matches!(count, 2 | 4 | 5).then(|| Self::named(name))??.obsolete_argument(count)
+    }
 }
 
 fn constrained(name: &str) -> Option<Intrinsic> {

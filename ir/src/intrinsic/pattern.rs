@@ -21,21 +21,36 @@ pub fn is_match(pattern: &'static str, name: &str) -> bool {
     matches(pattern, name).is_some()
 }
 
+/// Like `split_once`, which is several times slower on such short texts.
+#[inline]
+fn split_at_byte(text: &'static str, separator: u8) -> Option<(&'static str, &'static str)> {
+    text.bytes().position(|byte| byte == separator).map(|at| (&text[..at], &text[at + 1..]))
+}
+
 fn match_from(pattern: &'static str, name: &str, captures: &mut Captures) -> bool {
     let shared =
         pattern.bytes().zip(name.bytes()).take_while(|(one, other)| one == other && *one != b'{').count();
     let (pattern, name) = (&pattern[shared..], &name[shared..]);
-    let Some((choices, rest)) = pattern.strip_prefix('{').and_then(|group| group.split_once('}')) else {
+    let Some((choices, rest)) = pattern.strip_prefix('{').and_then(|group| split_at_byte(group, b'}')) else {
         return pattern.is_empty()
             && (name.is_empty() || name.strip_prefix('.').is_some_and(starts_with_type));
     };
-    choices.split(',').any(|choice| {
-        let (spelling, capture) = choice.split_once('=').unwrap_or((choice, choice));
+    let mut left = Some(choices);
+    while let Some(choices) = left {
+        let (choice, later) = split_at_byte(choices, b',').unzip();
+        let (choice, next) = (choice.unwrap_or(choices), name.bytes().next());
+        left = later;
+        if choice.bytes().next().is_some_and(|first| first != b'=' && Some(first) != next) {
+            continue;
+        }
+        let (spelling, capture) = split_at_byte(choice, b'=').unwrap_or((choice, choice));
         captures.push(capture);
-        let found = name.strip_prefix(spelling).is_some_and(|name| match_from(rest, name, captures));
-        captures.truncate(captures.len() - usize::from(!found));
-        found
-    })
+        if name.strip_prefix(spelling).is_some_and(|name| match_from(rest, name, captures)) {
+            return true;
+        }
+        captures.pop();
+    }
+    false
 }
 
 /// Whether the first of some suffixes is a type, such as `i32`, `p3`, `v2f16`, `sl_i32i1s` or the older `p1i8`.

@@ -154,9 +154,7 @@ impl Parser<'_> {
                 param_names.push(named);
             }
         }
-        if let Some(position) =
-            Intrinsic::named(&name.bytes()).and_then(|each| each.obsolete_argument(params.len()))
-        {
+        if let Some(position) = Intrinsic::obsolete_parameter(&name.bytes(), params.len()) {
             params.remove(position);
             function.attributes.params.remove(position);
         }
