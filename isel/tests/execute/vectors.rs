@@ -83,7 +83,11 @@ fn masks_meet_at_any_width() {
                 ),
             ),
             stored("i256", "%w = bitcast M %k to iN\n%r = zext iN %w to i256"),
-            stored("T", "%w = load iN, ptr %in\n%m = bitcast iN %w to M\n%r = select M %m, T %a, T %b"),
+            stored(
+                "T",
+                "%w = load i256, ptr %in\n%all = bitcast i256 %w to <256 x i1>\n\
+                 %m = call M @llvm.vector.extract(<256 x i1> %all, i64 0)\n%r = select M %m, T %a, T %b",
+            ),
             stored(
                 "T",
                 "br label %head\nhead: %x = load i1, ptr %out\nbr i1 %x, label %side, label %join\nside: br label %join\n\

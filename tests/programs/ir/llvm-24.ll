@@ -34,7 +34,7 @@ define void @literals() {
   call void @single(float -inf)
   call void @single(float -qnan)
   call void @single(float +nan(0x5))
-  call void @word(i32 bitcast (float +snan(0x5) to i32))
+  call void @single(float +snan(0x5))
   ; Reports: 1073757185 4286594509
   call void @word(i32 bitcast (<2 x half> <half f0x3C01, half 2.0> to i32))
   call void @word(i32 bitcast (<2 x bfloat> <bfloat 1.000000e-01, bfloat -inf> to i32))

@@ -160,7 +160,7 @@ fn scaled_product(found: &[&str]) -> Form {
          .collector::a::{uses}{COLLECTOR_USES} {factors}, {scales}, {accumulates}"
     );
     let gpu = if !sparsity.is_empty() && kind != "mxf8f6f4" { TCGEN05_A } else { TCGEN05 };
-    operands.form(syntax, Ordered, needs(gpu, if block.is_empty() { 86 } else { 88 }))
+    operands.form(syntax, Ordered, needs(gpu, 88))
 }
 
 /// The right factor stays in the cores between products.

@@ -32,8 +32,8 @@ fn constant_for(name: &str) -> &'static str {
     }
 }
 
-/// Assembles a form for the first GPU and version that are said to have it.
-fn assemble(name: &str, form: Form) {
+/// Assembles a form for the first GPU and version that are said to have it, and gives any complaint.
+fn complaint(name: &str, form: Form) -> Option<String> {
     let row = form.into_row(Space::Generic, 64);
     let (needs, mut syntax, mut registers) = (row.action.needs, row.action.syntax, String::new());
     while let Some((before, after)) = syntax.split_once('?') {
@@ -56,19 +56,22 @@ fn assemble(name: &str, form: Form) {
     let ptxas = std::env::var_os("PTXAS").unwrap_or("ptxas".into());
     let arguments = [&format!("-arch={gpu}"), "-O0", "-o", "/dev/null", "--input-as-string", &text];
     let output = Command::new(ptxas).args(arguments).output().expect("ptxas");
-    assert!(output.status.success(), "{name}:\n{text}{}", String::from_utf8_lossy(&output.stderr));
+    (!output.status.success())
+        .then(|| format!("{name}: {syntax}\n{}", String::from_utf8_lossy(&output.stderr)))
 }
 
 #[test]
 fn the_first_name_of_every_row_assembles() {
+    let mut complaints = String::new();
     for pattern in table::NVVM.iter().map(|row| row.0).chain(families().map(|family| family.0)) {
         let mut pieces = pattern.split('{');
         let mut name = format!("nvvm.{}", pieces.next().unwrap());
         for (choices, rest) in pieces.map(|piece| piece.split_once('}').unwrap()) {
             name = name + choices.split([',', '=']).next().unwrap() + rest;
         }
-        assemble(&name, form(&name).unwrap());
+        complaints.extend(complaint(&name, form(&name).unwrap()));
     }
+    assert!(complaints.is_empty(), "{complaints}");
 }
 
 #[test]
@@ -84,6 +87,7 @@ fn matrices_have_as_many_registers_as_ptxas_wants() {
         ldmatrix.sync.aligned.m16n16.x2.trans.b8 ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64
         stmatrix.sync.aligned.m16n8.x4.trans.b8";
     for name in names.split_whitespace() {
-        assemble(name, matrix::form(&format!("nvvm.{name}")).unwrap_or_else(|| panic!("{name} is unknown")));
+        let form = matrix::form(&format!("nvvm.{name}")).unwrap_or_else(|| panic!("{name} is unknown"));
+        assert_eq!(complaint(name, form), None);
     }
 }
