@@ -73,7 +73,8 @@ class Compile(unittest.TestCase):
 
     def test_the_command_is_installed(self):
         command = [Path(xllc.__file__).parents[4] / "bin" / "xllc", "-mtriple=nvptx64-nvidia-cuda", "-mcpu=sm_80"]
-        good, bad = (subprocess.run(command, input=text, capture_output=True, text=True) for text in (SAXPY, BROKEN))
+        good = subprocess.run(command, input=SAXPY, capture_output=True, text=True, check=False)
+        bad = subprocess.run(command, input=BROKEN, capture_output=True, text=True, check=False)
         self.assertEqual((good.returncode, good.stdout), (0, xllc.compile(SAXPY, **PTX).text))
         self.assertEqual(bad.returncode, 1)
         self.assertIn(":2:11: error:", bad.stderr)

@@ -15,7 +15,8 @@ from kernels import build, maker
 
 
 def made_in_a_child(**variables):
-    child = subprocess.run([sys.executable, kernels.__file__], env=os.environ | variables, capture_output=True, text=True)
+    command = [sys.executable, kernels.__file__]
+    child = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
     return child.stdout.strip() or child.stderr
 
 
