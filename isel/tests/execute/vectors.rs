@@ -86,7 +86,7 @@ fn masks_meet_at_any_width() {
             stored(
                 "T",
                 "%w = load i256, ptr %in\n%all = bitcast i256 %w to <256 x i1>\n\
-                 %m = call M @llvm.vector.extract(<256 x i1> %all, i64 0)\n%r = select M %m, T %a, T %b",
+                 %m = call M @llvm.vector.extract.vNi1.v256i1(<256 x i1> %all, i64 0)\n%r = select M %m, T %a, T %b",
             ),
             stored(
                 "T",

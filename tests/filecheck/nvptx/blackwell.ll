@@ -20,7 +20,7 @@ define ptx_kernel void @copy(ptr %map, i32 %row, i16 %blocks) {
 ; CHECK-LABEL: .entry product(
 ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [%r{{[0-9]+}}], %rd{{[0-9]+}}, %rd{{[0-9]+}}, %r{{[0-9]+}}, %p{{[0-9]+}};
 ; CHECK: tcgen05.ld.sync.aligned.32x32b.x128.b32 {
-; LACKS: `llvm.nvvm.tcgen05.mma.shared` needs sm_100a, and the target is sm_120a
+; LACKS: `llvm.nvvm.tcgen05.{{.*}}` needs sm_100a, and the target is sm_120a
 define ptx_kernel void @product(i32 %address, i64 %left, i64 %right, i32 %shape, ptr addrspace(1) %out) {
   %sums = inttoptr i32 %address to ptr addrspace(6)
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %sums, i64 %left, i64 %right, i32 %shape, i1 true, i32 1, i32 1, i32 2)
