@@ -40,7 +40,9 @@ pub fn describe(options: &Options, module_triple: &str) -> Result<(&'static Targ
     let triples = [options.triple.as_deref(), Some(module_triple), host];
     let triple = triples.into_iter().flatten().find(|triple| !triple.is_empty()).unwrap_or_default();
     let (architecture, rest) = triple.split_at(triple.find('-').unwrap_or(triple.len()));
-    let serves = |target: &TargetDescription| target.architectures.contains(&architecture);
+    let serves = |target: &TargetDescription| {
+        target.architectures.contains(&architecture) || (target.named_processor)(architecture).is_some()
+    };
     let names = || TARGETS.iter().map(|target| target.name);
     let known = || names().collect::<Vec<_>>().join(", ");
     if let Some(name) = &options.architecture {
@@ -72,8 +74,13 @@ pub fn describe(options: &Options, module_triple: &str) -> Result<(&'static Targ
 }
 
 pub fn create(options: &Options, module_triple: &str) -> Result<Box<dyn TargetMachine>> {
-    let (target, triple) = describe(options, module_triple)?;
-    let cpu = &options.cpu;
+    let (target, mut triple) = describe(options, module_triple)?;
+    let end = triple.find('-').unwrap_or(triple.len());
+    let named = (target.named_processor)(&triple[..end]);
+    if named.is_some() {
+        triple.replace_range(..end, target.architectures[0]);
+    }
+    let cpu = named.as_ref().filter(|_| options.cpu.is_empty()).unwrap_or(&options.cpu);
     if !cpu.is_empty() && target.processors.processor_names().all(|name| name != cpu) {
         let hint = suggestion(cpu, target.processors.processor_names());
         return Err(Diagnostic::new(format!(

@@ -124,6 +124,8 @@ pub struct TargetDescription {
     pub description: &'static str,
     /// The first parts of the triples that it serves; the first of these completes a bare `-march`.
     pub architectures: &'static [&'static str],
+    /// For a first part that it serves besides: the processor that this names, or nothing.
+    pub named_processor: fn(&str) -> Option<String>,
     pub processors: &'static ProcessorTable,
     pub create: fn(TargetSpec) -> Result<Box<dyn TargetMachine>>,
 }

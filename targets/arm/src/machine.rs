@@ -21,6 +21,7 @@ pub static TARGET: TargetDescription = TargetDescription {
     architectures: &[
         "armv7", "armv7a", "armv7l", "armv7hl", "armv7ve", "arm", "thumb", "thumbv7", "thumbv7a",
     ],
+    named_processor: |_| None,
     processors: &processors::TABLE,
     create,
 };

@@ -16,6 +16,7 @@ pub static TARGET: TargetDescription = TargetDescription {
     name: "hexagon",
     description: "Hexagon, scalar v60 to v73",
     architectures: &["hexagon"],
+    named_processor: |_| None,
     processors: &processors::TABLE,
     create,
 };

@@ -24,6 +24,7 @@ pub static TARGET: TargetDescription = TargetDescription {
     name: "nvptx64",
     description: "NVIDIA PTX, 64-bit",
     architectures: &["nvptx64"],
+    named_processor: |_| None,
     processors: &processors::TABLE,
     create,
 };

@@ -28,10 +28,21 @@ use crate::target_id::TargetId;
 use crate::tti::GcnLayer;
 use crate::{frame, inline_asm, intrinsics, kernel, processors, select};
 
+/// Since LLVM 24, `amdgpu9.42` stands for `amdgcn` with `gfx942`, and `amdgpu9.4` for a family.
+fn named_processor(architecture: &str) -> Option<String> {
+    let version = architecture.strip_prefix("amdgpu")?;
+    Some(match version.split_once('.') {
+        _ if version.is_empty() => String::new(),
+        Some((major, model)) if model.len() == 2 => format!("gfx{major}{model}"),
+        _ => format!("gfx{}-generic", version.replace('.', "-")),
+    })
+}
+
 pub static TARGET: TargetDescription = TargetDescription {
     name: "amdgcn",
     description: "AMD GCN: SI and gfx9",
     architectures: &["amdgcn"],
+    named_processor,
     processors: &processors::TABLE,
     create,
 };

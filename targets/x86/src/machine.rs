@@ -17,6 +17,7 @@ pub static TARGET: TargetDescription = TargetDescription {
     name: "x86-64",
     description: "64-bit X86, System V with SSE2",
     architectures: &["x86_64", "amd64"],
+    named_processor: |_| None,
     processors: &processors::TABLE,
     create,
 };
