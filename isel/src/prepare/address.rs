@@ -111,6 +111,26 @@ pub(super) fn lower(builder: &mut Builder, gep: Value) -> Result<()> {
     Ok(())
 }
 
+/// Takes the constant out of an extended `index | constant`, so that neighbouring bytes share one extension.
+#[inline]
+pub(super) fn split_byte_index(builder: &mut Builder, address: Value) {
+    let [base, bytes] = builder.args(address);
+    let is_extended = matches!(builder.op(bytes), Op::ZExt | Op::SExt) && builder.ty(bytes).is_int();
+    if !is_extended || builder.op(builder.operand(bytes, 0)) != Op::Or {
+        return;
+    }
+    builder.seek(Cursor::Before(address));
+    let (ty, emitter) = (builder.ty(bytes), Emitter::new(builder));
+    let (variable, addend) = split_index(emitter.wrap(bytes), ty);
+    let variable = variable.value;
+    if addend != 0 {
+        let start = builder.ptr_add(base, variable);
+        let moved = add_offset(builder, start, addend, Flags::empty());
+        builder.replace(address, moved);
+        builder.body.remove_if_dead(builder.module, bytes);
+    }
+}
+
 pub(super) fn add_offset(builder: &mut Builder, address: Value, offset: i64, flags: Flags) -> Value {
     let ty = builder.ty(address);
     let index_type = builder.module.layout.index_type(ty);

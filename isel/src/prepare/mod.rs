@@ -33,6 +33,7 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
             }
             match builder.op(instruction) {
                 Op::Gep => address::lower(&mut builder, instruction)?,
+                Op::PtrAdd => address::split_byte_index(&mut builder, instruction),
                 Op::Freeze => freeze::move_before_compare(&mut builder, instruction),
                 Op::Call => match builder.intrinsic(builder.module, instruction) {
                     Some(strict @ (Intrinsic::Constrained(_) | Intrinsic::ConstrainedCompare { .. })) => {
