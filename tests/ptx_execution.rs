@@ -427,3 +427,16 @@ fn inline_ptx_ties_any_number_of_operands() {
     );
     check_threads("many-ties", "", &body, |t| t + 299);
 }
+
+#[test]
+fn an_atomic_sum_keeps_denormals() {
+    let body = "%cell = getelementptr i32, ptr %out, i32 %t
+        store i32 5, ptr %cell
+        %bits = mul i32 %t, 16777219
+        %addend = bitcast i32 %bits to float
+        %old = atomicrmw fadd ptr %cell, float %addend monotonic
+        %r = load i32, ptr %cell";
+    check_threads("tiny-addend", "", body, |t| (f32::from_bits(5) + f32::from_bits(t * 16777219)).to_bits());
+    let tiny = body.replace("16777219", "3");
+    check_threads("tiny-addends", "", &tiny, |t| 5 + 3 * t);
+}

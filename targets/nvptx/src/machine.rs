@@ -57,7 +57,7 @@ const ORDER: PassOrder = &[
     &["nvptx-lower-intrinsics", "nvptx-lower-parameters", "expand-intrinsics"],
     // Only loads that are known to be global can be read-only, and only like loads are merged.
     &["infer-address-spaces", "nvptx-read-only-loads", "merge-accesses"],
-    &["expand-atomics", "nvptx-wide-atomics"],
+    &["nvptx-tiny-addends", "expand-atomics", "nvptx-wide-atomics"],
     &["nvptx-select", "leave-ssa", "nvptx-frame", "nvptx-print"],
 ];
 
@@ -106,6 +106,7 @@ impl TargetMachine for Nvptx {
             Point::Prepared => vec![
                 Pass::required("nvvm-reflect", passes::reflect::run),
                 Pass::required("nvptx-lower-intrinsics", passes::intrinsics::run),
+                Pass::required("nvptx-tiny-addends", passes::tiny_addends::run),
                 Pass::required("nvptx-lower-calls", passes::calls::run),
                 Pass::required("nvptx-lower-parameters", passes::parameters::run),
             ],

@@ -7,6 +7,7 @@ pub mod packed_bytes;
 pub mod parameters;
 pub mod read_only;
 pub mod reflect;
+pub mod tiny_addends;
 pub mod wide_atomics;
 
 use xllc_ir::metadata::{MetadataId, MetadataKind};

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use xllc_backend::machine::{Class, Opcode, Operand, Reg};
 use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::metadata::MetadataKind;
-use xllc_ir::{Block, Diagnostic, GlobalId, Op, Result, Type, Value};
+use xllc_ir::{AttributeSet, Block, Diagnostic, GlobalId, Op, Result, Type, Value};
 use xllc_isel::select::{Selection, Selector};
 
 use crate::abi::CallSite;
@@ -46,15 +46,19 @@ struct PtxSelector<'a, 's> {
     failure: &'s mut Option<Box<Diagnostic>>,
     /// The registers of the lanes that were asked of each load of a storage vector.
     lanes: FxHashMap<Value, [Option<Reg>; 4]>,
-    /// Whether `float`, and whether the other types, flush their denormals.
     flushes: [bool; 2],
     exact_signs: Rc<ExactSigns>,
 }
 
+/// Whether `float`, and whether the other types, flush their denormals.
+pub fn flushes(attributes: &AttributeSet) -> [bool; 2] {
+    let mode = |key: &str| attributes.string(key).map(|mode| mode.starts_with("preserve-sign"));
+    let general = mode("denormal-fp-math").unwrap_or(false);
+    [mode("denormal-fp-math-f32").unwrap_or(general), general]
+}
+
 pub fn run(function: &mut FunctionContext) -> Result<()> {
     let (mut selected, mut failure) = (Selected::default(), None);
-    let mode = |key: &str| function.attributes().string(key).map(|mode| mode.starts_with("preserve-sign"));
-    let general = mode("denormal-fp-math").unwrap_or(false);
     let mut selection = Selection::new(function, &ISA);
     selection.lowers_unreachable = false;
     let selector = PtxSelector {
@@ -63,7 +67,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
         selected: &mut selected,
         failure: &mut failure,
         lanes: FxHashMap::default(),
-        flushes: [mode("denormal-fp-math-f32").unwrap_or(general), general],
+        flushes: flushes(function.attributes()),
         exact_signs: function.analysis(),
     };
     function.machine = selector.run()?;
