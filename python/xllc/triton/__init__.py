@@ -1,12 +1,11 @@
 """xllc in the place of LLVM's code generator, in Triton and so in `torch.compile`."""
 
 import dataclasses
-import gc
 import os
 import re
 from typing import Any
 
-from . import _inductor
+from . import _caches
 
 __all__ = ["disable", "enable"]
 
@@ -22,16 +21,9 @@ def enable(*, strict: bool = False) -> None:
 
     A kernel that xllc refuses goes to Triton's own LLVM, with a warning; with `strict` it raises `xllc.Error`.
     """
-    global _stock
-    backends = _backends()
-    from . import _nvidia
-
-    _stock = _stock or backends["nvidia"]
-    compiler = _nvidia.StrictBackend if strict else _nvidia.Backend
-    if backends["nvidia"].compiler is not compiler:
-        backends["nvidia"] = dataclasses.replace(_stock, compiler=compiler)
+    if _install(strict):
         os.environ[VARIABLE] = "strict" if strict else "1"
-        _forget_kernels(compiler.cache_tag())
+        _caches.switch(_caches.tag(strict))
 
 
 def disable() -> None:
@@ -40,7 +32,20 @@ def disable() -> None:
     os.environ.pop(VARIABLE, None)
     if _stock is not None:
         _backends()["nvidia"], _stock = _stock, None
-        _forget_kernels("")
+        _caches.switch("")
+
+
+def _install(strict: bool) -> bool:
+    """Says whether that changed the back end."""
+    global _stock
+    backends = _backends()
+    from . import _nvidia
+
+    _stock = _stock or backends["nvidia"]
+    compiler = _nvidia.StrictBackend if strict else _nvidia.Backend
+    is_new = backends["nvidia"].compiler is not compiler
+    backends["nvidia"] = dataclasses.replace(_stock, compiler=compiler)
+    return is_new
 
 
 def _backends() -> dict[str, Any]:
@@ -56,14 +61,3 @@ def _backends() -> dict[str, Any]:
     if "nvidia" not in backends:
         raise RuntimeError("this build of Triton has no back end for NVIDIA, which is the one that xllc replaces")
     return backends
-
-
-def _forget_kernels(cache_tag: str) -> None:
-    """A kernel that was launched before is remembered by its function, whichever back end made it."""
-    from triton.runtime.jit import JITFunction
-
-    for each in gc.get_objects():
-        # Unlike `isinstance`, this wakes no lazy proxy.
-        if issubclass(type(each), JITFunction):
-            each.device_caches.clear()
-    _inductor.separate_caches(cache_tag)

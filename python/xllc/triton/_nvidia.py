@@ -9,39 +9,32 @@ from triton.backends.nvidia import compiler as stock
 
 import xllc
 
+from . import _caches
+
 _reported: set[str] = set()
 
 
 class Backend(stock.CUDABackend):  # type: ignore[misc]
-    @classmethod
-    def cache_tag(cls) -> str:
-        return f"+xllc-{xllc.__version__}"
+    is_strict = False
 
     def hash(self) -> str:
         """Triton and Inductor put this in the keys of their caches."""
-        return f"{super().hash()}{self.cache_tag()}"
+        return f"{super().hash()}{_caches.tag(self.is_strict)}"
 
     def make_ptx(self, source: str, metadata: dict[str, Any], options: Any, capability: int) -> str:
         try:
             return translate(source, metadata, options, capability)
         except xllc.Error as error:
-            self.report(error)
+            if self.is_strict:
+                raise
+            if error.message not in _reported:
+                _reported.add(error.message)
+                warnings.warn(f"xllc refused a kernel, so Triton's own LLVM compiles it:\n{error}", stacklevel=1)
         return str(super().make_ptx(source, metadata, options, capability))
-
-    def report(self, error: xllc.Error) -> None:
-        if error.message not in _reported:
-            _reported.add(error.message)
-            warnings.warn(f"xllc refused a kernel, so Triton's own LLVM compiles it:\n{error}", stacklevel=2)
 
 
 class StrictBackend(Backend):
-    @classmethod
-    def cache_tag(cls) -> str:
-        """The lenient back end's cache may hold kernels that LLVM made."""
-        return f"{super().cache_tag()}-strict"
-
-    def report(self, error: xllc.Error) -> None:
-        raise error
+    is_strict = True
 
 
 def translate(source: str, metadata: dict[str, Any], options: Any, capability: int) -> str:

@@ -7,15 +7,16 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from . import VARIABLE, enable
+from . import VARIABLE, _caches, _install
 
 
 def _enable_as_asked() -> None:
+    """PyTorch may be in the middle of a compilation, and there is nothing to forget yet."""
     setting = os.environ.get(VARIABLE, "")
     if setting not in ("", "0", "1", "strict"):
         raise ValueError(f"{VARIABLE} takes 0, 1 or strict, not {setting!r}")
     if setting in ("1", "strict"):
-        enable(strict=setting == "strict")
+        _install(setting == "strict")
 
 
 class _TritonWatcher:
@@ -36,4 +37,6 @@ class _TritonWatcher:
         return spec
 
 
+if os.environ[VARIABLE] != "0":
+    _caches.tag_graphs(_caches.tag(os.environ[VARIABLE] == "strict"))
 sys.meta_path.insert(0, _TritonWatcher())
