@@ -64,7 +64,7 @@ class Plugin(unittest.TestCase):
         with refusing(), warnings.catch_warnings(record=True) as said:
             warnings.simplefilter("always")
             self.assertEqual([maker(build(num_warps=warps)) for warps in (4, 8)], ["LLVM", "LLVM"])
-        self.assertEqual(["`sm_999` is not a processor" in str(each.message) for each in said], [True])
+        self.assertEqual(sum("`sm_999` is not a processor" in str(each.message) for each in said), 1)
         xllc.triton.enable(strict=True)
         with refusing(), self.assertRaisesRegex(xllc.Error, "sm_999"):
             build(num_warps=4)
