@@ -46,6 +46,7 @@ class Plugin(unittest.TestCase):
         xllc.triton.enable(strict=True)
         self.assertIn("mma.sync", build(80).asm["ptx"])
         self.assertIn("tcgen05.mma", build(100).asm["ptx"])
+        self.assertIn(".target sm_120a", build(120).asm["ptx"])
 
     def test_a_launched_kernel_is_forgotten(self):
         kernels.product.device_caches[0] = "what a launch leaves"

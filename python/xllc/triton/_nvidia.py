@@ -11,6 +11,9 @@ import xllc
 
 from . import _caches
 
+LATEST_PTX = 91
+"""The last version that xllc knows, in tenths."""
+
 _reported: set[str] = set()
 
 
@@ -38,18 +41,19 @@ class StrictBackend(Backend):
 
 
 def translate(source: str, metadata: dict[str, Any], options: Any, capability: int) -> str:
+    version = stock.get_ptx_version_from_options(options, capability)
     output = xllc.compile(
         source,
         triple="nvptx64-nvidia-cuda",
         cpu=stock.sm_arch_from_capability(capability),
-        features=stock.get_features(options, capability),
+        features=f"+ptx{min(version, LATEST_PTX)}",
         file_name="<Triton's LLVM IR>",
         flags=["-fp-contract=fast"] if options.enable_fp_fusion else [],
     )
     (kernel,) = output.kernels
     metadata["name"] = kernel.name
     # Triton's inline PTX may need all that its ptxas knows.
-    major, minor = divmod(stock.get_ptx_version_from_options(options, capability), 10)
+    major, minor = divmod(version, 10)
     ptx = re.sub(r"^\.version .*", f".version {major}.{minor}", output.text, count=1, flags=re.MULTILINE)
     # With `debug`, ptxas would not optimise.
     if not knobs.compilation.dump_ir_extract_di_local_variables:
