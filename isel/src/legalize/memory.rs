@@ -164,12 +164,11 @@ impl Legalizer<'_> {
                 let value = if is_storage { self.builder.extract_element(value, lane) } else { value };
                 let start = 8 * (chunk.offset + lane * chunk.bytes / count);
                 let bits = (8 * chunk.bytes / count).min(total - start);
-                // Only a store of the same type may have written the padding, and it writes zeros.
-                spans.push(Span {
-                    piece: Piece { value: self.finalize(value), extension: Extension::ZERO },
-                    start,
-                    bits,
-                });
+                // Only a store of the same type may have written the padding, and it writes zeros. But LLVM's optimiser
+                // narrows a load of bytes to a load of a short mask.
+                let is_clean = !ty.is_vector() || bits.is_multiple_of(8);
+                let extension = if is_clean { Extension::ZERO } else { Extension::ANY };
+                spans.push(Span { piece: Piece { value: self.finalize(value), extension }, start, bits });
             }
         }
         let pieces = self.pieces_from(&mut spans, load);
