@@ -25,6 +25,7 @@ hardware! {
     SMALL_FLOATS;
     TCGEN05;
     TCGEN05_A;
+    REDUCING_LOADS;
     SM_100F;
     SM_100A;
 }
@@ -77,14 +78,14 @@ pub static GPUS: [Gpu; 34] = {
         sm_100.successor("sm_100a", 100, 86, own_cores.with(SM_100F).with(SM_100A)),
         sm_100.successor("sm_100f", 100, 88, cores.with(SM_100F)),
         sm_100.successor("sm_101", 101, 86, ANY_GPU),
-        sm_100.successor("sm_101a", 101, 86, own_cores),
-        sm_100.successor("sm_101f", 101, 88, cores),
+        sm_100.successor("sm_101a", 101, 86, own_cores.with(REDUCING_LOADS)),
+        sm_100.successor("sm_101f", 101, 88, cores.with(REDUCING_LOADS)),
         sm_100.successor("sm_103", 103, 88, ANY_GPU),
-        sm_100.successor("sm_103a", 103, 88, own_cores.with(SM_100F).with(SM_100A)),
-        sm_100.successor("sm_103f", 103, 88, cores.with(SM_100F)),
+        sm_100.successor("sm_103a", 103, 88, own_cores.with(REDUCING_LOADS).with(SM_100F).with(SM_100A)),
+        sm_100.successor("sm_103f", 103, 88, cores.with(REDUCING_LOADS).with(SM_100F)),
         sm_100.successor("sm_110", 110, 90, ANY_GPU),
-        sm_100.successor("sm_110a", 110, 90, own_cores),
-        sm_100.successor("sm_110f", 110, 90, cores),
+        sm_100.successor("sm_110a", 110, 90, own_cores.with(REDUCING_LOADS)),
+        sm_100.successor("sm_110f", 110, 90, cores.with(REDUCING_LOADS)),
         sm_100.successor("sm_120", 120, 87, ANY_GPU),
         sm_100.successor("sm_120a", 120, 87, blackwell),
         sm_100.successor("sm_120f", 120, 88, blackwell),

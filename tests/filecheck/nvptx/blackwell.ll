@@ -50,5 +50,7 @@ define ptx_kernel void @sample(i64 %texture, i64 %surface, i32 %layer, float %x,
   %red = extractvalue { float, float, float, float } %texel, 0
   %bits = bitcast float %red to i32
   call void @llvm.nvvm.sust.b.1d.i32.trap(i64 %surface, i32 %layer, i32 %bits)
+  %width = call i32 @llvm.nvvm.suq.width(i64 1)
+  call void @llvm.nvvm.sust.b.1d.i32.trap(i64 1, i32 0, i32 %width)
   ret void
 }

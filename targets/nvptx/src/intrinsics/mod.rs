@@ -31,7 +31,7 @@ pub struct Instruction {
     pub syntax: String,
     /// With a version of PTX, which a row's features cannot say.
     pub needs: Needs,
-    /// Operands in braces, 16-bit floats and the descriptors of copies and products must be registers.
+    /// Operands in braces, 16-bit floats, handles and descriptors must be registers.
     pub takes_numbers: bool,
     /// A bit for each argument that is written as its number in any case.
     pub constant_arguments: u64,
@@ -50,6 +50,9 @@ struct Form {
     effect: Effect,
     needs: Needs,
 }
+
+/// A row whose syntax has one of these takes no numbers.
+const MARKS_OF_REGISTERS: [&str; 8] = ["{$", "f16", "?", "tcgen05", "txq", "suq", "movmatrix", "parity"];
 
 /// The pattern of some names after `llvm.nvvm.`, and what makes the form from its captures.
 type Family = (&'static str, fn(&[&str]) -> Form);
@@ -105,7 +108,7 @@ impl Form {
         let instruction = Instruction {
             needs: self.needs,
             constant_arguments: constant_arguments(&self.signature),
-            takes_numbers: ["{$", "f16", "?", "tcgen05"].iter().all(|mark| !syntax.contains(mark)),
+            takes_numbers: MARKS_OF_REGISTERS.iter().all(|mark| !syntax.contains(mark)),
             is_unsynchronised: self.needs == ALWAYS
                 && (syntax.starts_with("shfl.") || syntax.starts_with("vote.")),
             syntax,

@@ -31,17 +31,17 @@ impl Operands {
     }
 
     /// A vector of words; a single one is a scalar.
-    fn words(lanes: u32) -> String {
-        if lanes == 1 { "b32".to_owned() } else { format!("v{lanes}i32") }
+    fn words(element: &str, lanes: u32) -> String {
+        if lanes == 1 { "b32".to_owned() } else { format!("v{lanes}{element}") }
     }
 
-    pub fn vector_result(&mut self, lanes: u32) -> String {
-        self.results.push(Self::words(lanes));
+    pub fn vector_result(&mut self, element: &str, lanes: u32) -> String {
+        self.results.push(Self::words(element, lanes));
         braced(&self.registers(lanes))
     }
 
     pub fn vector(&mut self, lanes: u32) -> String {
-        self.arguments.push(Self::words(lanes));
+        self.arguments.push(Self::words("i32", lanes));
         braced(&self.registers(lanes))
     }
 

@@ -31,12 +31,13 @@ pub(super) const NVVM: &[Row] = &[
     ("read.ptx.sreg.lanemask.{eq,le,lt,ge,gt}", "u32:", "mov.u32 $0, %lanemask_<0>", Pure, ALWAYS),
     ("read.ptx.sreg.envreg{,1,2}{0,1,2,3,4,5,6,7,8,9}", "u32:", "mov.b32 $0, %envreg<0><1>", Pure, ALWAYS),
     ("read.ptx.sreg.envreg{30,31}", "u32:", "mov.b32 $0, %envreg<0>", Pure, ALWAYS),
-    ("read.ptx.sreg.{warpid,smid,clock,pm0,pm1,pm2,pm3,globaltimer.lo=globaltimer_lo}", "u32:", "mov.u32 $0, %<0>", Ordered, ALWAYS),
+    ("read.ptx.sreg.{warpid,smid,clock,pm0,pm1,pm2,pm3,pm4,globaltimer.lo=globaltimer_lo}", "u32:", "mov.u32 $0, %<0>", Ordered, ALWAYS),
     ("read.ptx.sreg.{clock64,globaltimer}", "u64:", "mov.u64 $0, %<0>", Ordered, ALWAYS),
     ("read.ptx.sreg.{clusterid,nclusterid}.{x,y,z,w}", "u32:", "mov.u32 $0, %<0>.<1>", Pure, CLUSTERS),
     ("read.ptx.sreg.cluster.{ctaid,nctaid}.{x,y,z,w}", "u32:", "mov.u32 $0, %cluster_<0>.<1>", Pure, CLUSTERS),
     ("read.ptx.sreg.cluster.{ctarank,nctarank}", "u32:", "mov.u32 $0, %cluster_<0>", Pure, CLUSTERS),
     ("is_explicit_cluster", "pred:", "mov.pred $0, %is_explicit_cluster", Pure, CLUSTERS),
+    ("read.ptx.sreg.reserved_smem_offset_{begin,end,cap,0,1}", "u32:", "mov.b32 $0, %reserved_smem_offset_<0>", Pure, needs(SM_80, 76)),
     ("read.ptx.sreg.aggr_smem_size", "u32:", "mov.u32 $0, %aggr_smem_size", Pure, needs(SM_90, 81)),
 
     // Arithmetic
@@ -59,6 +60,8 @@ pub(super) const NVVM: &[Row] = &[
     ("fma.rn{,.ftz}{,.sat}.{f16,f16x2}", "<2>:<2>*3", "fma.rn<0><1>.<2>", Pure, needs(SM_53, 42)),
     ("fma.rn{,.ftz}.relu.{f16,f16x2}", "<1>:<1>*3", "fma.rn<0>.relu.<1>", Pure, needs(SM_80, 70)),
     ("fma.rn{,.relu}.{bf16,bf16x2}", "<1>:<1>*3", "fma.rn<0>.<1>", Pure, needs(SM_80, 70)),
+    ("fma.rn.oob{,.relu}.{f16,bf16,v2f16=f16x2,v2bf16=bf16x2}", "<1>:<1>*3", "fma.rn.oob<0>.<1>", Pure, needs(SM_90, 81)),
+    ("{add,mul}.rn{,.ftz}.sat.{f16,v2f16=f16x2}", "<2>:<2>*2", "<0>.rn<1>.sat.<2>", Pure, HALF_ARITHMETIC),
     ("mul24.{i=s32,ui=u32}", "<0>:<0>*2", "mul24.lo.<0>", Pure, ALWAYS),
     ("sad.{s=s16,us=u16,i=s32,ui=u32,ll=s64,ull=u64}", "<0>:<0>*3", "sad.<0>", Pure, ALWAYS),
     ("idp4a.{s,u}.{s,u}", "b32:b32*3", "dp4a.<0>32.<1>32", Pure, needs(SM_61, 50)),
@@ -142,6 +145,7 @@ pub(super) const NVVM: &[Row] = &[
     ("redux.sync.{and,or,xor}", "b32:b32*2", "redux.sync.<0>.b32", Convergent, needs(SM_80, 70)),
     ("redux.sync.f{min,max}{,.abs}{,.NaN}", "f32:f32,b32", "redux.sync.<0><1><2>.f32", Convergent, needs(SM_100F, 86)),
     ("elect.sync", "b32,pred:b32", "elect.sync $0|$1, $2", Convergent, needs(SM_90, 80)),
+    ("movmatrix.sync.aligned.m8n8.trans.b16", "b32:b32", "movmatrix.sync.aligned.m8n8.trans.b16", Convergent, needs(SM_75, 78)),
 
     // Memory
     ("ldu.global.{i,f}.{i16=b16,f16=b16,i32=b32,f32=b32,v2f16=b32,i64=b64,f64=b64}", "<1>:p,imm", "ldu.global.<1> $0, [$1]", Reads, ALWAYS),
@@ -159,6 +163,9 @@ pub(super) const NVVM: &[Row] = &[
     ("applypriority{,.global}.L2.evict.normal", ":p,imm", "applypriority<0>.L2::evict_normal", Ordered, needs(SM_80, 74)),
     ("discard{,.global}.L2", ":p,imm", "discard<0>.L2", Ordered, needs(SM_80, 74)),
     ("st.bulk{,.shared.cta=.shared::cta}", ":p,b64,imm", "st.bulk<0> [$0], $1, ?2(0)", Ordered, needs(SM_100, 86)),
+    ("st.async.i{32,64}", ":p7,b<0>,p7", "st.async.shared::cluster.mbarrier::complete_tx::bytes.b<0>", Ordered, needs(SM_90, 81)),
+    ("st.async.{gpu,sys}.i{32,64,16}", ":p1,b<1>,imm", "st.async.release.<0>.global.b<1> [$0], $1?2()", Ordered, needs(SM_100, 87)),
+    ("st.async.mmio.sys.i{32,64,16}", ":p1,b<0>", "st.async.mmio.release.sys.global.b<0>", Ordered, needs(SM_100, 87)),
     ("cp.async.{ca,cg}.shared.global.{4,8,16}", ":p3,p1", "cp.async.<0>.shared.global [$0], [$1], <1>", Ordered, needs(SM_80, 70)),
     ("cp.async.{ca,cg}.shared.global.{4,8,16}.s", ":p3,p1,b32", "cp.async.<0>.shared.global [$0], [$1], <1>, $2", Ordered, needs(SM_80, 70)),
     ("cp.async.{commit.group=commit_group,wait.all=wait_all}", ":", "cp.async.<0>", Ordered, needs(SM_80, 70)),

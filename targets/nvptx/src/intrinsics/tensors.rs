@@ -5,7 +5,7 @@ use xllc_ir::intrinsic::pattern::fill;
 
 use super::operands::{Operands, braced};
 use super::{Family, Form};
-use crate::processors::{BLACKWELL_CORES, Needs, SM_90, SM_100, TCGEN05, TCGEN05_A, needs};
+use crate::processors::{BLACKWELL_CORES, Needs, REDUCING_LOADS, SM_90, SM_100, TCGEN05, TCGEN05_A, needs};
 
 #[rustfmt::skip]
 pub(super) const FAMILIES: &[Family] = &[
@@ -18,6 +18,7 @@ pub(super) const FAMILIES: &[Family] = &[
     ("tcgen05.{ld,st}.{16x64b,32x32b,16x32bx2}.x{1,2,4,8,16,32,64,128}", move_tensor_memory),
     ("tcgen05.{ld,st}.{16x128b}.x{1,2,4,8,16,32,64}", move_tensor_memory),
     ("tcgen05.{ld,st}.{16x256b}.x{1,2,4,8,16,32}", move_tensor_memory),
+    ("tcgen05.ld.red.{32x32b,16x32bx2}.x{2,4,8,16,32,64,128}.{f32,i32}", load_and_reduce),
     ("tcgen05.mma{,.sp}.{shared}{,.scale_d}{,.disable_output_lane.cg1=1,.disable_output_lane.cg2=2}{}", product),
     ("tcgen05.mma{,.sp}.{tensor}{,.scale_d}{,.disable_output_lane.cg1=1,.disable_output_lane.cg2=2}{,.ashift}", product),
     ("tcgen05.mma{,.sp}.{shared,tensor}.{mxf8f6f4,mxf4}.block_scale{,.block32}", scaled_product),
@@ -102,7 +103,7 @@ fn move_tensor_memory(found: &[&str]) -> Form {
     let (&[direction, shape, repeats], mut operands) = (found, Operands::default()) else { unreachable!() };
     let lanes = number(repeats)
         * [("16x128b", 2), ("16x256b", 4)].iter().find(|each| each.0 == shape).map_or(1, |each| each.1);
-    let loaded = (direction == "ld").then(|| operands.vector_result(lanes));
+    let loaded = (direction == "ld").then(|| operands.vector_result("i32", lanes));
     let mut place = operands.address("p6");
     if shape == "16x32bx2" {
         place = format!("{place}, {}", operands.one("imm"));
@@ -114,6 +115,25 @@ fn move_tensor_memory(found: &[&str]) -> Form {
     let mnemonic = fill("tcgen05.<0>.sync.aligned.<1>.x<2>", found);
     let syntax = format!("{mnemonic}{}(/.{packing}::16b).b32 {list}", operands.switch());
     operands.form(syntax, Convergent, BLACKWELL_CORES)
+}
+
+/// A load that also gives the least or the greatest of its words.
+fn load_and_reduce(found: &[&str]) -> Form {
+    let (&[shape, lanes, element], mut operands) = (found, Operands::default()) else { unreachable!() };
+    let words = operands.vector_result(element, number(lanes));
+    let (extreme, mut place) = (operands.results(element, 1).concat(), operands.address("p6"));
+    if shape == "16x32bx2" {
+        place = format!("{place}, {}", operands.one("imm"));
+    }
+    let which = operands.switch();
+    let ty = match element {
+        "f32" => format!("{}(/.abs){}(/.NaN).f32", operands.switch(), operands.switch()),
+        _ => ".u32".to_owned(),
+    };
+    let syntax = format!(
+        "tcgen05.ld.red.sync.aligned.{shape}.x{lanes}.{which}(min/max){ty} {words}, {extreme}, {place}"
+    );
+    operands.form(syntax, Convergent, needs(REDUCING_LOADS, 88))
 }
 
 /// What every product starts with: its syntax up to the instruction's descriptor, and the predicate that says whether

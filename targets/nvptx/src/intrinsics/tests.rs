@@ -14,7 +14,7 @@ fn registers_of(kind: &str) -> Vec<&'static str> {
     match kind {
         "i1" => vec!["pred"],
         "b8" | "b16" => vec!["b16"],
-        "b32" | "p6" => vec!["b32"],
+        "b32" | "i32" | "p6" => vec!["b32"],
         "i128" => vec!["b64"; 2],
         "v4i8" => vec!["b16"; 4],
         "imm" => vec!["imm"],

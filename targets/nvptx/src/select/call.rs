@@ -3,7 +3,7 @@
 use xllc_backend::intrinsics::Effect;
 use xllc_backend::lowering::Part;
 use xllc_backend::machine::{Inst, Operand, Symbol};
-use xllc_ir::{Op, Result, Value};
+use xllc_ir::{Op, Result, Type, Value};
 use xllc_isel::inline_asm::AsmSelector;
 use xllc_isel::select::{Regs, Selector};
 
@@ -11,9 +11,10 @@ use super::PtxSelector;
 use crate::abi::{CallSite, Field, Prototype, is_direct};
 use crate::instructions::{PtxType, Row, Space};
 use crate::intrinsics::Choice;
+use crate::legalize::F32X2;
 use crate::print::RESULT;
 use crate::processors::ONLY_SYNCHRONISED_WARPS;
-use crate::registers::class_of_type;
+use crate::registers::{B64, class_of_type};
 use crate::tti::is_kernel;
 
 impl PtxSelector<'_, '_> {
@@ -58,14 +59,13 @@ impl PtxSelector<'_, '_> {
         self.select_inline_asm(call)
     }
 
-    /// New registers for the parts of a call's result, and an instruction that starts with their defs.
-    fn start_call(&mut self, row: Row, call: Value) -> (Regs, Inst) {
-        let parts = self.context.lowering.parts(self.module, self.body.ty(call));
-        let new_reg = |part: &Part| {
-            let class = class_of_type(self.numeric(part.ty));
+    /// A new register for each type, and an instruction that starts with their defs.
+    fn start_with_results(&mut self, row: Row, types: impl Iterator<Item = Type>) -> (Regs, Inst) {
+        let new_reg = |ty: Type| {
+            let class = class_of_type(self.numeric(ty));
             self.machine.new_reg(class)
         };
-        let regs: Regs = parts.iter().map(new_reg).collect();
+        let regs: Regs = types.map(new_reg).collect();
         let mut inst = Inst::new(row, &[]);
         inst.operands.extend(regs.iter().map(|&reg| Operand::def(reg)));
         (regs, inst)
@@ -89,11 +89,19 @@ impl PtxSelector<'_, '_> {
             Effect::Ordered => Row::OrderedIntrinsic,
             Effect::AcrossLanes | Effect::Convergent => Row::ConvergentIntrinsic,
         };
-        let (results, mut inst) = self.start_call(row, call);
+        // A row names each lane of a vector of floats, though a register may hold two.
+        let parts = self.context.lowering.parts(module, body.ty(call));
+        let lanes = |part: &Part| if part.ty == F32X2 { vec![Type::F32; 2] } else { vec![part.ty] };
+        let (results, mut inst) = self.start_with_results(row, parts.iter().flat_map(lanes));
         for (position, argument) in body.arguments(call).enumerate() {
             let is_constant =
                 instruction.constant_arguments.checked_shr(position as u32).is_some_and(|bits| bits & 1 == 1);
             for part in self.parts_of(argument) {
+                if body.ty(part) == F32X2 {
+                    let pair = self.reg(part);
+                    inst.operands.extend(self.unpack(pair).map(Operand::from));
+                    continue;
+                }
                 inst.operands.push(match body.as_bits(part) {
                     Some(bits) if is_constant => (bits as i64).into(),
                     _ if instruction.takes_numbers && body.ty(part).is_int() => self.operand(part),
@@ -110,6 +118,10 @@ impl PtxSelector<'_, '_> {
         }
         inst.modifiers = body.callee(call).expect("a direct call").as_u32();
         self.push(inst);
+        let mut results = results.into_iter();
+        let mut next = || results.next().expect("a result");
+        let joined = |part: &Part| if part.ty == F32X2 { self.pack(B64, [next(), next()]) } else { next() };
+        let results: Regs = parts.iter().map(joined).collect();
         self.define_parts(call, &results);
         Ok(())
     }
@@ -146,7 +158,8 @@ impl PtxSelector<'_, '_> {
             Some((id, declared)) => (Operand::symbol(Symbol::Global(id), 0), declared),
             None => (self.reg(body.operand(call, 0)).into(), own),
         };
-        let (results, mut inst) = self.start_call(Row::Call, call);
+        let parts = self.context.lowering.parts(module, body.ty(call));
+        let (results, mut inst) = self.start_with_results(Row::Call, parts.iter().map(|part| part.ty));
         let mut fields = self.fields(RESULT, call);
         inst.operands.push(callee);
         for (position, argument) in (0..).zip(body.arguments(call)) {
