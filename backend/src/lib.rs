@@ -18,5 +18,6 @@ pub mod subtarget;
 pub mod target;
 pub mod transform;
 pub mod tti;
+mod vector_widths;
 pub mod vectors;
 pub mod verdicts;

@@ -4,6 +4,7 @@ use xllc_ir::{Access, CustomOp, FloatPredicate, IntPredicate, Module, Op, Type};
 
 use crate::expr::Expr;
 use crate::lowering::TargetLowering;
+pub use crate::vector_widths::WidthMoves;
 
 /// How a vector is held: in `count` registers of one type, of which the last may have lanes to spare.
 ///
@@ -23,15 +24,9 @@ impl Shape {
         let (element, lanes) = (ty.element(), ty.lanes());
         let register = match target.vector_unit() {
             _ if target.is_legal(ty) => Some(ty),
-            Some(_) if lanes == 1 => None,
-            Some(unit) if element == Type::I1 => mask_register(target, unit, lanes),
             Some(unit) => {
-                let bits = module.layout.scalar_bits(ty);
-                let candidates = [element, Type::int(bits)].into_iter();
-                let fitting = candidates.filter(|_| bits.is_power_of_two() && (8..=64).contains(&bits));
-                fitting
-                    .map(|lane| Type::vector(lane, unit.register_bits() / bits))
-                    .find(|&each| target.is_legal(each))
+                let lane_bits = if element == Type::I1 { 8 } else { module.layout.scalar_bits(ty) };
+                return Self::at_width(target, module, ty, unit.width_holding(lanes * lane_bits));
             }
             // Without one, a short legal vector such as a pair of halves serves only where none would be part full.
             None => {
@@ -40,8 +35,27 @@ impl Shape {
                 target.legal_types().iter().copied().filter(divides).max_by_key(|each| each.lanes())
             }
         };
-        let register = register.unwrap_or(element);
-        Self { register, count: lanes.div_ceil(register.lanes()), live_lanes: lanes }
+        Self::in_registers(register, ty)
+    }
+
+    /// The same in registers of so many bits, which the target's vector unit has.
+    pub fn at_width<T: TargetLowering + ?Sized>(target: &T, module: &Module, ty: Type, width: u32) -> Self {
+        let bits = module.layout.scalar_bits(ty);
+        let register = match target.vector_unit() {
+            _ if ty.lanes() == 1 && !target.is_legal(ty) => None,
+            Some(unit) if ty.element() == Type::I1 => mask_register(target, unit, ty.lanes(), width),
+            _ if bits.is_power_of_two() && (8..=64).contains(&bits) => [ty.element(), Type::int(bits)]
+                .into_iter()
+                .map(|lane| Type::vector(lane, width / bits))
+                .find(|&each| target.is_legal(each)),
+            _ => None,
+        };
+        Self::in_registers(register, ty)
+    }
+
+    fn in_registers(register: Option<Type>, ty: Type) -> Self {
+        let register = register.unwrap_or(ty.element());
+        Self { register, count: ty.lanes().div_ceil(register.lanes()), live_lanes: ty.lanes() }
     }
 
     pub fn is_in_registers(self) -> bool {
@@ -59,8 +73,13 @@ impl Shape {
 }
 
 /// The widest lanes with which one register holds the mask, or else the narrowest.
-fn mask_register<T: TargetLowering + ?Sized>(target: &T, unit: &dyn VectorUnit, lanes: u32) -> Option<Type> {
-    let registers = [64, 32, 16, 8].map(|bits| Type::vector(Type::int(bits), unit.register_bits() / bits));
+fn mask_register<T: TargetLowering + ?Sized>(
+    target: &T,
+    unit: &dyn VectorUnit,
+    lanes: u32,
+    width: u32,
+) -> Option<Type> {
+    let registers = [64, 32, 16, 8].map(|bits| Type::vector(Type::int(bits), width / bits));
     let mut legal = registers.into_iter().filter(|&each| target.is_legal(each));
     let register = legal.clone().find(|each| each.lanes() >= lanes).or_else(|| legal.next_back())?;
     Some(if unit.has_predicates() { register.with_element(Type::I1) } else { register })
@@ -135,14 +154,31 @@ pub enum Half {
     High,
 }
 
-/// A target's vector registers, which all have one width.
+/// A target's vector registers.
 ///
 /// The operations that are one instruction are `Legal` in [`TargetLowering::action`]. That must include `and`, `or`,
 /// `xor`, `bitcast`, and building, inserting and extracting lanes of a legal type; with predicates, also `select`,
 /// logic on them, and `sext` from them. The hooks work on single registers, may emit any IR, and give `None` where the
 /// machine has no short way. The legaliser then composes the result from other steps, or at worst works lane by lane.
 pub trait VectorUnit: Send + Sync {
+    /// The widest registers that the hooks take. A legal type may be wider still, given [`Self::width_moves`].
     fn register_bits(&self) -> u32;
+
+    /// The hooks take registers of this width, and of each double of it up to the widest. The registers of one
+    /// call of a hook all have the same. A unit with predicates has only one.
+    fn narrowest_register_bits(&self) -> u32 {
+        self.register_bits()
+    }
+
+    /// Needed where legal vectors have several widths.
+    fn width_moves(&self) -> Option<WidthMoves> {
+        None
+    }
+
+    /// The narrowest registers of which one holds so many bits, or else the widest.
+    fn width_holding(&self, bits: u32) -> u32 {
+        bits.next_power_of_two().clamp(self.narrowest_register_bits(), self.register_bits())
+    }
 
     /// Whether a mask is a legal `<N x i1>` in a register of its own kind, and not lanes of all ones or all zeros.
     fn has_predicates(&self) -> bool {

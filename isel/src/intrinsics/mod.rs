@@ -6,6 +6,8 @@ mod masked;
 mod memory;
 mod vector;
 
+pub(crate) use vector::concatenate;
+
 use smallvec::SmallVec;
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::pipeline::FunctionContext;

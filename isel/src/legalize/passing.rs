@@ -29,6 +29,12 @@ fn to_parts<'e>(target: &dyn TargetLowering, vector: Expr<'e>, passing: Passing)
             bits.resize(vector.ty.with_element(carrier.element()), true).first_lanes(carrier.lanes());
         return match carrier.lanes() * carrier.bits() / (word.lanes() * word.bits()) {
             1 => smallvec::smallvec![carried.bits_as(word)],
+            count if word.is_vector() => {
+                let all = carried.bits_as(Type::vector(word.element(), count * word.lanes()));
+                (0..count)
+                    .map(|at| all.pick((0..word.lanes()).map(|lane| Some(at * word.lanes() + lane))))
+                    .collect()
+            }
             count => lanes(carried.bits_as(Type::vector(word, count))).collect(),
         };
     }
@@ -50,6 +56,7 @@ fn from_parts<'e>(target: &dyn TargetLowering, parts: &[Expr<'e>], ty: Type, pas
     if let Passing::Packed { carrier, word } = passing {
         let joined = match *parts {
             [only] => only,
+            _ if word.is_vector() => crate::intrinsics::concatenate(parts),
             _ => emitter.op(Op::BuildVector, Type::vector(word, parts.len() as u32), parts),
         };
         let bits = joined.bits_as(carrier).first_lanes(ty.lanes()).to(ty.with_element(integer));

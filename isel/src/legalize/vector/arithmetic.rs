@@ -51,7 +51,7 @@ impl<'e> Unit<'e> {
         ty: Type,
     ) -> Option<Registers<'e>> {
         let (op, whole) = (self.op(instruction), self.emitter.wrap(instruction).ty);
-        let is_legal = !self.target.is_legal(whole) && self.target.action(op, ty, ty) == Action::Legal;
+        let is_legal = whole != ty && self.target.action(op, ty, ty) == Action::Legal;
         let columns: SmallVec<[_; 3]> = operands
             .iter()
             .map(|&each| each.ty.is_vector().then(|| (self.registers(each), self.facts(each))))

@@ -21,6 +21,7 @@ impl Legalizer<'_> {
     pub(in crate::legalize) fn register_spans(&mut self, vector: Value) -> Spans {
         self.with_unit(|unit| {
             let vector = unit.emitter.wrap(vector);
+            let unit = unit.for_values([vector]);
             let (mut start, extension) =
                 (0, if is_mask(vector.ty) { Extension::ZERO } else { Extension::ANY });
             let span = |(word, bits): (Expr, u32)| {
@@ -33,12 +34,14 @@ impl Legalizer<'_> {
 
     /// The registers of a vector that has these bits.
     pub(in crate::legalize) fn registers_from(&mut self, spans: &mut Spans, ty: Type) -> Pieces {
-        let (shape, total) = (self.shape(ty), self.module.layout.total_bits(ty));
+        let total = self.module.layout.total_bits(ty);
+        let shape = self.with_unit(|unit| unit.for_type(ty).shape(ty));
         let word = self.with_unit(|unit| unit.word_for(ty));
         let step = if is_mask(ty) { shape.register.lanes().min(MASK_WORD) } else { word.bits() };
         let take = |start: u32| self.take(spans, start, step.min(total - start), word).value;
         let words: SmallVec<[Value; 4]> = (0..total).step_by(step as usize).map(take).collect();
         self.with_unit(|unit| {
+            let unit = unit.for_type(ty);
             let words: Registers = words.iter().map(|&each| unit.emitter.wrap(each)).collect();
             let registers: Registers = if is_mask(ty) {
                 let each = shape.register.lanes().div_ceil(MASK_WORD) as usize;
@@ -47,7 +50,7 @@ impl Legalizer<'_> {
                 let parts = words.chunks(unit.register_of(word).lanes() as usize);
                 parts.map(|part| unit.view(unit.build(part), shape.register.element())).collect()
             };
-            pieces_of(&registers)
+            pieces_of(&unit.as_held(registers, ty))
         })
     }
 }
@@ -79,7 +82,11 @@ impl<'e> Unit<'e> {
 
     /// A bit for each live lane of a mask, and zeros above.
     pub(super) fn mask_words(self, registers: &[Expr<'e>], live_lanes: u32) -> Words<'e> {
-        let (each, bytes) = (registers[0].ty.lanes(), self.hooks.register_bits() / 8);
+        let fitting = self.for_lanes(registers, live_lanes);
+        if fitting.width < self.width {
+            return fitting.mask_words(&fitting.regroup(registers.into(), live_lanes), live_lanes);
+        }
+        let (each, bytes) = (registers[0].ty.lanes(), self.width / 8);
         let step = each.min(MASK_WORD);
         let place =
             |first: u32| (registers[(first / each) as usize], first % each, step.min(live_lanes - first));

@@ -80,10 +80,7 @@ impl<'e> Unit<'e> {
                 self.facts(source),
             );
         }
-        let lanes = self
-            .mask_for(source, self.hooks.register_bits() / bits)
-            .into_iter()
-            .map(|each| self.to_lanes(each));
+        let lanes = self.mask_for(source, self.width / bits).into_iter().map(|each| self.to_lanes(each));
         lanes.map(|each| if is_signed { each } else { each & 1 }).collect()
     }
 

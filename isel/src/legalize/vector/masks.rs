@@ -16,7 +16,7 @@ impl<'e> Unit<'e> {
         if !is_mask(register) {
             return register;
         }
-        register.with_element(Type::int(self.hooks.register_bits() / register.lanes()))
+        register.with_element(Type::int(self.width / register.lanes()))
     }
 
     /// A predicate as lanes; any other register is itself.
@@ -41,8 +41,7 @@ impl<'e> Unit<'e> {
         if registers[0].ty.lanes() == each {
             return registers;
         }
-        let (lanes, bits) =
-            (registers.iter().map(|&mask| self.to_lanes(mask)), self.hooks.register_bits() / each);
+        let (lanes, bits) = (registers.iter().map(|&mask| self.to_lanes(mask)), self.width / each);
         let resized = self.resize(lanes.collect(), live_lanes, bits, true, LaneFacts::MASK);
         resized.into_iter().map(|lanes| self.to_mask(lanes)).collect()
     }
@@ -65,7 +64,8 @@ impl<'e> Unit<'e> {
 
     pub(super) fn in_usual_shape(self, registers: Registers<'e>, ty: Type) -> Registers<'e> {
         if is_mask(ty) {
-            self.resize_mask(registers, ty.lanes(), self.shape(ty).register.lanes())
+            let usual = self.lanes_type(self.for_type(ty).shape(ty).register);
+            self.resize_mask(registers, ty.lanes(), self.width / usual.bits())
         } else {
             registers
         }

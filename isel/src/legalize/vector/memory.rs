@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use xllc_backend::expr::Expr;
+use xllc_backend::vectors::Half;
 use xllc_ir::{Type, Value};
 
 use super::{Registers, Unit, is_mask, pieces_of};
@@ -48,13 +49,29 @@ impl<'e> Unit<'e> {
 
     fn load(self, load: Value) -> Registers<'e> {
         let ty = self.emitter.wrap(load).ty;
-        let (shape, size) = (self.shape(ty), self.hooks.register_bits() / 8);
-        let part = |index: u32| match shape.lanes_in(index) * shape.register.bits() / 8 {
-            bytes if bytes == size => self.access(load, index * size, shape.register, None),
-            bytes => self
-                .view(self.load_part(load, index * size, bytes, self.word_for(ty)), shape.register.element()),
+        let unit = self.for_type(ty);
+        let (shape, size) = (unit.shape(ty), unit.width / 8);
+        let part = |index: u32| {
+            let bytes = shape.lanes_in(index) * shape.register.bits() / 8;
+            unit.load_register(load, index * size, bytes, shape.register.element())
         };
         (0..shape.count).map(part).collect()
+    }
+
+    /// A register whose first bytes are loaded.
+    fn load_register(self, load: Value, start: u32, bytes: u32, lane: Type) -> Expr<'e> {
+        let half = self.width / 16;
+        if bytes == 2 * half {
+            self.access(load, start, self.register_of(lane), None)
+        } else if let Some(narrower) = self.narrower() {
+            let low = narrower.load_register(load, start, bytes.min(half), lane);
+            self.join(
+                low,
+                (bytes > half).then(|| narrower.load_register(load, start + half, bytes - half, lane)),
+            )
+        } else {
+            self.view(self.load_part(load, start, bytes, self.word_for(self.emitter.wrap(load).ty)), lane)
+        }
     }
 
     fn load_part(self, load: Value, start: u32, bytes: u32, word: Type) -> Expr<'e> {
@@ -80,16 +97,32 @@ impl<'e> Unit<'e> {
 
     fn store(self, store: Value) {
         let vector = self.emitter.operand(store, 1);
-        let (shape, size) = (self.shape(vector.ty), self.hooks.register_bits() / 8);
-        for (index, register) in (0..).zip(self.registers(vector)) {
-            let bytes = shape.lanes_in(index) * shape.register.bits() / 8;
-            if bytes == size {
-                self.access(store, index * size, Type::VOID, Some(register));
-                continue;
+        let unit = self.for_type(vector.ty);
+        let (shape, size) = (unit.shape(vector.ty), unit.width / 8);
+        for (index, register) in (0..).zip(unit.registers(vector)) {
+            unit.store_register(
+                store,
+                index * size,
+                shape.lanes_in(index) * shape.register.bits() / 8,
+                register,
+            );
+        }
+    }
+
+    /// Stores the first bytes of a register.
+    fn store_register(self, store: Value, start: u32, bytes: u32, register: Expr<'e>) {
+        let half = self.width / 16;
+        if bytes == 2 * half {
+            self.access(store, start, Type::VOID, Some(register));
+        } else if let Some(narrower) = self.narrower() {
+            narrower.store_register(store, start, bytes.min(half), self.half(register, Half::Low));
+            if bytes > half {
+                narrower.store_register(store, start + half, bytes - half, self.half(register, Half::High));
             }
-            for (offset, ty) in self.chunks(bytes, self.word_for(vector.ty)) {
+        } else {
+            for (offset, ty) in self.chunks(bytes, self.word_for(self.emitter.operand(store, 1).ty)) {
                 let chunk = self.lane(self.view(register, ty), 8 * offset / ty.bits());
-                self.access(store, index * size + offset, Type::VOID, Some(chunk));
+                self.access(store, start + offset, Type::VOID, Some(chunk));
             }
         }
     }

@@ -16,6 +16,7 @@ mod memory;
 mod reduce;
 mod registers;
 mod shuffle;
+mod widths;
 
 use smallvec::SmallVec;
 use xllc_backend::expr::{Emitter, Expr};
@@ -49,6 +50,8 @@ struct Unit<'e> {
     facts: &'e FactTable,
     /// Whether the function looks at floating-point exceptions, which spare lanes could raise.
     is_strict: bool,
+    /// The bits of the registers that it works on just now.
+    width: u32,
 }
 
 fn is_mask(ty: Type) -> bool {
@@ -71,15 +74,17 @@ impl Legalizer<'_> {
     }
 
     fn with_unit<T>(&mut self, work: impl for<'e> FnOnce(Unit<'e>) -> T) -> T {
+        let hooks = self.target.vector_unit().expect("a vector unit");
         let emitter = Emitter::new(&mut self.builder);
         work(Unit {
             emitter: &emitter,
-            hooks: self.target.vector_unit().expect("a vector unit"),
+            hooks,
             target: self.target,
             tti: self.tti,
             table: &self.table,
             facts: &self.lane_facts,
             is_strict: self.is_strict,
+            width: hooks.register_bits(),
         })
     }
 
@@ -87,7 +92,8 @@ impl Legalizer<'_> {
     pub(super) fn register_pieces(&mut self, vector: Value) -> Pieces {
         self.with_unit(|unit| {
             let vector = unit.emitter.wrap(vector);
-            pieces_of(&unit.in_usual_shape(unit.registers(vector), vector.ty))
+            let unit = unit.for_values([vector]);
+            pieces_of(&unit.as_held(unit.in_usual_shape(unit.registers(vector), vector.ty), vector.ty))
         })
     }
 
@@ -103,13 +109,14 @@ impl Legalizer<'_> {
     fn lower_in_unit(&mut self, instruction: Value) -> bool {
         let is_legal = self.is_legal(self.builder.ty(instruction));
         let lowered = self.with_unit(|unit| {
-            Some(match unit.lower(instruction)? {
+            let (unit, lowered) = unit.lower_at_any_width(instruction)?;
+            Some(match lowered {
                 Lowered::Scalar(scalar) => Err(scalar.value),
                 Lowered::Vector(registers) => {
                     let result = unit.emitter.wrap(instruction);
                     let registers =
                         if is_legal { unit.in_usual_shape(registers, result.ty) } else { registers };
-                    Ok((pieces_of(&registers), unit.facts(result)))
+                    Ok((pieces_of(&unit.as_held(registers, result.ty)), unit.facts(result)))
                 }
             })
         });
@@ -127,7 +134,10 @@ impl Legalizer<'_> {
 
 impl<'e> Unit<'e> {
     fn shape(self, ty: Type) -> Shape {
-        Shape::of(self.target, self.emitter.module, ty)
+        if is_mask(ty) && self.target.is_legal(ty) {
+            return Shape::of(self.target, self.emitter.module, ty);
+        }
+        Shape::at_width(self.target, self.emitter.module, ty, self.width)
     }
 
     fn op(self, value: Value) -> Op {
@@ -139,12 +149,18 @@ impl<'e> Unit<'e> {
     }
 
     /// `None` for an instruction that must go lane by lane, or by a formula.
-    fn lower(self, instruction: Value) -> Option<Lowered<'e>> {
-        let result = self.emitter.wrap(instruction);
-        let op = self.op(instruction);
+    fn lower_at_any_width(self, instruction: Value) -> Option<(Self, Lowered<'e>)> {
         let count = self.emitter.builder().operand_count(instruction);
         let operands: Registers = (0..count).map(|index| self.emitter.operand(instruction, index)).collect();
-        let data = if op == Op::ShuffleVector { &operands[..2] } else { &operands[..] };
+        let data = if self.op(instruction) == Op::ShuffleVector { &operands[..2] } else { &operands[..] };
+        let widest = self.for_values(data.iter().copied().chain([self.emitter.wrap(instruction)]));
+        std::iter::successors(Some(widest), |unit| unit.narrower())
+            .find_map(|unit| Some((unit, unit.lower(instruction, &operands)?)))
+    }
+
+    fn lower(self, instruction: Value, operands: &[Expr<'e>]) -> Option<Lowered<'e>> {
+        let (result, op) = (self.emitter.wrap(instruction), self.op(instruction));
+        let data = if op == Op::ShuffleVector { &operands[..2] } else { operands };
         let is_lost = |each: &Expr| each.ty.is_vector() && !self.holds(each.ty);
         if data.iter().chain([&result]).any(is_lost) {
             return None;
@@ -153,7 +169,7 @@ impl<'e> Unit<'e> {
         Some(match op {
             Op::ExtractElement => Lowered::Scalar(self.extract(first, operands[1])?),
             Op::InsertElement => Lowered::Vector(self.insert(first, operands[1], operands[2])?),
-            Op::BuildVector => Lowered::Vector(self.build_vector(result.ty, &operands)),
+            Op::BuildVector => Lowered::Vector(self.build_vector(result.ty, operands)),
             Op::ShuffleVector => Lowered::Vector(self.shuffle(instruction, [first, operands[1]])),
             Op::Bitcast => self.bitcast(first, result.ty)?,
             Op::ICmp | Op::FCmp => Lowered::Vector(self.compare_vectors(instruction, first, operands[1])?),
@@ -161,9 +177,9 @@ impl<'e> Unit<'e> {
             Op::Select => Lowered::Vector(self.select(first, operands[1], operands[2])?),
             _ if op.is_cast() => Lowered::Vector(self.convert(instruction, first)?),
             _ if let Some(step) = reduce::step_of(op) => {
-                Lowered::Scalar(self.reduce(instruction, step, &operands)?)
+                Lowered::Scalar(self.reduce(instruction, step, operands)?)
             }
-            _ if result.ty.is_vector() => Lowered::Vector(self.lanewise(instruction, &operands)?),
+            _ if result.ty.is_vector() => Lowered::Vector(self.lanewise(instruction, operands)?),
             _ => return None,
         })
     }

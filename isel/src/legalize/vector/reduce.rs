@@ -1,6 +1,7 @@
 //! Reductions, as a tree over the registers and then over the halves of the last.
 
 use xllc_backend::expr::Expr;
+use xllc_backend::vectors::Half;
 use xllc_ir::{Flags, Op, Type, Value, mask};
 
 use super::{Registers, Unit, is_mask};
@@ -76,15 +77,21 @@ impl<'e> Unit<'e> {
         }
         let mut join = |left: Expr<'e>, right: Expr<'e>| left.flagged(step, right, flags);
         let mut total = tree(&registers, &mut join);
+        let mut unit = self;
+        while let Some(narrower) = unit.narrower() {
+            let low = unit.half(total, Half::Low);
+            total = if width > low.ty.lanes() { join(low, unit.half(total, Half::High)) } else { low };
+            (unit, width) = (narrower, width.min(low.ty.lanes()));
+        }
         while width > 1 {
             if let Some(finished) = self.hooks.reduce(step, total, width) {
                 total = finished;
                 break;
             }
             width /= 2;
-            total = join(self.permute([total; 2], |lane| (lane < width).then_some(lane + width)), total);
+            total = join(unit.permute([total; 2], |lane| (lane < width).then_some(lane + width)), total);
         }
-        let total = self.lane(total, 0);
+        let total = unit.lane(total, 0);
         Some(if let [start, _] = *operands { join(start, total) } else { total })
     }
 

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use xllc_backend::expr::Expr;
+use xllc_backend::vectors::Half;
 use xllc_ir::{Constant, ConstantKind, Flags, Op, Type, mask};
 
 use super::{Registers, Unit, is_mask};
@@ -11,7 +12,7 @@ pub(super) type Lanes<'e> = SmallVec<[Expr<'e>; 16]>;
 impl<'e> Unit<'e> {
     /// The type of a register with such lanes.
     pub(super) fn register_of(self, lane: Type) -> Type {
-        Type::vector(lane, self.hooks.register_bits() / lane.bits())
+        Type::vector(lane, self.width / lane.bits())
     }
 
     pub(super) fn undefined(self, ty: Type) -> Expr<'e> {
@@ -52,7 +53,7 @@ impl<'e> Unit<'e> {
 
     /// The same bits, as other lanes.
     pub(super) fn view(self, register: Expr<'e>, lane: Type) -> Expr<'e> {
-        let ty = self.register_of(lane);
+        let ty = self.for_register(register).register_of(lane);
         if register.ty == ty {
             return register;
         } else if self.is_undefined(register) {
@@ -76,10 +77,15 @@ impl<'e> Unit<'e> {
     /// The registers of any vector that the unit holds; those of a mask, as it was made.
     pub(super) fn registers(self, vector: Expr<'e>) -> Registers<'e> {
         if self.target.is_legal(vector.ty) {
-            return smallvec![vector];
+            return self.regroup(smallvec![vector], vector.ty.lanes());
         } else if self.emitter.builder().is_constant(vector.value) {
             return self.constant_registers(vector, self.shape(vector.ty).register);
         }
+        self.regroup(self.recorded(vector), vector.ty.lanes())
+    }
+
+    /// The pieces of an illegal vector; none for one that has yet to be lowered.
+    pub(super) fn recorded(self, vector: Expr<'e>) -> Registers<'e> {
         let pieces = self.table.recorded(&self.emitter.builder(), vector.value);
         pieces.iter().map(|piece| self.emitter.wrap(piece.value)).collect()
     }
@@ -124,6 +130,10 @@ impl<'e> Unit<'e> {
         let (lane, bits) = (register.ty.element(), register.bits());
         if let Some(known) = self.known_lane(register, index) {
             known
+        } else if let Some(narrower) = self.for_register(register).narrower() {
+            let each = register.ty.lanes() / 2;
+            narrower
+                .lane(self.half(register, if index < each { Half::Low } else { Half::High }), index % each)
         } else if self.target.is_legal(lane) {
             self.emitter.with(|builder| builder.extract_element(register.value, index))
         } else if bits > self.target.widest_integer().bits() {
@@ -144,6 +154,13 @@ impl<'e> Unit<'e> {
 
     pub(super) fn with_lane(self, register: Expr<'e>, index: u32, value: Expr<'e>) -> Expr<'e> {
         let (lane, bits) = (register.ty.element(), register.bits());
+        if let Some(narrower) = self.narrower() {
+            let (mut halves, each) =
+                ([Half::Low, Half::High].map(|half| self.half(register, half)), register.ty.lanes() / 2);
+            let changed = &mut halves[(index / each) as usize];
+            *changed = narrower.with_lane(*changed, index % each, value);
+            return self.join(halves[0], Some(halves[1]));
+        }
         if self.is_undefined(register) {
             let mut lanes: Lanes = smallvec![self.undefined(lane); index as usize];
             lanes.push(value);
@@ -188,6 +205,10 @@ impl<'e> Unit<'e> {
             if let Some(splat) = self.hooks.shuffle([single; 2], &picks) {
                 return splat;
             }
+        }
+        if let Some(narrower) = self.narrower() {
+            let mut halves = lanes.chunks(ty.lanes() as usize / 2).map(|half| narrower.build(half));
+            return self.join(halves.next().expect("a lane"), halves.next());
         }
         if self.target.is_legal(lane) {
             let mut all = Lanes::from_slice(lanes);

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use xllc_backend::expr::Expr;
 use xllc_backend::tti::ShuffleKind;
+use xllc_backend::vectors::Half;
 use xllc_ir::Value;
 
 use super::registers::Lanes;
@@ -67,6 +68,9 @@ impl<'e> Unit<'e> {
         origins.resize(like.ty.lanes() as usize, None);
         let (module, sources) = (self.emitter.module, sources_of(&origins));
         let is_constant = sources.iter().all(|each| self.emitter.builder().is_constant(each.value));
+        if !is_constant && self.narrower().is_some() && Self::suits_halves(&origins) {
+            return self.gather_by_halves(like, &origins);
+        }
         let is_worthwhile = sources.len() <= 2
             || (sources.len() as u32 - 1) * self.tti.shuffle_cost(module, ShuffleKind::Any, like.ty)
                 <= self.tti.scalarization_cost(module, like.ty);
@@ -76,11 +80,49 @@ impl<'e> Unit<'e> {
         {
             return shuffled;
         }
+        if !is_constant && self.narrower().is_some() {
+            return self.gather_by_halves(like, &origins);
+        }
         let lane = |origin: &Option<(Expr<'e>, u32)>| match *origin {
             Some((source, lane)) => self.lane(source, lane),
             None => self.undefined(like.ty.element()),
         };
         self.build(&origins.iter().map(lane).collect::<Lanes>())
+    }
+
+    /// Whether a shuffle only moves whole halves, or makes one half from two.
+    fn suits_halves(origins: &[Option<(Expr<'e>, u32)>]) -> bool {
+        let each = origins.len() as u32 / 2;
+        let count_sources = |half: &[Option<(Expr<'e>, u32)>]| {
+            let mut drawn: SmallVec<[(Value, u32); 16]> =
+                half.iter().flatten().map(|&(source, lane)| (source.value, lane / each)).collect();
+            drawn.sort_unstable();
+            drawn.dedup();
+            drawn.len()
+        };
+        let is_whole = |half: &[Option<(Expr<'e>, u32)>]| {
+            count_sources(half) <= 1
+                && (0..).zip(half).all(|(at, origin)| origin.is_none_or(|(_, lane)| lane % each == at))
+        };
+        let (low, high) = origins.split_at(each as usize);
+        is_whole(low) && is_whole(high) || count_sources(high) == 0 && count_sources(low) <= 2
+    }
+
+    fn gather_by_halves(self, like: Expr<'e>, origins: &[Option<(Expr<'e>, u32)>]) -> Expr<'e> {
+        let (narrower, each) = (self.at_width(self.width / 2), like.ty.lanes() / 2);
+        let mut taken: SmallVec<[(Value, Half, Expr); 4]> = SmallVec::new();
+        let mut locate = |(source, lane): (Expr<'e>, u32)| {
+            let half = if lane < each { Half::Low } else { Half::High };
+            let known = taken.iter().find(|each| (each.0, each.1) == (source.value, half)).map(|each| each.2);
+            let part = known.unwrap_or_else(|| self.half(source, half));
+            taken.extend(known.is_none().then_some((source.value, half, part)));
+            (part, lane % each)
+        };
+        let like = self.undefined(narrower.register_of(like.ty.element()));
+        let (low, high) = origins.split_at(each as usize);
+        let [low, high] = [low, high]
+            .map(|half| narrower.gather(like, half.iter().map(|origin| origin.map(&mut locate)).collect()));
+        self.join(low, Some(high))
     }
 
     fn by_shuffles(self, sources: &[Expr<'e>], origins: &[Option<(Expr<'e>, u32)>]) -> Option<Expr<'e>> {
