@@ -42,7 +42,7 @@ impl Shape {
     pub fn at_width<T: TargetLowering + ?Sized>(target: &T, module: &Module, ty: Type, width: u32) -> Self {
         let bits = module.layout.scalar_bits(ty);
         let register = match target.vector_unit() {
-            _ if ty.lanes() == 1 && !target.is_legal(ty) => None,
+            Some(unit) if ty.lanes() < unit.fewest_lanes() && !target.is_legal(ty) => None,
             Some(unit) if ty.element() == Type::I1 => mask_register(target, unit, ty.lanes(), width),
             _ if bits.is_power_of_two() && (8..=64).contains(&bits) => [ty.element(), Type::int(bits)]
                 .into_iter()
@@ -180,6 +180,16 @@ pub trait VectorUnit: Send + Sync {
         bits.next_power_of_two().clamp(self.narrowest_register_bits(), self.register_bits())
     }
 
+    /// A vector with fewer lanes is held lane by lane.
+    fn fewest_lanes(&self) -> u32 {
+        2
+    }
+
+    /// Whether `memcpy` and `memset` may go through its registers in code that has no vectors of its own.
+    fn copies_memory(&self) -> bool {
+        true
+    }
+
     /// Whether a mask is a legal `<N x i1>` in a register of its own kind, and not lanes of all ones or all zeros.
     fn has_predicates(&self) -> bool {
         false
@@ -230,17 +240,33 @@ pub trait VectorUnit: Send + Sync {
         None
     }
 
+    /// A register of type `ty` that starts with so many bytes from memory, without a fault from what lies beyond them.
+    fn load_prefix<'e>(
+        &self,
+        _ty: Type,
+        _pointer: Expr<'e>,
+        _bytes: u32,
+        _access: Access,
+    ) -> Option<Expr<'e>> {
+        None
+    }
+
+    /// Stores just the first bytes of a register, and says whether it could.
+    fn store_prefix<'e>(&self, _pointer: Expr<'e>, _value: Expr<'e>, _bytes: u32, _access: Access) -> bool {
+        false
+    }
+
     /// Whether [`masked_load`](Self::masked_load) and [`masked_store`](Self::masked_store) take such a register.
     fn has_masked_access(&self, _register: Type, _access: Access) -> bool {
         false
     }
 
     /// Touches only the lanes that the `<N x i1>` selects. The others are unspecified in the result.
-    fn masked_load<'e>(&self, _ty: Type, _pointer: Expr<'e>, _mask: Expr<'e>) -> Expr<'e> {
+    fn masked_load<'e>(&self, _ty: Type, _pointer: Expr<'e>, _mask: Expr<'e>, _access: Access) -> Expr<'e> {
         unreachable!("the unit has no masked accesses")
     }
 
-    fn masked_store<'e>(&self, _pointer: Expr<'e>, _value: Expr<'e>, _mask: Expr<'e>) {
+    fn masked_store<'e>(&self, _pointer: Expr<'e>, _value: Expr<'e>, _mask: Expr<'e>, _access: Access) {
         unreachable!("the unit has no masked accesses")
     }
 }

@@ -12,3 +12,5 @@ mod prepare;
 pub mod select;
 mod stack_protector;
 mod switch;
+
+pub use intrinsics::concatenate;

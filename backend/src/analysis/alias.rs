@@ -128,6 +128,11 @@ pub fn underlying_object(module: &Module, body: &Body, mut pointer: Value) -> Ob
 
 impl Location {
     pub fn of(module: &Module, body: &Body, access: Value) -> Self {
+        Self::of_bytes(module, body, access, module.store_size(body.accessed_type(access)))
+    }
+
+    /// For any instruction that touches at most `size` bytes from its first operand.
+    pub fn of_bytes(module: &Module, body: &Body, access: Value, size: u64) -> Self {
         let pointer = body.operand(access, 0);
         let ((base, offset), object) =
             (split_constant_offset(body, pointer), underlying_object(module, body, pointer));
@@ -137,7 +142,7 @@ impl Location {
             object,
             base: start.is_none().then_some(base),
             offset: offset.wrapping_add(start.unwrap_or(0)),
-            size: module.store_size(body.accessed_type(access)),
+            size,
             space: body.ty(pointer).address_space(),
             tbaa: body.attachment(access, MetadataKind::TBAA),
             scopes: Scopes::of(body, access),

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 use xllc_ir::Result;
 
 use crate::machine::{
-    Constraint, Inst, MachineFunction, Opcode, Operand, PhysicalLiveness, Reg, Tour, Traits, UnitSet,
+    Constraint, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, PhysicalLiveness, Reg, Tour,
+    Traits, UnitSet,
 };
 use crate::pipeline::FunctionContext;
 use crate::with_unit_words;
@@ -57,6 +58,14 @@ fn is_removable(function: &MachineFunction, inst: &Inst) -> bool {
         && (inst.is(Opcode::RELOAD) || !function.is_ordered(inst))
 }
 
+/// An operand's class may lack some registers of its bank.
+fn admits(isa: &Isa, inst: &Inst, index: usize, reg: Reg) -> bool {
+    match isa.info(inst.opcode).operands.get(index) {
+        Some(&OperandKind::Use(class)) => isa.class(class).starts.contains(reg.start()),
+        _ => true,
+    }
+}
+
 fn propagate<const WORDS: usize>(function: &MachineFunction, insts: &mut Vec<Inst>) {
     let isa = function.isa;
     // Pairs (to, from) that hold the same value.
@@ -72,6 +81,7 @@ fn propagate<const WORDS: usize>(function: &MachineFunction, insts: &mut Vec<Ins
                         copies.iter().find(|(to, _)| *to == reg || reg.width() == 1 && to.covers(reg))
                     && !inst.is_tied(index)
                     && let source = from.slice(reg.start() - to.start(), reg.width())
+                    && admits(isa, inst, index, source)
                     && !(inst.is(Opcode::COPY) && source != inst.reg(0) && source.overlaps(inst.reg(0)))
                 {
                     inst.operands[index] = source.into();

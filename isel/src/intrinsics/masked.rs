@@ -87,10 +87,12 @@ impl<'e> MaskedAccess<'e> {
             let range = first..first + register.lanes();
             let mask =
                 self.mask.shuffle(self.mask.number(0), range.clone().map(|lane| Some(lane.min(lanes))));
-            let address = self.pointer.offset((first * register.bits() / 8).into());
+            let offset = first * register.bits() / 8;
+            let (address, access) =
+                (self.pointer.offset(offset.into()), self.access.at_offset(offset.into()));
             if self.is_load {
                 loaded.push(
-                    unit.masked_load(register, address, mask)
+                    unit.masked_load(register, address, mask, access)
                         .first_lanes(register.lanes().min(lanes - first)),
                 );
             } else {
@@ -98,6 +100,7 @@ impl<'e> MaskedAccess<'e> {
                     address,
                     self.data.pick(range.map(|lane| (lane < lanes).then_some(lane))),
                     mask,
+                    access,
                 );
             }
         }

@@ -6,7 +6,7 @@ mod masked;
 mod memory;
 mod vector;
 
-pub(crate) use vector::concatenate;
+pub use vector::concatenate;
 
 use smallvec::SmallVec;
 use xllc_backend::expr::{Emitter, Expr};
@@ -36,7 +36,8 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
     let limits = memory::Limits {
         target: function.lowering,
         inline_stores: function.tti.max_inline_stores(function.optimizes_for_size()) as usize,
-        may_use_vectors: !function.attributes().has(xllc_ir::AttributeFlags::NOIMPLICITFLOAT),
+        may_use_vectors: !function.attributes().has(xllc_ir::AttributeFlags::NOIMPLICITFLOAT)
+            && function.lowering.vector_unit().is_none_or(|unit| unit.copies_memory()),
     };
     for instruction in find_instructions(&function.body, |op| op == Op::Call) {
         let Some(intrinsic) = function.body.intrinsic(module, instruction) else { continue };

@@ -7,7 +7,7 @@ use xllc_ir::{Op, Type};
 use super::Call;
 
 /// Vectors of one element type, laid end to end.
-pub(crate) fn concatenate<'e>(vectors: &[Expr<'e>]) -> Expr<'e> {
+pub fn concatenate<'e>(vectors: &[Expr<'e>]) -> Expr<'e> {
     if let [only] = *vectors {
         return only;
     }

@@ -114,6 +114,7 @@ struct Legalizer<'a> {
     is_strict: bool,
     table: PieceTable,
     lane_facts: vector::FactTable,
+    mask_origins: vector::MaskOrigins,
     open_phis: Vec<OpenPhi>,
     /// The words from which a vector's lanes were cut, so that storing it again needs no reassembly.
     uncut: FxHashMap<Value, repack::Spans>,
@@ -135,6 +136,7 @@ impl<'a> Legalizer<'a> {
             is_strict,
             table: PieceTable::default(),
             lane_facts: vector::FactTable::default(),
+            mask_origins: vector::MaskOrigins::default(),
             open_phis: Vec::new(),
             uncut: FxHashMap::default(),
             value_limit,

@@ -32,9 +32,18 @@ impl Selection<'_> {
         self.last().memory = self.machine.memory.push(memory).into();
     }
 
+    /// Says that the instruction just emitted touches at most `size` bytes from the first operand of a target's operation.
+    pub fn touches_bytes(&mut self, operation: Value, size: u64) {
+        let location = Location::of_bytes(self.module, self.body, operation, size);
+        self.touches_memory(self.memory_at(location, Access::aligned(1)));
+    }
+
     pub fn describe(&self, access: Value) -> Memory {
-        let Location { object, base, offset, size, space, tbaa, scopes, is_constant } =
-            Location::of(self.module, self.body, access);
+        self.memory_at(Location::of(self.module, self.body, access), self.body.access(access))
+    }
+
+    fn memory_at(&self, location: Location, access: Access) -> Memory {
+        let Location { object, base, offset, size, space, tbaa, scopes, is_constant } = location;
         let object = match object {
             _ if is_constant => Object::Constant,
             alias::Object::Stack(alloca) => self.slot_of(alloca).map_or(Object::Unknown, Object::Local),
@@ -49,7 +58,7 @@ impl Selection<'_> {
             offset,
             size: size as u32,
             address_space: space,
-            access: self.body.access(access),
+            access,
             tbaa,
             scopes,
             trip: 0,

@@ -97,11 +97,11 @@ impl VectorUnit for WideUnit {
         true
     }
 
-    fn masked_load<'e>(&self, ty: Type, pointer: Expr<'e>, mask: Expr<'e>) -> Expr<'e> {
+    fn masked_load<'e>(&self, ty: Type, pointer: Expr<'e>, mask: Expr<'e>, _: Access) -> Expr<'e> {
         custom(&MASKED_LOAD, ty, &[pointer, mask])
     }
 
-    fn masked_store<'e>(&self, pointer: Expr<'e>, value: Expr<'e>, mask: Expr<'e>) {
+    fn masked_store<'e>(&self, pointer: Expr<'e>, value: Expr<'e>, mask: Expr<'e>, _: Access) {
         custom(&MASKED_STORE, Type::VOID, &[pointer, mask, value]);
     }
 }

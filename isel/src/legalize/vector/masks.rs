@@ -3,12 +3,21 @@
 //! Whatever predicate registers cannot do is done on lanes of all ones or all zeros, which is the only form on a
 //! machine without them.
 
+use rustc_hash::FxHashMap;
 use xllc_backend::expr::Expr;
 use xllc_backend::lowering::Action;
 use xllc_backend::vectors::{Comparison, LaneFacts};
 use xllc_ir::{FloatPredicate, IntPredicate, Op, Type, Value, mask};
 
 use super::{Registers, Unit, is_mask};
+use crate::legalize::pieces::Pieces;
+
+/// For a predicate of a legal type that was made from lanes of another width: the predicates of those lanes. Its users
+/// mostly want that width again, and the predicate between them then dies.
+pub(in crate::legalize) type MaskOrigins = FxHashMap<Value, Pieces>;
+
+/// How many levels of logic on such predicates are done again at their first width.
+const LOGIC_DEPTH: u32 = 3;
 
 impl<'e> Unit<'e> {
     /// The register type with as many lanes as a predicate has; any other type is itself.
@@ -33,7 +42,40 @@ impl<'e> Unit<'e> {
         if !self.hooks.has_predicates() {
             return lanes;
         }
+        let extended = self.emitter.builder().matches(lanes.value, Op::SExt);
+        if let Some(mask) = extended.map(|[mask]| self.emitter.wrap(mask)).filter(|mask| is_mask(mask.ty)) {
+            return mask;
+        }
         self.compare(Comparison::Int(IntPredicate::Slt), lanes, lanes.number(0)).expect("a signed comparison")
+    }
+
+    /// A legal mask in the predicates from which it was made, if those have other lanes.
+    pub(super) fn origin_of_mask(self, mask: Expr<'e>) -> Option<Registers<'e>> {
+        let each = self.origin_lanes(mask, LOGIC_DEPTH)?;
+        if let Some(origin) = self.mask_origins.get(&mask.value) {
+            return Some(origin.iter().map(|piece| self.emitter.wrap(piece.value)).collect());
+        }
+        let [left, right] = [0, 1].map(|index| self.mask_for(self.emitter.operand(mask.value, index), each));
+        Some(
+            left.into_iter()
+                .zip(right)
+                .map(|(left, right)| left.binary(self.op(mask.value), right))
+                .collect(),
+        )
+    }
+
+    fn origin_lanes(self, mask: Expr<'e>, depth: u32) -> Option<u32> {
+        if self.mask_origins.is_empty() || !is_mask(mask.ty) {
+            return None;
+        } else if let Some(origin) = self.mask_origins.get(&mask.value) {
+            return Some(self.emitter.wrap(origin[0].value).ty.lanes());
+        } else if depth == 0 || !matches!(self.op(mask.value), Op::And | Op::Or | Op::Xor) {
+            return None;
+        }
+        let [left, right] = [0, 1].map(|index| self.emitter.operand(mask.value, index));
+        let each = self.origin_lanes(left, depth - 1)?;
+        let is_constant = self.emitter.builder().is_constant(right.value);
+        (is_constant || self.origin_lanes(right, depth - 1) == Some(each)).then_some(each)
     }
 
     /// The registers of a mask of so many live lanes, each with `each` lanes.
@@ -52,6 +94,9 @@ impl<'e> Unit<'e> {
             let predicate = Type::vector(Type::I1, each);
             let ty = if self.hooks.has_predicates() { predicate } else { self.lanes_type(predicate) };
             return self.constant_registers(mask, ty);
+        }
+        if mask.ty.lanes() == each && self.target.is_legal(mask.ty) {
+            return smallvec::smallvec![mask];
         }
         self.resize_mask(self.registers(mask), mask.ty.lanes(), each)
     }

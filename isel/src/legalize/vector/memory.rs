@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use xllc_backend::expr::Expr;
 use xllc_backend::vectors::Half;
-use xllc_ir::{Type, Value};
+use xllc_ir::{Access, Type, Value};
 
 use super::{Registers, Unit, is_mask, pieces_of};
 use crate::legalize::Legalizer;
@@ -69,9 +69,19 @@ impl<'e> Unit<'e> {
                 low,
                 (bytes > half).then(|| narrower.load_register(load, start + half, bytes - half, lane)),
             )
+        } else if let Some((address, access)) = self.plain_place(load, start)
+            && let Some(loaded) = self.hooks.load_prefix(self.register_of(lane), address, bytes, access)
+        {
+            loaded
         } else {
             self.view(self.load_part(load, start, bytes, self.word_for(self.emitter.wrap(load).ty)), lane)
         }
+    }
+
+    /// The address and the alignment of a part of an access that is not volatile.
+    fn plain_place(self, model: Value, offset: u32) -> Option<(Expr<'e>, Access)> {
+        let access = self.emitter.builder().access(model).at_offset(offset.into());
+        access.is_plain().then(|| (self.emitter.operand(model, 0).offset(offset.into()), access))
     }
 
     fn load_part(self, load: Value, start: u32, bytes: u32, word: Type) -> Expr<'e> {
@@ -119,7 +129,10 @@ impl<'e> Unit<'e> {
             if bytes > half {
                 narrower.store_register(store, start + half, bytes - half, self.half(register, Half::High));
             }
-        } else {
+        } else if !self
+            .plain_place(store, start)
+            .is_some_and(|(address, access)| self.hooks.store_prefix(address, register, bytes, access))
+        {
             for (offset, ty) in self.chunks(bytes, self.word_for(self.emitter.operand(store, 1).ty)) {
                 let chunk = self.lane(self.view(register, ty), 8 * offset / ty.bits());
                 self.access(store, start + offset, Type::VOID, Some(chunk));

@@ -27,6 +27,7 @@ use xllc_ir::{Op, Result, Type, Value};
 
 pub(super) use facts::FactTable;
 pub(super) use insertions::gather_insertions;
+pub(super) use masks::MaskOrigins;
 
 use super::Legalizer;
 use super::pieces::{Piece, PieceTable, Pieces};
@@ -48,6 +49,7 @@ struct Unit<'e> {
     tti: &'e Tti,
     table: &'e PieceTable,
     facts: &'e FactTable,
+    mask_origins: &'e MaskOrigins,
     /// Whether the function looks at floating-point exceptions, which spare lanes could raise.
     is_strict: bool,
     /// The bits of the registers that it works on just now.
@@ -83,6 +85,7 @@ impl Legalizer<'_> {
             tti: self.tti,
             table: &self.table,
             facts: &self.lane_facts,
+            mask_origins: &self.mask_origins,
             is_strict: self.is_strict,
             width: hooks.register_bits(),
         })
@@ -114,16 +117,19 @@ impl Legalizer<'_> {
                 Lowered::Scalar(scalar) => Err(scalar.value),
                 Lowered::Vector(registers) => {
                     let result = unit.emitter.wrap(instruction);
+                    let is_reshaped = is_legal && is_mask(result.ty) && registers[0].ty != result.ty;
+                    let origin = is_reshaped.then(|| pieces_of(&registers));
                     let registers =
                         if is_legal { unit.in_usual_shape(registers, result.ty) } else { registers };
-                    Ok((pieces_of(&unit.as_held(registers, result.ty)), unit.facts(result)))
+                    Ok((pieces_of(&unit.as_held(registers, result.ty)), unit.facts(result), origin))
                 }
             })
         });
         match lowered {
             None => return false,
             Some(Err(scalar)) => self.builder.replace(instruction, scalar),
-            Some(Ok((pieces, facts))) => {
+            Some(Ok((pieces, facts, origin))) => {
+                self.mask_origins.extend(origin.map(|origin| (pieces[0].value, origin)));
                 self.lane_facts.insert(if is_legal { pieces[0].value } else { instruction }, facts);
                 self.define(instruction, &pieces);
             }

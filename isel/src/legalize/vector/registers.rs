@@ -77,6 +77,9 @@ impl<'e> Unit<'e> {
     /// The registers of any vector that the unit holds; those of a mask, as it was made.
     pub(super) fn registers(self, vector: Expr<'e>) -> Registers<'e> {
         if self.target.is_legal(vector.ty) {
+            if let Some(origin) = self.origin_of_mask(vector) {
+                return origin;
+            }
             return self.regroup(smallvec![vector], vector.ty.lanes());
         } else if self.emitter.builder().is_constant(vector.value) {
             return self.constant_registers(vector, self.shape(vector.ty).register);

@@ -130,6 +130,8 @@ impl<'e> Unit<'e> {
             return Some(direct);
         } else if sources.len() == 1 {
             return None;
+        } else if let Some(shuffled) = self.by_blending_first(sources, origins) {
+            return Some(shuffled);
         }
         // Each half of the sources puts its lanes in their places, and the two results are blended.
         let halves = sources.split_at(sources.len().next_power_of_two() / 2);
@@ -148,6 +150,28 @@ impl<'e> Unit<'e> {
             let takes_early = |lane: u32| origins[lane as usize].is_some_and(|(source, _)| is_early(source));
             Some(self.blend_by_lane(takes_early, early, late))
         })
+    }
+
+    /// Where no two sources give the same lane, as with a stride of three, predicates gather all in one register.
+    fn by_blending_first(
+        self,
+        sources: &[Expr<'e>],
+        origins: &[Option<(Expr<'e>, u32)>],
+    ) -> Option<Expr<'e>> {
+        let is_in_place = (0..).zip(origins).all(|(at, origin)| origin.is_none_or(|(_, lane)| lane == at));
+        if !self.hooks.has_predicates() || is_in_place {
+            return None;
+        }
+        let mut givers: Origins = smallvec::smallvec![None; origins.len()];
+        for &(source, lane) in origins.iter().flatten() {
+            let (giver, _) = *givers[lane as usize].get_or_insert((source, lane));
+            if giver.value != source.value {
+                return None;
+            }
+        }
+        let blended = self.by_shuffles(sources, &givers)?;
+        let moved: Origins = origins.iter().map(|origin| origin.map(|(_, lane)| (blended, lane))).collect();
+        self.by_one_shuffle(&[blended], &moved)
     }
 
     fn by_one_shuffle(self, sources: &[Expr<'e>], origins: &[Option<(Expr<'e>, u32)>]) -> Option<Expr<'e>> {
