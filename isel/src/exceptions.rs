@@ -8,7 +8,7 @@ use xllc_backend::machine::{Class, Constraint, Inst, Opcode, Operand, Unit};
 use xllc_backend::pipeline::{FunctionContext, Pass, Product};
 use xllc_ir::{Block, Builder, Cursor, Intrinsic, Op, Result, Type, Value};
 
-use crate::call::CallLowering;
+use crate::cpu::CpuSelector;
 use crate::select::{Regs, Selector};
 
 /// For [`Point::Prepared`](xllc_backend::pipeline::Point::Prepared).
@@ -82,15 +82,18 @@ fn separate_pads(builder: &mut Builder, shared: Block, landing: Value) {
 }
 
 /// Emits an `invoke`: its call between two labels, for the exception table, and a jump to what follows.
-pub fn lower_invoke<'a>(selector: &mut impl CallLowering<'a>, invoke: Value) -> Result<()> {
-    if selector.body.intrinsic(selector.module, invoke).is_some()
-        || selector.body.as_inline_asm(selector.body.operand(invoke, 0)).is_some()
-    {
+pub fn lower_invoke<'a>(selector: &mut impl CpuSelector<'a>, invoke: Value) -> Result<()> {
+    if selector.body.intrinsic(selector.module, invoke).is_some() {
         return Err(selector.unsupported());
     }
     let [start, end] = [(); 2].map(|()| Operand::symbol(selector.machine.new_label(), 0));
     selector.emit_void(Opcode::LABEL, &[start]);
-    selector.lower_call(invoke)?;
+    if selector.body.as_inline_asm(selector.body.operand(invoke, 0)).is_some() {
+        selector.machine.frame.has_calls = true;
+        selector.select_assembly(invoke)?;
+    } else {
+        selector.lower_call(invoke)?;
+    }
     selector.emit_void(Opcode::LABEL, &[end]);
     let next = selector.body.successor(selector.block, 0);
     selector.push(Inst::jump(next));

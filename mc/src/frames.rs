@@ -6,6 +6,26 @@ use crate::Text;
 pub(crate) const RELATIVE: u8 = 0x1b;
 pub(crate) const INDIRECT_RELATIVE: u8 = 0x9b;
 
+pub(crate) const OMITTED: u8 = 0xff;
+
+/// The size of a pointer in an encoding, if that is an address or a distance from the field.
+pub(crate) fn pointer_bytes(encoding: u8, is_64: bool) -> Option<u64> {
+    match (encoding & 0x70, encoding & 0xf) {
+        (0 | 0x10, 0) => Some(if is_64 { 8 } else { 4 }),
+        (0 | 0x10, 3 | 0xb) => Some(4),
+        (0 | 0x10, 4 | 0xc) => Some(8),
+        _ => None,
+    }
+}
+
+/// What a function's entry may point at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pointer {
+    Personality,
+    /// Its exception table.
+    Table,
+}
+
 /// Registers go by their DWARF numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cfi {
@@ -16,6 +36,22 @@ pub enum Cfi {
     Restored(u16),
     RememberState,
     RestoreState,
+    CfaRegister(u16),
+    CfaOffset(i64),
+    AdjustCfa(i64),
+    /// As `Saved`, from the register on which the caller's frame is based.
+    SavedFromBase(u16, i64),
+    /// The register's value is the address at an offset from the caller's frame.
+    IsAddress(u16, i64),
+    /// The first is saved in the second.
+    InRegister(u16, u16),
+    Undefined(u16),
+    Unchanged(u16),
+    Escape(u8),
+    /// The last three are about the whole function.
+    SignalFrame,
+    ReturnColumn(u16),
+    NoInitialRules,
 }
 
 /// What holds on entry to every function.
@@ -55,10 +91,16 @@ impl Cfi {
             Self::Restored(register) => text.str("\t.cfi_restore ").uint(register),
             Self::RememberState => text.str("\t.cfi_remember_state"),
             Self::RestoreState => text.str("\t.cfi_restore_state"),
+            Self::CfaRegister(register) => text.str("\t.cfi_def_cfa_register ").uint(register),
+            Self::CfaOffset(offset) => text.str("\t.cfi_def_cfa_offset ").int(offset),
+            Self::AdjustCfa(change) => text.str("\t.cfi_adjust_cfa_offset ").int(change),
+            Self::Undefined(register) => text.str("\t.cfi_undefined ").uint(register),
+            _ => unreachable!("only assembly text makes the others, and that is not printed"),
         }
         .byte(b'\n');
     }
 
+    /// Steps that count from the state so far must have been made absolute.
     pub(crate) fn encode(self, rules: &FrameRules, out: &mut Vec<u8>) {
         let mut with_register = |opcode: u8, register: u16| {
             out.push(opcode);
@@ -76,6 +118,23 @@ impl Cfi {
             Self::Restored(register) => with_register(0x06, register),
             Self::RememberState => out.push(0x0a),
             Self::RestoreState => out.push(0x0b),
+            Self::CfaRegister(register) => with_register(0x0d, register),
+            Self::CfaOffset(offset) => {
+                out.push(0x0e);
+                push_unsigned(out, offset as u64);
+            }
+            Self::IsAddress(register, offset) => {
+                with_register(0x15, register);
+                push_signed(out, -offset / i64::from(rules.slot_bytes));
+            }
+            Self::InRegister(register, holder) => {
+                with_register(0x09, register);
+                push_unsigned(out, holder.into());
+            }
+            Self::Undefined(register) => with_register(0x07, register),
+            Self::Unchanged(register) => with_register(0x08, register),
+            Self::Escape(byte) => out.push(byte),
+            _ => unreachable!("the step has no encoding of its own"),
         }
     }
 }
@@ -87,21 +146,4 @@ pub(crate) fn advance(out: &mut Vec<u8>, bytes: u64) {
         64..256 => out.extend([0x02, bytes as u8]),
         _ => out.extend([0x04].into_iter().chain((bytes as u32).to_le_bytes())),
     }
-}
-
-/// A common entry after its length. With a personality, also where that pointer goes.
-pub(crate) fn common_entry(rules: &FrameRules, has_personality: bool) -> (Vec<u8>, usize) {
-    let mut out = vec![0, 0, 0, 0, 1];
-    out.extend(if has_personality { &b"zPLR\0"[..] } else { b"zR\0" });
-    out.push(1);
-    push_signed(&mut out, -i64::from(rules.slot_bytes));
-    out.push(rules.return_address as u8);
-    let pointer = out.len() + 2;
-    out.extend(if has_personality {
-        &[7, INDIRECT_RELATIVE, 0, 0, 0, 0, RELATIVE, RELATIVE][..]
-    } else {
-        &[1, RELATIVE]
-    });
-    rules.initial.iter().for_each(|step| step.encode(rules, &mut out));
-    (out, pointer)
 }

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::frames::{advance, common_entry};
+use crate::eh_frame::Frame;
+use crate::frames::{RELATIVE, pointer_bytes};
 use crate::lines::{Sequence, line_table};
-use crate::recording::{Item, Recording};
+use crate::recording::{Item, Recording, Versioned};
 use crate::{Binding, ElfTarget, Expr, Group, Label, Location, Section, SectionKind, SymbolKind, Visibility};
 
 /// An object is built in memory, so no section may hold more.
@@ -98,14 +99,6 @@ struct Fixup {
     addend: i64,
 }
 
-struct Frame<'a> {
-    start: usize,
-    handler: Option<(Label<'a>, Label<'a>)>,
-    steps: Vec<u8>,
-    /// Where the last step took effect; at the end, where the function ends.
-    reached: u64,
-}
-
 /// A symbol whose size or value waits for all labels.
 struct Equation<'a> {
     name: Label<'a>,
@@ -120,8 +113,18 @@ struct Deferred<'a> {
     fields: Vec<(Fixup, Expr<'a>)>,
     equations: Vec<Equation<'a>>,
     frames: Vec<Frame<'a>>,
+    /// Those that have not ended, each with its section.
+    open_frames: Vec<(usize, Frame<'a>)>,
+    versions: Vec<(Label<'a>, &'a Versioned)>,
     locations: Vec<(usize, u64, Location)>,
     paths: Option<&'a [Vec<u8>]>,
+}
+
+impl<'a> Deferred<'a> {
+    /// A function without unwind tables has none, whatever its inline assembly says.
+    fn open_frame(&mut self, section: usize) -> Option<&mut Frame<'a>> {
+        self.open_frames.iter_mut().rfind(|each| each.0 == section).map(|each| &mut each.1)
+    }
 }
 
 pub fn lay_out<'a>(target: &ElfTarget, recordings: &'a [Recording]) -> Result<Object<'a>, String> {
@@ -129,6 +132,9 @@ pub fn lay_out<'a>(target: &ElfTarget, recordings: &'a [Recording]) -> Result<Ob
     object.switch_to(&Section::usual(SectionKind::Code));
     for recording in recordings {
         object.replay(target, recording, &mut deferred)?;
+    }
+    if !deferred.open_frames.is_empty() {
+        return Err("a `.cfi_startproc` has no `.cfi_endproc`".to_owned());
     }
     object.settle_symbols(deferred.equations)?;
     if let Some(paths) = deferred.paths {
@@ -140,6 +146,7 @@ pub fn lay_out<'a>(target: &ElfTarget, recordings: &'a [Recording]) -> Result<Ob
         fixups.push(Fixup { plus: value.plus.map(|name| object.symbol(name)), minus, ..fixup });
     }
     fixups.into_iter().try_for_each(|fixup| object.apply(target, fixup))?;
+    deferred.versions.into_iter().for_each(|(name, versioned)| object.add_version(name, versioned));
     let is_lost =
         |symbol: &&Symbol| symbol.is_referenced && symbol.home == Home::Undefined && symbol.name.is_private();
     if let Some(symbol) = object.symbols.iter().find(is_lost) {
@@ -214,25 +221,45 @@ impl<'a> Object<'a> {
                     let (offset, to) = (here + u64::from(ahead), self.reference(recording.label(name)));
                     self.sections[section].relocations.push(Relocation { offset, kind, to, addend });
                 }
-                Item::FrameStart(handler) => deferred.frames.push(Frame {
-                    start: self.anonymous(".Lframe"),
-                    handler: handler
-                        .map(|(routine, table)| (recording.label(routine), recording.label(table))),
-                    steps: Vec::new(),
-                    reached: here,
-                }),
-                Item::Frame(step) => deferred.frames.last_mut().into_iter().for_each(|frame| {
-                    advance(&mut frame.steps, here - std::mem::replace(&mut frame.reached, here));
-                    step.encode(&target.frames, &mut frame.steps);
-                }),
+                Item::Version(name, ref versioned) => {
+                    deferred.versions.push((recording.label(name), versioned))
+                }
+                Item::FrameStart => deferred
+                    .open_frames
+                    .push((section, Frame::new(&target.frames, self.anonymous(".Lframe"), here))),
+                Item::FramePointer(which, encoding, name) => {
+                    if let Some(frame) = deferred.open_frame(section) {
+                        frame.point_at(which, (encoding, recording.label(name)));
+                    }
+                }
+                Item::Frame(step) => deferred
+                    .open_frame(section)
+                    .into_iter()
+                    .for_each(|frame| frame.add(&target.frames, step, here)),
                 Item::FrameEnd => {
-                    deferred.frames.last_mut().into_iter().for_each(|frame| frame.reached = here)
+                    let last = deferred.open_frames.iter().rposition(|each| each.0 == section);
+                    let (_, mut frame) =
+                        deferred.open_frames.remove(last.ok_or("a `.cfi_endproc` has no `.cfi_startproc`")?);
+                    frame.reached = here;
+                    deferred.frames.push(frame);
                 }
                 Item::Location(location) => deferred.locations.push((section, here, location)),
                 Item::Files(ref paths) => deferred.paths = Some(paths),
             }
         }
         Ok(())
+    }
+
+    fn add_version(&mut self, name: Label<'a>, versioned: &'a Versioned) {
+        let symbol = self.named(name);
+        if symbol.home == Home::Undefined {
+            symbol.name = Label::Named(&versioned.if_undefined);
+        } else if versioned.keeps_name {
+            let twin = Symbol { name: Label::Named(&versioned.if_defined), is_referenced: false, ..*symbol };
+            self.symbols.push(twin);
+        } else {
+            symbol.name = Label::Named(&versioned.if_defined);
+        }
     }
 
     /// Switches to a section that may name symbols.
@@ -446,33 +473,33 @@ impl<'a> Object<'a> {
             self.sections[self.current].align = 4;
         }
         for frame in frames {
-            let personality = frame.handler.map(|handler| handler.0);
-            let common = *common_entries.entry(personality).or_insert_with(|| {
-                let (body, pointer) = common_entry(&target.frames, personality.is_some());
+            let common = *common_entries.entry(frame.common).or_insert_with(|| {
+                let (body, field) = frame.common.entry(target);
                 let start = self.push_frame_entry(body);
-                pointers.extend(personality.map(|name| (start + pointer as u64, self.symbol(name))));
+                pointers.extend(
+                    frame.common.personality.map(|(form, name)| (start + field, form, self.symbol(name))),
+                );
                 start - 4
             });
-            let (back, length) = (
-                self.sections[self.current].size + 4 - common,
+            let back = self.sections[self.current].size + 4 - common;
+            let start = self.push_frame_entry(frame.entry(
+                target,
+                back,
                 frame.reached - self.symbols[frame.start].value,
+            ));
+            pointers.push((start + Frame::START_FIELD, RELATIVE, frame.start));
+            pointers.extend(
+                frame.table.map(|(form, name)| (start + Frame::TABLE_FIELD, form, self.symbol(name))),
             );
-            let mut body: Vec<u8> =
-                [back as u32, 0, length as u32].iter().flat_map(|word| word.to_le_bytes()).collect();
-            body.extend(if personality.is_some() { &[4, 0, 0, 0, 0][..] } else { &[0] });
-            body.extend(&frame.steps);
-            let start = self.push_frame_entry(body);
-            pointers.push((start + 4, frame.start));
-            pointers.extend(frame.handler.map(|(_, table)| (start + 13, self.symbol(table))));
         }
         let section = self.current;
-        let fixup = |(offset, symbol)| Fixup {
+        let fixup = |(offset, encoding, symbol): (u64, u8, usize)| Fixup {
             kind: None,
             section,
             offset,
-            size: 4,
+            size: pointer_bytes(encoding, target.is_64).expect("an encoding that was checked"),
             plus: Some(symbol),
-            minus: Some((Home::Section(section), offset)),
+            minus: (encoding & 0x10 != 0).then_some((Home::Section(section), offset)),
             addend: 0,
         };
         pointers.into_iter().map(fixup).collect()

@@ -1,6 +1,7 @@
 //! Internal to xllc: sections, symbols, assembly text and ELF objects.
 
 pub mod assembler;
+mod eh_frame;
 mod elf;
 mod frames;
 mod label;

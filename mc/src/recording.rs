@@ -1,5 +1,6 @@
 //! The calls that a stream has had, kept until an object is laid out. A call allocates nothing of its own.
 
+use crate::frames::Pointer;
 use crate::{Binding, Cfi, Expr, Label, LocalLabel, Location, Section, SymbolKind, Visibility};
 
 /// A [`Label`] whose text, if it has any, lies in [`Recording::names`].
@@ -14,6 +15,15 @@ pub(crate) struct Sum {
     plus: Option<Name>,
     minus: Option<Name>,
     offset: i64,
+}
+
+/// The name with a version that `.symver` gives a symbol, which may depend on whether that is defined.
+#[derive(Clone, Debug)]
+pub(crate) struct Versioned {
+    pub if_defined: Vec<u8>,
+    pub if_undefined: Vec<u8>,
+    /// Whether a defined symbol keeps its own name too.
+    pub keeps_name: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -35,7 +45,11 @@ pub(crate) enum Item {
     Value(u8, Sum, Option<u32>),
     /// How far into the next bytes, the type, the symbol and the addend.
     Relocation(u32, u32, Name, i64),
-    FrameStart(Option<(Name, Name)>),
+
+    Version(Name, Box<Versioned>),
+    FrameStart,
+    /// With the pointer's encoding.
+    FramePointer(Pointer, u8, Name),
     Frame(Cfi),
     FrameEnd,
     Location(Location),

@@ -2,8 +2,8 @@
 //!
 //! A stream prints assembly as it goes, or records the same calls to be laid out as an object at the end.
 
-use crate::frames::INDIRECT_RELATIVE;
-use crate::recording::{Item, Recording};
+use crate::frames::{INDIRECT_RELATIVE, Pointer, RELATIVE};
+use crate::recording::{Item, Recording, Versioned};
 use crate::{Cfi, ElfTarget, FileGap, Files, Label, Location, Section, Text};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,6 +119,12 @@ impl Stream {
         let Some(last) = self.recording else { return Ok(self.text.bytes) };
         self.earlier.push(last);
         crate::elf::write(target, &crate::layout::lay_out(target, &self.earlier)?)
+    }
+
+    #[cfg(test)]
+    pub(crate) fn first_section(mut self, target: &ElfTarget) -> Vec<u8> {
+        self.earlier.extend(self.recording);
+        crate::layout::lay_out(target, &self.earlier).unwrap().sections.swap_remove(0).data
     }
 
     fn directive(&mut self, name: &str) -> &mut Text {
@@ -244,6 +250,14 @@ impl Stream {
         self.expression(value);
     }
 
+    /// In an object: gives a symbol a name with `@` and a version.
+    pub(crate) fn symbol_version(&mut self, name: &[u8], versioned: Versioned) {
+        if let Some(recording) = &mut self.recording {
+            let name = recording.name(name.into());
+            recording.items.push(Item::Version(name, versioned.into()));
+        }
+    }
+
     pub fn common(&mut self, name: &[u8], size: u64, align: u64) {
         record!(self, |recording| Item::Common(recording.name(name.into()), size, align));
         self.directive(".comm").name(name).byte(b',').uint(size).byte(b',').uint(align).byte(b'\n');
@@ -305,19 +319,20 @@ impl Stream {
     /// Starts a function's entry in `.eh_frame`. `handler` names the word that holds the address of its
     /// personality routine, and its exception table.
     pub fn start_frame(&mut self, handler: Option<(&[u8], &[u8])>) {
-        record!(self, |recording| {
-            let mut name = |text: &[u8]| recording.name(text.into());
-            Item::FrameStart(handler.map(|(personality, table)| (name(personality), name(table))))
-        });
-        self.text.str("\t.cfi_startproc\n");
-        if let Some((personality, table)) = handler {
-            self.directive(".cfi_personality")
-                .uint(INDIRECT_RELATIVE)
-                .str(", ")
-                .name(personality)
-                .byte(b'\n');
-            self.directive(".cfi_lsda").uint(crate::frames::RELATIVE).str(", ").name(table).byte(b'\n');
+        match &mut self.recording {
+            Some(recording) => recording.items.push(Item::FrameStart),
+            None => _ = self.text.str("\t.cfi_startproc\n"),
         }
+        if let Some((personality, table)) = handler {
+            self.frame_pointer(Pointer::Personality, INDIRECT_RELATIVE, personality);
+            self.frame_pointer(Pointer::Table, RELATIVE, table);
+        }
+    }
+
+    pub(crate) fn frame_pointer(&mut self, which: Pointer, encoding: u8, name: &[u8]) {
+        record!(self, |recording| Item::FramePointer(which, encoding, recording.name(name.into())));
+        let directive = if which == Pointer::Table { ".cfi_lsda" } else { ".cfi_personality" };
+        self.directive(directive).uint(encoding).str(", ").name(name).byte(b'\n');
     }
 
     pub fn frame_step(&mut self, step: Cfi) {

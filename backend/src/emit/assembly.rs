@@ -1,7 +1,7 @@
 //! Module-level and inline assembly in object files.
 
 use xllc_ir::{Body, Diagnostic, Result};
-use xllc_mc::assembler::{Dialect, Fragment, assemble};
+use xllc_mc::assembler::{Dialect, Fragment, Source, assemble};
 use xllc_mc::{Section, SectionKind, Stream};
 
 use super::FunctionEmitter;
@@ -21,7 +21,9 @@ pub(super) fn emit_module_assembly(
     }
     let located = |message: String| Diagnostic::new(format!("in module-level assembly: {message}"));
     out.switch_to(&home);
-    for fragment in assemble(text, dialect, &home, "").map_err(located)? {
+    for fragment in
+        assemble(Source { text, prelude: &[], home: &home, unique: "" }, dialect).map_err(located)?
+    {
         out.align(1 << fragment.align_log2);
         out.append(fragment.code);
     }
@@ -41,8 +43,11 @@ impl FunctionEmitter<'_> {
     ) -> Result<Vec<Fragment>> {
         let refuse = |message: String| body.error(inst.assembly_call(), message);
         let home = section_for(self.context, self.id, SectionKind::Code);
+        let (unique, earlier) =
+            (format!("{}_{ordinal}", self.id.as_u32()), &self.context.module.assembly[..]);
+        let prelude = if earlier.windows(6).any(|word| word == b".macro") { earlier } else { &[] };
         let fragments =
-            assemble(text, dialect, &home, &format!("{}_{ordinal}", self.id.as_u32())).map_err(refuse)?;
+            assemble(Source { text, prelude, home: &home, unique: &unique }, dialect).map_err(refuse)?;
         if fragments.iter().any(|fragment| fragment.align_log2 > most_align_log2) {
             let most = 1 << most_align_log2;
             return Err(refuse(format!(

@@ -32,7 +32,16 @@ impl Intrinsic {
         };
         let listed = || table::row_named(name).map(|row| row.intrinsic);
         let old = || synonym::GENERIC.iter().find(|row| pattern::is_match(row.name, name)).map(Self::Synonym);
-        Some(operation().or_else(listed).or_else(old).or_else(|| constrained(name)).unwrap_or(Self::Unknown))
+        let predicated =
+            || name.trim_start_matches("experimental.").starts_with("vp.").then_some(Self::Predicated);
+        Some(
+            operation()
+                .or_else(listed)
+                .or_else(old)
+                .or_else(|| constrained(name))
+                .or_else(predicated)
+                .unwrap_or(Self::Unknown),
+        )
     }
 
     /// The signature that the declaration of a generic intrinsic must have, unless it has an opcode.

@@ -69,9 +69,19 @@ pub(super) fn select_intrinsic<'a, T: CpuSelector<'a>>(
             let class = word(target).1;
             return Ok(Some(target.load(Place::Pointer(frame, word_bytes as i64), word_bytes, class)));
         }
+        Intrinsic::AddressOfReturnAddress if T::STACK.call_pushes => {
+            return Ok(Some(above_frame(target, -(word_bytes as i64))));
+        }
+        Intrinsic::EntryStackPointer => return Ok(Some(above_frame(target, 0))),
         _ => return target.select_intrinsic(call),
     }
     Ok(None)
+}
+
+/// The address at an offset from the first stack argument.
+fn above_frame<'a>(target: &mut impl CallLowering<'a>, offset: i64) -> Reg {
+    let slot = target.machine.frame.add_incoming(0, 0);
+    target.address_of(Place::Slot(slot, offset))
 }
 
 /// Follows the chain of frame pointers as far as the call's argument says.

@@ -2,8 +2,11 @@
 
 mod bits;
 mod fixed_point;
+mod lanes;
+mod library;
 mod masked;
 mod memory;
+mod predicated;
 mod vector;
 
 pub use vector::concatenate;
@@ -22,7 +25,12 @@ struct Call<'e> {
     arguments: SmallVec<[Expr<'e>; 4]>,
 }
 
-impl Call<'_> {
+impl<'e> Call<'e> {
+    /// What stands for the result of a call that has none.
+    fn nothing(&self) -> Expr<'e> {
+        self.emitter.with(|builder| builder.undef(Type::VOID))
+    }
+
     /// What the `align` attribute of an argument promises.
     fn argument_align(&self, index: usize) -> u64 {
         let set = self.emitter.builder().body.call(self.instruction).attributes.param(index);
@@ -63,7 +71,21 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
             MaskedURem => bits::masked_division(&call, Op::URem),
             MaskedSRem => bits::masked_division(&call, Op::SRem),
             FirstSetLane => vector::first_set_lane(&call),
-            SMulFix | UMulFix | SMulFixSat | UMulFixSat => fixed_point::lower(&call),
+            SMulFix | UMulFix | SMulFixSat | UMulFixSat | SDivFix | UDivFix | SDivFixSat | UDivFixSat => {
+                fixed_point::lower(&call)
+            }
+            Compress | LastActive | MatchLanes | VectorLength | PartialSum | WriteAfterReadMask
+            | ReadAfterWriteMask | HistogramAdd | HistogramAddSat | HistogramMax | HistogramMin => {
+                lanes::lower(&call)
+            }
+            Predicated => predicated::lower(&call, function.lowering),
+            FillPattern => library::fill_with_pattern(&call),
+            ElementwiseCopy | ElementwiseMove | ElementwiseSet | GetEnvironment | SetEnvironment
+            | ResetEnvironment | GetModes | SetModes | ResetModes
+                if function.lowering.has_runtime_library() =>
+            {
+                library::lower(&call)
+            }
             _ => None,
         };
         drop(call);

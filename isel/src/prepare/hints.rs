@@ -15,7 +15,8 @@ pub(super) fn lower(builder: &mut Builder, call: Value, intrinsic: Intrinsic) {
         LifetimeStart | LifetimeEnd | Assume | ScopeDeclaration | DoNothing | Hint => {
             emitter.with(|builder| builder.undef(ty))
         }
-        AllowsCheck => emitter.int(ty, 1),
+        AllowsCheck | VectorScale => emitter.int(ty, 1),
+        Zero => emitter.int(ty, 0),
         Identity => argument(0),
         ArithmeticFence => argument(0).unary(Op::Freeze),
         IsConstant => emitter.int(ty, argument(0).constant().is_some().into()),

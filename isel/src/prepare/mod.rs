@@ -40,7 +40,7 @@ pub(crate) fn run(function: &mut FunctionContext) -> Result<()> {
                         strict::lower(&mut builder, instruction, strict, function.lowering)?
                     }
                     Some(other) => hints::lower(&mut builder, instruction, other),
-                    None => {}
+                    None => crate::inline_asm::simplify_constraints(&mut builder, instruction),
                 },
                 Op::Invoke => hints::lower_invoke(&mut builder, instruction),
                 Op::Alloca => {

@@ -11,7 +11,7 @@ mod state;
 use std::ops::DerefMut;
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Class, Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Tour};
+use xllc_backend::machine::{Class, Inst, MachineFunction, Opcode, Operand, Reg, Tour};
 use xllc_ir::{Block, Effects, Op, Result, Value};
 
 pub use indirect::SINGLE_INDIRECT_BRANCH;
@@ -170,10 +170,7 @@ fn select_one<'a>(selector: &mut impl Selector<'a>, instruction: Value) -> Resul
 fn select_pin<'a>(selector: &mut impl Selector<'a>, pin: Value) -> Reg {
     let ([operand], class) = (selector.operand_regs(pin), selector.class_of(pin));
     let operand = selector.in_class(operand, class);
-    let result = selector.machine.new_reg(class);
-    selector.emit_void(Opcode::PIN, &[Operand::Def(result, Constraint::Tied(1)), operand.into()]);
-    selector.machine.has_pins = true;
-    result
+    selector.pinned(operand, class)
 }
 
 fn select_terminator<'a>(selector: &mut impl Selector<'a>, terminator: Value) -> Result<()> {

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use xllc_backend::analysis::Frequencies;
 use xllc_backend::emit::Lines;
 use xllc_backend::machine::{
-    Class, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Operands, Reg, Renames, Slot, SlotKind,
-    Symbol,
+    Class, Constraint, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Operands, Reg, Renames,
+    Slot, SlotKind, Symbol,
 };
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::metadata::{MetadataId, MetadataKind};
@@ -352,6 +352,14 @@ impl<'a> Selection<'a> {
         all.extend_from_slice(operands);
         self.push(Inst::with_operands(opcode, all));
         reg
+    }
+
+    /// The same value in a register that no pass takes for a copy.
+    pub fn pinned(&mut self, reg: Reg, class: Class) -> Reg {
+        let result = self.machine.new_reg(class);
+        self.emit_void(Opcode::PIN, &[Operand::Def(result, Constraint::Tied(1)), reg.into()]);
+        self.machine.has_pins = true;
+        result
     }
 
     /// The tuple of `parts`, lowest first, which are of the class's bank.

@@ -1,19 +1,33 @@
 //! Expressions in assembly: arithmetic on numbers, and sums with at most one symbol of each sign.
 
-use super::statements::is_name_letter;
+use super::Findings;
+use super::statements::{is_name_letter, unquote};
 use crate::{Expr, Label};
 
 const MOST_DEPTH: u32 = 32;
 /// The binary operators, loosest first, as GNU `as` ranks them.
-const LEVELS: [&[&str]; 3] = [&["+", "-"], &["|", "&", "^"], &["*", "/", "%", "<<", ">>"]];
+const LEVELS: [&[&str]; 6] = [
+    &["||"],
+    &["&&"],
+    &["==", "!=", "<>", "<=", ">=", "<", ">"],
+    &["+", "-"],
+    &["|", "&", "^"],
+    &["*", "/", "%", "<<", ">>"],
+];
 
-struct Parser<'a> {
+struct Parser<'a, 'k> {
     rest: &'a str,
     depth: u32,
+    known: Option<&'k Findings>,
 }
 
-pub fn parse(text: &str) -> Option<Expr<'_>> {
-    let mut parser = Parser { rest: text, depth: 0 };
+fn parse(text: &str) -> Option<Expr<'_>> {
+    parse_with(text, None)
+}
+
+/// The distance between two labels that are `known` to lie in one run is a number.
+pub(super) fn parse_with<'a>(text: &'a str, known: Option<&Findings>) -> Option<Expr<'a>> {
+    let mut parser = Parser { rest: text, depth: 0, known };
     parser.binary(0).filter(|_| parser.rest.trim().is_empty())
 }
 
@@ -36,7 +50,7 @@ pub fn symbol_operand(text: &str) -> Option<(&str, &str, i64)> {
     Some((str::from_utf8(name).ok()?, suffix, sum.offset.wrapping_add(more)))
 }
 
-fn constant(value: Expr) -> Option<i64> {
+pub(super) fn constant(value: Expr) -> Option<i64> {
     value.plus.or(value.minus).is_none().then_some(value.offset)
 }
 
@@ -60,6 +74,15 @@ fn apply<'a>(operator: &str, left: Expr<'a>, right: Expr<'a>) -> Option<Expr<'a>
     }
     let (left, right) = (constant(left)?, constant(right)?);
     Some(number(match operator {
+        "||" => i64::from(left != 0 || right != 0),
+        "&&" => i64::from(left != 0 && right != 0),
+        // A comparison that holds is all ones.
+        "==" => -i64::from(left == right),
+        "!=" | "<>" => -i64::from(left != right),
+        "<" => -i64::from(left < right),
+        "<=" => -i64::from(left <= right),
+        ">" => -i64::from(left > right),
+        ">=" => -i64::from(left >= right),
         "|" => left | right,
         "&" => left & right,
         "^" => left ^ right,
@@ -71,16 +94,34 @@ fn apply<'a>(operator: &str, left: Expr<'a>, right: Expr<'a>) -> Option<Expr<'a>
     }))
 }
 
-impl<'a> Parser<'a> {
+impl<'a> Parser<'a, '_> {
     fn eat(&mut self, token: &str) -> bool {
         self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// `|` is not the start of `||`.
+    fn eat_operator(&mut self, operator: &str) -> bool {
+        let after = self.rest.trim_start().strip_prefix(operator);
+        after.is_some_and(|after| !after.starts_with(operator) || !"|&<>".contains(operator))
+            && self.eat(operator)
+    }
+
+    fn fold_labels(&self, sum: Expr<'a>) -> Expr<'a> {
+        let place = |label: Option<Label>| self.known?.labels.get(str::from_utf8(&label?.spelling()).ok()?);
+        match place(sum.plus).zip(place(sum.minus)) {
+            Some((end, start)) if end.run == start.run => {
+                number(sum.offset.wrapping_add(end.offset.wrapping_sub(start.offset) as i64))
+            }
+            _ => sum,
+        }
     }
 
     fn binary(&mut self, level: usize) -> Option<Expr<'a>> {
         let Some(operators) = LEVELS.get(level) else { return self.unary() };
         let mut left = self.binary(level + 1)?;
-        while let Some(operator) = operators.iter().find(|operator| self.eat(operator)) {
-            left = apply(operator, left, self.binary(level + 1)?)?;
+        while let Some(operator) = operators.iter().find(|operator| self.eat_operator(operator)) {
+            let right = self.binary(level + 1)?;
+            left = self.fold_labels(apply(operator, left, right)?);
         }
         Some(left)
     }
@@ -91,6 +132,8 @@ impl<'a> Parser<'a> {
             () if self.eat("-") => negated(self.unary()?),
             () if self.eat("+") => self.unary()?,
             () if self.eat("~") => number(!constant(self.unary()?)?),
+            () if self.eat("!") => number(i64::from(constant(self.unary()?)? == 0)),
+            () if self.eat("'") => self.character()?,
             () if self.eat("(") => self.binary(0).filter(|_| self.eat(")"))?,
             () if self.eat("\"") => {
                 let (name, rest) = self.rest.split_once('"')?;
@@ -103,11 +146,21 @@ impl<'a> Parser<'a> {
         Some(value)
     }
 
+    /// After its opening quote.
+    fn character(&mut self) -> Option<Expr<'a>> {
+        let literal;
+        (literal, self.rest) = self.rest.split_at_checked(if self.rest.starts_with('\\') { 2 } else { 1 })?;
+        self.rest = self.rest.strip_prefix('\'').unwrap_or(self.rest);
+        let byte = if literal == "\\'" { b'\'' } else { *unquote(&format!("\"{literal}\""))?.first()? };
+        Some(number(byte.into()))
+    }
+
     fn word(&mut self) -> Option<Expr<'a>> {
         let text = self.rest.trim_start();
         let word;
         (word, self.rest) = text.split_at(text.find(|letter| !is_name_letter(letter)).unwrap_or(text.len()));
         let (digits, radix) = match word.as_bytes() {
+            [b'0'..=b'9', .., b'h' | b'H'] => (&word[..word.len() - 1], 16),
             [b'0', b'x' | b'X', ..] => (&word[2..], 16),
             [b'0', b'b' | b'B', ..] => (&word[2..], 2),
             [b'0', ..] => (word, 8),

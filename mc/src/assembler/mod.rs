@@ -1,18 +1,27 @@
 //! Assembles the text of inline and module-level assembly for an object file.
 //!
-//! Labels, sections and data are the same on all targets, and a target's [`Dialect`] encodes the instructions.
-//! No instruction's length depends on a label, so one pass finds the labels and a second makes the bytes.
+//! Labels, sections, data, macros and call-frame information are the same on all targets, and a target's [`Dialect`]
+//! encodes the instructions. The text is gone through until no label moves. A branch starts short and only ever grows,
+//! so that ends.
 
+mod data;
 mod directives;
 mod expression;
+mod frames;
+mod macros;
 mod statements;
+#[cfg(test)]
+mod tests;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Section, Stream};
+use crate::{Expr, Section, Stream};
 pub use expression::{evaluate, symbol_operand};
 pub use statements::split_operands;
 use statements::{split_label, statements};
+
+/// Text that has not settled by then makes its own size depend on itself.
+const MOST_PASSES: usize = 64;
 
 /// What assemblers spell differently from target to target.
 #[derive(Clone, Copy, Debug)]
@@ -29,27 +38,66 @@ pub trait Dialect {
 
     /// Encodes an instruction, a packet in braces, or a directive of the target's own. `None` if it is unknown.
     fn encode(&self, statement: &str, code: &mut Code) -> Option<()>;
+
+    /// The DWARF number of a register that a `.cfi_*` directive names.
+    fn dwarf_register(&self, _name: &str) -> Option<u16> {
+        None
+    }
+
+    /// Whether `name = value` defines a symbol. On some targets it is an instruction.
+    fn assigns_with_equals(&self) -> bool {
+        false
+    }
 }
 
-/// A label's run of bytes, within which distances are known, and its offset there.
-type Labels = FxHashMap<String, (u32, u64)>;
+/// A run of bytes within which distances are known, and an offset there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Position {
+    run: u32,
+    offset: u64,
+    /// Of the run's start.
+    align_log2: u8,
+}
+
+/// What one pass learns for the next.
+#[derive(Default, PartialEq)]
+struct Findings {
+    labels: FxHashMap<String, Position>,
+    constants: FxHashMap<String, i64>,
+    /// The numbers of the instructions that need their long forms.
+    long: FxHashSet<u32>,
+}
 
 /// The bytes of one statement.
 #[derive(Default)]
 pub struct Code<'a> {
     pub bytes: Vec<u8>,
+    /// The dialect's own, such as the syntax in use. It starts as 0, and lasts from one statement to the next.
+    pub mode: u32,
+    /// A dialect sets it when a short form does not reach, and finds it set in later passes.
+    pub is_long: bool,
     relocations: Vec<(u32, u32, String, i64)>,
-    /// `None` in the pass that finds them.
-    labels: Option<&'a Labels>,
-    here: (u32, u64),
+    /// `None` in the first pass.
+    known: Option<&'a Findings>,
+    here: Position,
 }
 
 impl Code<'_> {
     /// How far a local label lies from the start of the statement, if that is known without a linker.
     pub fn distance(&self, label: &str) -> Option<i64> {
-        let Some(labels) = self.labels else { return label.starts_with(".L").then_some(0) };
-        let &(run, offset) = labels.get(label)?;
-        (run == self.here.0).then_some(offset.wrapping_sub(self.here.1) as i64)
+        let Some(known) = self.known else { return label.starts_with(".L").then_some(0) };
+        let place = known.labels.get(label).filter(|_| label.starts_with(".L"))?;
+        (place.run == self.here.run).then_some(place.offset.wrapping_sub(self.here.offset) as i64)
+    }
+
+    /// How far the statement lies past a multiple of `1 << log2`, if the text has aligned itself to that.
+    pub fn misalignment(&self, log2: u8) -> Option<u64> {
+        (self.here.align_log2 >= log2).then_some(self.here.offset % (1 << log2))
+    }
+
+    /// The value of an expression, in which the distance between two labels is a number.
+    pub fn expression<'t>(&self, text: &'t str) -> Option<Expr<'t>> {
+        expression::parse_with(text, self.known)
     }
 
     /// A relocation of the target's type `kind`, for the place `at` bytes into the statement.
@@ -68,65 +116,107 @@ pub struct Fragment {
     pub size: u64,
 }
 
+/// Text to assemble, and what surrounds it.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub text: &'a [u8],
+    /// Earlier text, whose macros and constants it may use.
+    pub prelude: &'a [u8],
+    /// Where it starts, and where the stream is left.
+    pub home: &'a Section,
+    /// Keeps the labels that the assembler names apart from those of other texts.
+    pub unique: &'a str,
+}
+
 struct Assembler<'a> {
     dialect: &'a dyn Dialect,
-    /// Keeps the labels that the assembler names apart from those of other texts.
-    unique: &'a str,
-    known_labels: Option<&'a Labels>,
-    labels: Labels,
-    here: (u32, u64),
+    source: Source<'a>,
+    known: Option<&'a Findings>,
+    found: Findings,
+    here: Position,
+    run_count: u32,
+    /// Where the sections that were left go on.
+    ends: FxHashMap<Section, Position>,
+    mode: u32,
+    instruction_count: u32,
     /// How often each numeric label has been defined. `.` counts as one.
     definitions: FxHashMap<String, u32>,
-    constants: FxHashMap<String, i64>,
-    home: &'a Section,
+    macros: macros::Macros,
     /// The current section and the previous one, and those that `.pushsection` set aside.
     sections: (Section, Section),
     pushed: Vec<(Section, Section)>,
+    declared_local: FxHashSet<Vec<u8>>,
     fragments: Vec<Fragment>,
+    /// The first, which a later pass may yet put right.
+    fault: Option<String>,
 }
 
-/// Assembles text that starts in the section `home`, and leaves the stream there. Fails with the message to show.
-pub fn assemble(
-    text: &[u8],
-    dialect: &dyn Dialect,
-    home: &Section,
-    unique: &str,
-) -> Result<Vec<Fragment>, String> {
-    let refuse = |what: &str| format!("xllc cannot assemble `{what}` into an object: use -filetype=asm");
-    let text = str::from_utf8(text).map_err(|_| refuse(&text.escape_ascii().to_string()))?;
-    let statements = statements(text, dialect.conventions().comments);
-    let pass = |known_labels: Option<&Labels>| {
-        let mut assembler = Assembler {
-            dialect,
-            unique,
-            known_labels,
-            labels: Labels::default(),
-            here: (0, 0),
-            definitions: FxHashMap::default(),
-            constants: FxHashMap::default(),
-            home,
-            sections: (home.clone(), home.clone()),
-            pushed: Vec::new(),
-            fragments: Vec::new(),
-        };
-        assembler.start_fragment(0);
-        for statement in &statements {
-            assembler.statement(statement).ok_or_else(|| refuse(statement))?;
-        }
-        assembler.switch_to(home.clone());
-        Ok((assembler.labels, assembler.fragments))
+/// Fails with the message to show.
+pub fn assemble(source: Source, dialect: &dyn Dialect) -> Result<Vec<Fragment>, String> {
+    let cut = |text: &[u8]| match str::from_utf8(text) {
+        Ok(text) => Ok(statements(text, dialect.conventions().comments)),
+        Err(_) => Err(refusal(&text.escape_ascii().to_string())),
     };
-    let (labels, fragments) = pass(None)?;
-    if labels.is_empty() && !text.contains(".L") && !statements::has_numeric_label(text) {
-        return Ok(fragments);
+    let (mut macros, mut constants) = Default::default();
+    if !source.prelude.is_empty() {
+        let mut earlier = Assembler::new(source, dialect, None);
+        earlier.run(&cut(source.prelude)?);
+        (macros, constants) = (earlier.macros, earlier.found.constants);
     }
-    pass(Some(&labels)).map(|(_, fragments)| fragments)
+    let (statements, mut known) = (cut(source.text)?, None);
+    for _ in 0..MOST_PASSES {
+        let mut assembler = Assembler::new(source, dialect, known.as_ref());
+        (assembler.macros, assembler.found.constants) = (macros.clone(), constants.clone());
+        assembler.run(&statements);
+        assembler.switch_to(source.home.clone());
+        let Assembler { found, fragments, fault, macros: used, .. } = assembler;
+        if known.as_ref() == Some(&found) || used.have_run_away() {
+            return fault.map_or(Ok(fragments), Err);
+        }
+        known = Some(found);
+    }
+    Err("the size of this assembly text never settles".to_owned())
 }
 
-impl Assembler<'_> {
-    fn start_fragment(&mut self, align_log2: u8) {
-        self.fragments.push(Fragment { align_log2, code: Stream::new(true), size: 0 });
-        self.here = (self.here.0 + 1, 0);
+fn refusal(statement: &str) -> String {
+    format!("xllc cannot assemble `{statement}` into an object: use -filetype=asm")
+}
+
+fn first_word(statement: &str) -> (&str, &str) {
+    let end = statement.find(|letter| !statements::is_name_letter(letter)).unwrap_or(statement.len());
+    (&statement[..end], statement[end..].trim())
+}
+
+impl<'a> Assembler<'a> {
+    fn new(source: Source<'a>, dialect: &'a dyn Dialect, known: Option<&'a Findings>) -> Self {
+        let long = known.map(|known| known.long.clone()).unwrap_or_default();
+        Self {
+            dialect,
+            source,
+            known,
+            found: Findings { long, ..Findings::default() },
+            here: Position::default(),
+            run_count: 0,
+            ends: FxHashMap::default(),
+            mode: 0,
+            instruction_count: 0,
+            definitions: FxHashMap::default(),
+            macros: macros::Macros::default(),
+            sections: (source.home.clone(), source.home.clone()),
+            pushed: Vec::new(),
+            declared_local: FxHashSet::default(),
+            fragments: vec![Fragment { align_log2: 0, code: Stream::new(true), size: 0 }],
+            fault: None,
+        }
+    }
+
+    fn fail(&mut self, message: String) {
+        self.fault.get_or_insert(message);
+    }
+
+    fn start_run(&mut self, align_log2: u8) {
+        self.run_count += 1;
+        self.here = Position { run: self.run_count, offset: 0, align_log2 };
     }
 
     fn out(&mut self) -> &mut Stream {
@@ -134,26 +224,49 @@ impl Assembler<'_> {
     }
 
     fn is_home(&self) -> bool {
-        (&self.sections.0.name, &self.sections.0.group) == (&self.home.name, &self.home.group)
+        let (current, home) = (&self.sections.0, self.source.home);
+        (&current.name, &current.group, current.instance) == (&home.name, &home.group, home.instance)
     }
 
     /// Accounts for bytes that were just written.
     fn advance(&mut self, bytes: u64) {
-        self.here.1 += bytes;
+        self.here.offset += bytes;
         let added = if self.is_home() { bytes } else { 0 };
         self.fragments.last_mut().expect("the first fragment").size += added;
     }
 
+    fn align(&mut self, log2: u8) {
+        match self.is_home() {
+            true => self.fragments.push(Fragment { align_log2: log2, code: Stream::new(true), size: 0 }),
+            false => self.out().align(1 << log2),
+        }
+        if log2 <= self.here.align_log2 {
+            self.here.offset = self.here.offset.next_multiple_of(1 << log2);
+        } else {
+            self.start_run(log2);
+        }
+    }
+
     fn switch_to(&mut self, section: Section) {
+        // A section may be named again with fewer words.
+        let key = |section: &Section| Section {
+            group: section.group.clone(),
+            instance: section.instance,
+            ..Section::named(&section.name, crate::SectionKind::Metadata)
+        };
         if section != self.sections.0 {
             self.out().switch_to(&section);
-            self.here = (self.here.0 + 1, 0);
+            self.ends.insert(key(&self.sections.0), self.here);
+            match self.ends.get(&key(&section)) {
+                Some(&end) => self.here = end,
+                None => self.start_run(0),
+            }
         }
         self.sections.1 = std::mem::replace(&mut self.sections.0, section);
     }
 
     fn numbered(&self, name: &str, definition: u32) -> String {
-        format!(".Lasm{}_{name}_{definition}", self.unique)
+        format!(".Lasm{}_{name}_{definition}", self.source.unique)
     }
 
     /// Defines a label here, and returns the name that it has in the object.
@@ -164,9 +277,7 @@ impl Assembler<'_> {
             name = self.numbered(&name, count);
         }
         self.out().label(name.as_bytes());
-        if name.starts_with(".L") {
-            self.labels.insert(name.clone(), self.here);
-        }
+        self.found.labels.insert(name.clone(), self.here);
         name
     }
 
@@ -178,22 +289,40 @@ impl Assembler<'_> {
                 Some(self.numbered(number, defined + u32::from(is_forward)))
             }
             None if word == "." => Some(self.define(word)),
-            None => self.constants.get(word).map(i64::to_string),
+            None => {
+                self.found.constants.get(word).or_else(|| self.known?.constants.get(word)).map(i64::to_string)
+            }
         })
     }
 
-    fn statement(&mut self, mut text: &str) -> Option<()> {
-        while let Some((label, rest)) = split_label(text) {
-            self.define(label);
-            text = rest;
+    fn number(&mut self, text: &str) -> Option<i64> {
+        expression::constant(expression::parse_with(&self.localise(text), self.known)?)
+    }
+
+    /// A statement that has no label, and is no part of the macro language.
+    fn statement(&mut self, text: &str) -> Option<()> {
+        let (word, rest) = first_word(text);
+        if let Some(value) = rest.strip_prefix('=').filter(|_| self.dialect.assigns_with_equals()) {
+            return self.assign(word, value);
         }
-        let (word, operands) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        if text.is_empty() || self.directive(word, &split_operands(operands))? {
+        let operands = split_operands(rest);
+        if let Some(name) = word.strip_prefix(".cfi_") {
+            return self.frame_directive(name, &operands);
+        } else if self.directive(word, &operands)? || self.data_directive(word, &operands)? {
             return Some(());
         }
-        let text = self.localise(text);
-        let mut code = Code { labels: self.known_labels, here: self.here, ..Code::default() };
+        self.instruction(text)
+    }
+
+    fn instruction(&mut self, text: &str) -> Option<()> {
+        let (text, number) = (self.localise(text), self.instruction_count);
+        self.instruction_count += 1;
+        let is_long = self.found.long.contains(&number);
+        let mut code =
+            Code { known: self.known, here: self.here, mode: self.mode, is_long, ..Code::default() };
         self.dialect.encode(&text, &mut code)?;
+        self.mode = code.mode;
+        self.found.long.extend(code.is_long.then_some(number));
         for (at, kind, symbol, addend) in &code.relocations {
             self.out().relocation(*at, *kind, symbol.as_bytes(), *addend);
         }
@@ -201,7 +330,13 @@ impl Assembler<'_> {
     }
 
     fn bytes(&mut self, bytes: &[u8]) -> Option<()> {
-        (!self.sections.0.kind.holds_only_zeros()).then(|| self.out().bytes(bytes))?;
+        if !self.sections.0.kind.holds_only_zeros() {
+            self.out().bytes(bytes);
+        } else if bytes.iter().all(|&byte| byte == 0) {
+            self.out().zeros(bytes.len() as u64);
+        } else {
+            return None;
+        }
         self.advance(bytes.len() as u64);
         Some(())
     }

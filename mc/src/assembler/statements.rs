@@ -22,6 +22,11 @@ pub fn statements(mut text: &str, comments: &[&str]) -> Vec<String> {
                 length = string_length(text);
                 current.push_str(&text[..length]);
             }
+            // A macro's `\@` starts no comment, and `';'` ends no statement.
+            _ if text.starts_with("\\@") || first == '\'' && text.as_bytes().get(2) == Some(&b'\'') => {
+                length = if first == '\'' { 3 } else { 2 };
+                current.push_str(&text[..length]);
+            }
             _ if text.starts_with("/*") => length = text.find("*/").map_or(text.len(), |at| at + 2),
             // A line that starts with `#` is a comment on every target.
             _ if comments.iter().any(|each| text.starts_with(each)) || first == '#' && current.is_empty() => {
@@ -51,6 +56,7 @@ pub fn is_name_letter(letter: char) -> bool {
 /// A leading `name:`, and what follows it. Hexagon's `r1:0` is no label.
 pub fn split_label(text: &str) -> Option<(&str, &str)> {
     let (name, rest) = text.split_once(':')?;
+    let name = name.trim_end();
     let quoted = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
     let is_name = quoted.is_some() || !name.is_empty() && name.chars().all(is_name_letter);
     let is_hint = ["t ", "nt "].iter().any(|hint| name == "jump" && rest.starts_with(hint));
@@ -64,6 +70,7 @@ pub fn split_operands(text: &str) -> Vec<&str> {
     while let Some(&byte) = text.as_bytes().get(at) {
         match byte {
             b'"' => at += string_length(&text[at..]) - 1,
+            b'\'' if text.as_bytes().get(at + 2) == Some(&b'\'') => at += 2,
             b'(' | b'[' | b'{' => depth += 1,
             b')' | b']' | b'}' => depth -= 1,
             b',' if depth == 0 => pieces.push(text[std::mem::replace(&mut start, at + 1)..at].trim()),
@@ -86,14 +93,13 @@ pub fn numeric_label(word: &str) -> Option<(&str, bool)> {
         .then(|| (number, word.ends_with('f')))
 }
 
-pub fn has_numeric_label(text: &str) -> bool {
-    text.split(|letter| !is_word_letter(letter)).any(|word| numeric_label(word).is_some())
-}
-
 pub fn replace_words(mut text: &str, mut replacement: impl FnMut(&str) -> Option<String>) -> String {
     let mut result = String::new();
-    while let Some(start) = text.find(is_word_letter) {
-        let length = text[start..].find(|letter| !is_word_letter(letter)).unwrap_or(text.len() - start);
+    while let Some(start) = text.find(|letter| is_word_letter(letter) || letter == '"') {
+        let length = match text[start..].starts_with('"') {
+            true => string_length(&text[start..]).min(text.len() - start),
+            false => text[start..].find(|letter| !is_word_letter(letter)).unwrap_or(text.len() - start),
+        };
         let word = &text[start..start + length];
         result.push_str(&text[..start]);
         result.push_str(replacement(word).as_deref().unwrap_or(word));
