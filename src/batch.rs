@@ -112,8 +112,9 @@ impl Batch<'_> {
         work.spare_machine.set(std::mem::take(&mut buffers.machine));
         self.driver.run(&mut work, report)?;
         buffers.reader.recycle(work.body);
+        let description = work.machine.debug.take().map(|debug| Box::new(debug.description));
         buffers.machine = work.machine.emptied();
-        Ok(Some(CompiledFunction { function, code: work.code, summary: work.summary }))
+        Ok(Some(CompiledFunction { function, code: work.code, summary: work.summary, description }))
     }
 }
 

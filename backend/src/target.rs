@@ -7,6 +7,7 @@ use xllc_ir::{DataLayout, GlobalId, Result, Unit};
 use xllc_mc::Stream;
 
 use crate::analysis::RegisteredAnalysis;
+use crate::debug::{DebugTarget, Description};
 use crate::options::CodeOptions;
 use crate::pipeline::{ModuleContext, Pass, PassOrder, Point};
 use crate::subtarget::{Chip, FunctionTarget, ProcessorTable, TargetSpec};
@@ -21,6 +22,8 @@ pub struct CompiledFunction {
     pub code: Stream,
     /// The target's own, such as register counts for [`TargetMachine::join`] to total.
     pub summary: Option<Box<dyn Any + Send>>,
+    /// For a function that has debug information.
+    pub description: Option<Box<Description>>,
 }
 
 /// What a GPU kernel needs, with all that it may call.
@@ -85,6 +88,10 @@ pub trait TargetMachine: Send + Sync {
 
     /// The ELF relocation for a 32-bit distance from data to a function's entry in the PLT, if there is one.
     fn stub_relocation(&self) -> Option<u32> {
+        None
+    }
+
+    fn debug_target(&self) -> Option<&'static DebugTarget> {
         None
     }
 

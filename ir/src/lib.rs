@@ -30,8 +30,8 @@ pub mod verify;
 pub use access::{Access, Ordering, RmwOp, SyncScope};
 pub use attributes::{Attribute, AttributeFlags, AttributeList, AttributeSet, AttributeSetId};
 pub use body::{
-    Block, Body, Bundle, CallInfo, Cursor, CustomOp, Edge, InlineAsm, Instructions, MOST_VALUES_FOR_BUFFERS,
-    Origin, TailKind, Value,
+    AssignedStore, Block, Body, Bundle, CallInfo, Cursor, CustomOp, DebugOperand, DebugRecord, DebugRecords,
+    Edge, InlineAsm, Instructions, MOST_VALUES_FOR_BUFFERS, Origin, RecordKind, TailKind, Value,
 };
 pub use builder::Builder;
 pub use constant::{Constant, ConstantExpr, ConstantKind, mask, sign_extend};

@@ -14,6 +14,7 @@ enum Row {
 
 const ROWS: &[Row] = &[
     Row::Shared(xllc_backend::verdicts::CHECK_REQUESTS),
+    Row::Shared(xllc_backend::debug::BIND_VARIABLES),
     Row::Target(Point::Start),
     Row::Shared(Pass::required("prepare", prepare::run)),
     Row::Shared(crate::select::SINGLE_INDIRECT_BRANCH),

@@ -1,4 +1,4 @@
-//! Gathers the steps of each function's call-frame information, and makes the entries of `.eh_frame`.
+//! Gathers the steps of each function's call-frame information, and makes the entries of `.eh_frame` and `.debug_frame`.
 
 use crate::frames::{Pointer, RELATIVE, advance, pointer_bytes};
 use crate::{Cfi, ElfTarget, FrameRules, Label, push_signed};
@@ -21,7 +21,7 @@ pub struct Frame<'a> {
     pub start: usize,
     pub common: Common<'a>,
     pub table: Option<Encoded<'a>>,
-    steps: Vec<u8>,
+    pub steps: Vec<u8>,
     /// Where the last step took effect; at the end, where the function ends.
     pub reached: u64,
     /// How far the caller's frame lies from its base, now and at each remembered state.
@@ -81,6 +81,16 @@ impl<'a> Frame<'a> {
         body.extend(&self.steps);
         body
     }
+}
+
+/// The common entry of `.debug_frame` after its length.
+pub fn common_debug_entry(rules: &FrameRules) -> Vec<u8> {
+    // Its mark, its version, no augmentation, and code counted in bytes.
+    let mut out = vec![0xff, 0xff, 0xff, 0xff, 1, 0, 1];
+    push_signed(&mut out, -i64::from(rules.slot_bytes));
+    out.push(rules.return_address as u8);
+    rules.initial.iter().for_each(|step| step.encode(rules, &mut out));
+    out
 }
 
 impl Common<'_> {

@@ -1,4 +1,4 @@
-//! DWARF call-frame information, as directives and as the bytes of `.eh_frame`.
+//! DWARF call-frame information, as directives and as the bytes of `.eh_frame` or `.debug_frame`.
 
 use crate::Text;
 

@@ -11,6 +11,8 @@ pub enum Stem {
     JumpTable,
     Pool,
     Temporary,
+    /// A place that debug information names.
+    Place,
     /// A function has one of each of the last three, whose number is 0.
     Begin,
     End,
@@ -19,11 +21,20 @@ pub enum Stem {
 }
 
 impl Stem {
-    const ALL: [Self; 7] =
-        [Self::Block, Self::JumpTable, Self::Pool, Self::Temporary, Self::Begin, Self::End, Self::CallSites];
+    const ALL: [Self; 8] = [
+        Self::Block,
+        Self::JumpTable,
+        Self::Pool,
+        Self::Temporary,
+        Self::Place,
+        Self::Begin,
+        Self::End,
+        Self::CallSites,
+    ];
 
     fn prefix(self) -> &'static str {
-        [".LBB", ".LJTI", ".LCPI", ".Ltmp", ".Lfunc_begin", ".Lfunc_end", ".Lcall_sites"][self as usize]
+        [".LBB", ".LJTI", ".LCPI", ".Ltmp", ".Lplace", ".Lfunc_begin", ".Lfunc_end", ".Lcall_sites"]
+            [self as usize]
     }
 
     fn is_numbered(self) -> bool {

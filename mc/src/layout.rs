@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::eh_frame::Frame;
+use crate::eh_frame::{Frame, common_debug_entry};
 use crate::frames::{RELATIVE, pointer_bytes};
 use crate::lines::{Sequence, line_table};
 use crate::recording::{Item, Recording, Versioned};
-use crate::{Binding, ElfTarget, Expr, Group, Label, Location, Section, SectionKind, SymbolKind, Visibility};
+use crate::{Binding, ElfTarget, Expr, Files, Group, Label, LocalLabel, Location, Section, SectionKind, SymbolKind, Visibility};
 
 /// An object is built in memory, so no section may hold more.
 const MOST_BYTES: u64 = 1 << 30;
@@ -117,7 +117,27 @@ struct Deferred<'a> {
     open_frames: Vec<(usize, Frame<'a>)>,
     versions: Vec<(Label<'a>, &'a Versioned)>,
     locations: Vec<(usize, u64, Location)>,
-    paths: Option<&'a [Vec<u8>]>,
+    files: Option<&'a Files>,
+    frames_are_for_debuggers: bool,
+}
+
+/// For each of the functions' labels, the number of its section and its offset there.
+pub type Places = FxHashMap<LocalLabel, (usize, u64)>;
+
+pub fn places<'a>(
+    target: &ElfTarget,
+    recordings: impl Iterator<Item = &'a Recording>,
+) -> Result<Places, String> {
+    let (mut object, mut deferred) = (Object::default(), Deferred::default());
+    object.switch_to(&Section::usual(SectionKind::Code));
+    for recording in recordings {
+        object.replay(target, recording, &mut deferred)?;
+    }
+    let place = |symbol: &Symbol| match (symbol.name, symbol.home) {
+        (Label::Local(label), Home::Section(section)) => Some((label, (section, symbol.value))),
+        _ => None,
+    };
+    Ok(object.symbols.iter().filter_map(place).collect())
 }
 
 impl<'a> Deferred<'a> {
@@ -137,10 +157,13 @@ pub fn lay_out<'a>(target: &ElfTarget, recordings: &'a [Recording]) -> Result<Ob
         return Err("a `.cfi_startproc` has no `.cfi_endproc`".to_owned());
     }
     object.settle_symbols(deferred.equations)?;
-    if let Some(paths) = deferred.paths {
-        object.add_lines(target, paths, deferred.locations)?;
+    if let Some(files) = deferred.files {
+        object.add_lines(target, files, deferred.locations)?;
     }
-    let mut fixups = object.add_frames(target, &deferred.frames);
+    let mut fixups = match deferred.frames_are_for_debuggers {
+        true => object.add_debug_frames(target, &deferred.frames),
+        false => object.add_frames(target, &deferred.frames),
+    };
     for (fixup, value) in deferred.fields {
         let minus = value.minus.map(|name| object.place(name));
         fixups.push(Fixup { plus: value.plus.map(|name| object.symbol(name)), minus, ..fixup });
@@ -244,7 +267,8 @@ impl<'a> Object<'a> {
                     deferred.frames.push(frame);
                 }
                 Item::Location(location) => deferred.locations.push((section, here, location)),
-                Item::Files(ref paths) => deferred.paths = Some(paths),
+                Item::Files(ref files) => deferred.files = Some(files),
+                Item::FramesForDebuggers => deferred.frames_are_for_debuggers = true,
             }
         }
         Ok(())
@@ -407,8 +431,11 @@ impl<'a> Object<'a> {
             None => target.absolute[size.ilog2() as usize],
         };
         let to = match home {
+            // In a section whose entries merge, only the offset from its start tells which entry is meant.
             Home::Section(index)
-                if name.is_private() && self.sections[index].section.kind.entry_size().is_none() =>
+                if let kind = self.sections[index].section.kind
+                    && name.is_private()
+                    && (kind.entry_size().is_none() || kind == SectionKind::Comment) =>
             {
                 addend = addend.wrapping_add(value as i64);
                 Referent::Section(index)
@@ -427,7 +454,7 @@ impl<'a> Object<'a> {
     fn add_lines(
         &mut self,
         target: &ElfTarget,
-        paths: &[Vec<u8>],
+        files: &Files,
         mut locations: Vec<(usize, u64, Location)>,
     ) -> Result<(), String> {
         locations.sort_by_key(|each| each.0);
@@ -439,7 +466,7 @@ impl<'a> Object<'a> {
         let sequences: Vec<Sequence> =
             locations.chunk_by(|one, other| one.0 == other.0).map(sequence).collect();
         let size_log2 = 2 + usize::from(target.is_64);
-        let table = line_table(paths, &sequences, 1 << size_log2)?;
+        let table = line_table(files, &sequences, 1 << size_log2)?;
         self.switch_to(&Section::named(b".debug_line", SectionKind::Metadata));
         let (start, kind) = (
             self.sections[self.current].size,
@@ -456,13 +483,45 @@ impl<'a> Object<'a> {
         Ok(())
     }
 
-    /// Appends an entry of `.eh_frame`, with its length and padding, and returns where its body starts.
+    /// Appends an entry for frames, with its length and padding, and returns where its body starts.
     fn push_frame_entry(&mut self, mut body: Vec<u8>) -> u64 {
         body.resize(body.len().next_multiple_of(4), 0);
         self.push(&(body.len() as u32).to_le_bytes());
         let start = self.sections[self.current].size;
         self.push(&body);
         start
+    }
+
+    fn add_debug_frames(&mut self, target: &ElfTarget, frames: &[Frame<'a>]) -> Vec<Fixup> {
+        if frames.is_empty() {
+            return Vec::new();
+        }
+        self.switch_to(&Section::named(b".debug_frame", SectionKind::Metadata));
+        let (section, size) = (self.current, if target.is_64 { 8 } else { 4 });
+        self.sections[section].align = size;
+        // With its length, an entry fills whole addresses.
+        let padded = |mut body: Vec<u8>| {
+            body.resize((body.len() + 4).next_multiple_of(size as usize) - 4, 0);
+            body
+        };
+        let address = |offset, size, symbol| Fixup {
+            kind: None,
+            section,
+            offset,
+            size,
+            plus: Some(symbol),
+            minus: None,
+            addend: 0,
+        };
+        let (common, mut fixups) = (self.anonymous(".Lframes"), Vec::new());
+        self.push_frame_entry(padded(common_debug_entry(&target.frames)));
+        for frame in frames {
+            let length = (frame.reached - self.symbols[frame.start].value).to_le_bytes();
+            let body = [&[0; 12][..4 + size as usize], &length[..size as usize], &frame.steps].concat();
+            let start = self.push_frame_entry(padded(body));
+            fixups.extend([address(start, 4, common), address(start + 4, size, frame.start)]);
+        }
+        fixups
     }
 
     fn add_frames(&mut self, target: &ElfTarget, frames: &[Frame<'a>]) -> Vec<Fixup> {

@@ -1,7 +1,7 @@
 //! The calls that a stream has had, kept until an object is laid out. A call allocates nothing of its own.
 
 use crate::frames::Pointer;
-use crate::{Binding, Cfi, Expr, Label, LocalLabel, Location, Section, SymbolKind, Visibility};
+use crate::{Binding, Cfi, Expr, Files, Label, LocalLabel, Location, Section, SymbolKind, Visibility};
 
 /// A [`Label`] whose text, if it has any, lies in [`Recording::names`].
 #[derive(Clone, Copy, Debug)]
@@ -53,8 +53,10 @@ pub(crate) enum Item {
     Frame(Cfi),
     FrameEnd,
     Location(Location),
-    /// The paths of the files that locations name, from 1 on.
-    Files(Vec<Vec<u8>>),
+    /// The files that locations name.
+    Files(Box<Files>),
+    /// Frames go in `.debug_frame`.
+    FramesForDebuggers,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@
 
 use crate::frames::{INDIRECT_RELATIVE, Pointer, RELATIVE};
 use crate::recording::{Item, Recording, Versioned};
-use crate::{Cfi, ElfTarget, FileGap, Files, Label, Location, Section, Text};
+use crate::{Cfi, ElfTarget, FileGap, Files, Label, Places, Section, SourceMark, Text};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Binding {
@@ -143,40 +143,49 @@ impl Stream {
         self.section = None;
     }
 
-    /// The source of the code from here on.
-    pub fn location(&mut self, location: Location) {
+    pub fn location(&mut self, mark: SourceMark) {
+        mark.label.into_iter().for_each(|label| self.label(label));
+        let Some(location) = mark.location else { return };
         self.has_locations = true;
         record!(self, Item::Location(location));
-        self.gaps.push(location.print(&mut self.text));
+        self.gaps.push(location.print(self.text.str("\t.loc ")));
+        self.text.str(if location.ends_prologue { " prologue_end\n" } else { "\n" });
     }
 
-    /// Numbers and names the files of all locations so far, and says whether there are any.
-    pub fn number_files(&mut self, path: impl Fn(u32) -> Vec<u8>) -> bool {
-        let mut files = Files::default();
-        if !std::mem::take(&mut self.has_locations) {
-            return false;
-        } else if let Some(last) = &mut self.recording {
+    pub fn has_locations(&self) -> bool {
+        self.has_locations
+    }
+
+    /// Adds the files of all locations so far to `files`, and names them all.
+    pub fn name_files(&mut self, mut files: Files, path: impl Fn(u32) -> Vec<u8>) {
+        if let Some(last) = &mut self.recording {
             for item in self.earlier.iter_mut().chain([&mut *last]).flat_map(|each| &mut each.items) {
                 if let Item::Location(location) = item {
-                    location.file = files.number(location.file);
+                    location.file = files.number(location.file, &path);
                 }
             }
-            last.items.push(Item::Files(files.all().map(|(_, key)| path(key)).collect()));
-            return true;
+            return last.items.push(Item::Files(files.into()));
         }
-        let (code, gaps) = (std::mem::take(&mut self.text), std::mem::take(&mut self.gaps));
-        gaps.iter().for_each(|gap| _ = files.number(gap.file));
+        let (code, mut gaps) = (std::mem::take(&mut self.text), std::mem::take(&mut self.gaps));
+        gaps.iter().for_each(|gap| _ = files.number(gap.file, &path));
         // AMD's assembler wants its target named before anything else.
-        let start =
-            code.bytes[..gaps[0].offset].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        let head = &code.bytes[..gaps.first().map_or(code.bytes.len(), |gap| gap.offset)];
+        let start = head.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
         self.text.raw(&code.bytes[..start]);
-        for (number, key) in files.all() {
-            self.directive(".file").uint(number).byte(b' ').quoted(&path(key)).byte(b'\n');
+        if let Some([directory, name]) = &files.root {
+            self.directive(".file").str("0 ").quoted(directory).byte(b' ').quoted(name).byte(b'\n');
         }
-        let gaps: Vec<FileGap> =
-            gaps.iter().map(|gap| FileGap { offset: gap.offset - start, ..*gap }).collect();
-        files.copy_code(&mut self.text, &code.bytes[start..], &gaps);
-        true
+        for (number, path) in files.all() {
+            self.directive(".file").uint(number).byte(b' ').quoted(path).byte(b'\n');
+        }
+        gaps.iter_mut().for_each(|gap| gap.offset -= start);
+        files.copy_code(&mut self.text, &code.bytes[start..], &gaps, path);
+    }
+
+    /// For an object: where the labels of functions lie so far.
+    pub fn places(&self, target: &ElfTarget) -> Result<Option<Places>, String> {
+        let recordings = self.recording.as_ref().map(|last| self.earlier.iter().chain([last]));
+        recordings.map(|recordings| crate::layout::places(target, recordings)).transpose()
     }
 
     pub fn switch_to(&mut self, section: &Section) {
@@ -312,8 +321,23 @@ impl Stream {
         self.directive(".long").label(function).str("@PLT-").label(origin).addend(value.offset).byte(b'\n');
     }
 
+    /// A field for a relocation of the target's type `kind`, which assembly asks for by `suffix`.
+    pub fn relocated_value(&mut self, size: u64, name: &[u8], (kind, suffix): (u32, &str)) {
+        if self.is_object() {
+            self.relocation(0, kind, name, 0);
+            return self.int(size, 0);
+        }
+        self.directive(if size == 8 { ".quad" } else { ".long" }).name(name).str(suffix).byte(b'\n');
+    }
+
     pub fn int(&mut self, size: u64, value: u64) {
         self.value(size, Expr { offset: value as i64, ..Expr::default() });
+    }
+
+    /// Makes all frames go in `.debug_frame`, which is not loaded.
+    pub fn keep_frames_for_debuggers(&mut self) {
+        record!(self, Item::FramesForDebuggers);
+        self.text.str("\t.cfi_sections\t.debug_frame\n");
     }
 
     /// Starts a function's entry in `.eh_frame`. `handler` names the word that holds the address of its

@@ -7,12 +7,12 @@ use xllc_mc::assembler::Dialect;
 use xllc_mc::{ElfTarget, Expr, Section, SectionKind, Stream, SymbolKind};
 
 use super::assembly::emit_module_assembly;
-use super::debug_info::emit_debug_info;
 use super::exceptions::emit_personalities;
 use super::linker_notes::emit_linker_notes;
 use super::sections::{association_depth, global_at, group_of, kind_of, section_for};
 use super::symbols::is_taken;
 use super::{Address, Image, Piece, bind, evaluate};
+use crate::debug::{DebugLevel, emit_dwarf, take_descriptions};
 use crate::machine::Symbol;
 use crate::pipeline::ModuleContext;
 use crate::target::CompiledFunction;
@@ -20,16 +20,25 @@ use crate::target::CompiledFunction;
 /// Appends a CPU's whole module to `out`, and makes the file.
 pub fn join_module(
     context: &ModuleContext,
-    functions: Vec<CompiledFunction>,
+    mut functions: Vec<CompiledFunction>,
     (dialect, elf): (&dyn Dialect, &ElfTarget),
     mut out: Stream,
 ) -> Result<Vec<u8>> {
+    let (module, described) = (context.module, take_descriptions(&mut functions));
+    let unwinds_by_frames = context.target.debug_target().is_some_and(|target| target.unwinds_by_frames);
+    // All of a file's frames go in one section, and its assembly may describe frames of its own.
+    let unwinds =
+        !module.assembly.is_empty() || functions.iter().any(|each| context.needs_unwind_table(each.function));
+    if !(unwinds_by_frames && unwinds) && DebugLevel::of(module) >= DebugLevel::Lines {
+        out.keep_frames_for_debuggers();
+    }
     emit_header(context, dialect, &mut out)?;
     out.reserve_for(functions.iter().map(|function| &function.code));
     functions.into_iter().for_each(|function| out.append(function.code));
     emit_globals(context, &mut out, |_| true)?;
+    emit_dwarf(context, &described, elf, &mut out)?;
     // Only a target with DWARF's call frames reaches its personality routines through words in data.
-    if !elf.frames.initial.is_empty() {
+    if unwinds_by_frames {
         emit_personalities(context, &mut out);
     }
     out.switch_to(&Section::named(b".note.GNU-stack", SectionKind::Metadata));
@@ -47,7 +56,7 @@ pub fn emit_header(context: &ModuleContext, dialect: &dyn Dialect, out: &mut Str
     Ok(())
 }
 
-/// Every global that `wanted` admits, except the code of functions, which comes first; then the debug sections.
+/// Every global that `wanted` admits, except the code of functions, which comes first.
 pub fn emit_globals(
     context: &ModuleContext,
     out: &mut Stream,
@@ -64,9 +73,7 @@ pub fn emit_globals(
         };
         emit_global(context, out, id).map_err(located)?;
     }
-    emit_linker_notes(module, out)?;
-    emit_debug_info(context, out);
-    Ok(())
+    emit_linker_notes(module, out)
 }
 
 fn emit_global(context: &ModuleContext, out: &mut Stream, id: GlobalId) -> Result<()> {

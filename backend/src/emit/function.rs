@@ -1,23 +1,23 @@
 //! The symbols, labels and tables around a function's instructions.
 
 use xllc_ir::{Block, GlobalId, Result};
-use xllc_mc::{Expr, Label, LocalLabel, Section, SectionKind, Stem, Stream, SymbolKind, Text};
+use xllc_mc::{Expr, Label, LocalLabel, Section, SectionKind, SourceMark, Stem, Stream, SymbolKind, Text};
 
 use super::data::emit_image;
-use super::lines::{DebugLevel, opening, subprogram};
 use super::sections::section_for;
 use super::symbols::define;
 use super::{Image, bind};
+use crate::debug::{DebugLevel, Lines, opening};
 use crate::machine::{MachineFunction, Symbol};
 use crate::pipeline::ModuleContext;
 
 /// The label of the first instruction, in a function that has debug information.
-pub(super) fn begin_name(function: GlobalId) -> LocalLabel {
+pub(crate) fn begin_name(function: GlobalId) -> LocalLabel {
     LocalLabel { stem: Stem::Begin, function: function.as_u32(), number: 0 }
 }
 
 /// The label after the last instruction.
-pub(super) fn end_name(function: GlobalId) -> LocalLabel {
+pub(crate) fn end_name(function: GlobalId) -> LocalLabel {
     LocalLabel { stem: Stem::End, ..begin_name(function) }
 }
 
@@ -58,6 +58,10 @@ impl<'a> FunctionEmitter<'a> {
         text.label(self.symbol_name(symbol))
     }
 
+    pub fn lines(&self) -> Lines<'a> {
+        Lines::new(self.id, self.machine)
+    }
+
     pub fn code_section(&self) -> Section {
         section_for(self.context, self.id, SectionKind::Code)
     }
@@ -79,11 +83,8 @@ impl<'a> FunctionEmitter<'a> {
             emit_image(self.context, out, &Image::new(module, word)?);
         }
         define(self.context, out, self.id);
-        if let Some(subprogram) =
-            subprogram(module, self.id).filter(|_| DebugLevel::of(module) > DebugLevel::None)
-        {
-            out.label(begin_name(self.id));
-            opening(subprogram).inspect(|&location| out.location(location));
+        if DebugLevel::of_function(module, self.id) > DebugLevel::None {
+            out.location(SourceMark { label: Some(begin_name(self.id)), location: opening(module, self.id) });
         }
         if let Some(prologue) = &function.prologue {
             emit_image(self.context, out, &Image::new(module, prologue)?);

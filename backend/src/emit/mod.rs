@@ -2,11 +2,9 @@
 
 mod assembly;
 mod data;
-mod debug_info;
 mod exceptions;
 mod function;
 mod image;
-mod lines;
 mod linker_notes;
 mod sections;
 mod symbols;
@@ -14,8 +12,8 @@ mod symbols;
 pub use data::{emit_globals, emit_header, join_module};
 pub use exceptions::{TypeInfo, personality_of, type_id, type_info};
 pub use function::FunctionEmitter;
+pub(crate) use function::{begin_name, end_name};
 pub use image::{Address, Image, Piece, evaluate};
-pub use lines::{CompileUnit, DebugLevel, Lines, source_path};
 pub(crate) use sections::SectionPlan;
 pub use symbols::{
     SymbolNames, bind, binding_of, has_local_alias, is_exported_yet_local, is_preemptible, thread_local_model,

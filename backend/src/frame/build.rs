@@ -101,6 +101,9 @@ pub fn build(context: &mut FunctionContext, code: &impl FrameCode) -> FrameRegio
         region = FrameRegion::nowhere(context.machine.entry());
     }
     let function = &mut context.machine;
+    if let Some(target) = context.shared.target.debug_target() {
+        function.note_frame(target, |slot| code.locate(slot));
+    }
     let (mut insts, mut repeated) = (Vec::new(), None);
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {

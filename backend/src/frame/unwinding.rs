@@ -28,7 +28,7 @@ pub trait Unwinding {
 }
 
 pub fn add_frame_notes<T: Unwinding>(context: &mut FunctionContext, target: &T) {
-    if !context.needs_unwind_table() {
+    if !context.describes_frame() {
         return;
     }
     let function = &mut context.machine;

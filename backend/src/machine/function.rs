@@ -9,6 +9,7 @@ use super::isa::NO_ISA;
 use super::{
     Class, Frame, Inst, Isa, Memory, MemoryId, Opcode, Reg, RegSet, Symbol, Tour, Traits, Unit, Virtual,
 };
+use crate::debug::MachineDebug;
 
 /// Any block may get a spare vector, so a long one would mostly be wasted.
 const LONGEST_SPARE_CODE: usize = 64;
@@ -118,6 +119,8 @@ pub struct MachineFunction {
     /// Block addresses whose blocks are gone; they are defined at the entry.
     pub orphan_addresses: Vec<BlockAddressId>,
     pub has_pins: bool,
+    /// For a function that has source locations.
+    pub debug: Option<Box<MachineDebug>>,
     pool_numbers: FxHashMap<PoolEntry, u32>,
     label_count: u32,
     /// Empty vectors that the blocks of earlier functions had.
@@ -165,6 +168,7 @@ impl MachineFunction {
             callee_saved: RegSet::EMPTY,
             orphan_addresses: Vec::new(),
             has_pins: false,
+            debug: None,
             pool_numbers: FxHashMap::default(),
             label_count: 0,
             spare_code: Vec::new(),

@@ -2,10 +2,10 @@
 
 use bitflags::bitflags;
 use cranelift_entity::packed_option::PackedOption;
-use xllc_ir::metadata::MetadataId;
 use xllc_ir::{Block, BlockAddressId, GlobalId, Value};
 
 use super::{MemoryId, Operands, Reg, RegSet, Slot, Unit, Virtual};
+use crate::debug::SourceId;
 
 /// A row of the instruction table. Those below [`Opcode::FIRST_TARGET`] belong to all targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -177,8 +177,8 @@ pub struct Inst {
     pub modifiers: u32,
     /// Without one, an instruction that loads or stores may touch anything, in order.
     pub memory: PackedOption<MemoryId>,
-    /// Its `DILocation`, in a function that has line tables.
-    pub location: PackedOption<MetadataId>,
+    /// Where it comes from, in a function that has debug information.
+    pub location: PackedOption<SourceId>,
     /// Those of the table's row, then any that the syntax does not show, such as a call's arguments.
     pub operands: Operands,
 }

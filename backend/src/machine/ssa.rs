@@ -110,6 +110,7 @@ impl Renames {
         if self.to.is_empty() {
             return;
         }
+        self.apply_to_variables(function);
         let mut tour = Tour::of_layout(function);
         while let Some(block) = tour.next(function) {
             function[block].insts.iter_mut().for_each(|inst| self.apply_to(inst));
@@ -121,10 +122,15 @@ impl Renames {
 
     /// The same, after a walk that came to each definition before its uses, and has rewritten all but the phis.
     pub fn apply_to_phis(&self, function: &mut MachineFunction, phis: &[Site]) {
+        self.apply_to_variables(function);
         for &phi in phis.iter().filter(|_| !self.to.is_empty()) {
             self.apply_to(&mut function[phi]);
             copy_sliced_operands(function, phi);
         }
+    }
+
+    fn apply_to_variables(&self, function: &mut MachineFunction) {
+        function.debug_values().into_iter().for_each(|values| values.rename(|reg| Some(self.resolve(reg))));
     }
 }
 
@@ -144,6 +150,9 @@ pub fn renumber_registers(function: &mut MachineFunction) {
                 (*number, *reg) = (new.into(), reg.within(new));
             }
         }
+    }
+    if let Some(values) = function.debug_values() {
+        values.rename(|reg| Some(reg.within(numbers[reg.as_virtual()?.index()].expand()?)));
     }
 }
 

@@ -26,6 +26,10 @@ macro_rules! with_unit_words {
     };
 }
 
+impl RegSet {
+    pub const WORDS: usize = 10;
+}
+
 impl Isa {
     /// How many units there are at most. Those in no bank, such as flags, lie below 128 or below a bank.
     pub fn unit_count(&self) -> usize {

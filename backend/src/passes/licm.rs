@@ -84,7 +84,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 None => {
                     plan.room[class.bank as usize] -= i32::from(class.width);
                     plan.known.insert(key, plan.insts.len());
-                    plan.insts.push(inst.clone());
+                    // Its line would make a debugger jump into the loop and back.
+                    plan.insts.push(Inst { location: None.into(), ..inst.clone() });
                     homes[value.index()] = plan.entering.unwrap_or(block);
                 }
             }

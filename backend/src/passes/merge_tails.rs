@@ -99,14 +99,13 @@ fn merge_among(
         for member in members.into_iter().map(|member| member.0).chain([leader]) {
             let start = function[member].insts.len() - ending;
             let dropped = function[member].insts.split_off(start);
-            for (kept, dropped) in function[shared].insts.iter_mut().zip(&dropped) {
+            let mut kept = std::mem::take(&mut function[shared].insts);
+            for (kept, dropped) in kept.iter_mut().zip(&dropped) {
                 // It now stands for both, and so for neither's memory or source line.
                 kept.memory = kept.memory.expand().filter(|_| kept.memory == dropped.memory).into();
-                kept.location = kept.location.expand().filter(|_| kept.location == dropped.location).into();
+                kept.location = function.merge_sources(kept, dropped);
             }
-            if function[shared].insts.is_empty() {
-                function[shared].insts = dropped;
-            }
+            function[shared].insts = if kept.is_empty() { dropped } else { kept };
             function[member].insts.push(Inst::jump(shared));
             function.add_edge(member, shared, 1.0);
             function[shared].frequency += function[member].frequency;

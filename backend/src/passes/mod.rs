@@ -41,5 +41,6 @@ pub fn add_machine_passes(pipeline: &mut Pipeline) {
     pipeline.add(Pass::optional("block-placement", placement::run));
     pipeline.add(Pass::required("fall-through", branches::fall_through));
     pipeline.add_target_passes(Point::AfterLayout);
+    pipeline.add(crate::debug::LOCATE);
     pipeline.add_target_passes(Point::Emit);
 }

@@ -5,11 +5,12 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use xllc_ir::{AttributeFlags, AttributeSet, Body, Module, Result, Value};
+use xllc_ir::{AttributeFlags, AttributeSet, Body, GlobalId, Module, Result, Value};
 use xllc_mc::Stream;
 
 use super::Products;
 use crate::analysis::{Analyses, Analysis, Subject, registered};
+use crate::debug::{DebugLevel, MachineDebug, Variables};
 use crate::emit::{SectionPlan, SymbolNames};
 use crate::lowering::TargetLowering;
 use crate::machine::{Form, Isa, MachineFunction};
@@ -65,6 +66,13 @@ impl<'a> ModuleContext<'a> {
         Stream::new(self.options.file_type == FileType::Object)
     }
 
+    pub fn needs_unwind_table(&self, function: GlobalId) -> bool {
+        let attributes = self.module.function_attributes(function);
+        !attributes.has(AttributeFlags::NOUNWIND)
+            || attributes.has_word("uwtable")
+            || self.module.function(function).personality.is_some()
+    }
+
     /// What [`TargetMachine::plan`] returned.
     pub fn plan<T: Any>(&self) -> &T {
         self.plan.downcast_ref().expect("the target's own plan")
@@ -82,6 +90,8 @@ pub struct FunctionContext<'a> {
     pub machine: MachineFunction,
     /// The worker's last function, emptied, in whose storage selection builds this one.
     pub spare_machine: Cell<MachineFunction>,
+    /// From `debug-variables` until selection takes them.
+    pub variables: Cell<Option<Box<Variables>>>,
     pub analyses: Analyses,
     pub products: Products,
     pub code: Stream,
@@ -107,6 +117,7 @@ impl<'a> FunctionContext<'a> {
             body,
             machine: MachineFunction::default(),
             spare_machine: Cell::default(),
+            variables: Cell::default(),
             analyses: Analyses::default(),
             code: shared.new_stream(),
             summary: None,
@@ -121,6 +132,7 @@ impl<'a> FunctionContext<'a> {
     pub fn new_machine(&self, isa: &'static Isa) -> MachineFunction {
         let mut machine = self.spare_machine.take();
         (machine.isa, machine.form) = (isa, Form::Ssa);
+        machine.debug = MachineDebug::new(self);
         machine
     }
 
@@ -142,10 +154,16 @@ impl<'a> FunctionContext<'a> {
     }
 
     pub fn needs_unwind_table(&self) -> bool {
-        let attributes = self.attributes();
-        !attributes.has(AttributeFlags::NOUNWIND)
-            || attributes.has_word("uwtable")
-            || self.module.function(self.body.function).personality.is_some()
+        self.shared.needs_unwind_table(self.body.function)
+    }
+
+    /// Whether it gets DWARF's call-frame information, for exceptions or for debuggers.
+    pub fn describes_frame(&self) -> bool {
+        let unwinds_by_frames =
+            self.shared.target.debug_target().is_some_and(|target| target.unwinds_by_frames);
+        unwinds_by_frames && self.needs_unwind_table()
+            || self.machine.debug.is_some()
+                && DebugLevel::of_function(self.module, self.body.function) >= DebugLevel::Lines
     }
 
     /// As the function stood when a pass first asked, so a pass asks before it edits.

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use xllc_ir::{AttributeFlags, Body, Diagnostic, Global, Module, Result, Unit};
+use xllc_ir::{AttributeFlags, Body, Diagnostic, Global, Module, RecordKind, Result, Unit};
 
 use super::{FunctionContext, Gpu, OutliningContext, OutliningPass, Pass, Products, Remark};
 use crate::analysis::{Subject, registered};
@@ -242,6 +242,10 @@ impl<'a> Driver<'a> {
                 if controls.verify {
                     xllc_ir::verify::verify_body(module, each).map_err(|error| blame(pass.name, error))?;
                 }
+            }
+            if !added.is_empty() {
+                // The records in the loops that have moved out can no longer be placed.
+                body.debug.records.retain(|record| record.kind == RecordKind::Declare);
             }
             all_added.append(&mut added);
         }

@@ -7,6 +7,7 @@ use xllc_ir::Block;
 use super::moves::sequentialize;
 use super::slots::Slots;
 use super::walk::{NOWHERE, Resident, Walk, inserted};
+use crate::debug::Home;
 use crate::machine::{Inst, Opcode, Operand, Reg, Slot, SlotKind, Tour, Unit, UnitSet, Virtual};
 
 /// `value`, from `from`, becomes `result`, in `to`. Either place may be [`NOWHERE`]: a slot.
@@ -20,7 +21,8 @@ pub struct EdgeMove {
 }
 
 impl<const WORDS: usize> Walk<'_, WORDS> {
-    pub fn finish(&mut self, shared_slots: &[(Virtual, Virtual)]) {
+    /// For debug information, returns where the values are at the start of each block.
+    pub fn finish(&mut self, shared_slots: &[(Virtual, Virtual)]) -> Vec<(Block, Virtual, Home)> {
         self.store_parked_values();
         let mut moves = Vec::new();
         let mut tour = Tour::new(self.loops.order().blocks());
@@ -30,6 +32,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             }
         }
         let slots = self.choose_slots(&moves, shared_slots);
+        let homes = if self.function.debug_values().is_some() { self.homes(&slots) } else { Vec::new() };
         self.place_stores(&slots);
         let mut code = std::mem::take(&mut self.out);
         for edge in moves.chunk_by(|one, other| one.block == other.block) {
@@ -37,6 +40,24 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             let insts = &mut self.function[edge[0].block].insts;
             insts.splice(insts.len() - 1..insts.len() - 1, code.drain(..));
         }
+        homes
+    }
+
+    fn homes(&self, slots: &Slots) -> Vec<(Block, Virtual, Home)> {
+        let (mut homes, mut unstored_at) = (Vec::new(), vec![None; self.values.len()]);
+        for &block in self.loops.order().blocks() {
+            for &Resident { value, unit, clean } in &self.residents[self.entries[block.index()].indices()] {
+                homes.push((block, value, Home::Register(unit)));
+                unstored_at[value.index()] = (!clean).then_some(block);
+            }
+            let data = &self.function[block];
+            let phis = data.insts[..data.phi_count()].iter().flat_map(Inst::virtual_defs);
+            for value in self.liveness.live_in(block).iter().map(|each| each.0).chain(phis) {
+                let slot = slots.of(value).filter(|_| unstored_at[value.index()] != Some(block));
+                homes.extend(slot.map(|slot| (block, value, Home::Slot(slot))));
+            }
+        }
+        homes
     }
 
     /// Also adds the stores of values that the join expects in memory.

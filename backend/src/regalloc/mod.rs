@@ -23,15 +23,17 @@ mod slots;
 mod survey;
 mod walk;
 
-use xllc_ir::{Diagnostic, Result};
+use xllc_ir::{Block, Diagnostic, Result};
 
 use crate::analysis::{Analyses, Loops};
+use crate::debug::{self, Home};
 use crate::machine::{Constraint, Form, MachineFunction, Operand, Reg, RegSet, Virtual};
 use crate::options::Allocator;
 use crate::pipeline::{FunctionContext, Pass};
 use crate::with_unit_words;
 
 pub use checker::check;
+pub(crate) use instruction::is_transfer;
 pub use liveness::Liveness;
 pub use survey::{MOST_BANKS, PerBank};
 
@@ -69,11 +71,13 @@ pub fn allocate(
     let shared_slots = prepare::prepare(function, analyses);
     let original = keep_original.then(|| function.clone());
     let loops = analyses.loops(function);
+    debug::name_values(function, loops.order());
     let liveness = Liveness::new(function, &loops);
     let survey = survey::Survey::new(function, &loops, &liveness);
-    with_unit_words!(function.isa, assign(function, &loops, &liveness, &survey, &shared_slots))?;
+    let homes = with_unit_words!(function.isa, assign(function, &loops, &liveness, &survey, &shared_slots))?;
     function.form = Form::Allocated;
     function.layout = loops.order().blocks().to_vec();
+    debug::note_allocation(function, &homes);
     Ok(original)
 }
 
@@ -83,11 +87,10 @@ fn assign<const WORDS: usize>(
     liveness: &Liveness,
     survey: &survey::Survey,
     shared_slots: &[(Virtual, Virtual)],
-) -> Result<()> {
+) -> Result<Vec<(Block, Virtual, Home)>> {
     let mut walk = walk::Walk::<WORDS>::new(function, loops, liveness, survey);
     walk.run()?;
-    walk.finish(shared_slots);
-    Ok(())
+    Ok(walk.finish(shared_slots))
 }
 
 fn fixed_units(function: &MachineFunction) -> RegSet {

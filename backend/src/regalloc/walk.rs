@@ -357,7 +357,7 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
             (part.as_virtual().expect("a value"), Operand::def(Reg::physical(to, part.width())));
         match self.survey.recipe(value) {
             Some(recipe) => {
-                let mut inst = Inst { marks: Marks::ALLOCATOR, ..recipe.clone() };
+                let mut inst = Inst { marks: Marks::ALLOCATOR, location: None.into(), ..recipe.clone() };
                 inst.operands[0] = to;
                 inst
             }

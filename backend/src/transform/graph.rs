@@ -104,4 +104,5 @@ pub fn invert_branch(builder: &mut Builder, block: Block) {
         }
     };
     builder.set_variant(condition, inverse);
+    builder.alter(condition, 0);
 }

@@ -7,6 +7,7 @@
 
 mod calls;
 mod constants;
+mod debug;
 mod edit;
 mod graph;
 
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use calls::{Bundle, CallInfo, CustomOp, InlineAsm, TailKind};
+pub use debug::{AssignedStore, DebugOperand, DebugRecord, DebugRecords, RecordKind};
 pub use edit::Cursor;
 pub use graph::{Edge, Instructions};
 
@@ -94,6 +96,7 @@ pub struct Body {
     pub block_names: FxHashMap<Block, Box<[u8]>>,
     /// An alias scope is declared inside a cycle, so its promises hold only within one trip.
     pub repeats_alias_scopes: bool,
+    pub debug: DebugRecords,
     nodes: PrimaryMap<Value, Node>,
     places: PrimaryMap<Value, Place>,
     blocks: PrimaryMap<Block, BlockData>,
@@ -128,6 +131,7 @@ impl Body {
             value_names: FxHashMap::default(),
             block_names: FxHashMap::default(),
             repeats_alias_scopes: false,
+            debug: DebugRecords::default(),
             nodes: PrimaryMap::new(),
             places: PrimaryMap::new(),
             blocks: PrimaryMap::new(),

@@ -41,7 +41,7 @@ macro_rules! intrinsics {
 
 intrinsics! {
     // Hints, and what only an optimiser could answer.
-    /// The old form of debug records. Readers drop the calls.
+    /// The old form of debug records. Readers turn the calls into records.
     Debug "dbg.{declare,value,label,assign,addr}" => "...";
     LifetimeStart "lifetime.start" => ":p";
     LifetimeEnd "lifetime.end" => ":p";

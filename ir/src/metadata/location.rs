@@ -1,4 +1,4 @@
-//! Source locations. Nearly every instruction has one, so bitcode's never become nodes unless asked for.
+//! Source locations. Nearly every instruction has one, so they become nodes only if asked for as such.
 
 use std::sync::OnceLock;
 
@@ -32,8 +32,12 @@ impl Metadata {
 
     /// `None` if the node is no `DILocation`, or has no scope.
     pub fn location(&self, id: MetadataId) -> Option<Location> {
-        let in_place = (id.0 as usize).checked_sub(self.declared.len());
-        in_place.and_then(|index| self.in_place[index].location).or_else(|| {
+        let plain = match (self.declared.get(id.0 as usize), &self.records) {
+            (None, _) => self.in_place[id.0 as usize - self.declared.len()].location,
+            (Some(_), Some(records)) => return records.location(id),
+            (Some(entry), None) => crate::text::decode_location(self, self.text_of(entry)),
+        };
+        plain.or_else(|| {
             let node = Some(self.node(id)).filter(|node| node.specialised() == Some("DILocation"))?;
             let number = |name| node.field(name).and_then(Operand::as_int).unwrap_or(0) as u32;
             let link = |name| node.field(name).and_then(Operand::as_node);

@@ -223,13 +223,16 @@ impl Metadata {
             return decoded.get_or_init(|| Decoded::new(location.expect("a node or a location").to_node()));
         };
         entry.decoded.get_or_init(|| {
-            let text = &self.deferred_text[entry.text.start as usize..entry.text.end as usize];
-            Decoded::new(match (&self.records, text) {
+            Decoded::new(match (&self.records, self.text_of(entry)) {
                 (Some(records), _) => records.decode(id),
                 (None, []) => Node::new(NodeKind::Tuple, Vec::new()),
                 (None, text) => crate::text::decode_specialised(self, text),
             })
         })
+    }
+
+    fn text_of(&self, entry: &Entry) -> &[u8] {
+        &self.deferred_text[entry.text.start as usize..entry.text.end as usize]
     }
 
     /// Whether a declared node is a tuple, without decoding it.

@@ -7,6 +7,7 @@
 pub(crate) mod addresses;
 pub(crate) mod calls;
 pub(crate) mod constants;
+pub(crate) mod debug;
 pub(crate) mod phis;
 mod synonyms;
 pub(crate) mod types;

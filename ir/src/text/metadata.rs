@@ -7,7 +7,7 @@ use super::lexer::{Lexer, unescape};
 use super::parser::Parser;
 use crate::Result;
 use crate::limits::MAX_NESTING;
-use crate::metadata::{Attachment, Metadata, MetadataId, MetadataKind, Node, NodeKind, Operand};
+use crate::metadata::{Attachment, Location, Metadata, MetadataId, MetadataKind, Node, NodeKind, Operand};
 
 impl Parser<'_> {
     /// `!7`, if the cursor is at such a reference.
@@ -95,6 +95,27 @@ pub(crate) fn decode_specialised(metadata: &Metadata, text: &[u8]) -> Node {
     let kind = String::from_utf8_lossy(lexer.word_at(lexer.position + 1));
     let empty = |_| Node::new(NodeKind::Specialised(kind.into()), Vec::new());
     Node { distinct, ..specialised(metadata, &mut lexer, 0).unwrap_or_else(empty) }
+}
+
+/// The same for a `DILocation` that has only its usual fields, which need no node.
+pub(crate) fn decode_location(metadata: &Metadata, text: &[u8]) -> Option<Location> {
+    let mut lexer = Lexer::new(text, 0);
+    lexer.eat_word("distinct");
+    if lexer.peek() != b'!' || lexer.metadata_name() != b"DILocation" || !lexer.eat(b'(') {
+        return None;
+    }
+    let mut field = |name: &str, is_link: bool| {
+        let is_there = lexer.word() == name.as_bytes();
+        lexer.advance(if is_there { name.len() } else { 0 });
+        let is_plain = is_there && lexer.eat(b':') && (!is_link || lexer.eat(b'!'));
+        let number = is_plain.then(|| lexer.number().ok())??;
+        lexer.eat(b',');
+        Some(number)
+    };
+    let (line, column) = (field("line", false)? as u32, field("column", false).unwrap_or(0) as u32);
+    let scope = metadata.numbered(field("scope", true)?)?;
+    let inlined_at = field("inlinedAt", true).and_then(|number| metadata.numbered(number));
+    lexer.eat(b')').then_some(Location { line, column, scope, inlined_at })
 }
 
 fn specialised(metadata: &Metadata, lexer: &mut Lexer, depth: u32) -> Result<Node> {

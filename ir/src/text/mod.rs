@@ -16,7 +16,7 @@ pub(crate) use attributes::KEYWORDS as ATTRIBUTE_KEYWORDS;
 pub use body::BodyReader;
 pub use indexer::index;
 pub(crate) use lexer::{excerpt, is_name_byte};
-pub(crate) use metadata::decode_specialised;
+pub(crate) use metadata::{decode_location, decode_specialised};
 
 use crate::GlobalId;
 

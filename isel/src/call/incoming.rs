@@ -1,6 +1,7 @@
 //! The callee's side: parameters and returns.
 
 use smallvec::SmallVec;
+use xllc_backend::debug::Held;
 use xllc_backend::machine::{Class, Constraint, Inst, Memory, Object, Opcode, Operand, Reg, Unit};
 use xllc_ir::Value;
 
@@ -37,6 +38,7 @@ pub(super) fn lower_parameters<'a, T: CallLowering<'a>>(
 
     let mut parts = Regs::new();
     for (parameter, arrived) in parameters.iter().zip(arrived) {
+        note_arrival(target, parameter, &arrived);
         if parameter.whole.is_some_and(|whole| !target.is_requested(whole)) {
             continue;
         }
@@ -51,6 +53,27 @@ pub(super) fn lower_parameters<'a, T: CallLowering<'a>>(
         }
     }
     (extra, assigner)
+}
+
+/// Tells debug information of a scalar parameter, or of a copy in memory.
+fn note_arrival<'a>(target: &mut impl CallLowering<'a>, parameter: &Parameter, arrived: &[Reg]) {
+    let Some(whole) =
+        parameter.whole.filter(|_| target.machine.debug.is_some() && parameter.piece.count == 1)
+    else {
+        return;
+    };
+    let (ty, stays) = (target.body.ty(whole), !target.calls.overwrites_parameters);
+    let held = match (parameter.location, parameter.piece.by_value) {
+        _ if ty.is_vector() || ty.is_float() && ty != parameter.piece.part.ty => return,
+        (Location::Register(..), None) => Held::Register(arrived[0]),
+        (Location::Stack(_, offset), Some(_)) => Held::ArgumentAddress(offset as i64),
+        (Location::Stack(_, offset), None) if stays => Held::Argument(offset as i64),
+        (Location::Straddling { home, .. }, Some(_)) if target.is_requested(whole) => {
+            Held::ArgumentAddress(home)
+        }
+        _ => return,
+    };
+    target.machine.debug_values().into_iter().for_each(|values| values.arrive(whole, held));
 }
 
 /// The register of one piece, of which `arrived` is what came in registers.

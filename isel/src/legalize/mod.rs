@@ -57,14 +57,21 @@ pub fn legalize(function: &mut FunctionContext) -> Result<()> {
     if function.lowering.vector_unit().is_some() {
         vector::gather_insertions(function.module, &mut function.body);
     }
-    let order = function.analyses.order(&function.body);
+    let (order, mut variables) = (function.analyses.order(&function.body), function.variables.take());
     let (order, mut legalizer) = (order.blocks(), Legalizer::new(function));
     legalizer.count_extension_votes(order);
     legalizer.split_parameters();
     for &block in order {
         legalizer.walk(block, None, None)?;
     }
-    legalizer.finish_phis()
+    legalizer.finish_phis()?;
+    if let Some(variables) = &mut variables {
+        let body = &*legalizer.builder.body;
+        let pieces = |value| legalizer.table.recorded(body, value).iter().map(|piece| piece.value).collect();
+        variables.values.split(legalizer.module, body, pieces);
+    }
+    function.variables.set(variables);
+    Ok(())
 }
 
 fn check_prepared(body: &Body) -> Result<()> {

@@ -1,17 +1,15 @@
 //! What a selector has emitted so far, and which values have been asked for.
 
 use cranelift_entity::EntityRef;
-use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use xllc_backend::analysis::Frequencies;
-use xllc_backend::emit::Lines;
+use xllc_backend::debug::Held;
 use xllc_backend::machine::{
     Class, Constraint, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, Operands, Reg, Renames,
     Slot, SlotKind, Symbol,
 };
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::metadata::{MetadataId, MetadataKind};
 use xllc_ir::{AttributeFlags, Block, Body, ConstantKind, Diagnostic, Edge, Intrinsic, Module, Op, Value};
 
 use crate::call::CallState;
@@ -35,7 +33,6 @@ pub struct Selection<'a> {
     pub current: Value,
     /// If cleared, `unreachable` goes to the target's selector.
     pub lowers_unreachable: bool,
-    has_lines: bool,
     regs: Vec<Option<Reg>>,
     absorbed: Vec<bool>,
     renames: Renames,
@@ -61,7 +58,6 @@ impl<'a> Selection<'a> {
             block: body.entry(),
             current: body.terminator(body.entry()),
             lowers_unreachable: true,
-            has_lines: Lines::new(context.module, body.function).is_active(),
             regs: vec![None; body.value_count()],
             absorbed: vec![false; body.value_count()],
             renames: Renames::default(),
@@ -293,13 +289,10 @@ impl<'a> Selection<'a> {
     /// Appends an instruction to the code for the current one.
     #[inline]
     pub fn push(&mut self, mut inst: Inst) {
-        inst.location = self.location();
+        if let Some(debug) = &mut self.machine.debug {
+            inst.location = debug.source_of(self.body, self.current).into();
+        }
         self.code.push(inst);
-    }
-
-    #[inline]
-    fn location(&self) -> PackedOption<MetadataId> {
-        self.has_lines.then(|| self.body.attachment(self.current, MetadataKind::DBG)).flatten().into()
     }
 
     /// The instruction just emitted, to be given modifiers or a memory operand.
@@ -436,6 +429,12 @@ impl<'a> Selection<'a> {
     }
 
     pub(super) fn finish(&mut self) -> MachineFunction {
+        if let Some(values) = self.machine.debug_values() {
+            values.select(self.module, self.body, |value| match self.slots.get(&value) {
+                Some(&slot) => Held::SlotAddress(slot),
+                None => self.regs[value.index()].map_or(Held::Lost, Held::Register),
+            });
+        }
         self.renames.apply(&mut self.machine);
         std::mem::take(&mut self.machine)
     }

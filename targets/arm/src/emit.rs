@@ -1,7 +1,7 @@
 //! Writes a finished function to its stream, as text or as words.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::{FunctionEmitter, Lines};
+use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::{Inst, Opcode, Operand, Symbol};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Body, Diagnostic, Result};
@@ -18,20 +18,33 @@ use crate::unwind::UnwindEntry;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let prologue = Some(context.products.take::<Prologue>()?).filter(|_| context.needs_unwind_table());
+    let describes_frame = context.describes_frame();
     let types = context.products.take::<KnownTypes>()?.0;
     let emitter =
         FunctionEmitter { context: context.shared, id: context.body.function, machine: &context.machine };
     let (out, body, unwind) = (&mut context.code, &context.body, UnwindEntry { emitter, prologue });
     emitter.begin(out, 4)?;
     unwind.start(out);
+    if describes_frame {
+        out.start_frame(None);
+    }
     if out.is_object() {
         encode_code(emitter, body, out)?;
     } else {
         print_code(emitter, body, context.verifies, out)?;
     }
+    if describes_frame {
+        out.end_frame();
+    }
     emitter.end(out, 4, false);
     unwind.finish(out, body, types);
     Ok(())
+}
+
+fn note_frame(emitter: FunctionEmitter, inst: &Inst, out: &mut Stream) {
+    if let (Opcode::FRAME_NOTE, &[Operand::Imm(note)]) = (inst.opcode, &inst.operands[..]) {
+        out.frame_step(emitter.machine.frame.notes[note as usize]);
+    }
 }
 
 fn print_name(emitter: FunctionEmitter, text: &mut Text, operand: Operand) {
@@ -93,16 +106,17 @@ fn print_word(emitter: FunctionEmitter, text: &mut Text, word: &Inst) {
 }
 
 fn print_code(emitter: FunctionEmitter, body: &Body, verifies: bool, out: &mut Stream) -> Result<()> {
-    let (function, mut lines) = (emitter.machine, Lines::new(emitter.context.module, body.function));
+    let (function, lines) = (emitter.machine, emitter.lines());
     let names = |text: &mut Text, operand| print_name(emitter, text, operand);
     out.text.bytes.reserve(24 * function.instructions().count());
     for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for inst in &function[block].insts {
             lines.step(inst).inspect(|&location| out.location(location));
+            note_frame(emitter, inst, out);
             let text = &mut out.text;
             match inst.opcode {
-                Opcode::UNREACHABLE => {}
+                Opcode::UNREACHABLE | Opcode::FRAME_NOTE => {}
                 Opcode::JUMP => print_inst(text, &Arm::Branch.on(&inst.operands), &names),
                 Opcode::LABEL => {
                     names(text, inst.operands[0]);
@@ -136,7 +150,7 @@ impl Placement {
             this.blocks[block.index()] = at;
             for inst in &function[block].insts {
                 match (inst.opcode, inst.operands.first()) {
-                    (Opcode::UNREACHABLE, _) => {}
+                    (Opcode::UNREACHABLE | Opcode::FRAME_NOTE, _) => {}
                     (Opcode::LABEL, Some(&Operand::Symbol { symbol: Symbol::Label(label), .. })) => {
                         this.labels.resize(this.labels.len().max(label as usize + 1), 0);
                         this.labels[label as usize] = at;
@@ -171,13 +185,14 @@ impl Placement {
 }
 
 fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
-    let (function, mut lines) = (emitter.machine, Lines::new(emitter.context.module, body.function));
+    let (function, lines) = (emitter.machine, emitter.lines());
     let (mut placement, catches) = (Placement::new(emitter, body)?, emitter.catches());
     let (mut at, mut in_data) = (0, None);
     for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for inst in &function[block].insts {
             lines.step(inst).inspect(|&location| out.location(location));
+            note_frame(emitter, inst, out);
             // Only the exception table names a label.
             if catches
                 && inst.is(Opcode::LABEL)
@@ -185,7 +200,7 @@ fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Resul
             {
                 out.label(emitter.symbol_name(symbol));
             }
-            if matches!(inst.opcode, Opcode::LABEL | Opcode::UNREACHABLE) {
+            if matches!(inst.opcode, Opcode::LABEL | Opcode::UNREACHABLE | Opcode::FRAME_NOTE) {
                 continue;
             }
             // Mapping symbols tell a disassembler, and a linker that swaps bytes, which words are instructions.

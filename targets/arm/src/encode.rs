@@ -1,12 +1,12 @@
 //! An instruction as its 32 bits, and the relocations of ARM's ELF.
 
 use xllc_backend::machine::{Class, Inst, Operand, Reg};
-use xllc_mc::{ElfTarget, FrameRules};
+use xllc_mc::{Cfi, ElfTarget, FrameRules};
 
 use crate::instructions::{
     Arm, ArmInst, Condition, Field, Indexing, Reach, Shift, ShiftKind, encode_immediate,
 };
-use crate::registers::{DOUBLE, LR, PAIR, PC, S0, WORD, number_of};
+use crate::registers::{DOUBLE, LR, PAIR, PC, S0, SP, WORD, number_of};
 
 pub const R_ARM_NONE: u32 = 0;
 pub const R_ARM_ABS32: u32 = 2;
@@ -53,7 +53,11 @@ pub static ELF: ElfTarget = ElfTarget {
     relative: [None, None, Some(R_ARM_REL32), None],
     store_addend: Some(store_addend),
     nop: &0xe320_f000u32.to_le_bytes(),
-    frames: FrameRules { return_address: LR.start(), slot_bytes: 4, initial: &[] },
+    frames: FrameRules {
+        return_address: LR.start(),
+        slot_bytes: 4,
+        initial: &[Cfi::DefineCfa(SP.start(), 0)],
+    },
 };
 
 fn store_addend(kind: u32, bytes: &mut [u8], addend: i64) {

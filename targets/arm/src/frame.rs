@@ -7,7 +7,7 @@
 use xllc_backend::frame::scavenge::Scavenger;
 use xllc_backend::frame::{self, Areas, FrameCode, StackAddress, StackRules};
 use xllc_backend::machine::{
-    Class, Constraint, Inst, MachineFunction, Opcode, Operand, Reg, RegSet, SlotInfo, SlotKind,
+    Class, Constraint, Inst, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, SlotInfo, SlotKind,
 };
 use xllc_backend::operands;
 use xllc_backend::pipeline::{FunctionContext, Product};
@@ -163,10 +163,12 @@ impl FrameCode for Layout {
         }
         insts.extend((prologue.double_saves != 0).then(|| transfer(Arm::Vpush, prologue.double_saves)));
         out.reserve(function, self, prologue.local_bytes);
+        out.insts.iter_mut().for_each(|inst| inst.marks |= Marks::FRAME);
     }
 
     fn leave(&self, _function: &mut MachineFunction, exit: Inst, out: &mut Vec<Inst>) {
-        let prologue = &self.prologue;
+        let (prologue, start) = (&self.prologue, out.len());
+        let mark = |out: &mut [Inst]| out[start..].iter_mut().for_each(|inst| inst.marks |= Marks::FRAME);
         if self.areas.is_fixed {
             add_offset(SP, SP, prologue.local_bytes, out);
         } else {
@@ -176,10 +178,12 @@ impl FrameCode for Layout {
         if exit.is(Arm::Return) && prologue.core_saves != 0 && prologue.home_bytes == 0 {
             let mut pop = transfer(Arm::PopReturn, prologue.core_saves - bit(LR) + bit(PC));
             pop.operands.extend_from_slice(&exit.operands);
+            mark(out);
             return out.push(Inst { location: exit.location, ..pop });
         }
         out.extend((prologue.core_saves != 0).then(|| transfer(Arm::Pop, prologue.core_saves)));
         add_offset(SP, SP, prologue.home_bytes, out);
+        mark(out);
         out.push(exit);
     }
 

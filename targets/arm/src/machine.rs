@@ -1,5 +1,6 @@
 //! The ARM target: its triples, its passes, and its output file.
 
+use xllc_backend::debug::DebugTarget;
 use xllc_backend::emit::join_module;
 use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{ModuleContext, Pass, PassOrder, Point};
@@ -10,6 +11,7 @@ use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::assemble::UnifiedSyntax;
 use crate::processors::{self, NO_SOFT_FLOAT, NO_THUMB};
+use crate::registers::dwarf_number;
 use crate::subtarget::Subtarget;
 use crate::tti::ArmLayer;
 use crate::{attributes, encode, passes};
@@ -60,6 +62,15 @@ impl TargetMachine for Machine {
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
         let subtarget = Subtarget::new(&self.spec.triple, chip.features);
         Ok(FunctionTarget::new(Chip { features: subtarget.features, ..chip }, subtarget, ArmLayer))
+    }
+
+    fn debug_target(&self) -> Option<&'static DebugTarget> {
+        const TLS_LDO32: u32 = 106;
+        Some(&DebugTarget {
+            register_number: dwarf_number,
+            thread_offset: (TLS_LDO32, "(tlsldo)"),
+            unwinds_by_frames: false,
+        })
     }
 
     fn verdicts(&self) -> &'static [Rule] {

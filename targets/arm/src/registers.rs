@@ -81,6 +81,16 @@ pub fn is_vfp(reg: Reg) -> bool {
     reg.start() >= S0
 }
 
+pub fn dwarf_number(reg: Reg) -> Option<u16> {
+    let first = match (is_vfp(reg), reg.width()) {
+        (false, 1) => 0,
+        (true, 1) if reg.start() < D16 => 64,
+        (true, 2) if reg.start().is_multiple_of(2) => 256,
+        _ => return None,
+    };
+    Some(first + number_of(reg) as u16)
+}
+
 /// `r3`, `lr`, `s5`, `d20` or `q2`, in lower case.
 pub fn named(name: &str) -> Option<Reg> {
     if let Some(index) = ["sb", "sl", "fp", "ip", "sp", "lr", "pc"].iter().position(|&each| each == name) {

@@ -1,21 +1,20 @@
 //! Writes a finished function to its stream, as text or as words.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::{FunctionEmitter, Lines};
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Traits};
+use xllc_backend::emit::FunctionEmitter;
+use xllc_backend::machine::{Inst, Opcode, Operand};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Body, Diagnostic, Result};
 use xllc_isel::exceptions::KnownTypes;
 use xllc_mc::{Stream, Text};
 
 use crate::encode::{block_offsets, encode_packet};
-use crate::instructions::Hex;
 use crate::machine::Subtarget;
 use crate::packet::{Resources, packets};
 use crate::print::{print_inline_asm, print_name, print_packet};
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let (unwinds, types) = (context.needs_unwind_table(), context.products.take::<KnownTypes>()?.0);
+    let (unwinds, types) = (context.describes_frame(), context.products.take::<KnownTypes>()?.0);
     let emitter =
         FunctionEmitter { context: context.shared, id: context.body.function, machine: &context.machine };
     let (function, out) = (emitter.machine, &mut context.code);
@@ -35,19 +34,13 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     } else {
         Vec::new()
     };
-    let (mut assembled, mut lines) =
-        (assembled.into_iter(), Lines::new(context.module, context.body.function));
+    let (mut assembled, lines) = (assembled.into_iter(), emitter.lines());
     out.text.bytes.reserve(if out.is_object() { 0 } else { 32 * function.instructions().count() });
     let mut at = 0;
     for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for packet in packets(&function[block].insts) {
-            if lines.is_active()
-                && let Some(inst) = line_giver(function, packet)
-                && let Some(location) = lines.step(inst)
-            {
-                out.location(location);
-            }
+            lines.step(&packet[0]).inspect(|&mark| out.location(mark));
             match (packet[0].opcode, packet[0].operands.first()) {
                 (Opcode::UNREACHABLE, _) => {}
                 (Opcode::FRAME_NOTE, Some(&Operand::Imm(note))) => {
@@ -86,14 +79,6 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     emitter.end(out, 4, context.shared.options.position_independent);
     emitter.emit_exception_table(out, &context.body, types);
     Ok(())
-}
-
-/// A packet has one address, and so one line: that of what is observable in it, if anything is.
-fn line_giver<'a>(function: &MachineFunction, packet: &'a [Inst]) -> Option<&'a Inst> {
-    let has_line =
-        |inst: &&Inst| inst.location.is_some() && Hex::of(inst).is_some() || inst.is(Opcode::INLINE_ASM);
-    let is_seen = |inst: &&Inst| function.isa.has(inst, Traits::STORE | Traits::CALL | Traits::SIDE_EFFECTS);
-    packet.iter().filter(has_line).find(is_seen).or(packet.iter().find(has_line))
 }
 
 /// The code and the size of each piece of inline assembly, in order.

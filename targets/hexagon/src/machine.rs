@@ -1,6 +1,7 @@
 //! The Hexagon target: its processors, its passes, and its output file.
 
 use xllc_backend::analysis::RegisteredAnalysis;
+use xllc_backend::debug::DebugTarget;
 use xllc_backend::emit::join_module;
 use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{ModuleContext, Pass, PassOrder, Point};
@@ -9,6 +10,7 @@ use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMach
 use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Result, Unit};
 
+use crate::registers::FIRST_PREDICATE;
 use crate::tti::HexagonLayer;
 use crate::{encode, passes, processors};
 
@@ -59,6 +61,15 @@ impl TargetMachine for Hexagon {
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
         let subtarget = Subtarget { features: chip.features, is_musl: self.spec.triple.is_musl() };
         Ok(FunctionTarget::new(chip, subtarget, HexagonLayer))
+    }
+
+    fn debug_target(&self) -> Option<&'static DebugTarget> {
+        const DTPREL_32: u32 = 48;
+        Some(&DebugTarget {
+            register_number: |reg| (reg.width() == 1 && reg.start() < FIRST_PREDICATE).then_some(reg.start()),
+            thread_offset: (DTPREL_32, "@DTPREL"),
+            unwinds_by_frames: true,
+        })
     }
 
     fn verdicts(&self) -> &'static [Rule] {

@@ -124,6 +124,7 @@ pub const WIDE_CARRY: Needs = needs(ANY_GPU, 43);
 pub const COMMON_LINKAGE: Needs = needs(ANY_GPU, 50);
 pub const JUMP_TABLES: Needs = needs(ANY_GPU, 60);
 pub const ALIASES: Needs = needs(ANY_GPU, 63);
+pub const INLINED_LOCATIONS: Needs = needs(ANY_GPU, 72);
 pub const NO_RETURN: Needs = needs(ANY_GPU, 64);
 /// An initialiser may hold single bytes of an address.
 pub const MASKED_ADDRESSES: Needs = needs(ANY_GPU, 71);

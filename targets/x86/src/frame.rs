@@ -173,7 +173,9 @@ impl FrameCode for Layout {
             let steps = [(one, other), (other, one), (one, other)];
             out.extend(steps.map(|(to, from)| X::Xorps.on(from).with(to).to(to).inst()));
         } else {
-            out.push(X::ExchangeRegisters.on(one).with(other).inst());
+            let mut exchange = X::ExchangeRegisters.on(one).with(other).inst();
+            exchange.operands.extend([one, other].map(Operand::def));
+            out.push(exchange);
         }
     }
 

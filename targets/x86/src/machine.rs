@@ -1,5 +1,6 @@
 //! The x86-64 target: its processors, its passes, and its output file.
 
+use xllc_backend::debug::DebugTarget;
 use xllc_backend::emit::join_module;
 use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{ModuleContext, Pass, PassOrder, Point};
@@ -10,6 +11,7 @@ use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::assemble::AttSyntax;
 use crate::processors::{SOFT_FLOAT, SSE2};
+use crate::registers::{dwarf_number, is_vector};
 use crate::tti::X86Layer;
 use crate::{encode, passes, processors};
 
@@ -84,6 +86,15 @@ impl TargetMachine for X86 {
 
     fn pass_order(&self) -> PassOrder {
         passes::ORDER
+    }
+
+    fn debug_target(&self) -> Option<&'static DebugTarget> {
+        const DTPOFF64: u32 = 17;
+        Some(&DebugTarget {
+            register_number: |reg| Some(dwarf_number(reg) + u16::from(is_vector(reg))),
+            thread_offset: (DTPOFF64, "@DTPOFF"),
+            unwinds_by_frames: true,
+        })
     }
 
     fn stub_relocation(&self) -> Option<u32> {

@@ -1,11 +1,11 @@
 //! Encodes a function for an object file: first all that has a known length, and then the branches and the padding.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::{FunctionEmitter, Lines};
+use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::{Inst, Opcode, Operand, Symbol};
 use xllc_backend::relax::{BranchForms, Placement, Relaxation};
 use xllc_ir::{Block, Body, Result};
-use xllc_mc::{Cfi, Location, Stream, Text};
+use xllc_mc::{Cfi, SourceMark, Stream, Text};
 
 use crate::assemble::{AttSyntax, MOST_ALIGN_LOG2};
 use crate::encode::{Fixup, encode_form};
@@ -28,7 +28,7 @@ enum Mark {
     Fixup(Fixup),
     Label(Symbol),
     Note(Cfi),
-    Location(Location),
+    Location(SourceMark),
     /// The next fragment of inline assembly, of this size.
     Inline(i64),
 }
@@ -59,7 +59,7 @@ pub fn encode_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> R
         assembly: Text::default(),
         fragments: Vec::new(),
     };
-    let mut lines = Lines::new(emitter.context.module, body.function);
+    let lines = emitter.lines();
     for block in function.blocks_in_layout() {
         if function[block].align_log2 > 0 {
             code.mark(Mark::Align(function[block].align_log2));

@@ -1,6 +1,6 @@
 //! Prints a function in AT&T syntax.
 
-use xllc_backend::emit::{FunctionEmitter, Lines};
+use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Symbol};
 use xllc_ir::{Body, Result};
 use xllc_isel::inline_asm::{AsmOperand, write_inline_asm};
@@ -12,7 +12,7 @@ use crate::registers::{NAMES, XMM0, is_vector};
 pub fn print_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
     let function = emitter.machine;
     out.text.bytes.reserve(function.layout.iter().map(|&block| 12 + 24 * function[block].insts.len()).sum());
-    let (name, mut lines) = (namer(emitter), Lines::new(emitter.context.module, body.function));
+    let (name, lines) = (namer(emitter), emitter.lines());
     for block in function.blocks_in_layout() {
         emitter.begin_block(out, block);
         for inst in &function[block].insts {

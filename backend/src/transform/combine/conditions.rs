@@ -22,6 +22,7 @@ impl Combiner<'_> {
             _ => return None,
         };
         self.builder.set_variant(condition, inverse);
+        self.builder.alter(condition, 0);
         Some(condition)
     }
 

@@ -11,6 +11,8 @@ const PROMISES: Flags =
 
 pub(super) fn sweep(module: &Module, body: &mut Body, order: &Order) {
     let mut demanded = vec![0u64; body.value_count()];
+    // For debug information: the values that may change in their other bits, and whether they surely do.
+    let mut partly_wanted = Vec::new();
     // The sweep meets the operand of a back edge before its phi.
     for &block in order.blocks() {
         for (index, source) in body.predecessors(block).enumerate() {
@@ -31,7 +33,13 @@ pub(super) fn sweep(module: &Module, body: &mut Body, order: &Order) {
             let all = if ty.is_int() { mask(ty.bits()) } else { u64::MAX };
             let wanted = if ty.is_int() { demanded[instruction.index()] & all } else { all };
             if wanted != all {
-                if let Some(source) = unchanged_source(body, instruction, wanted) {
+                let source = unchanged_source(body, instruction, wanted);
+                partly_wanted.extend(body.debug.is_followed.then_some((
+                    instruction,
+                    wanted,
+                    source.is_some(),
+                )));
+                if let Some(source) = source {
                     demanded[source.index()] |= wanted;
                     body.replace(instruction, source);
                     continue;
@@ -44,6 +52,11 @@ pub(super) fn sweep(module: &Module, body: &mut Body, order: &Order) {
                 demanded[operand.index()] |=
                     if is_bound { u64::MAX } else { demanded_of_operand(body, instruction, index, wanted) };
             }
+        }
+    }
+    for (value, wanted, is_replaced) in partly_wanted.into_iter().rev() {
+        if is_replaced || body.has_altered_operand(value) {
+            body.alter(value, wanted);
         }
     }
 }

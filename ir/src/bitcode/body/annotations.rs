@@ -31,8 +31,11 @@ impl<'a> BodyReader<'a> {
     }
 
     pub(super) fn locate_last_instruction(&mut self) {
-        if let Some(&Some(value)) = self.instructions.last() {
-            self.body.set_origin(value, Origin { attachments: self.last_location, ..Origin::UNKNOWN });
+        match self.instructions.last() {
+            Some(&Some(value)) => {
+                self.body.set_origin(value, Origin { attachments: self.last_location, ..Origin::UNKNOWN })
+            }
+            _ => self.body.locate_debug_call(self.last_location),
         }
     }
 

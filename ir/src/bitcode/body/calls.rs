@@ -81,13 +81,14 @@ impl BodyReader<'_> {
         let signature = module.types.as_function(self.ty(fields)?);
         let signature = signature.ok_or_else(|| malformed("a call has no function type"))?;
         let callee = self.typed(fields)?;
-        let intrinsic = match index.values.get(callee.number as usize).and_then(|entry| entry.as_global()) {
-            Some(id) if header.op == Op::Call => module.globals[id].intrinsic(),
-            _ => None,
-        };
-        if intrinsic == Some(Intrinsic::Debug) && signature.result.is_void() {
+        let global = index.values.get(callee.number as usize).and_then(|entry| entry.as_global());
+        let global = global.filter(|_| header.op == Op::Call).map(|id| &module.globals[id]);
+        let intrinsic = global.and_then(|global| global.intrinsic());
+        if let Some(global) =
+            global.filter(|_| intrinsic == Some(Intrinsic::Debug) && signature.result.is_void())
+        {
             self.bundles.clear();
-            return Ok(None);
+            return self.debug_call(&global.name, signature, fields).map(|()| None);
         }
         let target = match self.unfolder().inline_asm(callee.number.into())? {
             Some(asm) => self.body.inline_asm(asm),

@@ -7,6 +7,7 @@
 mod annotations;
 mod calls;
 mod control;
+mod debug;
 mod instructions;
 mod memory;
 mod operands;
@@ -28,8 +29,9 @@ const DECLARE_BLOCKS: u32 = 1;
 const LOCATION_AGAIN: u32 = 33;
 const LOCATION: u32 = 35;
 const BUNDLE: u32 = 55;
-/// Debug records, and the list of the functions that take the addresses of this one's blocks.
-const IGNORED: std::ops::RangeInclusive<u32> = 60..=66;
+/// The list of the functions that take the addresses of this one's blocks.
+const ADDRESS_USERS: u32 = 60;
+const DEBUG_RECORDS: std::ops::RangeInclusive<u32> = 61..=66;
 
 /// Reads bodies on one thread, reusing its buffers.
 pub struct BodyReader<'a> {
@@ -134,7 +136,8 @@ impl<'a> BodyReader<'a> {
                 Entry::Record(LOCATION_AGAIN) => self.locate_last_instruction(),
                 Entry::Record(BUNDLE) => self.bundle(Fields(record))?,
                 Entry::Record(DECLARE_BLOCKS) => self.declare_blocks(Fields(record).next()?, span)?,
-                Entry::Record(code) if IGNORED.contains(&code) => {}
+                Entry::Record(ADDRESS_USERS) => {}
+                Entry::Record(code) if DEBUG_RECORDS.contains(&code) => self.debug_record(code, record),
                 Entry::Record(code) => self.statement(code, Fields(record))?,
                 Entry::Block(inner) => match inner.id {
                     block::CONSTANTS => self.read_constants(inner, record)?,
@@ -207,6 +210,7 @@ impl<'a> BodyReader<'a> {
             return Err(malformed("a block has no terminator"));
         }
         self.fill_phis()?;
+        self.settle_debug_records();
         for (&number, &id) in self.index.block_addresses.get(&self.body.function).into_iter().flatten() {
             let block = self.numbered_block(number).ok().filter(|&block| block != self.body.entry());
             let message = "a `blockaddress` names no block of the function, or its entry block";

@@ -8,8 +8,9 @@ use std::ops::Range;
 use super::constants::{Table, Unfolder};
 use super::stream::{self, Bits, Fields, Records};
 use super::{Allowance, Index, malformed, unknown};
-use crate::metadata::{Attachment, MetadataId, Node, NodeKind, Operand};
-use crate::{Constant, Module, Result};
+use crate::metadata::{Attachment, Location, MetadataId, Node, NodeKind, Operand};
+use crate::reader::debug::Argument;
+use crate::{Constant, DebugOperand, Module, Result};
 
 const VALUE: u32 = 2;
 const TUPLE: u32 = 3;
@@ -21,6 +22,8 @@ const STRINGS: u32 = 35;
 const GLOBAL_ATTACHMENTS: u32 = 36;
 const INDEX_OFFSET: u32 = 38;
 const INDEX: u32 = 39;
+const ARGUMENT_LIST: u32 = 46;
+const LOCATION: u32 = 7;
 
 #[derive(Clone, Debug)]
 enum Slot {
@@ -28,8 +31,8 @@ enum Slot {
     String(Range<u32>),
     Constant(u32),
     Node(MetadataId),
-    /// A function's own value, or a constant that is not supported.
-    Other,
+    /// A function's own value, or a constant that is not supported, by its number.
+    Value(u32),
 }
 
 /// The slots that follow the module's in one function.
@@ -94,7 +97,7 @@ impl MetadataRecords {
                     let (_type, number, before) = (fields.next()?, fields.next()?, index.allowance.left());
                     let constant =
                         index.values.get(number as usize).and_then(|_| unfolder.constant(number).ok());
-                    self.slots.push(constant.map_or(Slot::Other, |constant| {
+                    self.slots.push(constant.map_or(Slot::Value(number as u32), |constant| {
                         self.constants.push((constant, before - index.allowance.left()));
                         Slot::Constant(self.constants.len() as u32 - 1)
                     }));
@@ -206,6 +209,26 @@ impl MetadataRecords {
         }
     }
 
+    pub(super) fn debug_argument(&self, scope: Scope, number: u64) -> Argument {
+        let operand = |&number: &u64| match *self.slot(scope, number)? {
+            Slot::Value(number) => Some(DebugOperand::Awaited(number)),
+            Slot::Constant(_) if let Operand::Constant(constant) = self.operand(scope, number) => {
+                Some(DebugOperand::Constant(constant))
+            }
+            _ => None,
+        };
+        match self.slot(scope, number) {
+            Some(&Slot::Node(id)) if self.nodes[id.0 as usize].code == ARGUMENT_LIST => {
+                let operands = self.operands_and_scope(id).0;
+                let is_affordable = self.allowance.spend_bytes(operands.len()).is_ok();
+                let operands = operands.iter().filter(|_| is_affordable).map(operand);
+                Argument::Operands(operands.collect::<Option<_>>().unwrap_or_default())
+            }
+            Some(&Slot::Node(id)) => Argument::Node(id),
+            _ => Argument::Operands(operand(&number).into_iter().collect()),
+        }
+    }
+
     pub fn node_count(&self) -> usize {
         self.nodes.len()
     }
@@ -214,11 +237,28 @@ impl MetadataRecords {
         matches!(self.nodes[id.0 as usize].code, TUPLE | DISTINCT_TUPLE)
     }
 
-    pub fn decode(&self, id: MetadataId) -> Node {
+    fn operands_and_scope(&self, id: MetadataId) -> (&[u64], Scope) {
         let (earlier, record) = (&self.nodes[..id.0 as usize], &self.nodes[id.0 as usize]);
         let operands = &self.operands[earlier.last().map_or(0, |last| last.end)..record.end];
         let scope = self.scopes[..self.scopes.partition_point(|scope| scope.start <= record.slot)].last();
-        let scope = scope.copied().unwrap_or_default();
+        (operands, scope.copied().unwrap_or_default())
+    }
+
+    /// A `DILocation`, without making a node of it.
+    pub fn location(&self, id: MetadataId) -> Option<Location> {
+        let (&[_, line, column, own_scope, inlined_at, ..], scope) = self.operands_and_scope(id) else {
+            return None;
+        };
+        (self.nodes[id.0 as usize].code == LOCATION).then_some(Location {
+            line: line as u32,
+            column: column as u32,
+            scope: self.node(scope, own_scope).ok()?,
+            inlined_at: inlined_at.checked_sub(1).and_then(|number| self.node(scope, number).ok()),
+        })
+    }
+
+    pub fn decode(&self, id: MetadataId) -> Node {
+        let (record, (operands, scope)) = (&self.nodes[id.0 as usize], self.operands_and_scope(id));
         // Zero is null.
         let link = |operand: u64| self.operand(scope, operand.wrapping_sub(1));
         if self.is_tuple(id) {

@@ -1,11 +1,11 @@
 //! The nodes of debug information, with their fields named and spelled as the text would have them.
 
+use super::LOCATION;
 use crate::bitcode::encodings::decimal;
 use crate::bitcode::stream::signed;
 use crate::metadata::{Node, NodeKind, Operand};
 use crate::{ConstantKind, Type};
 
-const LOCATION: u32 = 7;
 const ENUMERATOR: u32 = 14;
 const COMPOSITE_TYPE: u32 = 18;
 const EXPRESSION: u32 = 29;

@@ -3,6 +3,7 @@
 use super::BodyReader;
 use crate::intrinsic::Intrinsic;
 use crate::reader::calls;
+use crate::reader::debug::{Arguments, kind_of_intrinsic};
 use crate::text::lexer::Name;
 use crate::text::parser::check_global_use;
 use crate::{
@@ -45,7 +46,7 @@ impl BodyReader<'_> {
         }
     }
 
-    fn arguments(&mut self, info: &mut CallInfo, is_debug: bool) -> Result<()> {
+    fn arguments(&mut self, info: &mut CallInfo, mut debug: Option<&mut Arguments>) -> Result<()> {
         self.parser.expect(b'(')?;
         let mut first = true;
         while self.parser.next_item(std::mem::take(&mut first), b')')? {
@@ -54,7 +55,10 @@ impl BodyReader<'_> {
             }
             let (ty, attributes) = (self.parser.parameter_type()?, self.parser.value_attributes()?);
             let argument = match ty {
-                Type::METADATA if is_debug => self.skip_debug_operand().map(|()| self.body.poison(ty))?,
+                Type::METADATA if let Some(arguments) = &mut debug => {
+                    arguments.push(self.debug_argument()?);
+                    self.body.poison(ty)
+                }
                 Type::METADATA => self.metadata_argument()?,
                 _ => self.value(ty)?,
             };
@@ -106,7 +110,17 @@ impl BodyReader<'_> {
         };
         self.operands.clear();
         self.operands.push(target);
-        self.arguments(&mut info, intrinsic == Some(Intrinsic::Debug))?;
+        match callee {
+            Callee::Global(id) if intrinsic == Some(Intrinsic::Debug) => {
+                let mut arguments = Arguments::new();
+                self.arguments(&mut info, Some(&mut arguments))?;
+                self.add_debug_record(kind_of_intrinsic(&module.globals[id].name), arguments);
+            }
+            _ if intrinsic == Some(Intrinsic::Debug) => {
+                self.arguments(&mut info, Some(&mut Arguments::new()))?
+            }
+            _ => self.arguments(&mut info, None)?,
+        }
         let intrinsic = calls::upgrade((module, &self.body), intrinsic, &mut self.operands, &mut info);
         let count = self.operands.len() - 1;
         let types = self.operands[1..].iter().map(|&argument| self.body.ty(argument));

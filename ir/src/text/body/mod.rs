@@ -5,19 +5,21 @@
 
 mod calls;
 mod control;
+mod debug;
 mod instructions;
 mod locals;
 mod memory;
 mod operands;
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::locals::{Local, Locals, Slot};
 use super::Index;
 use super::lexer::{Lexer, Name};
 use super::parser::Parser;
-use crate::metadata::Attachment;
+use crate::metadata::{Attachment, MetadataId};
 use crate::reader::phis::PhiEntries;
 use crate::verify::{Verifier, check_unfinished};
 use crate::{Block, Body, Diagnostic, Global, Module, Op, Origin, Result, Type, Value};
@@ -51,6 +53,8 @@ pub struct BodyReader<'a> {
     phi_entries: PhiEntries,
     /// The values that must be defined by the end.
     awaited: Vec<Mention>,
+    /// The expressions of debug records, by their text.
+    expressions: FxHashMap<&'a [u8], MetadataId>,
     /// `Some` while the indexer is looking for intrinsics that have no declaration.
     undeclared: Option<Vec<Global>>,
     verifier: Verifier,
@@ -73,6 +77,7 @@ impl<'a> BodyReader<'a> {
             incoming: Vec::new(),
             phi_entries: PhiEntries::default(),
             awaited: Vec::new(),
+            expressions: FxHashMap::default(),
             undeclared: None,
             verifier: Verifier::default(),
         }
@@ -233,8 +238,9 @@ impl<'a> BodyReader<'a> {
             }
             attachments = self.body.add_attachments(&list);
         }
-        if let Some(value) = instruction {
-            self.body.set_origin(value, Origin { offset, attachments });
+        match instruction {
+            Some(value) => self.body.set_origin(value, Origin { offset, attachments }),
+            None => self.body.locate_debug_call(attachments),
         }
         match instruction {
             Some(value) if !self.body.ty(value).is_void() => self.define_value(offset, name, value)?,
@@ -276,6 +282,7 @@ impl<'a> BodyReader<'a> {
 
     fn finish(&mut self) -> Result<()> {
         self.awaited.iter().try_for_each(|&mention| self.mentioned_value(mention).map(drop))?;
+        self.settle_debug_records();
         for &(from, label) in &self.edges {
             let to = self.mentioned_block(label)?;
             self.body.add_edge(from, to);

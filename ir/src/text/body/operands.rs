@@ -97,41 +97,4 @@ impl BodyReader<'_> {
         };
         Ok(self.body.metadata(id))
     }
-
-    /// Checks an operand of a debug record, and keeps nothing of it.
-    pub(super) fn skip_debug_operand(&mut self) -> Result<()> {
-        if self.parser.at_specialised() {
-            self.parser.metadata_name();
-            self.parser.parenthesised()?;
-        } else if self.parser.peek() == b'!' {
-            self.parser.metadata_operand()?;
-        } else {
-            let ty = self.parser.ty()?;
-            if self.parser.peek() != b'%' {
-                return self.parser.constant(ty).map(drop);
-            }
-            let mention = self.mention()?;
-            match self.locals[mention.slot] {
-                Local::Value(value) => self.check_type(mention.offset, value, ty)?,
-                _ => self.awaited.push(mention),
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn debug_record(&mut self) -> Result<()> {
-        let count = match self.parser.word_at(self.parser.position + 1) {
-            b"dbg_value" | b"dbg_declare" | b"dbg_declare_value" => 4,
-            b"dbg_assign" => 7,
-            b"dbg_label" => 2,
-            _ => return Err(self.parser.expected("an instruction or a debug record")),
-        };
-        self.parser.position += 1;
-        self.parser.take_word();
-        for operand in 0..count {
-            self.parser.expect(if operand == 0 { b'(' } else { b',' })?;
-            self.skip_debug_operand()?;
-        }
-        self.parser.expect(b')')
-    }
 }

@@ -1,5 +1,6 @@
 //! ARM's passes, and where they go in the shared pipeline.
 
+mod cfi;
 mod compares;
 mod expand;
 mod if_convert;
@@ -32,7 +33,7 @@ pub const ORDER: PassOrder = &[
     // Prologues and epilogues are merged and predicated too.
     &["regalloc", "shrink-wrap", "arm-frame", "arm-merge-transfers", "arm-if-convert"],
     // Pools are placed by the final distances.
-    &["arm-conditional-exits", "fall-through", "arm-literals"],
+    &["arm-conditional-exits", "fall-through", "arm-literals", "arm-cfi"],
 ];
 
 pub fn at(point: Point) -> Vec<Pass> {
@@ -61,7 +62,9 @@ pub fn at(point: Point) -> Vec<Pass> {
             Pass::optional("arm-if-convert", if_convert::flatten),
         ],
         Point::BeforeLayout => vec![Pass::optional("arm-conditional-exits", if_convert::predicate_exits)],
-        Point::AfterLayout => vec![Pass::required("arm-literals", literals::run)],
+        Point::AfterLayout => {
+            vec![Pass::required("arm-literals", literals::run), Pass::required("arm-cfi", cfi::run)]
+        }
         Point::Emit => vec![Pass::required("arm-emit", emit::run)],
         _ => Vec::new(),
     }

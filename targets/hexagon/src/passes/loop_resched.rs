@@ -65,6 +65,8 @@ fn move_back(module: &Module, body: &mut Body, shuffle: Value, back: usize) -> O
         };
         body.set_operand(phi, index, shuffled);
     }
+    // Its value is now the shuffle's.
+    body.alter(phi, 0);
     body.replace(shuffle, phi);
     body.remove_if_dead(module, next);
     Some(())

@@ -5,7 +5,7 @@ mod names;
 mod order;
 
 use cranelift_entity::PrimaryMap;
-use xllc_backend::emit::DebugLevel;
+use xllc_backend::debug::DebugLevel;
 use xllc_backend::emit::evaluate;
 use xllc_backend::machine::Symbol;
 use xllc_ir::metadata::{MetadataId, Node, NodeKind};

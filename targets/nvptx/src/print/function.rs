@@ -51,7 +51,7 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
         }
         function.machine[block].insts.iter().try_for_each(|inst| printer.instruction(inst))?;
     }
-    let (mut code, counts, gaps) = (printer.out, printer.counts, printer.gaps);
+    let (mut code, counts, gaps) = (printer.out, printer.counts, printer.lines.gaps);
     code.str("}\n");
 
     let mut head = Text::default();

@@ -1,26 +1,26 @@
 //! Writes instructions by the syntax of their rows.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::Lines;
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Symbol, Traits, Virtual};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Body, GlobalId, Result};
 use xllc_isel::inline_asm::write_inline_asm;
-use xllc_mc::{FileGap, Location, Text, push_first};
+use xllc_mc::{Text, push_first};
 
 use super::function::write_parameter_name;
+use super::lines::LinePrinter;
 use crate::abi::CallSite;
 use crate::instructions::{Keyword, Modifiers, Order, PtxType, Row, Scope, Space};
 use crate::intrinsics::Choice;
 use crate::plan::ModulePlan;
+use crate::processors::INLINED_LOCATIONS;
 use crate::registers::SPELLINGS;
 
 pub struct Printer<'a> {
     pub out: Text,
     /// How many registers of each class have been named.
     pub counts: [u32; SPELLINGS.len()],
-    pub gaps: Vec<FileGap>,
-    lines: Lines<'a>,
+    pub lines: LinePrinter<'a>,
     pub(super) calls: &'a [CallSite],
     /// How many prototypes and pieces of inline assembly have been written.
     pub(super) sequence: u32,
@@ -38,8 +38,7 @@ impl<'a> Printer<'a> {
         Self {
             out: Text { bytes: Vec::with_capacity(40 * size) },
             counts: [0; SPELLINGS.len()],
-            gaps: Vec::new(),
-            lines: Lines::new(function.module, function.body.function),
+            lines: LinePrinter::new(function, plan.subtarget.has(INLINED_LOCATIONS)),
             calls,
             sequence: 0,
             plan,
@@ -144,11 +143,7 @@ impl<'a> Printer<'a> {
 
     pub fn instruction(&mut self, inst: &Inst) -> Result<()> {
         // A pragma must open its block.
-        if !inst.is(Row::NoUnroll)
-            && let Some(location) = self.lines.step(inst)
-        {
-            self.gaps.push(Location { ends_prologue: false, ..location }.print(&mut self.out));
-        }
+        self.lines.step(&mut self.out, inst, inst.is(Row::NoUnroll));
         let mut modifiers = Modifiers(inst.modifiers);
         let syntax = match (Row::of(inst.opcode), inst.opcode) {
             (Some((Row::Call, _)), _) => {

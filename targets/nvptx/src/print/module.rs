@@ -1,20 +1,20 @@
 //! Joins the functions into a module, in which everything is declared before it is named.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::DebugLevel;
+use xllc_backend::debug::{DebugLevel, source_path};
 use xllc_backend::pipeline::ModuleContext;
 use xllc_backend::target::CompiledFunction;
 use xllc_ir::{Constant, Diagnostic, Global, GlobalId, GlobalKind, Module, Result};
 use xllc_mc::{Files, Text};
 
 use super::function::{Summary, write_parameter_name, write_parameters};
-use super::lines::{write_files, write_units};
+use super::lines::{write_callees, write_files, write_units};
 use super::variables::Variables;
 use super::{RESULT, variable_space};
 use crate::abi::Prototype;
 use crate::instructions::Space;
 use crate::plan::{ModulePlan, Step};
-use crate::processors::ALIASES;
+use crate::processors::{ALIASES, INLINED_LOCATIONS};
 use crate::subtarget::spell_version;
 use crate::tti::is_kernel;
 
@@ -69,7 +69,7 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
     joiner.out.str(BANNER).str("0.0\n.target ").str(plan.subtarget.gpu.name);
     // OpenCL gives a texture and its sampler a handle each.
     joiner.out.str(if plan.subtarget.is_opencl { ", texmode_independent" } else { "" });
-    let has_dwarf = plan.debug_level == DebugLevel::Dwarf;
+    let has_dwarf = plan.debug_level >= DebugLevel::Lines;
     joiner.out.str(if has_dwarf { ", debug" } else { "" }).str("\n.address_size 64\n\n");
     if !module.assembly.is_empty() {
         joiner.out.raw(&module.assembly).byte(b'\n');
@@ -77,7 +77,11 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
     joiner.declare_functions()?;
     joiner.write_variables()?;
     functions.iter().try_for_each(|function| joiner.write_function(function))?;
-    write_files(&mut joiner.out, &module.metadata, &joiner.files);
+    write_files(&mut joiner.out, &joiner.files);
+    if plan.subtarget.has(INLINED_LOCATIONS) {
+        let described = functions.iter().filter_map(|function| function.description.as_ref());
+        write_callees(&mut joiner.out, &module.metadata, described.flat_map(|each| each.inlined()));
+    }
     if has_dwarf {
         write_units(&mut joiner.out, &module.metadata);
     }
@@ -246,7 +250,8 @@ impl Joiner<'_> {
                 self.variables.write(self.out.byte(b'\t'), id, true, false)?;
             }
         }
-        self.files.copy_code(&mut self.out, &function.code.text.bytes, &summary(function).gaps);
+        let path = |key: u32| source_path(&self.module.metadata, key);
+        self.files.copy_code(&mut self.out, &function.code.text.bytes, &summary(function).gaps, path);
         Ok(())
     }
 }

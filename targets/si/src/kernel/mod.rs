@@ -8,7 +8,8 @@ mod resources;
 
 use std::fmt::Write;
 
-use xllc_backend::emit::{FunctionEmitter, Lines, emit_globals, emit_header};
+use xllc_backend::debug::{Lines, emit_dwarf, take_descriptions};
+use xllc_backend::emit::{FunctionEmitter, emit_globals, emit_header};
 use xllc_backend::machine::MachineFunction;
 use xllc_backend::pipeline::{FunctionContext, ModuleContext};
 use xllc_backend::target::{CompiledFunction, KernelAllocation, KernelResources};
@@ -32,9 +33,9 @@ pub fn emit(context: &mut FunctionContext) -> Result<()> {
     context.summary = Some(Box::new(Usage::of(function, stack)));
     let out = &mut context.code;
     if out.is_object() {
-        return object::encode_function(out, chip, names, &context.body, context.products.take()?);
+        return object::encode_function(out, chip, names, context.products.take()?);
     }
-    let mut lines = Lines::new(context.module, context.body.function);
+    let lines = Lines::new(context.body.function, &context.machine);
     out.text.bytes.reserve(48 * function.blocks.values().map(|block| block.insts.len()).sum::<usize>());
     for block in function.blocks_in_layout() {
         names.begin_block(out, block);
@@ -77,7 +78,7 @@ pub fn needs(context: &ModuleContext, functions: &[CompiledFunction]) -> Result<
     kernels.map(|id| totals.of_kernel(context, id).map(describe)).collect()
 }
 
-pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
+pub fn join(context: &ModuleContext, mut functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
     let (plan, mut out) = (context.plan::<Plan>(), context.new_stream());
     let chip = &module_chip(context)?;
     let totals = resources::Totals::new(plan, chip, &functions);
@@ -88,6 +89,7 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
             chip.hsa_target()
         );
     }
+    let (elf, described) = (object::elf_target(chip, plan.code_object), take_descriptions(&mut functions));
     emit_header(context, chip, &mut out)?;
     out.reserve_for(functions.iter().map(|function| &function.code));
     let (mut kernels, no_code): (Vec<Resources>, _) = (Vec::new(), MachineFunction::default());
@@ -113,8 +115,9 @@ pub fn join(context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result
         }
     }
     emit_globals(context, &mut out, |global| !is_in_lds(global))?;
+    emit_dwarf(context, &described, &elf, &mut out)?;
     if let Some(version) = plan.code_object {
         metadata::emit(&mut out, context, chip, &kernels, version);
     }
-    out.finish_for(&object::elf_target(chip, plan.code_object)).map_err(Diagnostic::new)
+    out.finish_for(&elf).map_err(Diagnostic::new)
 }

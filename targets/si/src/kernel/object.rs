@@ -1,7 +1,7 @@
 //! Code as bytes and relocations, and the ELF header's description of the processor.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::{FunctionEmitter, Lines};
+use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::{Opcode, Operand};
 use xllc_ir::{Body, Diagnostic, Result};
 use xllc_mc::{ElfTarget, Stream};
@@ -47,7 +47,6 @@ pub fn encode_function(
     out: &mut Stream,
     chip: &Subtarget,
     names: FunctionEmitter,
-    body: &Body,
     inline: Assembled,
 ) -> Result<()> {
     let mut sizes = inline.0.iter().map(|each| each.1 as u32);
@@ -55,8 +54,7 @@ pub fn encode_function(
         Some(row) => encode(chip, inst, row).size(),
         None => inst.is(Opcode::INLINE_ASM).then(|| sizes.next()).flatten().unwrap_or(0),
     });
-    let (mut inline, mut lines, mut here) =
-        (inline.0.into_iter(), Lines::new(names.context.module, body.function), 0);
+    let (mut inline, lines, mut here) = (inline.0.into_iter(), names.lines(), 0);
     for inst in names.machine.instructions() {
         lines.step(inst).inspect(|&location| out.location(location));
         let Some(row) = row_of(inst) else {

@@ -81,7 +81,7 @@ fn align_loops(context: &mut FunctionContext) -> Result<()> {
 }
 
 fn emit(context: &mut FunctionContext) -> Result<()> {
-    let (unwinds, types) = (context.needs_unwind_table(), context.products.take::<KnownTypes>()?.0);
+    let (unwinds, types) = (context.describes_frame(), context.products.take::<KnownTypes>()?.0);
     let align = match () {
         () if context.code.is_object()
             && context.machine.instructions().any(|inst| inst.is(Opcode::INLINE_ASM)) =>
