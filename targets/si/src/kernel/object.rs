@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::{Opcode, Operand};
-use xllc_ir::{Body, Diagnostic, Result};
+use xllc_ir::{Diagnostic, Result};
 use xllc_mc::{ElfTarget, Stream};
 
 use crate::encode::encode;
