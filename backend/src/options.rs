@@ -25,6 +25,8 @@ pub struct CodeOptions {
     pub data_sections: bool,
     /// Keep a frame pointer in every function, whatever its attributes say.
     pub keep_frame_pointer: bool,
+    /// In place of the version that the module asks for.
+    pub dwarf_version: Option<u16>,
     pub allocator: Allocator,
     /// Leaves the allocator only this many units of each bank beyond those that the code names, to test spilling.
     pub register_limit: Option<u16>,

@@ -6,7 +6,10 @@ use crate::eh_frame::{Frame, common_debug_entry};
 use crate::frames::{RELATIVE, pointer_bytes};
 use crate::lines::{Sequence, line_table};
 use crate::recording::{Item, Recording, Versioned};
-use crate::{Binding, ElfTarget, Expr, Files, Group, Label, LocalLabel, Location, Section, SectionKind, SymbolKind, Visibility};
+use crate::{
+    Binding, ElfTarget, Expr, Files, Group, Label, LocalLabel, Location, Section, SectionKind, SymbolKind,
+    Visibility,
+};
 
 /// An object is built in memory, so no section may hold more.
 const MOST_BYTES: u64 = 1 << 30;

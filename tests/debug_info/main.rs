@@ -17,10 +17,14 @@ struct Machine {
 }
 
 const X86: Machine = Machine { name: "x86", clang: &["--target=x86_64-unknown-linux-gnu", "-fPIE"] };
-const ARM: Machine = Machine { name: "arm", clang: &["--target=armv7-unknown-linux-gnueabihf", "-marm", "-mfpu=vfpv3"] };
-const THUMB: Machine = Machine { name: "thumb", clang: &["--target=armv7-unknown-linux-gnueabihf", "-marm", "-mfpu=neon"] };
-const HEXAGON: Machine =
-    Machine { name: "hexagon", clang: &["--target=hexagon-unknown-linux-musl", "-mv67", "-G0", "-nostdlibinc"] };
+const ARM: Machine =
+    Machine { name: "arm", clang: &["--target=armv7-unknown-linux-gnueabihf", "-marm", "-mfpu=vfpv3"] };
+const THUMB: Machine =
+    Machine { name: "thumb", clang: &["--target=armv7-unknown-linux-gnueabihf", "-marm", "-mfpu=neon"] };
+const HEXAGON: Machine = Machine {
+    name: "hexagon",
+    clang: &["--target=hexagon-unknown-linux-musl", "-mv67", "-G0", "-nostdlibinc"],
+};
 
 fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs").join(name)
@@ -29,7 +33,13 @@ fn source(name: &str) -> PathBuf {
 impl Machine {
     fn clang(&self, flags: &[&str], input: &Path, output: PathBuf) -> PathBuf {
         let includes = format!("-I{}", source("").display());
-        run(llvm("clang").args(self.clang).args(["-w", &includes]).args(flags).arg(input).arg("-o").arg(&output));
+        run(llvm("clang")
+            .args(self.clang)
+            .args(["-w", &includes])
+            .args(flags)
+            .arg(input)
+            .arg("-o")
+            .arg(&output));
         output
     }
 
@@ -49,8 +59,9 @@ impl Machine {
         let (socket, is_native) = (program.with_extension("socket"), self.name == X86.name);
         let mut emulator = (!is_native).then(|| {
             let mut command = Command::new("qemu-arm");
-            let child = command.args(["-cpu", "cortex-a9", "-g"]).arg(&socket).arg(program).stdout(Stdio::null());
-            let mut child = child.spawn().unwrap();
+            let child =
+                command.args(["-cpu", "cortex-a9", "-g"]).arg(&socket).arg(program).stdout(Stdio::null());
+            let mut child = child.stderr(Stdio::null()).spawn().unwrap();
             while !socket.exists() {
                 assert!(child.try_wait().unwrap().is_none(), "QEMU has ended");
                 std::thread::sleep(std::time::Duration::from_millis(20));
@@ -59,7 +70,13 @@ impl Machine {
         });
         let mut gdb = Command::new("sh");
         gdb.args(["-c", r#"timeout 120 gdb-multiarch -nx -batch "$@" 2>&1 || true"#, "gdb"]);
-        for setting in ["auto-load off", "debuginfod enabled off", "startup-with-shell off", "width 0", "filename-display basename"] {
+        for setting in [
+            "auto-load off",
+            "debuginfod enabled off",
+            "startup-with-shell off",
+            "width 0",
+            "filename-display basename",
+        ] {
             gdb.args(["-iex", &format!("set {setting}")]);
         }
         gdb.args((!is_native).then(|| format!("-ex=target remote {}", socket.display())));
@@ -76,7 +93,13 @@ impl Machine {
 }
 
 fn xllc(flags: &[&str], input: &Path, output: PathBuf) -> PathBuf {
-    let kind = if output.extension().is_some_and(|each| each == "o") { "-filetype=obj" } else { "-filetype=asm" };
-    run(Command::new(XLLC).args([kind, "-relocation-model=pic"]).args(flags).arg(input).arg("-o").arg(&output));
+    let kind =
+        if output.extension().is_some_and(|each| each == "o") { "-filetype=obj" } else { "-filetype=asm" };
+    run(Command::new(XLLC)
+        .args([kind, "-relocation-model=pic"])
+        .args(flags)
+        .arg(input)
+        .arg("-o")
+        .arg(&output));
     output
 }

@@ -32,8 +32,15 @@ fn check(name: &str, libraries: &[String], make_ir: impl Fn(&Path, &str, &Path))
             let Some((text, may_be_lost)) = *expected else { continue };
             let is_lost = may_be_lost && level == "2" && answer.contains("optimized out");
             // What `print` gives follows its number in the history.
-            let text = if command.starts_with("print") && !text.starts_with('(') { format!("= {text}") } else { text.into() };
-            assert!(is_lost || says(&answer, &text), "at -O{level}, `{command}` gives `{answer}`, not `{text}`");
+            let text = if command.starts_with("print") && !text.starts_with('(') {
+                format!("= {text}")
+            } else {
+                text.into()
+            };
+            assert!(
+                is_lost || says(&answer, &text),
+                "at -O{level}, `{command}` gives `{answer}`, not `{text}`"
+            );
         }
     }
 }
@@ -55,11 +62,18 @@ fn cxx() {
 #[test]
 fn rust() {
     let folder = run(Command::new("rustc").arg("--print=target-libdir")).trim().to_owned();
-    let names = Path::new(&folder).read_dir().unwrap().map(|entry| entry.unwrap().path().display().to_string());
+    let names =
+        Path::new(&folder).read_dir().unwrap().map(|entry| entry.unwrap().path().display().to_string());
     let library = names.into_iter().find(|name| name.contains("libstd-") && name.ends_with(".so")).unwrap();
     check("values.rs", &[library, format!("-Wl,-rpath,{folder}")], |input, level, ir| {
         let mut rustc = Command::new("rustc");
-        rustc.args(["--edition=2021", "-g", "--emit=llvm-ir", "-Cprefer-dynamic", &format!("-Copt-level={level}")]);
+        rustc.args([
+            "--edition=2021",
+            "-g",
+            "--emit=llvm-ir",
+            "-Cprefer-dynamic",
+            &format!("-Copt-level={level}"),
+        ]);
         run(rustc.arg(input).arg("-o").arg(ir));
     });
 }

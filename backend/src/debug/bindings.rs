@@ -102,6 +102,9 @@ struct Statement {
     store: Option<(MetadataId, BindingId)>,
 }
 
+/// What lives in one alloca: bits of variables, each with its binding.
+type Residents = SmallVec<[(u32, Range<u64>, BindingId); 1]>;
+
 struct Binder<'a> {
     module: &'a Module,
     bindings: Bindings,
@@ -111,7 +114,7 @@ struct Binder<'a> {
     computations: FxHashMap<MetadataId, Computation>,
     interned: FxHashMap<Binding, BindingId>,
     /// The variables whose assignments are tracked in each alloca, with their bindings to it.
-    homes: FxHashMap<Value, SmallVec<[(u32, Range<u64>, BindingId); 1]>>,
+    homes: FxHashMap<Value, Residents>,
     /// For each assignment, until atoms are known: its variable and its bits, and whether it only declares.
     assigned: Vec<(u32, Range<u64>, bool)>,
 }

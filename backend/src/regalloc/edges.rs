@@ -46,11 +46,15 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
     fn homes(&self, slots: &Slots) -> Vec<(Block, Virtual, Home)> {
         let (mut homes, mut unstored_at) = (Vec::new(), vec![None; self.values.len()]);
         for &block in self.loops.order().blocks() {
-            for &Resident { value, unit, clean } in &self.residents[self.entries[block.index()].indices()] {
+            let data = &self.function[block];
+            let entry = match *data.predecessors() {
+                [only] => self.exit_indices(only),
+                _ => self.entries[block.index()].indices(),
+            };
+            for &Resident { value, unit, clean } in &self.residents[entry] {
                 homes.push((block, value, Home::Register(unit)));
                 unstored_at[value.index()] = (!clean).then_some(block);
             }
-            let data = &self.function[block];
             let phis = data.insts[..data.phi_count()].iter().flat_map(Inst::virtual_defs);
             for value in self.liveness.live_in(block).iter().map(|each| each.0).chain(phis) {
                 let slot = slots.of(value).filter(|_| unstored_at[value.index()] != Some(block));

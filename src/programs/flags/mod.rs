@@ -131,6 +131,7 @@ pub fn of_llc() -> Vec<Flag<Settings>> {
         flag("denormal-fp-math-f32", Value("MODE", |s, v| denormal_mode(s, "denormal-fp-math-f32", v)), "the same for float alone"),
         flag("disable-tail-calls", Switch(|s, on| s.options.overrides.attributes.push(("disable-tail-calls", on.to_string()))), "for functions without that attribute"),
         flag("amdhsa-code-object-version", Value("4..6", |s, v| set(&mut s.options.overrides.code_object_version, Some(choice(v, CODE_OBJECT_VERSIONS)?))), "for a module that names none"),
+        flag("dwarf-version", Value("N", |s, v| set(&mut s.options.code.dwarf_version, Some(number(v)?).filter(|&n| n > 0))), "in place of the module's; 5, or else 4"),
         flag("parallelize", Switch(|s, on| s.options.parallelizes = on), "runs independent loops on threads; link with libgomp"),
         flag("offload", Switch(|s, on| s.options.offloads = on), "runs independent loops on an NVIDIA GPU, if there is one"),
         flag("threads", Value("N", |s, v| set(&mut s.options.threads, number(v)?)), "compiles on N threads; 0 (the default) is one a core"),

@@ -22,7 +22,6 @@ const ACCEPTED_VALUES: &[(&str, &[&str])] = &[
     ("basic-block-sections", &["none"]),
     ("code-model", &["small"]),
     ("debugger-tune", &[]),
-    ("dwarf-version", &[]),
     ("exception-model", &["default", "dwarf", "arm"]),
     ("float-abi", &["default", "hard"]),
     ("global-isel-abort", &[]),

@@ -11,8 +11,10 @@ use crate::debug::expression::{Computation, Operation, Pieces, Stack, Step};
 use crate::debug::records::{Record, UnitRecord, attached, described_global, list};
 use crate::pipeline::ModuleContext;
 
+type Parts = SmallVec<[(Option<Operation>, Computation); 1]>;
+
 /// For each variable, the operation that gives an address, if it has one, and what is computed from that.
-pub struct Storage(FxHashMap<MetadataId, SmallVec<[(Option<Operation>, Computation); 1]>>);
+pub struct Storage(FxHashMap<MetadataId, Parts>);
 
 impl Storage {
     pub fn new(context: &ModuleContext) -> Self {

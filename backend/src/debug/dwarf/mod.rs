@@ -38,7 +38,8 @@ pub fn emit_dwarf(
         }
         return Ok(());
     };
-    let asked = metadata.module_flag("Dwarf Version").and_then(Operand::as_int);
+    let by_module = metadata.module_flag("Dwarf Version").and_then(Operand::as_int);
+    let asked = context.options.dwarf_version.map(Into::into).or(by_module);
     let address_size = (module.layout.pointer_bits(module.layout.program_space) / 8) as u8;
     let encoding =
         Encoding { format: Format::Dwarf32, version: asked.unwrap_or(4).clamp(4, 5) as u16, address_size };
