@@ -42,7 +42,7 @@ pub struct Areas {
 impl StackRules {
     /// Before selection: notes what the function asks of its frame, and reserves the registers that it is known to need.
     pub fn start(&self, context: &FunctionContext, function: &mut MachineFunction) -> Result<()> {
-        function.frame.call_align = realignment(context, self);
+        function.frame.call_align = function.frame.call_align.max(realignment(context, self));
         function.frame.probe_interval = probe_interval(context, self)?;
         self.reserve_registers(context, function)
     }

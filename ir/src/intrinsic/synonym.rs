@@ -20,7 +20,7 @@ pub const fn synonym(name: &'static str, signature: &'static str, meaning: Meani
 pub enum Meaning {
     /// This operation or cast on the arguments.
     Operation(Op),
-    /// `Abs`, `Ctlz` or `Ctpop`, defined for all values, and resized to the result.
+    /// `Abs`, `Ctlz`, `Cttz` or `Ctpop`, defined for all values, and resized to the result.
     Total(Op),
     /// A funnel shift of the first argument with itself, by the second or else by half its width.
     Rotate(Op),
@@ -48,16 +48,20 @@ pub(super) static GENERIC: &[Synonym] = &[
     synonym("convert.from.fp16", "f:i16", Meaning::FromHalf),
 ];
 
+/// Those that only their signatures tell from today's intrinsics of the same names.
+static SHORTER: &[Synonym] =
+    &[synonym("ctlz", "any:=", Meaning::Total(Op::Ctlz)), synonym("cttz", "any:=", Meaning::Total(Op::Cttz))];
+
 impl Module {
     /// Takes in a target's synonyms. It must come before any body is read.
     pub fn learn_synonyms(&mut self, rows: &'static [Synonym]) {
-        for id in self.globals.keys().filter(|_| !rows.is_empty()) {
+        for id in self.globals.keys() {
             let Some(name) = self.globals[id].intrinsic_stem() else { continue };
             let is_meant = |row: &&Synonym| {
                 pattern::is_match(row.name, name) && signature::fits(self, row.signature, self.signature(id))
             };
             if let (Some(row), GlobalKind::Function(function)) =
-                (rows.iter().find(is_meant), &mut self.globals[id].kind)
+                (rows.iter().chain(SHORTER).find(is_meant), &mut self.globals[id].kind)
             {
                 function.intrinsic = Some(Intrinsic::Synonym(row));
             }

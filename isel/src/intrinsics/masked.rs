@@ -76,7 +76,13 @@ impl<'e> MaskedAccess<'e> {
     /// The spare lanes of the last register are masked off.
     fn by_registers(&self, target: &dyn TargetLowering) -> Option<Expr<'e>> {
         let (unit, ty) = (target.vector_unit()?, self.data.ty);
-        let register = Shape::of(target, self.data.emitter.module, ty).register;
+        let register = Shape::at_width(
+            target,
+            self.data.emitter.module,
+            ty,
+            unit.width_holding(ty.lanes() * self.data.bits()),
+        )
+        .register;
         let has_own_lanes =
             register.is_vector() && register.element() == ty.element() && ty.element() != Type::I1;
         if self.layout != Layout::InRow || !has_own_lanes || !unit.has_masked_access(register, self.access) {
