@@ -37,6 +37,20 @@ const HEXAGON: Machine = Machine {
     emulator: &["qemu-hexagon", "-cpu", "v67"],
 };
 
+const HVX: Machine = Machine {
+    name: "hvx",
+    clang: &[
+        "--target=hexagon-unknown-linux-musl",
+        "-mv67",
+        "-mhvx",
+        "-fvectorize",
+        "-fno-pic",
+        "-G0",
+        "-nostdlibinc",
+    ],
+    ..HEXAGON
+};
+
 const ARM: Machine = Machine {
     name: "arm",
     clang: &["--target=armv7-unknown-linux-gnueabihf", "-marm", "-mfpu=vfpv3", "-fsigned-char", "-fno-pic"],
@@ -173,42 +187,65 @@ fn crowded_program() -> String {
     )
 }
 
+/// A name, what xllc compiles, and what clang does.
+type Case = (String, Source, Vec<Source>);
+
+fn plain(name: &str) -> Source {
+    (programs().join(name), "PLAIN")
+}
+
+fn both_sides(prefix: &str, file: &str) -> [Case; 2] {
+    let (callee, caller) = (plain(file), (programs().join(file), "CALLER"));
+    [
+        (format!("{prefix}callee"), callee.clone(), vec![caller.clone()]),
+        (format!("{prefix}caller"), caller, vec![callee]),
+    ]
+}
+
+fn dsp_cases() -> impl Iterator<Item = Case> {
+    let names = programs()
+        .join("dsp")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let kernels = names.filter(|name| name.ends_with(".c") && name != "driver.c");
+    kernels.map(|name| (format!("dsp-{name}"), plain(&format!("dsp/{name}")), vec![plain("dsp/driver.c")]))
+}
+
+fn trial(machine: &'static Machine, (name, tested, others): Case) -> Trial {
+    let name = format!("{}::{name}", machine.name);
+    Trial::test(name.clone(), move || {
+        check(machine, &scratch(&name), &tested, &others);
+        Ok(())
+    })
+}
+
 fn trials(machine: &'static Machine) -> Vec<Trial> {
-    let plain = |name: &str| (programs().join(name), "PLAIN");
     let mut cases = vec![("control".to_owned(), plain("control.c"), vec![])];
-    for (prefix, file) in [("", "calls.c"), ("vector-", "vector_calls.c")] {
-        let (callee, caller) = (plain(file), (programs().join(file), "CALLER"));
-        cases.push((format!("{prefix}callee"), callee.clone(), vec![caller.clone()]));
-        cases.push((format!("{prefix}caller"), caller, vec![callee]));
-    }
-    for entry in programs().join("dsp").read_dir().unwrap() {
-        let name = entry.unwrap().file_name().into_string().unwrap();
-        if name.ends_with(".c") && name != "driver.c" {
-            cases.push((format!("dsp-{name}"), plain(&format!("dsp/{name}")), vec![plain("dsp/driver.c")]));
-        }
-    }
+    cases.extend(both_sides("", "calls.c"));
+    cases.extend(both_sides("vector-", "vector_calls.c"));
+    cases.extend(dsp_cases());
     let random = (1..=6).map(|seed| (format!("random-{seed}"), random_program(seed)));
     for (name, text) in random.chain([("crowded".to_owned(), crowded_program())]) {
         let file = scratch(&format!("source-{}-{name}", machine.name)).join("generated.c");
         std::fs::write(&file, text).unwrap();
         cases.push((name, (file, "PLAIN"), vec![]));
     }
-    let trial = |(name, tested, others): (String, Source, Vec<Source>)| {
-        let name = format!("{}::{name}", machine.name);
-        Trial::test(name.clone(), move || {
-            check(machine, &scratch(&name), &tested, &others);
-            Ok(())
-        })
-    };
     let in_ir =
         programs().join("ir").read_dir().unwrap().map(|entry| ir_trial(machine, entry.unwrap().path()));
-    cases.into_iter().map(trial).chain(in_ir).collect()
+    cases.into_iter().map(|case| trial(machine, case)).chain(in_ir).collect()
+}
+
+fn hvx_trials() -> impl Iterator<Item = Trial> {
+    let alone = |name: &str| (name.to_owned(), plain(&format!("hvx/{name}.c")), vec![]);
+    let cases = ["arithmetic", "memory", "pressure", "shuffles"].map(alone).into_iter();
+    cases.chain(both_sides("", "hvx/calls.c")).chain(dsp_cases()).map(|case| trial(&HVX, case))
 }
 
 fn main() {
     libtest_mimic::run(
         &Arguments::from_args(),
-        [&ARM, &HEXAGON, &NATIVE].into_iter().flat_map(trials).collect(),
+        [&ARM, &HEXAGON, &NATIVE].into_iter().flat_map(trials).chain(hvx_trials()).collect(),
     )
     .exit();
 }

@@ -36,6 +36,12 @@ fn hexagon() {
 }
 
 #[test]
+#[cfg(feature = "hexagon")]
+fn hvx() {
+    check("hvx", 41);
+}
+
+#[test]
 #[cfg(feature = "nvptx")]
 fn ptx() {
     check("ptx", 13);

@@ -49,7 +49,7 @@ def _link(target: Target, code: Path) -> Path:
     program = code.with_name("program")
     sizes = [f"-D{name.upper()}={size}" for name, size in (BUFFERS | {"calls": CALLS}).items()]
     compiler: list[str | Path] = [LLVM / "clang", f"--target={target.triple}", f"--ld-path={LLVM}/ld.lld"]
-    if target.name == "hexagon":  # Zig's wheel has the C library and the helpers, which Debian lacks
+    if target.architecture == "hexagon":  # Zig's wheel has the C library and the helpers, which Debian lacks
         compiler = [sys.executable, "-m", "ziglang", "cc", "-target", "hexagon-linux-musl", "-mcpu=hexagonv67"]
     static = ["-static"] if target.name != "x86" else []
     if target.name == "arm":  # libgcc has this helper of the ABI's only under a name of its own

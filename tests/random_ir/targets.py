@@ -37,6 +37,7 @@ TARGETS = {
     for target in (
         Target("ptx", "nvptx64-nvidia-cuda", "sm_80", "+ptx80"),
         Target("hexagon", "hexagon-unknown-linux-musl", "hexagonv67", few_registers=9),
+        Target("hvx", "hexagon-unknown-linux-musl", "hexagonv67", "+hvxv67,+hvx-length128b", few_registers=9),
         Target("si", "amdgcn-mesa-mesa3d", "tahiti", few_registers=40),
         Target("gfx9", "amdgcn-amd-amdhsa", "gfx900", few_registers=40),
         Target("x86", "x86_64-unknown-linux-gnu", "x86-64", few_registers=9, flags=("-relocation-model=pic",)),

@@ -169,7 +169,7 @@ fn what_asks_for_nothing_changes_nothing() {
         for idle in [
             "\"my-own\"=\"x\"",
             "\"patchable-function-entry\"=\"0\" \"zero-call-used-regs\"=\"skip\" \"use-soft-float\"=\"false\"",
-            "\"target-features\"=\"+not-yet-invented,+avx512f,+hvxv68\"",
+            "\"target-features\"=\"+not-yet-invented,+avx512f,+small-data\"",
             "gc \"statepoint-example\"",
         ] {
             assert_eq!(code(idle), code(""), "{}: {idle}", target.triple);

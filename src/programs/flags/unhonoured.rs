@@ -47,7 +47,7 @@ const REFUSED: &[(&[&str], &str)] = &[
     (&["emulated-tls", "fdpic", "nozero-initialized-in-bss", "stackrealign", "tailcallopt",
         "target-abi", "trap-func", "trap-unreachable", "use-ctors"],
         "only the target's usual ABI and layout are made"),
-    (&["mhvx"], "HVX is not generated"),
+    (&["mhvx"], "it leaves out the length; use -mattr=+hvx,+hvx-length128b"),
 ];
 
 pub fn flags() -> impl Iterator<Item = Flag<Settings>> {

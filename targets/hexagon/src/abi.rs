@@ -1,6 +1,7 @@
-//! The calling convention: r0 to r5, with even pairs for 64 bits, and then the stack.
+//! The calling convention: r0 to r5, with even pairs for 64 bits; v0 to v15, likewise; and then the stack.
 
-use xllc_backend::machine::{Class, Constraint, Inst, Memory, Object, Operand, Reg, SlotKind, Unit};
+use smallvec::SmallVec;
+use xllc_backend::machine::{Class, Constraint, Inst, Memory, Object, Operand, Reg, RegSet, SlotKind, Unit};
 use xllc_backend::operands;
 use xllc_backend::vectors::Passing;
 use xllc_ir::{Access, Module, Op, Result, TailKind, Type, Value};
@@ -9,7 +10,12 @@ use xllc_isel::select::Selector;
 
 use crate::instructions::Hex;
 use crate::instructions::accesses::{Accesses, Mode};
-use crate::registers::{CALL_CLOBBERS, LR, PAIR, SP, WORD};
+use crate::machine::Subtarget;
+use crate::processors::{IEEE_FLOAT, QFLOAT};
+use crate::registers::{
+    CALL_CLOBBERS, FIRST_VECTOR, HVX_CALL_CLOBBERS, LR, PAIR, SP, VECTOR, VECTOR_BYTES, VECTOR_PAIR, VECTORS,
+    WORD,
+};
 use crate::select::HexagonSelector;
 
 const ARGUMENT_REGISTERS: Unit = 6;
@@ -21,16 +27,90 @@ pub struct Convention {
     end: Unit,
     stack: u64,
     variadic_in_registers: bool,
+    /// A bit for each vector register that is free. A single vector fills the gap that a pair has left.
+    free_vectors: u16,
+    /// The same for those at which a single vector may go.
+    single_vectors: u16,
+    /// How many registers of a long vector are still to come, and where the next goes if it is the odd one of a pair.
+    parts_left: u32,
+    odd_half: Option<Location>,
 }
 
 impl Convention {
     pub fn for_results() -> Self {
-        Self { next: 0, end: 2, stack: 0, variadic_in_registers: false }
+        Self { end: 2, free_vectors: 0b11, single_vectors: 0b01, ..Self::for_arguments(false) }
+    }
+
+    fn for_arguments(variadic_in_registers: bool) -> Self {
+        Self {
+            next: 0,
+            end: ARGUMENT_REGISTERS,
+            stack: 0,
+            variadic_in_registers,
+            free_vectors: u16::MAX,
+            single_vectors: u16::MAX,
+            parts_left: 0,
+            odd_half: None,
+        }
+    }
+
+    /// A vector of several registers goes by pairs. A mask goes as a vector.
+    fn assign_vector(&mut self, piece: &Piece) -> Location {
+        let (ty, bytes) = (piece.part.ty, u64::from(VECTOR_BYTES));
+        if let Some(whole) = piece.part.opens_vector.filter(|whole| whole.element() != Type::I1) {
+            self.parts_left = whole.lanes().div_ceil(ty.lanes()) & !1;
+        }
+        let is_half = self.parts_left > 0;
+        self.parts_left = self.parts_left.saturating_sub(1);
+        if let Some(location) = self.odd_half.take() {
+            return location;
+        }
+        let class = if ty == crate::hvx::PAIR { VECTOR_PAIR } else { VECTOR };
+        let (width, starts) = match self.free_vectors {
+            free if is_half || class == VECTOR_PAIR => (2, free & free >> 1 & 0x5555),
+            free => (1, free & self.single_vectors),
+        };
+        if starts != 0 && (self.variadic_in_registers || !piece.is_variadic) {
+            let number = starts.trailing_zeros() as Unit;
+            self.free_vectors &= !(((1 << width) - 1) << number);
+            self.odd_half = is_half.then_some(Location::Register(class, FIRST_VECTOR + number + 1));
+            return Location::Register(class, FIRST_VECTOR + number);
+        }
+        let offset = self.stack.next_multiple_of(bytes);
+        self.stack = offset + width * bytes;
+        self.odd_half = is_half.then_some(Location::Stack(class, offset + bytes));
+        Location::Stack(class, offset)
     }
 }
 
-/// As llc passes it: small integers side by side in words or pairs, if their number is or can be made a power of two.
-pub fn vector_passing(module: &Module, ty: Type) -> Passing {
+/// How llc passes a vector that is not legal, if that is in HVX's registers.
+fn hvx_passing(subtarget: &Subtarget, module: &Module, ty: Type) -> Option<Passing> {
+    let (element, lanes, bits) = (ty.element(), ty.lanes(), module.layout.scalar_bits(ty));
+    let has_floats = subtarget.features.has_any(QFLOAT.with(IEEE_FLOAT));
+    if element.is_float() && !(has_floats && matches!(element, Type::F16 | Type::F32)) {
+        return None;
+    }
+    // A vector is widened from half a register, and a mask with it. An odd length is only rounded up to a legal one.
+    let bytes = lanes.next_power_of_two() * bits / 8;
+    let is_held = match (bits, lanes.is_power_of_two()) {
+        (1, true) => lanes >= 16,
+        (1, false) => (32..=128).contains(&lanes.next_power_of_two()),
+        (8 | 16 | 32, true) => bytes >= VECTOR_BYTES / 2,
+        (8 | 16 | 32, false) => bytes == VECTOR_BYTES || bytes == 2 * VECTOR_BYTES,
+        (5..32, true) if (32..=128).contains(&lanes) && lanes * bits < 8 * VECTOR_BYTES => {
+            let carrier = crate::hvx::register(8 * VECTOR_BYTES / lanes);
+            return Some(Passing::Packed { carrier, word: carrier });
+        }
+        _ => false,
+    };
+    is_held.then_some(Passing::AsHeld)
+}
+
+/// As llc passes it: in HVX's registers if it is long; small integers side by side in words or pairs, if their number is or can be made a power of two.
+pub fn vector_passing(subtarget: &Subtarget, module: &Module, ty: Type) -> Passing {
+    if let Some(passing) = subtarget.has_hvx().then(|| hvx_passing(subtarget, module, ty)).flatten() {
+        return passing;
+    }
     let (lanes, bits) = (ty.lanes(), module.layout.scalar_bits(ty));
     let carrier = Type::vector(Type::int(bits.next_power_of_two().max(8)), lanes.next_power_of_two());
     let total = carrier.bits() * carrier.lanes();
@@ -48,6 +128,9 @@ pub fn vector_passing(module: &Module, ty: Type) -> Passing {
 
 impl Assigner for Convention {
     fn assign(&mut self, piece: &Piece) -> Location {
+        if piece.part.ty.is_vector() {
+            return self.assign_vector(piece);
+        }
         let is_wide = matches!(piece.part.ty, Type::I64 | Type::F64);
         let (class, width) = if is_wide { (PAIR, 2) } else { (WORD, 1) };
         if piece.by_value.is_none() && (self.variadic_in_registers || !piece.is_variadic) {
@@ -77,6 +160,33 @@ impl HexagonSelector<'_> {
             Place::Outgoing(offset) => operands![SP, offset],
             Place::Pointer(reg, offset) => operands![reg, offset],
         }
+    }
+
+    fn call_clobbers(&self) -> &'static RegSet {
+        if self.machine.allocatable.contains(FIRST_VECTOR) { &HVX_CALL_CLOBBERS } else { &CALL_CLOBBERS }
+    }
+
+    /// Whether a place is aligned for `vmem`, and the operands for so many single vectors from there on.
+    fn vector_places(&mut self, place: Place, count: u8) -> (bool, SmallVec<[[Operand; 2]; 2]>) {
+        let (base, start, is_aligned) = match place {
+            Place::Slot(slot, offset) => {
+                let info = &self.machine.frame.slots[slot];
+                (
+                    Operand::Slot(slot, 0),
+                    offset,
+                    info.kind == SlotKind::Incoming || info.align >= VECTOR_BYTES.into(),
+                )
+            }
+            Place::Outgoing(offset) => {
+                let frame = &mut self.machine.frame;
+                frame.call_align = frame.call_align.max(Some(VECTOR_BYTES.into()));
+                (SP.into(), offset, true)
+            }
+            Place::Pointer(reg, offset) => (reg.into(), offset, false),
+        };
+        let offsets = (0..i64::from(count)).map(|index| start + index * i64::from(VECTOR_BYTES));
+        let places = offsets.map(|offset| self.vector_address(base, offset)).collect();
+        (is_aligned && start % i64::from(VECTOR_BYTES) == 0, places)
     }
 
     /// How many argument registers and bytes of stack the named parameters take.
@@ -130,7 +240,7 @@ impl HexagonSelector<'_> {
         call.operands.extend([
             Operand::Def(result, Constraint::Fixed(0)),
             SP.into(),
-            Operand::Clobbers(&CALL_CLOBBERS),
+            Operand::Clobbers(self.call_clobbers()),
         ]);
         call.operands
             .extend((0..).zip(arguments).map(|(unit, &reg)| Operand::Use(reg, Constraint::Fixed(unit))));
@@ -152,23 +262,32 @@ impl<'a> CallLowering<'a> for HexagonSelector<'a> {
     type Assigner = Convention;
 
     fn argument_assigner(&self) -> Convention {
-        Convention {
-            next: 0,
-            end: ARGUMENT_REGISTERS,
-            stack: 0,
-            variadic_in_registers: self.subtarget.is_musl,
-        }
+        Convention::for_arguments(self.subtarget.is_musl)
     }
 
     fn result_assigner(&self) -> Convention {
         Convention::for_results()
     }
 
-    fn load(&mut self, place: Place, bytes: u64, _class: Class) -> Reg {
+    fn load(&mut self, place: Place, bytes: u64, class: Class) -> Reg {
+        if class == VECTOR || class == VECTOR_PAIR {
+            let (is_aligned, places) = self.vector_places(place, self.machine.isa.class(class).width);
+            let hex = if is_aligned { Hex::LoadVector } else { Hex::LoadUnaligned };
+            let parts: SmallVec<[Reg; 2]> = places.iter().map(|place| self.emit(hex, place)).collect();
+            return if class == VECTOR { parts[0] } else { self.collect(class, &parts) };
+        }
         self.emit(Accesses::loads(bytes, false).in_mode(Mode::Offset), &Self::base_and_offset(place))
     }
 
     fn store(&mut self, place: Place, bytes: u64, reg: Reg) {
+        if self.machine.bank_of(reg) == Some(VECTORS) {
+            let (is_aligned, places) = self.vector_places(place, reg.width());
+            let hex = if is_aligned { Hex::StoreVector } else { Hex::StoreUnaligned };
+            for (index, [base, offset]) in (0..).zip(places) {
+                self.emit_void(hex, &[base, offset, reg.slice(index, 1).into()]);
+            }
+            return;
+        }
         let [base, offset] = Self::base_and_offset(place);
         self.emit_void(Accesses::stores(bytes).in_mode(Mode::Offset), &[base, offset, reg.into()]);
     }
@@ -218,7 +337,7 @@ impl<'a> CallLowering<'a> for HexagonSelector<'a> {
         };
         inst.operands.extend_from_slice(&call.operands);
         inst.operands.push(SP.into());
-        inst.operands.push(if call.is_tail { LR.into() } else { Operand::Clobbers(&CALL_CLOBBERS) });
+        inst.operands.push(if call.is_tail { LR.into() } else { Operand::Clobbers(self.call_clobbers()) });
         self.push(inst);
         Ok(())
     }

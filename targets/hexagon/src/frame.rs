@@ -13,7 +13,11 @@ use xllc_ir::{AttributeFlags, Block, Result};
 
 use crate::instructions::Hex;
 use crate::passes::scavenge::WordScratch;
-use crate::registers::{BASE, CALLEE_SAVED, FIRST_PREDICATE, FP, LR, SP, is_predicate};
+use crate::passes::vector_scratch::VectorScratch;
+use crate::registers::{
+    BASE, CALLEE_SAVED, FIRST_PREDICATE, FIRST_VECTOR, FP, LR, SP, VECTOR_BYTES, is_mask, is_predicate,
+    is_vector,
+};
 
 pub const STACK: StackRules = StackRules {
     stack_pointer: SP,
@@ -48,11 +52,21 @@ impl Product for SavedRegisters {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let has_vectors = context.machine.allocatable.contains(FIRST_VECTOR);
+    for slot in context.machine.frame.slots.values_mut().filter(|_| has_vectors) {
+        // `vmem` drops the low bits of an address in silence.
+        if matches!(slot.kind, SlotKind::Spill(_)) && slot.size >= VECTOR_BYTES.into() {
+            slot.align = VECTOR_BYTES.into();
+        }
+    }
     let areas = STACK.lay_out(context)?;
     let mut layout = Layout::new(&mut context.machine, areas);
     layout.is_needed &= !context.attributes().has(AttributeFlags::NAKED);
     let region = build(context, &layout);
     let saved = layout.saves.iter().fold(RegSet::EMPTY, |all, (pair, _)| all.with(pair.units()));
+    if has_vectors {
+        scavenge::run::<VectorScratch>(context, &region, RegSet::EMPTY);
+    }
     scavenge::run::<WordScratch>(context, &region, saved);
     context.products.put(SavedRegisters(layout.saves));
     Ok(())
@@ -156,20 +170,45 @@ impl FrameCode for Layout {
     }
 
     fn swap(&self, one: Reg, other: Reg, out: &mut Vec<Inst>) {
-        if one.start() ^ other.start() == 1 && !is_predicate(one) {
+        if is_mask(one) {
+            out.extend([one, other, one].map(|to| Hex::V6_pred_xor.with(&[to], &operands![one, other])));
+        } else if one.start() ^ other.start() == 1 && !is_predicate(one) {
             let pair = Reg::physical(one.start() & !1, 2);
-            out.push(Hex::Combine.with(&[pair], &operands![pair.low(), pair.high()]));
+            let hex = if is_vector(one) { Hex::V6_vcombine } else { Hex::Combine };
+            out.push(hex.with(&[pair], &operands![pair.low(), pair.high()]));
         } else {
             out.push(Inst::new(Opcode::SWAP, &operands![Operand::def(one), Operand::def(other), one, other]));
         }
     }
 
     fn spill(&self, function: &mut MachineFunction, reg: Reg, to: StackAddress, out: &mut Vec<Inst>) {
+        if is_vector(reg) || is_mask(reg) {
+            for (reg, to) in each_vector(reg, to) {
+                out.push(on_slot(
+                    function,
+                    Inst::new(Hex::StoreVector, &operands![to.base, to.offset, reg]),
+                    to,
+                    reg,
+                ));
+            }
+            return;
+        }
         let hex = if reg.width() == 2 { Hex::StoreD } else { Hex::StoreW };
         out.push(on_slot(function, Inst::new(hex, &operands![to.base, to.offset, reg]), to, reg));
     }
 
     fn reload(&self, function: &mut MachineFunction, reg: Reg, from: StackAddress, out: &mut Vec<Inst>) {
+        if is_vector(reg) || is_mask(reg) {
+            for (reg, from) in each_vector(reg, from) {
+                out.push(on_slot(
+                    function,
+                    Hex::LoadVector.with(&[reg], &operands![from.base, from.offset]),
+                    from,
+                    reg,
+                ));
+            }
+            return;
+        }
         let hex = if reg.width() == 2 { Hex::LoadD } else { Hex::LoadW };
         out.push(on_slot(function, hex.with(&[reg], &operands![from.base, from.offset]), from, reg));
     }
@@ -215,9 +254,21 @@ impl FrameCode for Layout {
     }
 }
 
+/// The single registers of a vector, a pair or a mask, each with its place.
+fn each_vector(reg: Reg, place: StackAddress) -> impl Iterator<Item = (Reg, StackAddress)> {
+    (0..reg.width().into()).map(move |index| {
+        let bytes = i64::from(index) * i64::from(VECTOR_BYTES);
+        (
+            reg.slice(index, 1),
+            StackAddress { part: place.part + bytes, offset: place.offset + bytes, ..place },
+        )
+    })
+}
+
 /// Says that an access moves `reg` to or from a spill slot.
 fn on_slot(function: &mut MachineFunction, mut access: Inst, place: StackAddress, reg: Reg) -> Inst {
-    let memory = Memory::spill(place.slot, place.part, 4 * u32::from(reg.width()));
+    let bytes = if is_vector(reg) || is_mask(reg) { VECTOR_BYTES } else { 4 * u32::from(reg.width()) };
+    let memory = Memory::spill(place.slot, place.part, bytes);
     access.memory = function.memory.push(memory).into();
     access
 }
@@ -227,6 +278,11 @@ pub fn copy(to: Reg, from: Reg) -> Inst {
         (true, true) => Hex::PredicateOr.with(&[to], &operands![from, from]),
         (true, false) => Hex::ToPredicate.with(&[to], &[from.into()]),
         (false, true) => Hex::FromPredicate.with(&[to], &[from.into()]),
+        _ if is_mask(to) => Hex::V6_pred_or.with(&[to], &operands![from, from]),
+        _ if is_vector(to) && to.width() == 2 => {
+            Hex::V6_vcombine.with(&[to], &operands![from.high(), from.low()])
+        }
+        _ if is_vector(to) => Hex::V6_vassign.with(&[to], &[from.into()]),
         _ if to.width() == 2 => Hex::Combine.with(&[to], &operands![from.high(), from.low()]),
         _ => Hex::Move.with(&[to], &[from.into()]),
     }

@@ -1,13 +1,15 @@
 //! The types and operations that Hexagon has.
 
 use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, TargetLowering, default_action};
-use xllc_backend::vectors::Passing;
+use xllc_backend::vectors::{Passing, VectorUnit};
 use xllc_ir::{Builder, CallingConvention, CustomOp, Effects, Module, Op, Type, Value};
 use xllc_isel::call::result_locations;
 
 use crate::abi::{self, Convention};
+use crate::hvx;
 use crate::machine::Subtarget;
-use crate::processors::{HVX, HVX_64_BYTES, V60, V66, V67};
+use crate::processors::{V60, V66, V67};
+use crate::registers::VECTOR_BYTES;
 
 /// Hexagon's own IR operations, by [`CustomOp::id`].
 pub mod custom {
@@ -20,10 +22,16 @@ pub mod custom {
     pub const INSERT: u32 = 4;
     pub const EXTRACT: u32 = 5;
     pub const EXTRACT_SIGNED: u32 = 6;
+    pub const VECTOR: u32 = 7;
+    pub const LOW: u32 = 8;
+    pub const HIGH: u32 = 9;
+    pub const JOIN: u32 = 10;
+    pub const LOAD_AROUND: u32 = 11;
+    pub const STORE_AROUND: u32 = 12;
 
     const LOOP: Effects = Effects::ORDERED.union(Effects::PINNED);
 
-    pub static OPS: [CustomOp; 7] = [
+    pub static OPS: [CustomOp; 13] = [
         CustomOp { name: "hexagon.load.locked", id: LOAD_LOCKED, effects: Effects::UNKNOWN },
         CustomOp { name: "hexagon.store.locked", id: STORE_LOCKED, effects: Effects::UNKNOWN },
         // (count, level, loop number)
@@ -35,6 +43,24 @@ pub mod custom {
         // (from, width, offset)
         CustomOp { name: "hexagon.extractu", id: EXTRACT, effects: Effects::NONE },
         CustomOp { name: "hexagon.extract", id: EXTRACT_SIGNED, effects: Effects::NONE },
+        // (row of the instruction table, its inputs...)
+        CustomOp { name: "hexagon.hvx", id: VECTOR, effects: Effects::NONE },
+        CustomOp { name: "hexagon.lo", id: LOW, effects: Effects::NONE },
+        CustomOp { name: "hexagon.hi", id: HIGH, effects: Effects::NONE },
+        CustomOp { name: "hexagon.join", id: JOIN, effects: Effects::NONE },
+        // (pointer, size, offset, truth): if the truth holds, the aligned vector around the byte at the offset. Only what
+        // lies within the size from the pointer counts.
+        CustomOp {
+            name: "hexagon.load.around",
+            id: LOAD_AROUND,
+            effects: Effects::READS.union(Effects::MAY_TRAP),
+        },
+        // (pointer, size, offset, mask, vector): stores there the bytes of the mask, which lie within the size.
+        CustomOp {
+            name: "hexagon.store.around",
+            id: STORE_AROUND,
+            effects: Effects::READS.union(Effects::WRITES),
+        },
     ];
 
     pub fn op(id: u32) -> &'static CustomOp {
@@ -42,13 +68,28 @@ pub mod custom {
     }
 }
 
+const SCALAR_TYPES: usize = 4;
+#[rustfmt::skip]
+static TYPES: [Type; 11] = [
+    Type::I32, Type::I64, Type::F32, Type::F64,
+    hvx::register(8), hvx::register(16), hvx::register(32), hvx::PAIR, hvx::mask(8), hvx::mask(16), hvx::mask(32),
+];
+
 impl TargetLowering for Subtarget {
     fn legal_types(&self) -> &[Type] {
-        &[Type::I32, Type::I64, Type::F32, Type::F64]
+        &TYPES[..if self.has_hvx() { TYPES.len() } else { SCALAR_TYPES }]
+    }
+
+    fn vector_unit(&self) -> Option<&dyn VectorUnit> {
+        self.has_hvx().then_some(self)
+    }
+
+    fn allows_access(&self, _space: u32, bytes: u64, align: u64) -> bool {
+        align >= bytes || bytes >= VECTOR_BYTES.into()
     }
 
     fn vector_passing(&self, module: &Module, ty: Type) -> Passing {
-        abi::vector_passing(module, ty)
+        abi::vector_passing(self, module, ty)
     }
 
     fn returns_in_registers(
@@ -61,20 +102,13 @@ impl TargetLowering for Subtarget {
         result_locations(self, module, ty, Convention::for_results()).is_some()
     }
 
-    /// llc widens a vector of half a register or more, and a mask with as many lanes as such a vector.
-    fn missing_vector_abi(&self, module: &Module, ty: Type) -> Option<&'static str> {
-        let least_bytes = if self.has(HVX_64_BYTES) { 32 } else { 64 };
-        let lane_bytes = if ty.element() == Type::I1 { 4 } else { module.store_size(ty.element()) };
-        let is_long = lane_bytes * u64::from(ty.lanes().next_power_of_two()) >= least_bytes;
-        (is_long && self.has(HVX)).then_some("`+hvx` passes it in a vector register")
-    }
-
     fn action(&self, op: Op, ty: Type, from: Type) -> Action {
         use Op::*;
         let by_width = |narrow, wide| Action::Call(if ty == Type::I32 { narrow } else { wide });
         let since = |feature, helper| if self.has(feature) { Action::Legal } else { Action::Call(helper) };
         let is_word = ty == Type::I32 || ty == Type::I64;
         match op {
+            _ if ty.is_vector() || from.is_vector() => hvx::action(self, op, ty, from),
             ZExt | SExt if from == Type::I1 => Action::Legal,
             Trunc if ty == Type::I1 => Action::Legal,
             SDiv if is_word => by_width("__hexagon_divsi3", "__hexagon_divdi3"),
@@ -100,12 +134,20 @@ impl TargetLowering for Subtarget {
         }
     }
 
+    fn action_on_illegal(&self, op: Op, _ty: Type, _from: Type) -> Action {
+        let is_lane_move = matches!(op, Op::InsertElement | Op::ExtractElement);
+        if is_lane_move && self.has_hvx() { Action::Custom } else { Action::Expand }
+    }
+
     fn lower_custom(
         &self,
         builder: &mut Builder,
         instruction: Value,
     ) -> xllc_ir::Result<xllc_backend::lowering::Lowered> {
         use xllc_backend::lowering::Lowered;
+        if !matches!(builder.op(instruction), Op::Fshl | Op::Fshr) {
+            return Ok(hvx::lower(self, builder, instruction));
+        }
         let [high, low, amount] = builder.args(instruction);
         let is_rotation = high == low && builder.as_bits(amount).is_some() && self.has(V60);
         Ok(if is_rotation || builder.ty(instruction) == Type::I32 { Lowered::Keep } else { Lowered::Expand })

@@ -1,10 +1,12 @@
-//! Internal to xllc: the Hexagon target, for the scalar core of v60 to v73.
+//! Internal to xllc: the Hexagon target, from v60 to v81, with 128-byte HVX.
 
 mod abi;
 mod assemble;
+mod attributes;
 mod emit;
 mod encode;
 mod frame;
+mod hvx;
 pub mod instructions;
 mod intrinsics;
 mod legalize;

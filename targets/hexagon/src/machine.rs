@@ -10,13 +10,14 @@ use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMach
 use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Result, Unit};
 
-use crate::registers::FIRST_PREDICATE;
+use crate::instructions::{Hex, Modifiers};
+use crate::registers::file_and_number;
 use crate::tti::HexagonLayer;
-use crate::{encode, passes, processors};
+use crate::{attributes, encode, passes, processors};
 
 pub static TARGET: TargetDescription = TargetDescription {
     name: "hexagon",
-    description: "Hexagon, scalar v60 to v73",
+    description: "Hexagon v60 to v81, with 128-byte HVX",
     architectures: &["hexagon"],
     named_processor: |_| None,
     processors: &processors::TABLE,
@@ -37,6 +38,22 @@ impl Subtarget {
     #[inline]
     pub fn has(&self, features: Features) -> bool {
         self.features.has(features)
+    }
+
+    /// HVX needs both a version and a length.
+    #[inline]
+    pub fn has_hvx(&self) -> bool {
+        self.has(processors::HVX_V60.with(processors::HVX_128_BYTES))
+    }
+
+    #[inline]
+    pub fn has_row(&self, hex: Hex) -> bool {
+        self.has(hex.row().needs)
+    }
+
+    /// What an instruction of this row has on this chip, whatever its operands.
+    pub fn modifiers_of(&self, hex: Hex) -> u32 {
+        if hex.row().kind.lightened_by().is_some_and(|later| self.has(later)) { Modifiers::LIGHT } else { 0 }
     }
 }
 
@@ -59,14 +76,19 @@ impl TargetMachine for Hexagon {
     }
 
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
+        let chip = processors::completed(chip);
         let subtarget = Subtarget { features: chip.features, is_musl: self.spec.triple.is_musl() };
-        Ok(FunctionTarget::new(chip, subtarget, HexagonLayer))
+        Ok(FunctionTarget::new(chip, subtarget, HexagonLayer(subtarget)))
     }
 
     fn debug_target(&self) -> Option<&'static DebugTarget> {
         const DTPREL_32: u32 = 48;
         Some(&DebugTarget {
-            register_number: |reg| (reg.width() == 1 && reg.start() < FIRST_PREDICATE).then_some(reg.start()),
+            register_number: |reg| match (reg.width(), file_and_number(reg)) {
+                (1, (b'r', number)) => Some(number),
+                (1, (b'v', number)) => Some(99 + number),
+                _ => None,
+            },
             thread_offset: (DTPREL_32, "@DTPREL"),
             unwinds_by_frames: true,
         })
@@ -99,7 +121,9 @@ impl TargetMachine for Hexagon {
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
         let (targets, module) = (&context.function_targets, context.module);
         let usual: &Subtarget = targets.usual().subtarget();
-        let elf = encode::elf_target(Features::all_of(&targets.features_in(module)).with(usual.features));
-        join_module(context, functions, (usual, &elf), context.new_stream())
+        let used = Features::all_of(&targets.features_in(module)).with(usual.features);
+        let mut out = context.new_stream();
+        attributes::emit(used, &mut out);
+        join_module(context, functions, (usual, &encode::elf_target(used)), out)
     }
 }

@@ -2,10 +2,10 @@
 
 use xllc_backend::machine::{Inst, Isa, MachineFunction, Marks, Operand, Reg, Traits};
 
-use crate::instructions::accesses::stores_register;
+use crate::instructions::accesses::{stores_register, stores_vector};
 use crate::instructions::families::is_mux;
-use crate::instructions::{Hex, Kind, Modifiers, condition_of, is_extended, kind_of};
-use crate::registers::{LR, is_predicate};
+use crate::instructions::{Hex, Kind, Modifiers, VectorUnits, condition_of, is_extended, kind_of};
+use crate::registers::{LR, is_predicate, is_vector};
 
 pub const WORDS: u8 = 4;
 
@@ -24,23 +24,33 @@ pub struct Resources {
     branch: Option<Kind>,
     may_add_jump: bool,
     is_closed: bool,
+    units: VectorUnits,
+    has_vector_load: bool,
+    has_vector_store: bool,
 }
 
 impl Resources {
     /// The resources with one more instruction, if it fits. Branches come in order, after any other.
     pub fn with(mut self, hex: Hex, is_extended: bool, modifiers: u32) -> Option<Self> {
         let kind = hex.row().kind;
+        if kind == Kind::GatherStore {
+            return Some(self);
+        }
         let is_new_value = modifiers & Modifiers::NEW_VALUE != 0;
         let slots = if is_new_value { 1 } else { kind.slots() };
         let pin = if slots.is_power_of_two() { slots } else { 0 };
-        let mut fits = !self.is_closed && self.pinned & pin == 0 && (kind != Kind::Solo || self.words == 0);
-        self.is_closed = matches!(kind, Kind::Solo | Kind::EndLoop);
+        let is_solo = matches!(kind, Kind::Solo | Kind::VectorSolo);
+        let mut fits = !self.is_closed && self.pinned & pin == 0 && (!is_solo || self.words == 0);
+        self.is_closed = is_solo || kind == Kind::EndLoop;
         self.pinned |= pin;
         self.words += u8::from(kind != Kind::EndLoop) + u8::from(is_extended);
         self.low += u8::from(slots != 0 && slots & 0b1100 == 0);
         self.high += u8::from(slots != 0 && slots & 0b0011 == 0);
 
-        let stores = matches!(kind, Kind::Store | Kind::MemoryOp | Kind::AllocFrame);
+        fits &= !kind.is_vector() || self.take_vector_units(kind, modifiers);
+
+        let stores =
+            matches!(kind, Kind::Store | Kind::MemoryOp | Kind::AllocFrame) || kind.is_vector_store();
         let forbids_stores = is_new_value
             || matches!(kind, Kind::MemoryOp | Kind::NewValueJump | Kind::DeallocReturn)
             || hex == Hex::DeallocFrame;
@@ -56,6 +66,28 @@ impl Resources {
         }
         fits &= !self.has_control || self.branch.is_none_or(|branch| branch == Kind::Jump);
         (fits && self.words <= WORDS && self.low <= 2 && self.high <= 2).then_some(self)
+    }
+
+    /// Says whether they fit.
+    fn take_vector_units(&mut self, kind: Kind, modifiers: u32) -> bool {
+        if kind.takes_two_slots() {
+            self.words += 1;
+            self.low += 1;
+        }
+        if modifiers & (Modifiers::TEMPORARY | Modifiers::NEW_VALUE) == 0 {
+            self.units = self.units.plus(kind.units(modifiers & Modifiers::LIGHT != 0));
+        }
+        let is_second =
+            self.has_vector_load && kind.is_vector_load() || self.has_vector_store && kind.is_vector_store();
+        self.has_vector_load |= kind.is_vector_load();
+        self.has_vector_store |= kind.is_vector_store();
+        !is_second && self.units.fit_one_packet()
+    }
+
+    /// The resources once the packet's vector load has become a `.tmp`, which takes no unit.
+    pub fn with_temporary_load(mut self) -> Self {
+        self.units.any -= 1;
+        self
     }
 
     pub fn with_inst(self, inst: &Inst) -> Option<Self> {
@@ -78,6 +110,8 @@ pub struct Adjustment {
     pub complements: bool,
     /// A store into the frame that `allocframe` is making counts from the old stack pointer.
     pub precedes_frame: bool,
+    /// It reads what the packet's vector load brings, which must become a `.cur` or a `.tmp`.
+    pub reads_load: bool,
 }
 
 /// The register whose new value a store or a jump in the same packet can take.
@@ -88,6 +122,17 @@ pub fn new_value_of(producer: &Inst) -> Option<Reg> {
             && hex.syntax().condition.is_none()
             && hex != Hex::FloatReciprocal;
     producer.operands.first()?.as_def().filter(|&reg| can_forward && reg.width() == 1 && !is_predicate(reg))
+}
+
+/// Whether the vectors that an instruction makes can be stored in its packet.
+pub fn forwards_to_store(producer: Hex) -> bool {
+    let kind = producer.row().kind;
+    kind.is_vector() && kind != Kind::UnalignedLoad && producer.syntax().condition.is_none()
+}
+
+/// Whether other vector instructions can read what this one loads in its packet.
+pub fn forwards_load(producer: Hex) -> bool {
+    producer.row().kind == Kind::VectorLoad && producer.syntax().condition.is_none()
 }
 
 /// How `later` can share a packet with `earlier`, as far as their registers go.
@@ -112,7 +157,9 @@ pub fn share_registers(isa: &Isa, earlier: &Inst, later: &Inst) -> Option<Adjust
         for (index, operand) in later.operands.iter().enumerate() {
             let Some(reg) = operand.reg().filter(|reg| reg.overlaps(written)) else { continue };
             let is_shown = index < syntax.kinds.len();
-            let is_forwarded = is_predicate(written) && !matches!(first.row().kind, Kind::Float | Kind::Solo);
+            let is_forwarded = is_predicate(written)
+                && !matches!(first.row().kind, Kind::Float | Kind::Solo)
+                && !kind.is_vector();
             match operand {
                 // Arguments and results are read and written after the packet.
                 _ if !is_shown && kind.is_branch() => {}
@@ -133,6 +180,12 @@ pub fn share_registers(isa: &Isa, earlier: &Inst, later: &Inst) -> Option<Adjust
                 {
                     adjustment.modifiers |= Modifiers::NEW_VALUE;
                 }
+                Operand::Use(..) if is_vector(reg) && stores_vector(second) && forwards_to_store(first) => {
+                    adjustment.modifiers |= Modifiers::NEW_VALUE;
+                }
+                Operand::Use(..) if is_vector(reg) && is_shown && forwards_load(first) => {
+                    adjustment.reads_load = true
+                }
                 _ => return None,
             }
         }
@@ -143,7 +196,7 @@ pub fn share_registers(isa: &Isa, earlier: &Inst, later: &Inst) -> Option<Adjust
 /// The operand that a plain store writes to memory, if it is a register.
 pub fn stored_operand(hex: Hex) -> Option<usize> {
     let syntax = hex.syntax();
-    stores_register(hex).then(|| syntax.condition.unwrap_or(syntax.kinds.len()) - 1)
+    (stores_register(hex) || stores_vector(hex)).then(|| syntax.condition.unwrap_or(syntax.kinds.len()) - 1)
 }
 
 /// The operand that is taken from another instruction of the packet.
@@ -164,6 +217,9 @@ pub fn share_memory(function: &MachineFunction, earlier: &Inst, later: &Inst) ->
             Some(Kind::Load | Kind::Store | Kind::MemoryOp | Kind::AllocFrame),
             Some(Kind::Call | Kind::CallRegister | Kind::DeallocReturn),
         ) => true,
+        (Some(earlier), Some(Kind::Call | Kind::CallRegister)) if earlier.is_vector() => true,
+        (Some(Kind::VectorLoad), Some(Kind::VectorStore)) => are_plain,
+        (Some(Kind::VectorLoad), Some(Kind::DeallocReturn)) => true,
         (Some(Kind::Load), Some(Kind::Load)) => are_plain || later.is(Hex::DeallocFrame),
         (Some(Kind::Load | Kind::Store), Some(Kind::Store)) => are_plain,
         _ => false,

@@ -8,7 +8,7 @@ use xllc_mc::Text;
 
 use crate::instructions::{Hex, Kind, Modifiers, Piece, Relocation, is_extended, kind_of};
 use crate::packet::stored_operand;
-use crate::registers::{FIRST_PREDICATE, is_predicate};
+use crate::registers::{CONTROL_NAMES, VECTOR_BYTES, file_and_number};
 
 pub fn print_name(emitter: FunctionEmitter, text: &mut Text, operand: Operand) {
     match operand {
@@ -55,14 +55,20 @@ pub fn print_packet(text: &mut Text, packet: &[Inst], name: &impl Fn(&mut Text, 
         print_inst(text.str(std::mem::replace(&mut lead, "\n\t  ")), inst, name);
     }
     text.str(if body.is_empty() { "\t{ nop }" } else { " }" });
-    text.str(end.first().and_then(Hex::of).map_or("", |hex| hex.row().syntax)).byte(b'\n');
+    text.str(end.first().and_then(Hex::of).map_or("", |hex| hex.row().syntax())).byte(b'\n');
 }
 
 fn print_register(text: &mut Text, reg: Reg) -> &mut Text {
+    let (file, number) = file_and_number(reg);
+    let name = || CONTROL_NAMES.iter().find(|each| (each.1, each.2) == (number, reg.width()));
     match reg.width() {
-        _ if is_predicate(reg) => text.byte(b'p').uint(reg.start() - FIRST_PREDICATE),
-        1 => text.byte(b'r').uint(reg.start()),
-        _ => text.byte(b'r').uint(reg.start() + 1).byte(b':').uint(reg.start()),
+        1 if file == b'c'
+            && let Some((name, ..)) = name() =>
+        {
+            text.str(name)
+        }
+        1 => text.byte(file).uint(number),
+        _ => text.byte(file).uint(number + 1).byte(b':').uint(number),
     }
 }
 
@@ -100,7 +106,14 @@ fn print_inst(text: &mut Text, inst: &Inst, name: &impl Fn(&mut Text, Operand)) 
             Piece::Register(index) if stored == Some(index.into()) => {
                 print_register(text, inst.reg(index.into())).str(".new")
             }
+            Piece::Register(0) if inst.modifiers != 0 => print_register(text, inst.reg(0))
+                .str(when(Modifiers::CURRENT, ".cur"))
+                .str(when(Modifiers::TEMPORARY, ".tmp")),
             Piece::Register(index) => print_register(text, inst.reg(index.into())),
+            Piece::Immediate(index) if syntax.vector_offset == Some(index) => {
+                let bytes = inst.operands[usize::from(index)].imm().expect("an offset");
+                text.byte(b'#').int(bytes / i64::from(VECTOR_BYTES))
+            }
             Piece::Immediate(index) => {
                 let field = syntax.fields[usize::from(index)].expect("a field");
                 let marks = if field.extendable && is_extended(inst) { "##" } else { "#" };

@@ -1,13 +1,35 @@
 //! What IR passes should know about Hexagon.
 
-use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind};
-use xllc_ir::Type;
+use xllc_backend::tti::{AddressMode, Below, Cost, Layer, RegisterKind};
+use xllc_backend::vectors::Shape;
+use xllc_ir::{Module, Op, Type};
 
-pub struct HexagonLayer;
+use crate::machine::Subtarget;
+use crate::registers::VECTOR_BYTES;
+
+pub struct HexagonLayer(pub Subtarget);
+
+/// What HVX mostly takes for an operation on one register of integers, which it may have to compose.
+const VECTOR_COST: Cost = 2;
 
 /// The bytes of a scalar access; pointers have four.
 fn bytes(ty: Type) -> i64 {
     if ty.is_int() || ty.is_float() { i64::from(ty.bits().div_ceil(8).next_power_of_two().min(8)) } else { 4 }
+}
+
+/// Whether so many bytes are a whole number of vectors within a range.
+fn is_in_vectors(bytes: i64, range: std::ops::Range<i64>) -> bool {
+    bytes % i64::from(VECTOR_BYTES) == 0 && range.contains(&(bytes / i64::from(VECTOR_BYTES)))
+}
+
+impl HexagonLayer {
+    /// `None` unless HVX does the operation on whole registers.
+    fn vector_cost(&self, module: &Module, op: Op, ty: Type) -> Option<Cost> {
+        let is_division = matches!(op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem);
+        let shape = (ty.is_vector() && ty.element().is_int() && !is_division)
+            .then(|| Shape::of(&self.0, module, ty))?;
+        shape.is_in_registers().then_some(VECTOR_COST * shape.count)
+    }
 }
 
 impl Layer for HexagonLayer {
@@ -26,6 +48,7 @@ impl Layer for HexagonLayer {
     fn is_legal_address(&self, _: Below, mode: AddressMode, ty: Type, _space: u32) -> bool {
         let is_shift = matches!(mode.scale, 1 | 2 | 4 | 8);
         match mode {
+            _ if ty.is_vector() => !mode.has_global && mode.scale == 0 && is_in_vectors(mode.offset, -8..8),
             AddressMode { has_global: true, has_base, scale, .. } => scale == 0 || is_shift && !has_base,
             AddressMode { scale: 0, offset, .. } => {
                 offset % bytes(ty) == 0 && (-1024..1024).contains(&(offset / bytes(ty)))
@@ -35,6 +58,9 @@ impl Layer for HexagonLayer {
     }
 
     fn has_post_increment(&self, _: Below, ty: Type, _space: u32, step: i64) -> bool {
+        if ty.is_vector() {
+            return is_in_vectors(step, -4..4);
+        }
         step % bytes(ty) == 0 && (-8..8).contains(&(step / bytes(ty)))
     }
 
@@ -43,7 +69,15 @@ impl Layer for HexagonLayer {
     }
 
     fn register_count(&self, _: Below, kind: RegisterKind) -> u32 {
-        if kind == RegisterKind::Scalar { 29 } else { 0 }
+        if kind == RegisterKind::Scalar { 29 } else { 32 * u32::from(self.0.has_hvx()) }
+    }
+
+    fn arithmetic_cost(&self, below: Below, module: &Module, op: Op, ty: Type) -> Cost {
+        self.vector_cost(module, op, ty).unwrap_or_else(|| below.arithmetic_cost(module, op, ty))
+    }
+
+    fn intrinsic_cost(&self, below: Below, module: &Module, op: Op, ty: Type, from: Type) -> Cost {
+        self.vector_cost(module, op, ty).unwrap_or_else(|| below.intrinsic_cost(module, op, ty, from))
     }
 
     fn branch_penalty(&self, _: Below) -> f32 {

@@ -6,7 +6,7 @@ mod tests;
 mod word;
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Symbol};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Symbol};
 use xllc_backend::relax::block_starts;
 use xllc_backend::subtarget::Features;
 use xllc_ir::Block;
@@ -16,6 +16,7 @@ use crate::instructions::families::LOOP_ENDS;
 use crate::instructions::{Hex, Kind, Modifiers, Relocation, is_extended, kind_of};
 use crate::packet::{WORDS, new_value_operand, packets};
 use crate::processors::elf_version;
+use crate::registers::is_vector;
 
 const PARSE_SHIFT: u32 = 14;
 const NOT_LAST: u32 = 0b01;
@@ -126,14 +127,10 @@ pub fn encode_packet(packet: &[Inst], distance: impl Fn(Block) -> i64) -> Option
             out.words.push(NOP);
             continue;
         };
-        let mut new_value = 0;
-        if let Some(reg) = new_value_operand(inst).map(|index| inst.reg(index)) {
-            let makes_it = |other: &Option<&Inst>| {
-                other
-                    .is_some_and(|other| other.operands.first().and_then(|first| first.as_def()) == Some(reg))
-            };
-            new_value = 2 * (order[..position].iter().rev().position(makes_it)? as u32 + 1);
-        }
+        let new_value = match new_value_operand(inst) {
+            Some(index) => new_value_field(&order[..position], inst.reg(index))?,
+            None => 0,
+        };
         let (extender, word) = word::encode(inst, new_value, &distance)?;
         for (index, operand) in inst.operands.iter().enumerate().take(Hex::of(inst)?.syntax().kinds.len()) {
             if let Operand::Symbol { symbol, offset, relocation } = *operand {
@@ -170,6 +167,18 @@ pub fn encode_packet(packet: &[Inst], distance: impl Fn(Block) -> i64) -> Option
     Some(out)
 }
 
+/// Twice the distance back to the maker of a register, and one more for the odd half of a pair of vectors. For a vector,
+/// only vector instructions count.
+fn new_value_field(earlier: &[Option<&Inst>], reg: Reg) -> Option<u32> {
+    let counts =
+        |inst: &&Option<&Inst>| !is_vector(reg) || inst.and_then(kind_of).is_some_and(Kind::is_vector);
+    (1..).zip(earlier.iter().rev().filter(counts)).find_map(|(distance, inst)| {
+        let made = (*inst)?.operands.first()?.as_def()?;
+        let is_source = made == reg || is_vector(reg) && made.covers(reg);
+        is_source.then(|| 2 * distance + u32::from(reg.start() - made.start()))
+    })
+}
+
 /// The ELF relocation types for an instruction's words, and whether they are relative to the program counter.
 fn relocation_types(
     hex: Hex,
@@ -179,7 +188,7 @@ fn relocation_types(
 ) -> Option<(SmallVec<[u32; 2]>, bool)> {
     let bits = match hex.syntax().fields[operand]?.bits {
         // An absolute address takes the place of a 16-bit offset; the others have six bits.
-        0 if hex.row().syntax.contains("#U0") => 6,
+        0 if hex.row().syntax().contains("#U0") => 6,
         0 => 16,
         bits => bits,
     };

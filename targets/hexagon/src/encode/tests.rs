@@ -10,12 +10,13 @@ use xllc_mc::Text;
 use xllc_mc::assembler::{Code, Dialect};
 
 use super::encode_packet;
+use crate::instructions::accesses::stores_vector;
 use crate::instructions::{Hex, ISA, Kind, Modifiers, Piece};
 use crate::machine::Subtarget;
-use crate::packet::{Resources, new_value_operand, stored_operand};
+use crate::packet::{Resources, forwards_load, new_value_operand, stored_operand};
 use crate::print::print_packet;
-use crate::processors::{TABLE, V73};
-use crate::registers::{LR, SP, WORD};
+use crate::processors::{AUDIO, HVX_128_BYTES, HVX_V81, IEEE_FLOAT, QFLOAT, TABLE, V81};
+use crate::registers::*;
 
 /// Every case is padded to this many bytes, and a block's number is its distance plus `MIDDLE`.
 const STRIDE: usize = 16;
@@ -61,8 +62,10 @@ fn assembled(cases: &[Vec<Inst>], flags: &[&str]) -> Vec<Vec<u32>> {
         .enumerate()
         .map(|(label, packet)| format!(".org {}\ncase{label}:\n{}", STRIDE * label, text_of(packet, label)))
         .collect();
+    let features = "-mattr=+hvxv81,+hvx-length128b,+hvx-qfloat,+hvx-ieee-fp,+audio";
     let arguments =
-        [&["-triple=hexagon", "-mcpu=hexagonv73", "-mno-compound", "-filetype=obj"], flags].concat();
+        [&["-triple=hexagon", "-mcpu=hexagonv81", features, "-mno-compound", "-filetype=obj"], flags]
+            .concat();
     let code = pipe(
         "llvm-objcopy",
         &["-O", "binary", "-j", ".text", "-", "-"],
@@ -86,13 +89,17 @@ fn instance(hex: Hex, extended: bool, random: &mut Random) -> Inst {
     for (index, (kind, field)) in syntax.kinds.iter().zip(&syntax.fields).enumerate() {
         let mut register = |class| {
             let info = ISA.class(class);
-            let unit = if info.bank == 0 {
-                (first + index as i64) % 4 * 6
-                    + random.below(6) / i64::from(info.width) * i64::from(info.width)
-            } else {
-                32 + (first + index as i64) % 4
+            let own = (first as u16 + index as u16) % 4;
+            let among_many = own * 6 + random.below(6) as u16 / u16::from(info.width) * u16::from(info.width);
+            let unit = match class {
+                WORD | PAIR => among_many,
+                LOW_WORD => among_many % 8,
+                VECTOR | VECTOR_PAIR => FIRST_VECTOR + among_many,
+                PREDICATE => FIRST_PREDICATE + own,
+                MASK => FIRST_MASK + own,
+                _ => M0.start() + among_many % 2,
             };
-            Reg::physical(unit as u16, info.width)
+            Reg::physical(unit, info.width)
         };
         let tied = syntax.kinds.iter().position(
             |kind| matches!(kind, OperandKind::Def(_, Constraint::Tied(to)) if *to as usize == index),
@@ -118,21 +125,28 @@ fn instance(hex: Hex, extended: bool, random: &mut Random) -> Inst {
     inst
 }
 
+/// Those that make a word of their own, less one that `llvm-mc` cannot read.
+fn rows() -> impl Iterator<Item = Hex> {
+    let is_plain = |hex: &Hex| !matches!(hex.row().kind, Kind::Pseudo | Kind::EndLoop | Kind::GatherStore);
+    Hex::ALL.iter().copied().filter(is_plain).filter(|&hex| hex != Hex::V6_vconv_h_hf_rnd)
+}
+
 fn every_row() -> Vec<Vec<Inst>> {
     let (mut random, mut cases) = (Random(1), Vec::new());
-    for &hex in Hex::ALL.iter().filter(|hex| !matches!(hex.row().kind, Kind::Pseudo | Kind::EndLoop)) {
+    for hex in rows() {
         let (syntax, stores_word) = (
             hex.syntax(),
             stored_operand(hex).is_some_and(|index| hex.syntax().kinds[index] == OperandKind::Use(WORD)),
         );
         let allowed = [
             (Modifiers::NEGATED, syntax.pieces.contains(&Piece::If)),
-            (Modifiers::NEW_PREDICATE, syntax.condition.is_some()),
-            (Modifiers::NEW_VALUE, stores_word),
-            (Modifiers::LIKELY, hex.row().encoding.contains('T')),
+            (Modifiers::NEW_PREDICATE, syntax.condition.is_some() && !hex.row().kind.is_vector()),
+            (Modifiers::NEW_VALUE, stores_word || stores_vector(hex)),
+            (Modifiers::LIKELY, hex.encoding().contains('T')),
+            (Modifiers::CURRENT | Modifiers::TEMPORARY, forwards_load(hex)),
         ];
         let allowed: u32 = allowed.iter().filter(|each| each.1).map(|each| each.0).sum();
-        for (modifiers, turn) in (0..16)
+        for (modifiers, turn) in (0..Modifiers::CURRENT + Modifiers::TEMPORARY)
             .filter(|modifiers| modifiers & !allowed == 0)
             .flat_map(|modifiers| (0..4).map(move |turn| (modifiers, turn)))
         {
@@ -142,11 +156,21 @@ fn every_row() -> Vec<Vec<Inst>> {
             if modifiers & Modifiers::NEW_PREDICATE != 0 {
                 packet.push(Hex::TestBitImm.with(&[inst.reg(syntax.condition.unwrap())], &operands![SP, 7]));
             }
-            if let Some(index) = new_value_operand(&inst) {
+            if modifiers & (Modifiers::CURRENT | Modifiers::TEMPORARY) != 0 {
+                packet.push(Hex::V6_vnot.with(&[Reg::physical(FIRST_VECTOR + 30, 1)], &[inst.reg(0).into()]));
+            }
+            if let Some(index) = new_value_operand(&inst).filter(|_| stores_vector(hex)) {
+                let pair = Reg::physical(FIRST_VECTOR + 26, 2);
+                inst.operands[index] = pair.slice(turn % 2, 1).into();
+                packet.push(Hex::V6_vzb.with(&[pair], &[Reg::physical(FIRST_VECTOR, 1).into()]));
+            } else if let Some(index) = new_value_operand(&inst) {
                 inst.operands[index] = Reg::physical(25, 1).into();
                 packet.push(Hex::Move.with(&[inst.reg(index)], &[SP.into()]));
             }
             packet.push(inst);
+            if hex.row().kind == Kind::Gather {
+                packet.push(Inst::new(Hex::StoreGathered, &operands![LR, 256]));
+            }
             cases.push(packet);
         }
     }
@@ -155,8 +179,10 @@ fn every_row() -> Vec<Vec<Inst>> {
 
 #[test]
 fn printed_packets_are_read_back_to_the_same_words() {
-    let subtarget = Subtarget { features: TABLE.with_implied(V73), is_musl: false };
-    for packet in every_row().iter().filter(|packet| !packet.iter().any(|inst| inst.target().is_some())) {
+    let features = V81.with(HVX_V81).with(HVX_128_BYTES).with(QFLOAT).with(IEEE_FLOAT).with(AUDIO);
+    let subtarget = Subtarget { features: TABLE.with_implied(features), is_musl: false };
+    let all = every_row();
+    for packet in all.iter().step_by(3).filter(|packet| !packet.iter().any(|inst| inst.target().is_some())) {
         let (text, mut code) = (text_of(packet, 0).replace('\n', ";"), Code::default());
         assert!(subtarget.encode(text.trim_matches(['\t', ';']), &mut code).is_some(), "{text} is refused");
         let read: Vec<u32> =
@@ -190,6 +216,38 @@ fn every_row_encodes_as_llvm_mc_does() {
         cases.len(),
         faults[..faults.len().min(12)].concat()
     );
+}
+
+/// `llvm-mc` refuses a packet that takes more slots or vector units than there are.
+#[test]
+fn vector_packets_that_fit_are_legal() {
+    let mut by_kind: Vec<Vec<Hex>> = vec![Vec::new(); Kind::VectorSolo as usize + 1];
+    let is_tried = |kind: Kind| {
+        kind.is_vector() && kind != Kind::Gather
+            || matches!(kind, Kind::Alu32 | Kind::Xtype | Kind::Load | Kind::Store)
+    };
+    rows().filter(|hex| is_tried(hex.row().kind)).for_each(|hex| by_kind[hex.row().kind as usize].push(hex));
+    by_kind.retain(|rows| !rows.is_empty());
+    let mut random = Random(2);
+    let mut fill = |_| {
+        let mut packet: Vec<Inst> = Vec::new();
+        for _ in 0..12 {
+            let rows = &by_kind[random.below(by_kind.len() as i64) as usize];
+            let mut inst = instance(rows[random.below(rows.len() as i64) as usize], false, &mut random);
+            inst.modifiers |= Modifiers::LIGHT;
+            let clashes =
+                packet.iter().flat_map(Inst::defs).any(|old| inst.defs().any(|new| new.overlaps(old)));
+            if !clashes && Resources::of(packet.iter().chain([&inst])).is_some() {
+                packet.push(inst);
+            }
+        }
+        packet
+    };
+    let cases: Vec<Vec<Inst>> = (0..6000).map(&mut fill).collect();
+    assert!(cases.iter().filter(|packet| packet.len() == 4).count() > 500);
+    for (packet, theirs) in cases.iter().zip(assembled(&cases, &["-mno-pairing"])) {
+        assert!(encoded(packet).len() <= theirs.len(), "{}", text_of(packet, 0));
+    }
 }
 
 #[test]

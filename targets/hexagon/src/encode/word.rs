@@ -1,29 +1,37 @@
 //! One instruction's word, from its row's pattern.
 //!
 //! A pattern has a character for each bit, highest first: `a` for the bits of operand 0, `b` for operand 1 and
-//! so on, `P` for the parse bits, and `N`, `W` and `T` for a negated predicate, a new one, and a likely branch.
+//! so on, `P` for the parse bits, `N`, `W` and `T` for a negated predicate, a new one, and a likely branch, and `K`, `X`
+//! and `V` for a vector's `.cur`, `.tmp` and `.new`. `A` is the inverse of `N`.
 
 use xllc_backend::machine::{Inst, Operand};
 use xllc_backend::table_of;
 use xllc_ir::Block;
 
-use crate::instructions::{Hex, Modifiers, is_extended};
+use crate::instructions::{Hex, Kind, Modifiers, is_extended};
 use crate::packet::new_value_operand;
-use crate::registers::{FIRST_PREDICATE, is_predicate};
+use crate::registers::file_and_number;
 
 /// A pattern, as a mask for each character.
 #[derive(Clone, Copy)]
 pub struct Pattern {
     pub ones: u32,
     pub operands: [u32; 7],
-    modifiers: [u32; 3],
+    modifiers: [u32; MODIFIERS.len()],
 }
 
-/// What `N`, `W` and `T` stand for.
-const MODIFIERS: [u32; 3] = [Modifiers::NEGATED, Modifiers::NEW_PREDICATE, Modifiers::LIKELY];
+/// What `N`, `W`, `T`, `K`, `X` and `V` stand for.
+const MODIFIERS: [u32; 6] = [
+    Modifiers::NEGATED,
+    Modifiers::NEW_PREDICATE,
+    Modifiers::LIKELY,
+    Modifiers::CURRENT,
+    Modifiers::TEMPORARY,
+    Modifiers::NEW_VALUE,
+];
 
 static PATTERNS: [Pattern; Hex::COUNT] =
-    table_of!(Hex::COUNT, |row| Pattern::parse(Hex::ALL[row].row().encoding));
+    table_of!(Hex::COUNT, |row| Pattern::parse(Hex::ALL[row].encoding()));
 
 impl Pattern {
     pub const fn parse(text: &str) -> Self {
@@ -34,8 +42,15 @@ impl Pattern {
                 b'1' => pattern.ones |= bit as u32,
                 b'a'..=b'g' => pattern.operands[(*letter - b'a') as usize] |= bit as u32,
                 b'N' => pattern.modifiers[0] |= bit as u32,
+                b'A' => {
+                    pattern.ones |= bit as u32;
+                    pattern.modifiers[0] |= bit as u32;
+                }
                 b'W' => pattern.modifiers[1] |= bit as u32,
                 b'T' => pattern.modifiers[2] |= bit as u32,
+                b'K' => pattern.modifiers[3] |= bit as u32,
+                b'X' => pattern.modifiers[4] |= bit as u32,
+                b'V' => pattern.modifiers[5] |= bit as u32,
                 _ => {}
             }
             (rest, bit) = (higher, bit << 1);
@@ -58,27 +73,29 @@ pub fn deposit(mut value: u32, mut mask: u32) -> u32 {
 pub fn encode(inst: &Inst, new_value: u32, distance: impl Fn(Block) -> i64) -> Option<(Option<u32>, u32)> {
     const EXTENDER_BITS: u32 = 0x0fff_3fff;
     const STORE_TYPE: u32 = 0b111 << 21;
-    let hex = Hex::of(inst).filter(|hex| !hex.row().encoding.is_empty())?;
+    let hex = Hex::of(inst).filter(|hex| !matches!(hex.row().kind, Kind::Pseudo | Kind::EndLoop))?;
     let (pattern, syntax) = (&PATTERNS[hex as usize], hex.syntax());
     let (mut word, mut extender) = (pattern.ones, None);
     for (modifier, mask) in MODIFIERS.into_iter().zip(pattern.modifiers) {
-        word |= if inst.modifiers & modifier != 0 { mask } else { 0 };
+        word ^= if inst.modifiers & modifier != 0 { mask } else { 0 };
     }
     for (index, (&operand, field)) in inst.operands.iter().zip(&syntax.fields).enumerate() {
         let bits = match (operand.reg(), field) {
-            (Some(_), _)
-                if new_value_operand(inst) == Some(index) && inst.modifiers & Modifiers::NEW_VALUE != 0 =>
-            {
+            (Some(_), _) if new_value_operand(inst) == Some(index) && hex.row().kind == Kind::Store => {
                 // All new-value stores have one type, and the size moves in beside the distance.
-                let size =
-                    ["memb", "memh", "memw"].iter().position(|name| hex.row().syntax.contains(name))? as u32;
+                let size = ["memb", "memh", "memw"]
+                    .iter()
+                    .position(|name| hex.row().syntax().contains(name))? as u32;
                 word = word & !STORE_TYPE | deposit(0b101, STORE_TYPE);
                 size << 3 | new_value
             }
             (Some(_), _) if new_value_operand(inst) == Some(index) => new_value,
-            // A row may name one predicate up to three times.
-            (Some(reg), _) if is_predicate(reg) => u32::from(reg.start() - FIRST_PREDICATE) * 0b010101,
-            (Some(reg), _) => reg.start().into(),
+            // A row may name one predicate or vector up to three times.
+            (Some(reg), _) => match file_and_number(reg) {
+                (b'p' | b'q', number) => u32::from(number) * 0b01_01_01,
+                (b'v', number) => u32::from(number) * 0b00001_00001_00001,
+                (_, number) => number.into(),
+            },
             (None, field) => {
                 let (field, value) = (
                     (*field)?,

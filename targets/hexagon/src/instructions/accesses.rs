@@ -99,6 +99,33 @@ pub fn stores_register(hex: Hex) -> bool {
     MEMBERSHIPS[hex as usize].is_some_and(|member| usize::from(member.family) >= LOADS)
 }
 
+/// The row that does the same to a vector, and then steps its base instead of adding an offset.
+pub fn stepping_vector_access(hex: Hex) -> Option<Hex> {
+    Some(match hex {
+        LoadVector => LoadVectorStepping,
+        LoadUnaligned => LoadUnalignedStepping,
+        StoreVector => StoreVectorStepping,
+        StoreUnaligned => StoreUnalignedStepping,
+        StoreWhere => StoreWhereStepping,
+        StoreUnless => StoreUnlessStepping,
+        _ => return None,
+    })
+}
+
+/// Whether a row stores a whole, aligned vector, which may be made in the same packet.
+#[inline]
+pub fn stores_vector(hex: Hex) -> bool {
+    matches!(
+        hex,
+        StoreVector
+            | StoreVectorStepping
+            | StoreVectorStriding
+            | StoreVectorOnce
+            | StoreVectorOnceStepping
+            | StoreVectorOnceStriding
+    )
+}
+
 /// A row on a byte in memory, on a half-word and on a word.
 #[derive(Clone, Copy)]
 pub struct BySize([Hex; 3]);

@@ -1,7 +1,7 @@
-//! The rest of the table: instructions that only `llvm.hexagon.*` intrinsics reach, under those names.
+//! The scalar arithmetic that only `llvm.hexagon.*` intrinsics reach, under those names.
 
 macro_rules! rows_and_then_dsp {
-    ($($selected:tt)*) => { rows! { $($selected)*
+    ($($earlier:tt)*) => { super::system::rows_and_then_system! { $($earlier)*
     A2_abssat "Rd = abs(Rs):sat" Xtype "10001100100bbbbbPP000000101aaaaa";
     A2_addh_h16_hh "Rd = add(Rt.h,Rs.h):<<16" Xtype "11010101010cccccPP0bbbbb011aaaaa";
     A2_addh_h16_hl "Rd = add(Rt.h,Rs.l):<<16" Xtype "11010101010cccccPP0bbbbb010aaaaa";
@@ -562,8 +562,6 @@ macro_rules! rows_and_then_dsp {
     S6_vtrunohb_ppp "Rdd = vtrunohb(Rss,Rtt)" Xtype "11000001100bbbbbPP0ccccc101aaaaa" >= V62;
     A6_vcmpbeq_notany "Pd = !any8(vcmpb.eq(Rss,Rtt))" Xtype "11010010000bbbbbPP1ccccc001000aa" >= V65;
     S2_mask "Rd = mask(#u5,#U5)" Xtype "100011010cc00000PP1bbbbbcccaaaaa" >= V66;
-    M7_vdmpy "Rdd = vdmpyw(Rss,Rtt)" Multiply "11101000110bbbbbPP0ccccc010aaaaa";
-    M7_vdmpy_acc "Rxx += vdmpyw(Rss,Rtt)" Multiply "11101010110cccccPP0ddddd010aaaaa";
     } };
 }
 pub(super) use rows_and_then_dsp;

@@ -1,7 +1,8 @@
 //! The instruction set. Each instruction is one row of [`table`], from whose syntax its operands are derived.
 //!
-//! The syntax is the manual's. `Rd`, `Re`, `Rdd`, `Pd` and `Pe` are results; `Rx` and `Rxx` are read and
-//! written; other `R` and `P` names are read. `#s11:2` is a signed 11-bit field scaled by four, a `*` after it
+//! The syntax is the manual's. A register's name starts with its file: `R`, `P`, `V`, `Q`, `C` for a control register, or
+//! `M`. A second letter `d` or `e` makes it a result, `x` one that is read too, and any other an input; twice, it names a
+//! pair. `Rl` is one of `r0` to `r7`. `#s11:2` is a signed 11-bit field scaled by four, a `*` after it
 //! says that an extender can make it any 32 bits, and `@15` is a branch target with a field of 15 bits.
 //! Operands come in this order: the results, then the others as they first appear, and last the `Pv` of a
 //! leading `if (Pv)`. Negation, `.new` and hints are [`Modifiers`].
@@ -9,15 +10,20 @@
 pub mod accesses;
 mod dsp;
 pub mod families;
+mod hvx;
+mod hvx_float;
+mod hvx_memory;
+mod kind;
+mod row;
 mod syntax;
+mod system;
 mod table;
 
-use xllc_backend::machine::{
-    Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, Reg, Traits, Unit,
-};
-use xllc_backend::subtarget::Features;
+use xllc_backend::machine::{Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, Reg, Unit};
 use xllc_backend::{instruction_table, table_of};
 
+pub use kind::{Kind, Units as VectorUnits};
+pub use row::Row;
 pub use syntax::{Field, Piece, Syntax};
 pub use table::Hex;
 
@@ -35,6 +41,14 @@ impl Modifiers {
     pub const LIKELY: u32 = 1 << 3;
     /// The branch target needs an extender.
     pub const FAR: u32 = 1 << 4;
+    /// A vector load whose packet reads what it loads: `.cur`.
+    pub const CURRENT: u32 = 1 << 5;
+    /// The same, and nothing else does, so the register is not written: `.tmp`.
+    pub const TEMPORARY: u32 = 1 << 6;
+    /// The chip has a later version of HVX, on which the instruction takes less. See [`Kind::lightened_by`].
+    pub const LIGHT: u32 = 1 << 7;
+    /// The packetizer's note on a vector load that could become `.tmp`.
+    pub const READ_ONCE: u32 = 1 << 8;
 }
 
 /// The `relocation` of a symbol operand.
@@ -62,102 +76,14 @@ impl Relocation {
     }
 }
 
-/// The manual's instruction classes, split where their slots or latencies differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Alu32,
-    /// Shifts, bit operations and 64-bit arithmetic.
-    Xtype,
-    Multiply,
-    Float,
-    /// Logic on predicates.
-    Logic,
-    /// Loop set-up and control registers.
-    Control,
-    Load,
-    Store,
-    /// Reads and writes memory; also what else needs slot 0 and tolerates no other store.
-    MemoryOp,
-    AllocFrame,
-    DeallocReturn,
-    Jump,
-    JumpRegister,
-    Call,
-    CallRegister,
-    NewValueJump,
-    /// A mark on its packet; it takes no word.
-    EndLoop,
-    /// Alone in its packet.
-    Solo,
-    /// Expanded before packets are made.
-    Pseudo,
-}
-
-impl Kind {
-    /// The slots that can run it, as a mask.
-    pub const fn slots(self) -> u8 {
-        use Kind::*;
-        match self {
-            Alu32 | Pseudo => 0b1111,
-            Xtype | Multiply | Float | Logic | Jump | Call => 0b1100,
-            Control => 0b1000,
-            JumpRegister | CallRegister => 0b0100,
-            Load | Store => 0b0011,
-            MemoryOp | AllocFrame | DeallocReturn | NewValueJump | Solo => 0b0001,
-            EndLoop => 0,
-        }
-    }
-
-    pub const fn is_branch(self) -> bool {
-        use Kind::*;
-        matches!(self, DeallocReturn | Jump | JumpRegister | Call | CallRegister | NewValueJump | EndLoop)
-    }
-
-    const fn latency(self) -> u8 {
-        match self {
-            Kind::Multiply | Kind::Float | Kind::Load => 2,
-            _ => 1,
-        }
-    }
-
-    const fn traits(self) -> Traits {
-        match self {
-            Kind::Load => Traits::LOAD,
-            Kind::Store | Kind::AllocFrame => Traits::STORE,
-            Kind::MemoryOp => Traits::LOAD.union(Traits::STORE),
-            Kind::DeallocReturn => Traits::LOAD.union(Traits::TERMINATOR).union(Traits::RETURN),
-            Kind::Jump | Kind::JumpRegister => Traits::TERMINATOR,
-            Kind::NewValueJump => Traits::TERMINATOR.union(Traits::CONDITIONAL),
-            Kind::EndLoop => Traits::TERMINATOR.union(Traits::CONDITIONAL).union(Traits::UNIQUE),
-            Kind::Call | Kind::CallRegister => Traits::CALL,
-            Kind::Solo => Traits::SIDE_EFFECTS,
-            _ => Traits::empty(),
-        }
-    }
-}
-
-pub struct Row {
-    pub name: &'static str,
-    pub syntax: &'static str,
-    pub kind: Kind,
-    /// One character for each bit, as the encoder describes.
-    pub encoding: &'static str,
-    /// Beyond those of its kind.
-    pub traits: Traits,
-    /// The row that does the same under a predicate.
-    pub predicated: Option<Hex>,
-    pub needs: Features,
-    pub intrinsics: &'static [&'static str],
-}
-
 #[allow(long_running_const_eval, reason = "there are over a thousand rows to read")]
-static SYNTAX: [Syntax; Hex::COUNT] = table_of!(Hex::COUNT, |row| Syntax::parse(table::ROWS[row].syntax));
+static SYNTAX: [Syntax; Hex::COUNT] = table_of!(Hex::COUNT, |row| Syntax::parse(table::SOURCES[row].syntax));
 
 pub static ISA: Isa = Isa {
     banks: &BANKS,
     classes: &CLASSES,
     instructions: instruction_table!(Hex::COUNT, |row| Hex::ALL[row].info()),
-    row_name: |row| table::ROWS[row].name,
+    row_name: |row| row::ROWS[row].name(),
     invert_branch,
     issue_width: 3,
 };
@@ -186,7 +112,7 @@ impl Hex {
 
     #[inline]
     pub const fn row(self) -> &'static Row {
-        &table::ROWS[self as usize]
+        &row::ROWS[self as usize]
     }
 
     #[inline]
@@ -197,7 +123,18 @@ impl Hex {
     /// The text of a [`Piece::Text`].
     #[inline]
     pub fn text(self, start: u8, end: u8) -> &'static str {
-        &self.row().syntax[start.into()..end.into()]
+        self.row().part_of_syntax(start, end)
+    }
+
+    /// One character for each bit, as the encoder describes. It is for use at compile time and in tests.
+    pub const fn encoding(self) -> &'static str {
+        table::SOURCES[self as usize].encoding
+    }
+
+    /// The row that an intrinsic stands for, by its name with `_` for each dot.
+    pub fn named(name: &str) -> Option<Hex> {
+        // Vector rows come last, and are what long lists of declarations ask for.
+        Hex::ALL.iter().copied().rfind(|hex| hex.row().answers_to(name))
     }
 
     const fn info(self) -> InstInfo {

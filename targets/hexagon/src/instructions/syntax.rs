@@ -2,7 +2,9 @@
 
 use xllc_backend::machine::{Class, Constraint, InstInfo, OperandKind, OperandKinds, ShortList};
 
-use crate::registers::{PAIR, PREDICATE, WORD};
+use crate::registers::{
+    CLASS_COUNT, CONTROL, CONTROL_PAIR, LOW_WORD, MASK, MODIFIER, PAIR, PREDICATE, VECTOR, VECTOR_PAIR, WORD,
+};
 
 /// An immediate or a branch target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +16,12 @@ pub struct Field {
 }
 
 impl Field {
+    /// Whether its operand is a number of bytes that is written as a number of vectors.
+    #[inline]
+    pub const fn counts_vectors(self) -> bool {
+        self.shift == 7
+    }
+
     pub const fn range(self) -> (i64, i64) {
         let count = 1i64 << self.bits;
         let least = if self.signed { -count / 2 } else { 0 };
@@ -55,6 +63,8 @@ pub struct Syntax {
     pub extendable: Option<(usize, Field)>,
     /// The operand that is the predicate of `if (Pv)`.
     pub condition: Option<usize>,
+    /// The operand that is the offset or the step of a vector access. Its base comes before it.
+    pub vector_offset: Option<u8>,
 }
 
 /// A register in the syntax, such as `Rs`, `Rdd` or `Pu`.
@@ -69,6 +79,13 @@ impl Name {
     const fn at_start_of(text: &[u8]) -> Option<Self> {
         let (class, letter, length) = match *text {
             [b'R', letter @ b'a'..=b'z', again, ..] if again == letter => (PAIR, letter, 3),
+            [b'V', letter @ b'a'..=b'z', again, ..] if again == letter => (VECTOR_PAIR, letter, 3),
+            [b'C', letter @ b'a'..=b'z', again, ..] if again == letter => (CONTROL_PAIR, letter, 3),
+            [b'R', b'l', ..] => (LOW_WORD, b'l', 2),
+            [b'V', letter @ b'a'..=b'z', ..] => (VECTOR, letter, 2),
+            [b'Q', letter @ b'a'..=b'z', ..] => (MASK, letter, 2),
+            [b'C', letter @ b'a'..=b'z', ..] => (CONTROL, letter, 2),
+            [b'M', letter @ b'a'..=b'z', ..] => (MODIFIER, letter, 2),
             [b'R', letter @ b'a'..=b'z', ..] => (WORD, letter, 2),
             [b'P', letter @ b'a'..=b'z', ..] => (PREDICATE, letter, 2),
             _ => return None,
@@ -87,7 +104,7 @@ struct Parser {
     at: usize,
     syntax: Syntax,
     /// The first operand that has each name.
-    operands: [Option<u8>; 3 * 26],
+    operands: [Option<u8>; CLASS_COUNT * 26],
 }
 
 impl Syntax {
@@ -99,6 +116,7 @@ impl Syntax {
             fields: ShortList::empty(None),
             extendable: None,
             condition: None,
+            vector_offset: None,
         };
         let mut parser = Parser { text: text.as_bytes(), at: 0, syntax, operands: [None; _] };
         parser.add_results();
@@ -132,7 +150,7 @@ impl Parser {
     const fn add_results(&mut self) {
         let mut rest = self.text;
         while let [_, later @ ..] = rest {
-            if let [b'R' | b'P', b'd' | b'e' | b'x', ..] = rest
+            if let [b'A'..=b'Z', b'd' | b'e' | b'x', ..] = rest
                 && let Some(name) = Name::at_start_of(rest)
                 && self.operands[name.index()].is_none()
             {
@@ -167,7 +185,7 @@ impl Parser {
     /// Takes the piece that starts here, unless that is plain text.
     const fn piece(&mut self) -> Option<Piece> {
         Some(match self.rest() {
-            [b'R' | b'P', b'a'..=b'z', ..] => Piece::Register(self.register()),
+            [b'R' | b'P' | b'V' | b'Q' | b'C' | b'M', b'a'..=b'z', ..] => Piece::Register(self.register()),
             [b'#', sign @ (b's' | b'S' | b'u' | b'U'), ..] => {
                 self.at += 2;
                 Piece::Immediate(self.immediate(matches!(sign, b's' | b'S')))
@@ -181,6 +199,8 @@ impl Parser {
                 self.at += 5;
                 Piece::Hint
             }
+            // A vector predicate's sense is part of the row.
+            [b'i', b'f', b' ', b'(', b'Q' | b'!', ..] => return None,
             [b'i', b'f', b' ', b'(', ..] => {
                 self.at += 4;
                 Piece::If
@@ -213,6 +233,9 @@ impl Parser {
         if let [b':', b'0'..=b'9', ..] = self.rest() {
             self.at += 1;
             field.shift = self.number();
+        }
+        if field.counts_vectors() {
+            self.syntax.vector_offset = Some(self.syntax.kinds.as_slice().len() as u8);
         }
         let [b'*', ..] = self.rest() else {
             let (min, max) = field.range();

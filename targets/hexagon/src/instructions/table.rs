@@ -1,17 +1,19 @@
 //! The instructions that selection uses, each once: name, syntax, kind, encoding, [more traits], `=>` its
-//! predicated form, `>=` the version that brought it, and `=` the intrinsics that stand for it.
+//! predicated form, `>=` the features that it needs, and `=` the intrinsics that stand for it. Each of the other
+//! files of rows appends its own, and hands all on to the next.
 
 use xllc_backend::machine::Traits;
 use xllc_backend::subtarget::Features;
 
-use super::{Kind, Row};
+use super::Kind;
+use super::row::Source;
 
 macro_rules! rows {
     (@form) => { None };
     (@form $predicated:ident) => { Some(Hex::$predicated) };
     ($(
         $name:ident $syntax:literal $kind:ident $encoding:literal $([$($trait:ident),*])? $(=> $predicated:ident)?
-        $(>= $version:ident)? $(= $($intrinsic:ident)|+)?;
+        $(>= $($feature:ident)&+)? $(= $($intrinsic:ident)|+)?;
     )*) => {
         #[allow(non_camel_case_types, reason = "rows that only intrinsics use have the intrinsics' names")]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,15 +24,19 @@ macro_rules! rows {
             pub const ALL: &[Hex] = &[$(Hex::$name,)*];
         }
 
-        pub(super) static ROWS: [Row; Hex::ALL.len()] = [$(Row {
+        /// Each row's name, intrinsics and syntax.
+        pub(super) const TEXT: &str = concat!($(stringify!($name), $($(" ", stringify!($intrinsic),)+)? $syntax,)*);
+
+        /// Read only at compile time.
+        pub(super) const SOURCES: &[Source] = &[$(Source {
             name: stringify!($name),
+            intrinsics: concat!($($(" ", stringify!($intrinsic),)+)?),
             syntax: $syntax,
             kind: Kind::$kind,
             encoding: $encoding,
             traits: Traits::empty()$($(.union(Traits::$trait))*)?,
             predicated: rows!(@form $($predicated)?),
-            needs: Features::NONE$(.with(crate::processors::$version))?,
-            intrinsics: &[$($(stringify!($intrinsic),)+)?],
+            needs: Features::NONE$($(.with(crate::processors::$feature))+)?,
         },)*];
     };
 }

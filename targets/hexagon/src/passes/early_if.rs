@@ -9,7 +9,8 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
 use crate::instructions::{Hex, condition_of, is_extended, predicate};
-use crate::registers::{PAIR, PREDICATE, WORD};
+use crate::registers::{MASK, PAIR, PREDICATE, VECTOR, VECTOR_PAIR, WORD};
+use crate::select::choose_vector;
 
 const MOST_WORDS: usize = 10;
 
@@ -57,7 +58,11 @@ fn flatten(function: &mut MachineFunction, head: Block, penalty: f32) -> Option<
     for (result, _) in
         choices.iter().filter(|(_, [one, other])| one != other && one.reg().and(other.reg()).is_some())
     {
-        waste += if function.class_of(*result) == PREDICATE { 3.0 } else { 0.6 * f32::from(result.width()) };
+        waste += match function.class_of(*result) {
+            MASK => return None,
+            PREDICATE => 3.0,
+            _ => 0.6 * f32::from(result.width()),
+        };
     }
     if waste > penalty || code.len() > MOST_WORDS {
         return None;
@@ -113,6 +118,11 @@ fn choose(
         _ => return arms[0],
     };
     let class = function.class_of(like);
+    if class == VECTOR || class == VECTOR_PAIR {
+        let result = function.new_reg(class);
+        code.push(choose_vector(result, (condition, false), [one, other]));
+        return result.into();
+    }
     let mut emit = |hex: Hex, class, operands: &[Operand]| {
         let reg = function.new_reg(class);
         code.push(hex.with(&[reg], operands));

@@ -9,9 +9,13 @@ mod condsets;
 mod copy_combine;
 mod early_if;
 mod extensions;
+mod gathers;
 mod gen_pred;
 mod hardware_loops;
+mod hvx_idioms;
+mod hvx_lanes;
 mod loop_resched;
+mod modifiers;
 mod new_value_jump;
 mod packetizer;
 mod peephole;
@@ -22,8 +26,10 @@ pub mod scavenge;
 mod split_const;
 mod split_double;
 mod store_widening;
+pub mod vector_scratch;
 
 pub use hardware_loops::LoopClobbers;
+pub use hvx_lanes::LaneBuffers;
 use xllc_backend::passes::{indexing, propagate_copies, shrink_wrap};
 use xllc_backend::pipeline::{Pass, PassOrder, Point};
 use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
@@ -40,7 +46,14 @@ pub const ORDER: PassOrder = &[
     &["hexagon-early-if", "hexagon-expand-condsets", "regalloc", "hexagon-gen-mux"],
     &["regalloc", "shrink-wrap", "hexagon-frame", "hexagon-split-const", "hexagon-copy-combine"],
     // Extenders take slots, and the notes go between packets.
-    &["fall-through", "hexagon-branch-relax", "hexagon-packetizer", "hexagon-nvj", "hexagon-cfi"],
+    &[
+        "fall-through",
+        "hexagon-branch-relax",
+        "hexagon-packetizer",
+        "hexagon-nvj",
+        "hexagon-gathers",
+        "hexagon-cfi",
+    ],
 ];
 
 pub fn at(point: Point) -> Vec<Pass> {
@@ -53,7 +66,12 @@ pub fn at(point: Point) -> Vec<Pass> {
                 Pass::required("split-allocas", |context| split_allocas(context, &frame::STACK)),
             ]
         }
+        Point::BeforeLegalize => vec![
+            Pass::optional("hexagon-hvx-idioms", hvx_idioms::run),
+            Pass::optional("hexagon-hvx-gather", hvx_lanes::before_legalizing),
+        ],
         Point::Legalized => vec![
+            Pass::optional("hexagon-hvx-lanes", hvx_lanes::run),
             Pass::optional("hexagon-opt-szext", extensions::run),
             Pass::optional("hexagon-gen-pred", gen_pred::run),
             Pass::optional("hexagon-loop-resched", loop_resched::run),
@@ -76,7 +94,10 @@ pub fn at(point: Point) -> Vec<Pass> {
             Pass::optional("hexagon-post-increment", indexing::run::<post_increment::PostIncrement>),
             Pass::optional("hexagon-expand-condsets", condsets::expand),
         ],
-        Point::BeforeAllocate => vec![Pass::optional("hexagon-pipeliner", pipeliner::run)],
+        Point::BeforeAllocate => vec![
+            Pass::optional("hexagon-modifiers", modifiers::run),
+            Pass::optional("hexagon-pipeliner", pipeliner::run),
+        ],
         Point::AfterAllocate => vec![
             Pass::optional("hexagon-rdf-opt", propagate_copies::run),
             Pass::optional("shrink-wrap", shrink_wrap::run),
@@ -93,6 +114,7 @@ pub fn at(point: Point) -> Vec<Pass> {
             Pass::optional("hexagon-packetizer", packetizer::run),
             Pass::optional("hexagon-nvj", new_value_jump::run),
             Pass::optional("hexagon-fixup-hwloops", relax::fix_loop_starts),
+            Pass::required("hexagon-gathers", gathers::run),
             Pass::required("hexagon-cfi", cfi::run),
         ],
         Point::Emit => vec![Pass::required("hexagon-emit", emit::run)],

@@ -1,19 +1,21 @@
 //! Schedules each block into packets.
 //!
 //! A list scheduler fills one packet at a time, longest remaining chain first. A dependence need not end the
-//! packet: a predicate or a stored value can be taken `.new`, and a call reads its arguments after the packet.
+//! packet: a predicate or a stored value can be taken `.new`, a loaded vector `.cur` or `.tmp`, and a call reads its arguments after the packet.
 //! Among equals it prefers what will not stall on an earlier result.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{DependenceGraph, Hazard, Inst, MachineFunction, Marks, Tour, Traits, refill};
+use xllc_backend::machine::{
+    DependenceGraph, Hazard, Inst, MachineFunction, Marks, PhysicalLiveness, Reg, Tour, Traits, refill,
+};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Module, Result};
 
 use super::condsets::split_mux;
-use crate::instructions::{Hex, Modifiers, is_extended};
-use crate::packet::{Adjustment, Resources, WORDS, share_memory, share_registers};
-use crate::registers::{FP, SP};
+use crate::instructions::{Hex, Kind, Modifiers, is_extended, kind_of};
+use crate::packet::{Adjustment, Resources, WORDS, forwards_load, share_memory, share_registers};
+use crate::registers::{FIRST_VECTOR, FP, SP, Units, is_vector};
 
 /// Longer stretches are cut, since each choice looks at all that is ready.
 const MOST_INSTRUCTIONS: usize = 256;
@@ -59,14 +61,38 @@ pub struct Packetizer {
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let mut packetizer = Packetizer::default();
+    let has_vectors = function.allocatable.contains(FIRST_VECTOR);
+    let liveness = has_vectors.then(|| PhysicalLiveness::new(function, &context.analyses.order(function)));
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {
         if function[block].insts.len() > 1 {
-            let insts = std::mem::take(&mut function[block].insts);
+            let mut insts = std::mem::take(&mut function[block].insts);
+            if let Some(liveness) = &liveness {
+                mark_loads_read_once(&mut insts, liveness.live_out(function, block));
+            }
             function[block].insts = packetizer.pack(context.module, function, insts);
         }
     }
     Ok(())
+}
+
+/// Marks the vector loads that can become `.tmp`: one instruction reads what they load, as a whole operand.
+fn mark_loads_read_once(insts: &mut [Inst], live: Units) {
+    const MANY: u8 = 2;
+    let index = |unit| usize::from(unit - FIRST_VECTOR);
+    let mut readers: [u8; 32] =
+        std::array::from_fn(|at| MANY * u8::from(live.contains(FIRST_VECTOR + at as u16)));
+    for inst in insts.iter_mut().rev() {
+        if Hex::of(inst).is_some_and(forwards_load) && readers[index(inst.reg(0).start())] == 1 {
+            inst.modifiers |= Modifiers::READ_ONCE;
+        }
+        let vectors = |reg: &Reg| is_vector(*reg);
+        inst.defs().filter(vectors).flat_map(Reg::units).for_each(|unit| readers[index(unit)] = 0);
+        for reg in inst.uses().filter(vectors) {
+            reg.units()
+                .for_each(|unit| readers[index(unit)] = (readers[index(unit)] + reg.width()).min(MANY));
+        }
+    }
 }
 
 impl Packetizer {
@@ -145,12 +171,7 @@ impl Packetizer {
             insts.iter().position(|inst| function.isa.has(inst, Traits::TERMINATOR)).unwrap_or(insts.len());
         self.ready.clear();
         self.ready.extend((0..body as u32).filter(|&index| self.nodes[index as usize].waiting == 0));
-        let mut open = Open {
-            number: 0,
-            resources: Resources::default(),
-            start: out.len(),
-            new_predicates: SmallVec::new(),
-        };
+        let mut open = Open::new(0, out.len());
         let mut next_terminator = body;
         while next_terminator < insts.len() || !self.ready.is_empty() {
             let mut best: Option<(Rank, usize, (Adjustment, Resources))> = None;
@@ -186,6 +207,7 @@ impl Packetizer {
                 if adjustment.modifiers & Modifiers::NEW_PREDICATE != 0 || adjustment.splits_mux {
                     open.new_predicates.push(index);
                 }
+                open.note_load(&insts[index as usize], adjustment, out);
                 place(take(&mut insts[index as usize]), adjustment, open.start, out);
                 self.release(index, open.number, body as u32);
             }
@@ -200,12 +222,7 @@ impl Packetizer {
                 (0..)
                     .zip(&mut out[open.start..])
                     .for_each(|(index, inst)| inst.marks.set(Marks::BUNDLED, index > 0));
-                open = Open {
-                    number: open.number + 1,
-                    resources: Resources::default(),
-                    start: out.len(),
-                    new_predicates: SmallVec::new(),
-                };
+                open = Open::new(open.number + 1, out.len());
             }
         }
         (0..).zip(&mut out[open.start..]).for_each(|(index, inst)| inst.marks.set(Marks::BUNDLED, index > 0));
@@ -225,6 +242,7 @@ impl Packetizer {
                 all.modifiers |= one.modifiers;
                 all.splits_mux |= one.splits_mux;
                 all.precedes_frame |= one.precedes_frame;
+                all.reads_load |= one.reads_load;
                 complement = complement.or(one.complements.then_some(edge.from));
             }
         }
@@ -234,9 +252,14 @@ impl Packetizer {
         }) {
             return None;
         }
+        let taken = match all.reads_load.then(|| open.forwarding(inst)) {
+            Some(None) => return None,
+            Some(Some(Modifiers::TEMPORARY)) => open.resources.with_temporary_load(),
+            _ => open.resources,
+        };
         let resources = match all.splits_mux {
-            true => split_mux(inst).iter().try_fold(open.resources, Resources::with_inst),
-            false => open.resources.with(Hex::of(inst)?, is_extended(inst), all.modifiers),
+            true => split_mux(inst).iter().try_fold(taken, Resources::with_inst),
+            false => taken.with(Hex::of(inst)?, is_extended(inst), all.modifiers | inst.modifiers),
         };
         resources.map(|resources| (all, resources))
     }
@@ -263,6 +286,41 @@ struct Open {
     resources: Resources,
     start: usize,
     new_predicates: SmallVec<[u32; 4]>,
+    /// The modifier with which its vector load can serve others in it: none, if one of them reads the old value.
+    load_form: Option<u32>,
+}
+
+impl Open {
+    fn new(number: u32, start: usize) -> Self {
+        Self {
+            number,
+            resources: Resources::default(),
+            start,
+            new_predicates: SmallVec::new(),
+            load_form: None,
+        }
+    }
+
+    /// What the packet's load becomes if `reader` joins. A store cannot take a `.tmp`.
+    fn forwarding(&self, reader: &Inst) -> Option<u32> {
+        let is_store = kind_of(reader).is_some_and(Kind::is_vector_store);
+        self.load_form.map(|form| if is_store { Modifiers::CURRENT } else { form })
+    }
+
+    /// For an instruction that is about to join.
+    fn note_load(&mut self, inst: &Inst, adjustment: Adjustment, out: &mut [Inst]) {
+        let packet = &mut out[self.start..];
+        if adjustment.reads_load {
+            let load =
+                packet.iter_mut().find(|each| kind_of(each) == Some(Kind::VectorLoad)).expect("a load");
+            load.modifiers |= self.forwarding(inst).expect("a form");
+        } else if kind_of(inst) == Some(Kind::VectorLoad) {
+            let reads_old = packet.iter().flat_map(Inst::uses).any(|reg| reg.overlaps(inst.reg(0)));
+            let is_read_once = inst.modifiers & Modifiers::READ_ONCE != 0;
+            self.load_form =
+                (!reads_old).then_some(if is_read_once { Modifiers::TEMPORARY } else { Modifiers::CURRENT });
+        }
+    }
 }
 
 fn take(inst: &mut Inst) -> Inst {

@@ -57,6 +57,7 @@ pub fn size_bound(inst: &Inst) -> i64 {
     match Hex::of(inst) {
         // A short packet that ends a loop is padded.
         Some(Hex::EndLoop0 | Hex::EndLoop1) => 12,
+        Some(hex) if hex.row().kind == Kind::Gather => 8,
         Some(hex) => 4 * (1 + i64::from(is_extended(inst)) + i64::from(is_mux(hex))),
         None if inst.is(Opcode::INLINE_ASM) => {
             inst.operands.last().and_then(|operand| operand.imm()).unwrap_or(0)

@@ -1,7 +1,7 @@
 //! The few instructions that need a scratch register after allocation.
 //!
-//! They are swaps, the spills and reloads of predicates, and stores of a constant far into the frame, whose one
-//! extender serves the constant.
+//! They are swaps, the spills and reloads of predicates and masks, stores of a constant far into the frame, whose one
+//! extender serves the constant, and vector accesses far into it, which take no extender.
 
 use xllc_backend::frame::scavenge::{Scavenger, ScratchCode};
 use xllc_backend::machine::{Inst, Opcode, Operand, Reg, RegSet};
@@ -23,6 +23,10 @@ impl Scavenger for WordScratch {
         match Hex::of(inst) {
             Some(Hex::LoadW) => is_predicate(inst.reg(0)),
             Some(Hex::StoreW) => is_predicate(inst.reg(2)),
+            Some(Hex::V6_vandqrt | Hex::V6_vandvrt) => inst.operands[2].imm().is_some(),
+            Some(hex) if let Some(index) = hex.syntax().vector_offset => {
+                !hex.fits(index.into(), offset(inst, usize::from(index) - 1))
+            }
             Some(hex) => STORE_NUMBER.bytes_of(hex).is_some() && !hex.fits(1, offset(inst, 0)),
             None => inst.is(Opcode::SWAP),
         }
@@ -31,9 +35,20 @@ impl Scavenger for WordScratch {
     fn rewrite(mut inst: Inst, code: &mut ScratchCode<Self>) {
         let Some(hex) = Hex::of(&inst) else { return swap(inst.reg(0), inst.reg(1), code) };
         let scratch = code.take();
-        let base = usize::from(hex == Hex::LoadW);
+        if matches!(hex, Hex::V6_vandqrt | Hex::V6_vandvrt) {
+            code.insts.push(Hex::MoveImm.with(&[scratch], &inst.operands[2..3]));
+            inst.operands[2] = scratch.into();
+            return code.insts.push(inst);
+        }
+        let vector_base = hex.syntax().vector_offset.map(|index| usize::from(index) - 1);
+        let base = vector_base.unwrap_or(usize::from(hex == Hex::LoadW));
         if inst.reg(base) == SP {
             inst.operands[base + 1] = (offset(&inst, base) + code.pushed_bytes()).into();
+        }
+        if vector_base.is_some() {
+            code.insts.push(Hex::AddImm.with(&[scratch], &inst.operands[base..base + 2]));
+            inst.operands[base..base + 2].copy_from_slice(&operands![scratch, 0]);
+            return code.insts.push(inst);
         }
         if hex == Hex::LoadW {
             let predicate = inst.reg(0);
@@ -62,7 +77,7 @@ impl Scavenger for WordScratch {
 }
 
 /// Of an access whose base is the operand `base`.
-fn offset(access: &Inst, base: usize) -> i64 {
+pub(super) fn offset(access: &Inst, base: usize) -> i64 {
     access.operands[base + 1].imm().expect("an offset")
 }
 

@@ -7,6 +7,7 @@ use xllc_isel::select::Selector;
 use super::HexagonSelector;
 use crate::instructions::families;
 use crate::legalize::custom;
+use crate::registers::VECTOR_PAIR;
 
 impl HexagonSelector<'_> {
     pub(super) fn select_custom(&mut self, value: Value) -> Result<Option<Reg>> {
@@ -27,6 +28,18 @@ impl HexagonSelector<'_> {
             }
             Some(custom::EXTRACT_SIGNED) => {
                 self.on_with(families::EXTRACT_SIGNED.of(is_wide), [first], &[number(1), number(2)])
+            }
+            Some(custom::VECTOR) => self.select_applied(value)?,
+            Some(custom::LOW) => self.reg(first).low(),
+            Some(custom::HIGH) => self.reg(first).high(),
+            Some(custom::JOIN) => {
+                let halves = self.operand_regs::<2>(value);
+                self.collect(VECTOR_PAIR, &halves)
+            }
+            Some(custom::LOAD_AROUND) => self.load_around(value),
+            Some(custom::STORE_AROUND) => {
+                self.store_around(value);
+                return Ok(None);
             }
             Some(custom::LOOP_START) => {
                 let rows = families::LOOP_STARTS[number(1) as usize];

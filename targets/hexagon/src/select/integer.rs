@@ -278,7 +278,7 @@ impl HexagonSelector<'_> {
         }
     }
 
-    fn multiply(&mut self, left: Value, right: Value) -> Reg {
+    pub(super) fn multiply(&mut self, left: Value, right: Value) -> Reg {
         match self.imm(right) {
             Some(factor @ -255..0) => self.on_with(Hex::MulNegatedImm, [left], &[-factor]),
             Some(factor @ 0..) => self.on_with(Hex::MulImm, [left], &[factor]),

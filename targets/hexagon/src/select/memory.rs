@@ -52,7 +52,7 @@ impl HexagonSelector<'_> {
         Address::Offset(base, offset)
     }
 
-    fn base_operand(&mut self, base: Value) -> Operand {
+    pub(super) fn base_operand(&mut self, base: Value) -> Operand {
         self.slot_of(base).map_or_else(|| self.reg(base).into(), |slot| Operand::Slot(slot, 0))
     }
 

@@ -9,14 +9,19 @@ mod float;
 mod integer;
 mod intrinsics;
 mod logic;
+mod macros;
 mod memory;
 mod stack;
 mod symbols;
+mod vector;
+mod vector_constants;
+mod vector_memory;
 mod wide;
 
 use std::ops::{Deref, DerefMut};
 
-use xllc_backend::machine::{Class, Opcode, Operand, Reg, Slot};
+use rustc_hash::FxHashSet;
+use xllc_backend::machine::{Class, Object, Opcode, Operand, Reg, Slot};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Intrinsic, Op, Result, Type, Value};
@@ -24,10 +29,17 @@ use xllc_isel::call::CallLowering;
 use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
 
+pub use vector::choose_vector;
+
+use crate::hvx;
 use crate::instructions::{Hex, ISA};
 use crate::machine::Subtarget;
+use crate::passes::LaneBuffers;
 use crate::processors::RESERVED_R19;
-use crate::registers::{ALLOCATABLE, CALLEE_SAVED, PAIR, PREDICATE, PREDICATES, WORD};
+use crate::registers::{
+    ALLOCATABLE, CALLEE_SAVED, HVX_UNITS, MASK, MASKS, PAIR, PREDICATE, PREDICATES, VECTOR, VECTOR_BYTES,
+    VECTOR_PAIR, WORD,
+};
 
 pub struct HexagonSelector<'a> {
     selection: Selection<'a>,
@@ -54,7 +66,12 @@ impl DerefMut for HexagonSelector<'_> {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let subtarget: Subtarget = *context.subtarget();
+    let LaneBuffers(buffers) = context.products.take_if_made().unwrap_or_default();
     let mut selection = Selection::new(context, &ISA);
+    let buffers: FxHashSet<Slot> = buffers.into_iter().filter_map(|each| selection.slot_of(each)).collect();
+    let may_hold_vector = |ty: Type| ty.is_vector() || ty.is_compound();
+    let has_vectors =
+        subtarget.has_hvx() && context.body.ops().any(|(value, _)| may_hold_vector(context.body.ty(value)));
     let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
     if subtarget.has(RESERVED_R19) {
@@ -62,7 +79,22 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         let is_written = context.module.declares(Intrinsic::WriteRegister);
         function.allocatable.remove(if is_written { 18..20 } else { 19..20 });
     }
-    context.machine = HexagonSelector { selection, subtarget, register_area: None }.run_with_frame()?;
+    if has_vectors {
+        function.allocatable |= HVX_UNITS;
+        // A spill of a vector would realign the stack, which must be known before any of it grows.
+        if function.frame.has_dynamic_allocas {
+            function.frame.call_align = Some(VECTOR_BYTES.into());
+        }
+    }
+    let mut function = HexagonSelector { selection, subtarget, register_area: None }.run_with_frame()?;
+    for memory in function.memory.values_mut().filter(|_| !buffers.is_empty()) {
+        if let Object::Local(slot) = memory.object
+            && buffers.contains(&slot)
+        {
+            memory.object = Object::Spill(slot);
+        }
+    }
+    context.machine = function;
     Ok(())
 }
 
@@ -70,7 +102,10 @@ pub fn class_of_type(ty: Type) -> Class {
     match ty {
         Type::I1 => PREDICATE,
         Type::I64 | Type::F64 => PAIR,
-        _ => WORD,
+        _ if !ty.is_vector() => WORD,
+        hvx::PAIR => VECTOR_PAIR,
+        _ if hvx::is_mask(ty) => MASK,
+        _ => VECTOR,
     }
 }
 
@@ -87,6 +122,9 @@ impl<'a> Selector<'a> for HexagonSelector<'a> {
         if let Some((symbol, offset)) = self.symbol_of(value) {
             return self.symbol_address(symbol, offset);
         }
+        if self.body.ty(value).is_vector() {
+            return self.vector_constant(value);
+        }
         let bits = self.body.as_bits(value).unwrap_or(0);
         match self.class_of(value) {
             PREDICATE => self.emit(if bits == 0 { Hex::PredicateFalse } else { Hex::PredicateTrue }, &[]),
@@ -95,11 +133,19 @@ impl<'a> Selector<'a> for HexagonSelector<'a> {
         }
     }
 
-    /// Predicates hold all ones or all zeros; a word holds a truth in its low bit.
+    /// Predicates hold all ones or all zeros; a word holds a truth in its low bit, and a vector one in that of each byte.
     fn convert(&mut self, reg: Reg, class: Class) -> Reg {
         match (self.machine.bank_of(reg) == Some(PREDICATES), class == PREDICATE) {
             (true, false) => self.emit(Hex::MuxImmImm, &operands![reg, 1, 0]),
             (false, true) => self.emit(Hex::TestBitImm, &operands![reg, 0]),
+            _ if class == MASK => {
+                let low_bits = self.word(hvx::BYTE_ONES);
+                self.emit(Hex::V6_vandvrt, &operands![reg, low_bits])
+            }
+            _ if self.machine.bank_of(reg) == Some(MASKS) => {
+                let ones = self.word(-1);
+                self.emit(Hex::V6_vandqrt, &operands![reg, ones])
+            }
             _ => self.emit_def(Opcode::COPY, class, &[reg.into()]),
         }
     }
@@ -112,7 +158,12 @@ impl<'a> Selector<'a> for HexagonSelector<'a> {
     fn select(&mut self, value: Value) -> Result<Option<Reg>> {
         let (op, ty) = (self.body.op(value), self.body.ty(value));
         let reg = match op {
+            Op::Load if ty.is_vector() => Some(self.load_vector(value)),
             Op::Load => Some(self.select_load(value)),
+            Op::Store if self.body.ty(self.body.operand(value, 1)).is_vector() => {
+                self.store_vector(value);
+                return Ok(None);
+            }
             Op::Store => return Ok(self.select_store(value)),
             Op::Ret => return self.lower_return(value).map(|()| None),
             Op::Call | Op::Invoke | Op::Alloca | Op::LandingPad => return self.select_call_or_stack(value),
@@ -122,6 +173,13 @@ impl<'a> Selector<'a> for HexagonSelector<'a> {
                 return Ok(None);
             }
             _ if op.is_terminator() => return self.select_terminator(value).map(|()| None),
+            _ if ty.is_vector() => Some(self.select_vector(value)?),
+            Op::ExtractElement => {
+                let [vector, lane] = self.body.args(value);
+                let (vector, byte) =
+                    (self.reg(vector), self.word(4 * self.body.as_signed(lane).unwrap_or(0)));
+                Some(self.emit(Hex::V6_extractw, &operands![vector, byte]))
+            }
             Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::AddrSpaceCast => {
                 Some(self.reg(self.body.operand(value, 0)))
             }

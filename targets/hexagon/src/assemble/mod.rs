@@ -1,14 +1,18 @@
 //! Reads packets against the syntax in the instruction table, for assembly text in an object file.
 
+mod macros;
+
 use xllc_backend::machine::{Constraint, Inst, Operand, OperandKind, Reg, Symbol};
 use xllc_ir::Block;
 use xllc_mc::assembler::{Code, Conventions, Dialect, evaluate, symbol_operand};
 
 use crate::encode::encode_packet;
-use crate::instructions::{Field, Hex, ISA, Kind, Modifiers, Piece, Relocation, condition_of, is_extended};
+use crate::instructions::{
+    Field, Hex, ISA, Kind, Modifiers, Piece, Relocation, condition_of, is_extended, kind_of,
+};
 use crate::machine::Subtarget;
-use crate::packet::{Resources, stored_operand};
-use crate::registers::register_named;
+use crate::packet::{Resources, forwards_load, stored_operand};
+use crate::registers::{GENERAL, VECTORS, register_named};
 
 impl Dialect for Subtarget {
     fn conventions(&self) -> Conventions {
@@ -18,16 +22,19 @@ impl Dialect for Subtarget {
     fn encode(&self, statement: &str, code: &mut Code) -> Option<()> {
         let (inside, suffix) =
             statement.strip_prefix('{').map_or(Some((statement, "")), |rest| rest.split_once('}'))?;
+        let texts = inside.split(';').map(str::trim).filter(|text| !text.is_empty());
+        let texts: Vec<_> = texts.map(macros::expand).collect();
         let mut reader = Reader { code, whole: "", rest: "", symbols: Vec::new(), distances: Vec::new() };
         let mut packet = Vec::new();
-        for text in inside.split(';').map(str::trim).filter(|text| !text.is_empty()) {
-            let rows =
-                Hex::ALL.iter().filter(|hex| !hex.row().encoding.is_empty() && self.has(hex.row().needs));
-            packet.push(rows.filter_map(|&hex| reader.instruction(hex, text)).min_by_key(is_extended)?);
+        for text in &texts {
+            let rows = Hex::ALL.iter().filter(|hex| hex.row().kind != Kind::EndLoop && self.has_row(**hex));
+            let mut inst = rows.filter_map(|&hex| reader.instruction(hex, text)).min_by_key(is_extended)?;
+            inst.modifiers |= self.modifiers_of(Hex::of(&inst)?);
+            packet.push(inst);
         }
         if !suffix.is_empty() {
             let end =
-                [Hex::EndLoop0, Hex::EndLoop1].into_iter().find(|hex| hex.row().syntax.trim() == suffix)?;
+                [Hex::EndLoop0, Hex::EndLoop1].into_iter().find(|hex| hex.row().syntax().trim() == suffix)?;
             packet.push(Inst::new(end, &[]));
         }
         // Branches are counted last.
@@ -44,17 +51,27 @@ impl Dialect for Subtarget {
     }
 }
 
-/// Whether each new predicate is made in the packet, and no general register is sure to be written twice.
+/// Whether each new predicate is made in the packet, each gather has its store, and no general register or vector is sure
+/// to be written twice.
 fn is_consistent(packet: &[Inst]) -> bool {
-    let is_written = |reg: Reg, by: &[Inst]| by.iter().flat_map(Inst::defs).any(|other| other.overlaps(reg));
-    packet.iter().enumerate().all(|(index, inst)| match condition_of(inst) {
-        Some((predicate, _)) => {
-            inst.modifiers & Modifiers::NEW_PREDICATE == 0 || is_written(predicate, packet)
-        }
-        None => !inst
-            .defs()
-            .any(|reg| ISA.bank_of_unit(reg.start()) == Some(0) && is_written(reg, &packet[..index])),
-    })
+    let writes = |inst: &&Inst| inst.modifiers & Modifiers::TEMPORARY == 0;
+    let is_written = |reg: Reg, by: &[Inst]| {
+        by.iter().filter(writes).flat_map(Inst::defs).any(|other| other.overlaps(reg))
+    };
+    let count = |kind: Kind| packet.iter().filter(|inst| kind_of(inst) == Some(kind)).count();
+    count(Kind::Gather) == count(Kind::GatherStore)
+        && packet.iter().enumerate().all(|(index, inst)| match condition_of(inst) {
+            Some((predicate, _)) => {
+                inst.modifiers & Modifiers::NEW_PREDICATE == 0 || is_written(predicate, packet)
+            }
+            None => {
+                !writes(&inst)
+                    || !inst.defs().any(|reg| {
+                        matches!(ISA.bank_of_unit(reg.start()), Some(GENERAL | VECTORS))
+                            && is_written(reg, &packet[..index])
+                    })
+            }
+        })
 }
 
 struct Reader<'a, 't> {
@@ -123,6 +140,7 @@ impl<'t> Reader<'_, 't> {
         (self.eat("##") || self.eat("#")).then_some(())?;
         let text = self.expression();
         let Some(value) = evaluate(text) else { return self.symbol(text).filter(|_| field.extendable) };
+        let value = if field.counts_vectors() { value.checked_mul(1 << field.shift)? } else { value };
         let value = Some(value).filter(|value| (-1 << 31..1 << 32).contains(value))?;
         let value = if field.signed { value as i32 as i64 } else { value as u32 as i64 };
         (field.extendable || field.fits(value)).then_some(value.into())
@@ -169,6 +187,12 @@ impl<'t> Reader<'_, 't> {
                         inst.operands[index] = Operand::Def(reg, constraint);
                         if let Constraint::Tied(to) = constraint {
                             inst.operands[to as usize] = reg.into();
+                        }
+                        if index == 0 && forwards_load(hex) {
+                            inst.modifiers |= match self.modifier(".cur", Modifiers::CURRENT) {
+                                0 => self.modifier(".tmp", Modifiers::TEMPORARY),
+                                current => current,
+                            };
                         }
                     } else if matches!(piece, Piece::Condition(_)) {
                         inst.modifiers |= self.modifier(".new", Modifiers::NEW_PREDICATE);
