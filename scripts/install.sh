@@ -45,7 +45,7 @@ need_rust() {
 
 need_oracles() {
     need_debian llvm-14 llvm-19 llvm-22 llvm-22-tools llvm-22-runtime clang-22 lld-22 qemu-user g++ python3 \
-        g++-arm-linux-gnueabihf gdb-multiarch
+        g++-arm-linux-gnueabihf gdb-multiarch libclang-rt-22-dev make
     need_python ptxas nvidia-cuda-nvcc-cu12==12.9.86
     need_python python-zig ziglang==0.17.1
 }

@@ -28,6 +28,15 @@ const NATIVE: Machine = Machine {
     emulator: &["env"],
 };
 
+/// Emulated, since the host may be older.
+const AVX2: Machine = Machine {
+    name: "avx2",
+    clang: &["--target=x86_64-unknown-linux-gnu", "-fPIE", "-march=x86-64-v3"],
+    xllc: &["-relocation-model=pic", "-mcpu=x86-64-v3"],
+    emulator: &["qemu-x86_64", "-cpu", "max"],
+    ..NATIVE
+};
+
 const HEXAGON: Machine = Machine {
     name: "hexagon",
     clang: &["--target=hexagon-unknown-linux-musl", "-mv67", "-fno-pic", "-G0", "-nostdlibinc"],
@@ -242,10 +251,22 @@ fn hvx_trials() -> impl Iterator<Item = Trial> {
     cases.chain(both_sides("", "hvx/calls.c")).chain(dsp_cases()).map(|case| trial(&HVX, case))
 }
 
+/// HVX's programs of vectors are in portable C.
+fn avx2_trials() -> impl Iterator<Item = Trial> {
+    let alone = |name: &str| (name.to_owned(), plain(&format!("hvx/{name}.c")), vec![]);
+    let cases = ["arithmetic", "pressure", "shuffles"].map(alone).into_iter();
+    cases.chain(both_sides("", "vector_calls.c")).chain(dsp_cases()).map(|case| trial(&AVX2, case))
+}
+
 fn main() {
     libtest_mimic::run(
         &Arguments::from_args(),
-        [&ARM, &HEXAGON, &NATIVE].into_iter().flat_map(trials).chain(hvx_trials()).collect(),
+        [&ARM, &HEXAGON, &NATIVE]
+            .into_iter()
+            .flat_map(trials)
+            .chain(avx2_trials())
+            .chain(hvx_trials())
+            .collect(),
     )
     .exit();
 }

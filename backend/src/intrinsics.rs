@@ -173,9 +173,11 @@ impl<A> Resolved<A> {
         if !context.features().has(self.needs) {
             return Some(format!("the intrinsic `{}` is not supported {}", name(), self.lack(context)));
         }
-        let is_variable = |&(argument, index): &(Value, u32)| {
-            self.constants >> index & 1 != 0 && body.op(argument) != Op::Const
-        };
+        // One of a narrow type comes as its legal part.
+        let is_constant =
+            |value: Value| body.op(body.matches(value, Op::Pack).map_or(value, |[part]| part)) == Op::Const;
+        let is_variable =
+            |&(argument, index): &(Value, u32)| self.constants >> index & 1 != 0 && !is_constant(argument);
         let (_, index) = body.arguments(call).zip(0..u64::BITS).find(is_variable)?;
         Some(format!("argument {} of `{}` must be a constant", index + 1, name()))
     }

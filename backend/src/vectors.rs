@@ -203,6 +203,11 @@ pub trait VectorUnit: Send + Sync {
     /// A mask. Comparisons that others give by exchanging, inverting or biasing may be left out.
     fn compare<'e>(&self, test: Comparison, left: Expr<'e>, right: Expr<'e>) -> Option<Expr<'e>>;
 
+    /// Each lane from one register or the other, as a mask in lanes of all ones or all zeros says. All have one type.
+    fn blend<'e>(&self, _mask: Expr<'e>, _if_set: Expr<'e>, _if_clear: Expr<'e>) -> Option<Expr<'e>> {
+        None
+    }
+
     /// For each lane, `picks` has the lane that it takes of the two sources laid end to end; `None` for any. The first
     /// pick is from the first source, and if all are, the second is the same register.
     fn shuffle<'e>(&self, sources: [Expr<'e>; 2], picks: &[Option<u32>]) -> Option<Expr<'e>>;

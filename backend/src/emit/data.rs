@@ -41,7 +41,10 @@ pub fn join_module(
     if unwinds_by_frames {
         emit_personalities(context, &mut out);
     }
-    out.switch_to(&Section::named(b".note.GNU-stack", SectionKind::Metadata));
+    // Without this note a linker lets the stack run, as a trampoline there must.
+    if !context.module.declares(xllc_ir::Intrinsic::InitTrampoline) {
+        out.switch_to(&Section::named(b".note.GNU-stack", SectionKind::Metadata));
+    }
     out.finish_for(elf).map_err(Diagnostic::new)
 }
 

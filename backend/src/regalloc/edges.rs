@@ -185,14 +185,26 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         let free = self.spots(value, (units & self.touched) - busy).first();
         let unit = free.or(self.spots(value, units).first()).expect("a register of the class");
         let (register, borrowed) =
-            (self.register_at(value, unit), free.is_none().then(|| self.new_slot(value)));
+            (self.register_at(value, unit), free.is_none().then(|| self.slot_for_units(value)));
         code.extend(borrowed.map(|slot| spill(slot, register)));
         code.extend([self.load_from(value, from, unit), spill(to, register)]);
         code.extend(borrowed.map(|slot| reload(register, slot)));
     }
 
+    /// For whatever lies in a register like the value's, which may fill more of it.
+    fn slot_for_units(&mut self, value: Virtual) -> Slot {
+        let facts = self.facts(value);
+        self.slot_of_size(
+            value,
+            u64::from(facts.width) * u64::from(self.function.isa.banks[facts.bank as usize].unit_bytes),
+        )
+    }
+
     pub fn new_slot(&mut self, value: Virtual) -> Slot {
-        let bytes = self.spill_bytes(value);
+        self.slot_of_size(value, self.spill_bytes(value))
+    }
+
+    fn slot_of_size(&mut self, value: Virtual, bytes: u64) -> Slot {
         self.function.frame.add(
             SlotKind::Spill(self.facts(value).bank),
             bytes,

@@ -329,11 +329,12 @@ fn rewrite(function: &mut MachineFunction, order: &Order, output: &ra::Output) {
     }
     let mut transfer = |function: &mut MachineFunction, ra::Edit::Move { from, to }: &ra::Edit| {
         let bank = from.as_reg().or(to.as_reg()).expect("a move with a register").class() as usize;
-        let bytes = slot_bytes[bank];
+        // More alignment than the stack has would need a frame pointer, and it is too late to reserve one.
+        let (bytes, align) = (slot_bytes[bank], slot_bytes[bank].min(16));
         let mut slot = |place: &ra::Allocation| {
             let own = &mut slots[place.as_stack().expect("a slot").index()][bank];
             Operand::Slot(
-                *own.get_or_insert_with(|| function.frame.add(SlotKind::Spill(bank as u8), bytes, bytes)),
+                *own.get_or_insert_with(|| function.frame.add(SlotKind::Spill(bank as u8), bytes, align)),
                 0,
             )
         };

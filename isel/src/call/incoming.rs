@@ -42,7 +42,14 @@ pub(super) fn lower_parameters<'a, T: CallLowering<'a>>(
         if parameter.whole.is_some_and(|whole| !target.is_requested(whole)) {
             continue;
         }
-        parts.push(receive(target, parameter, &arrived));
+        let reg = receive(target, parameter, &arrived);
+        parts.push(match parameter.copied.filter(|piece| piece.by_value.is_none()) {
+            Some(piece) => {
+                let bytes = stack_size(target, &piece);
+                target.load(Place::Pointer(reg, 0), bytes, target.class_for_bytes(bytes))
+            }
+            None => reg,
+        });
         if parameter.piece.index + 1 == parameter.piece.count {
             match (parameter.whole, target.calls.result_address) {
                 (Some(whole), _) => target.define_parts(whole, &parts),

@@ -54,6 +54,11 @@ pub enum Location {
 /// Hands out the locations for one list of pieces, in order.
 pub trait Assigner {
     fn assign(&mut self, piece: &Piece) -> Location;
+    /// Whether the caller passes the address of a copy in the piece's stead.
+    fn passes_by_address(&self, _piece: &Piece) -> bool {
+        false
+    }
+
     /// The bytes of stack handed out so far.
     fn stack_bytes(&self) -> u64;
 }

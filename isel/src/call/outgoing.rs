@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 use xllc_backend::machine::{Constraint, Memory, Operand, Reg, SlotKind, Unit};
-use xllc_ir::{Access, Result, Value};
+use xllc_ir::{Access, Result, Type, Value};
 
 use super::pieces::{
     Argument, assign_arguments, assign_result, by_value, fixed_use, hidden_pointer, passed, stack_size,
 };
-use super::{Assigner, Call, CallLowering, Location, Place, WORD_BYTES, copy_inline};
+use super::{Assigner, Call, CallLowering, Location, Piece, Place, WORD_BYTES, copy_inline};
 use crate::select::{Regs, Selection};
 
 pub(super) type Operands = SmallVec<[Operand; 8]>;
@@ -27,6 +27,9 @@ pub(super) fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value) -> 
         let from = target.reg(argument.value);
         copy_to_stack(target, argument, from, Place::Outgoing(0));
     }
+    let copies: Regs =
+        arguments.iter().filter_map(|each| Some(copy_to_frame(target, each.value, &each.copied?))).collect();
+    let mut copies = copies.into_iter();
     let mut operands = Operands::new();
     let mut regs = Regs::new();
     for &(class, unit) in results.iter().flatten() {
@@ -36,12 +39,14 @@ pub(super) fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value) -> 
     }
     if let Some((buffer, location)) = buffer {
         let address = target.reg(buffer);
-        pass_result_address(target, address, location, Place::Outgoing(0), &mut operands);
+        pass_address(target, address, location, Place::Outgoing(0), &mut operands);
     }
     for argument in &arguments {
         if let Location::Straddling { .. } = argument.location {
             let from = target.reg(argument.value);
             pass_leading_words(target, argument, from, &mut operands);
+        } else if let Some(copy) = argument.copied.and_then(|_| copies.next()) {
+            pass_address(target, copy, argument.location, Place::Outgoing(0), &mut operands);
         } else {
             pass(target, argument, Place::Outgoing(0), &mut operands);
         }
@@ -51,6 +56,21 @@ pub(super) fn emit_call<'a>(target: &mut impl CallLowering<'a>, call: Value) -> 
     Ok(())
 }
 
+/// Returns the address of the copy.
+fn copy_to_frame<'a>(target: &mut impl CallLowering<'a>, value: Value, piece: &Piece) -> Reg {
+    let bytes = stack_size(target, piece);
+    let (size, align) = piece.by_value.unwrap_or((bytes, bytes.next_power_of_two()));
+    let (copy, reg) = (
+        Place::Slot(target.machine.frame.add(SlotKind::Local, size.max(1), align.max(16)), 0),
+        target.reg(value),
+    );
+    match piece.by_value {
+        Some(_) => target.copy_bytes(copy, reg, size, align),
+        None => target.store(copy, bytes, reg),
+    }
+    target.address_of(copy)
+}
+
 /// Puts a piece that is not `byval` in its register, or on the stack, whose first argument lies at `area`.
 pub(super) fn pass<'a>(
     target: &mut impl CallLowering<'a>,
@@ -58,7 +78,7 @@ pub(super) fn pass<'a>(
     area: Place,
     operands: &mut Operands,
 ) {
-    let Argument { value, piece, location } = *argument;
+    let Argument { value, piece, location, .. } = *argument;
     match location {
         Location::Register(class, unit) => {
             operands.extend(fixed_use(target, value, piece.attributes, (class, unit)));
@@ -78,7 +98,7 @@ pub(super) fn pass<'a>(
     }
 }
 
-pub(super) fn pass_result_address<'a>(
+pub(super) fn pass_address<'a>(
     target: &mut impl CallLowering<'a>,
     address: Reg,
     location: Location,
@@ -90,7 +110,8 @@ pub(super) fn pass_result_address<'a>(
             operands.push(Operand::Use(target.in_class(address, class), Constraint::Fixed(unit)));
         }
         Location::Stack(_, offset) => {
-            target.store(area.plus(offset), 4 * u64::from(address.width()), address)
+            let bytes = target.module.store_size(Type::ptr(target.module.layout.alloca_space));
+            target.store(area.plus(offset), bytes, address)
         }
         Location::Straddling { .. } => unreachable!("a pointer lies in one place"),
     }
@@ -148,11 +169,17 @@ pub(super) fn pass_leading_words<'a>(
     }
 }
 
-/// Has the stack realigned for a call whose `byval` arguments need more than the ABI's `stack_align`.
-pub(crate) fn note_argument_alignments(selection: &mut Selection, call: Value, stack_align: u64) {
+/// Has the stack realigned for a call whose arguments need more than the ABI's `stack_align`: the `byval` ones, or
+/// others that need `least`.
+pub(crate) fn note_argument_alignments(
+    selection: &mut Selection,
+    call: Value,
+    stack_align: u64,
+    least: Option<u64>,
+) {
     let module = selection.module;
     let sets = selection.body.call(call).attributes.params.iter().map(|&set| module.attributes(set));
-    let needed = sets.filter_map(|set| by_value(module, set)).map(|(_, align)| align).max();
+    let needed = sets.filter_map(|set| by_value(module, set)).map(|(_, align)| align).max().max(least);
     let frame = &mut selection.machine.frame;
     frame.call_align = frame.call_align.max(needed.filter(|&align| align > stack_align));
 }

@@ -13,6 +13,8 @@ pub(super) struct Argument {
     pub value: Value,
     pub piece: Piece,
     pub location: Location,
+    /// What the location's address leads to, if the piece is passed so.
+    pub copied: Option<Piece>,
 }
 
 pub(super) type Arguments = SmallVec<[Argument; 6]>;
@@ -22,6 +24,20 @@ pub(super) struct Parameter {
     pub whole: Option<Value>,
     pub piece: Piece,
     pub location: Location,
+    pub copied: Option<Piece>,
+}
+
+/// The piece that is passed, its place, and the one of which it is the address if that is how it goes.
+fn locate<'a, T: CallLowering<'a>>(
+    target: &T,
+    assigner: &mut T::Assigner,
+    piece: Piece,
+) -> (Piece, Location, Option<Piece>) {
+    if !assigner.passes_by_address(&piece) {
+        return (piece, assigner.assign(&piece), None);
+    }
+    let address = Piece { part: hidden_pointer(target).part, by_value: None, ..piece };
+    (address, assigner.assign(&address), Some(piece))
 }
 
 /// `sets` are the value's attributes: those of a call and those of its callee both count.
@@ -112,7 +128,8 @@ pub(super) fn assign_arguments<'a, T: CallLowering<'a>>(
         let is_variadic = info.fixed_arguments.is_some_and(|fixed| index >= fixed as usize);
         let pieces = pieces(target, body.ty(argument), &sets, is_variadic);
         for (piece, value) in pieces.into_iter().zip(target.parts_of(argument)) {
-            located.push(Argument { value, piece, location: assigner.assign(&piece) });
+            let (piece, location, copied) = locate(target, assigner, piece);
+            located.push(Argument { value, piece, location, copied });
         }
     }
     located
@@ -125,11 +142,12 @@ pub(super) fn locate_parameters<'a, T: CallLowering<'a>>(target: &T) -> (Vec<Par
     let (mut located, mut assigner) = (Vec::new(), target.argument_assigner());
     if assign_result(target, module.signature(body.function).result, attributes).is_none() {
         let piece = hidden_pointer(target);
-        located.push(Parameter { whole: None, piece, location: assigner.assign(&piece) });
+        located.push(Parameter { whole: None, piece, location: assigner.assign(&piece), copied: None });
     }
     for (index, param) in body.params().enumerate() {
         for piece in pieces(target, body.ty(param), &[module.attributes(attributes.param(index))], false) {
-            located.push(Parameter { whole: Some(param), piece, location: assigner.assign(&piece) });
+            let (piece, location, copied) = locate(target, &mut assigner, piece);
+            located.push(Parameter { whole: Some(param), piece, location, copied });
         }
     }
     (located, assigner)

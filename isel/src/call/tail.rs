@@ -6,7 +6,7 @@ use xllc_backend::machine::{Constraint, Operand, Reg, SlotKind};
 use xllc_ir::{AttributeFlags, AttributeList, Body, Op, Result, TailKind, Value};
 
 use super::incoming::result_address;
-use super::outgoing::{Operands, copy_to_stack, pass, pass_leading_words, pass_result_address};
+use super::outgoing::{Operands, copy_to_stack, pass, pass_address, pass_leading_words};
 use super::pieces::{
     Argument, Arguments, assign_arguments, assign_result, hidden_pointer, locate_parameters,
 };
@@ -102,7 +102,7 @@ pub(super) fn emit_jump<'a>(target: &mut impl CallLowering<'a>, call: Value) -> 
     }
     if let Some(location) = hidden {
         let address = result_address(target);
-        pass_result_address(target, address, location, area, &mut operands);
+        pass_address(target, address, location, area, &mut operands);
     }
     for argument in &arguments {
         pass(target, argument, area, &mut operands);

@@ -53,6 +53,11 @@ pub trait CpuSelector<'a>: CallLowering<'a> + AsmSelector<'a> {
         self.select_inline_asm(call)
     }
 
+    /// What the vectors that a call passes on the stack need, if that may be more than the ABI's alignment.
+    fn stack_argument_align(&self, _call: Value) -> Option<u64> {
+        None
+    }
+
     /// Runs `lower` under the convention of a call or an `invoke`.
     fn as_caller(&mut self, call: Value, lower: fn(&mut Self, Value) -> Result<()>) -> Result<()> {
         lower(self, call)
@@ -66,7 +71,8 @@ pub trait CpuSelector<'a>: CallLowering<'a> + AsmSelector<'a> {
         if self.machine.frame.has_dynamic_allocas {
             let all = body.blocks().flat_map(|block| body.instructions(block));
             for call in all.filter(|&each| body.op(each).is_call()) {
-                note_argument_alignments(&mut self, call, Self::STACK.align);
+                let least = self.stack_argument_align(call);
+                note_argument_alignments(&mut self, call, Self::STACK.align, least);
             }
         }
         let mut function = self.run()?;
@@ -87,7 +93,8 @@ pub trait CpuSelector<'a>: CallLowering<'a> + AsmSelector<'a> {
                 self.select_assembly(value)?
             }
             op => {
-                note_argument_alignments(self, value, Self::STACK.align);
+                let least = self.stack_argument_align(value);
+                note_argument_alignments(self, value, Self::STACK.align, least);
                 self.as_caller(value, if op == Op::Invoke { lower_invoke } else { Self::lower_call })?;
             }
         }

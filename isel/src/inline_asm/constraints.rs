@@ -107,10 +107,6 @@ impl<'t> Entry<'t> {
         self.choices().any(|code| is_memory(code) || matches!(code, "g" | "X"))
     }
 
-    pub fn admits_register(self) -> bool {
-        self.choices().any(|code| !is_memory(code) && !is_constant(code))
-    }
-
     #[cold]
     pub fn misfit(self, ty: Type) -> String {
         format!("the constraint `{}` does not take this operand of type `{ty}`", self.codes)

@@ -26,6 +26,7 @@ pub struct Unmanaged<'t> {
     pub ty: Type,
     /// `None` for an output. An input that is tied to one has its code.
     pub input: Option<Value>,
+    pub is_tied: bool,
     /// What the text's reference to it prints.
     pub printed: Operand,
     /// Where an output ends up.

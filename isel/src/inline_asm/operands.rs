@@ -90,10 +90,11 @@ impl<'t> Operands<'t> {
         ty: Type,
         input: Option<Value>,
     ) -> bool {
+        let is_tied = self.entries[self.inst.operands.len()].tied_to().is_some();
         let Some(code) = entry.choices().next().filter(|code| selector.is_asm_unmanaged(code)) else {
             return false;
         };
-        self.unmanaged.push(Unmanaged { code, ty, input, printed: Operand::Undef, result: None });
+        self.unmanaged.push(Unmanaged { code, ty, input, is_tied, printed: Operand::Undef, result: None });
         self.unmanaged_numbers.push(self.inst.operands.len());
         true
     }

@@ -4,7 +4,7 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
 use xllc_ir::{Access, Attribute, Builder, CallInfo, Cursor, InlineAsm, Op, Result, Type, Value};
 
-use super::constraints::{Entry, clobbers, entries, is_constant, result_types};
+use super::constraints::{Entry, clobbers, entries, is_constant, is_memory, operand_types, result_types};
 use super::text::make_room;
 
 /// Assembly text that does the work of an intrinsic. It has side effects.
@@ -61,24 +61,40 @@ fn put_together(builder: &mut Builder, ty: Type, members: &[Value]) -> Value {
     (0..).zip(members).fold(empty, |whole, (index, &member)| builder.insert_value(whole, member, index))
 }
 
-/// The first alternative that is sure to take the arguments, or else the first that may.
-fn choose_alternative(builder: &Builder, call: Value, all: &[Entry]) -> usize {
+/// The type of what an operand is, or points at.
+fn value_types(builder: &Builder, call: Value, all: &[Entry]) -> Vec<Type> {
+    let (module, attributes) = (builder.module, &builder.body.call(call).attributes);
+    let mut sets = (0..).map(|index| module.attributes(attributes.param(index)));
+    let pointed = |(entry, own): (&Entry, Type)| {
+        let set = (!entry.is_result() && !entry.is_label).then(|| sets.next()).flatten();
+        set.and_then(|set| set.ty("elementtype")).filter(|_| entry.is_indirect).unwrap_or(own)
+    };
+    all.iter().zip(operand_types(module, builder, call)).map(pointed).collect()
+}
+
+/// Whether an entry has a register for the type, as far as can be told for every target.
+fn has_register_for(entry: Entry, ty: Type) -> bool {
+    let is_plain = ty.is_int() || ty.is_ptr() || ty.is_float() && ty.bits() <= 64;
+    entry
+        .choices()
+        .any(|code| !is_memory(code) && !is_constant(code) && (is_plain || !matches!(code, "r" | "g" | "X")))
+}
+
+/// The first alternative that is sure to take the operands, or else the first that may.
+fn choose_alternative(builder: &Builder, call: Value, all: &[Entry], types: &[Type]) -> usize {
     let count = all.iter().map(|each| each.codes.split('|').count()).max().unwrap_or(1);
     let takes = |index: usize, is_sure: bool| {
-        let passed =
-            all.iter().filter(|each| !each.is_result() && !each.is_label).zip(builder.arguments(call));
-        let is_taken = |(entry, argument): (&Entry, Value)| {
-            let admits = |code: &str| {
-                !is_constant(code) || builder.is_constant(argument) && (!is_sure || matches!(code, "i" | "n"))
-            };
-            entry.alternative(index).choices().any(admits)
+        let mut arguments = builder.arguments(call);
+        let is_taken = |(number, entry): (usize, &Entry)| {
+            let entry = entry.alternative(index);
+            let argument = (!entry.is_result() && !entry.is_label).then(|| arguments.next()).flatten();
+            let is_tied = all.iter().any(|each| each.alternative(index).tied_to() == Some(number));
+            let is_number = |code: &str| is_constant(code) && (!is_sure || matches!(code, "i" | "n"));
+            has_register_for(entry, types[number])
+                || entry.admits_memory() && argument.is_some() && !(is_sure && is_tied)
+                || argument.is_some_and(|each| builder.is_constant(each)) && entry.choices().any(is_number)
         };
-        let needs_register = |(number, entry): (usize, &Entry)| {
-            entry.is_result() || all.iter().any(|each| each.alternative(index).tied_to() == Some(number))
-        };
-        let mut outputs = all.iter().enumerate().filter(|&each| needs_register(each));
-        passed.into_iter().all(is_taken)
-            && outputs.all(|(_, entry)| entry.alternative(index).admits_register())
+        all.iter().enumerate().all(is_taken)
     };
     [true, false].into_iter().find_map(|is_sure| (0..count).find(|&index| takes(index, is_sure))).unwrap_or(0)
 }
@@ -91,7 +107,8 @@ pub(crate) fn simplify_constraints(builder: &mut Builder, call: Value) {
         return;
     };
     let mut all: Vec<Entry> = entries(&asm.constraints).collect();
-    let chosen = choose_alternative(builder, call, &all);
+    let types = value_types(builder, call, &all);
+    let chosen = choose_alternative(builder, call, &all, &types);
     all.iter_mut().for_each(|each| *each = each.alternative(chosen));
     let tied: Vec<usize> = all.iter().filter_map(|each| each.tied_to()).collect();
     let (module, ty, mut info) = (builder.module, builder.ty(call), builder.body.call(call).clone());
@@ -100,6 +117,8 @@ pub(crate) fn simplify_constraints(builder: &mut Builder, call: Value) {
     let mut own_results = result_types(module, ty, &asm.constraints).into_iter();
     // Each result, and where it is to be stored.
     let (mut arguments, mut results) = (Vec::new(), Vec::<(Type, Option<Value>)>::new());
+    // The outputs that stay in memory, by their numbers.
+    let mut in_memory = Vec::new();
     builder.seek(Cursor::Before(call));
     for (number, entry) in all.iter_mut().enumerate().filter(|each| !each.1.is_label) {
         if entry.is_result() {
@@ -108,10 +127,24 @@ pub(crate) fn simplify_constraints(builder: &mut Builder, call: Value) {
         }
         let Some((position, argument)) = given.next() else { return };
         let set = sets.get(position).copied().unwrap_or_default();
-        let wants_register = entry.is_indirect && (tied.contains(&number) || !entry.admits_memory());
+        if let Some(&(_, codes, place)) =
+            in_memory.iter().find(|each: &&(usize, _, (Value, _))| entry.tied_to() == Some(each.0))
+        {
+            builder.store(place.0, argument, Access::aligned(1));
+            (entry.is_indirect, entry.codes) = (true, codes);
+            arguments.push(place);
+            continue;
+        }
+        let wants_register =
+            !entry.admits_memory() || tied.contains(&number) && has_register_for(*entry, types[number]);
         let element =
-            module.attributes(set).ty("elementtype").filter(|_| wants_register && entry.admits_register());
+            module.attributes(set).ty("elementtype").filter(|_| entry.is_indirect && wants_register);
         entry.is_indirect &= element.is_none();
+        in_memory.extend((entry.is_indirect && entry.is_output).then_some((
+            number,
+            entry.codes,
+            (argument, set),
+        )));
         match element {
             Some(element) if entry.is_output => results.push((element, Some(argument))),
             Some(element) => {

@@ -7,6 +7,7 @@ use xllc_mc::Text;
 /// A `$n` or `${n:modifier}` in the text.
 #[derive(Clone, Copy, Debug)]
 pub struct AsmOperand<'t> {
+    pub number: usize,
     pub operand: Operand,
     pub is_memory: bool,
     /// Empty for none. A label of `asm goto` is a symbol, whose `l` arrives as `c`.
@@ -70,7 +71,12 @@ pub fn write_inline_asm(
         let named = number.parse::<usize>().ok().and_then(|index| {
             let operand = *inst.operands.get(index).filter(|each| !matches!(each, Operand::Assembly(_)))?;
             let is_memory = index < 32 && inst.modifiers >> index & 1 != 0;
-            Some(AsmOperand { operand, is_memory, modifier: if modifier == "l" { "c" } else { modifier } })
+            Some(AsmOperand {
+                number: index,
+                operand,
+                is_memory,
+                modifier: if modifier == "l" { "c" } else { modifier },
+            })
         });
         let number = named.filter(|each| !each.is_memory).and_then(|each| each.operand.imm());
         match (reference, number, modifier) {

@@ -138,7 +138,7 @@ pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
 /// Writes an operand of inline assembly, or says that its modifier does not suit it.
 pub fn print_asm_operand(
     text: &mut Text,
-    AsmOperand { operand, is_memory, modifier }: AsmOperand,
+    AsmOperand { operand, is_memory, modifier, .. }: AsmOperand,
     names: Names,
 ) -> bool {
     let is_pair = |reg: Reg| !is_vfp(reg) && reg.width() == 2;

@@ -28,7 +28,7 @@ pub fn print_inline_asm(emitter: FunctionEmitter, body: &Body, text: &mut Text, 
         body,
         inst,
         unique,
-        |text, AsmOperand { operand, is_memory, modifier }| {
+        |text, AsmOperand { operand, is_memory, modifier, .. }| {
             match (operand.reg(), modifier) {
                 (Some(reg), "") if is_memory => print_register(text, reg).str("+#0"),
                 (Some(reg), "") => print_register(text, reg),

@@ -1,85 +1,15 @@
-//! The System V calling convention. Front ends have already classified structs, so only scalars arrive here.
+//! The instructions of calls and returns.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, RegSet, Unit};
-use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, Unit};
 use xllc_ir::{AttributeFlags, CallingConvention, Result, TailKind, Type, Value};
-use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline, result_locations};
+use xllc_isel::call::{Call, CallLowering, Place, copy_inline, result_locations};
 use xllc_isel::select::Selector;
 
+use crate::conventions::{ARGUMENTS, Convention, Family, VECTOR_ARGUMENTS, also_preserved};
 use crate::instructions::{Address, Form, Modifiers, Size, X};
-use crate::machine::Subtarget;
-use crate::registers::{
-    CALL_CLOBBERS, FLAGS, GPR, R10, R11, RAX, RBX, RCX, RDI, RDX, RSI, SP, ST0, XMM, XMM0,
-};
-use crate::select::{X86Selector, class_of_type};
-
-pub const ARGUMENTS: &[Unit] = &[RDI, RSI, RDX, RCX, 8, 9];
-const RESULTS: &[Unit] = &[RAX, RDX, RCX];
-pub const VECTOR_ARGUMENTS: Unit = 8;
-
-#[derive(Default)]
-pub struct Convention {
-    is_result: bool,
-    /// How many registers of each kind are taken.
-    pub general: usize,
-    pub vector: Unit,
-    extended: Unit,
-    stack: u64,
-    /// The low half of an `i128` went on the stack, so the high one follows it.
-    is_split_off: bool,
-}
-
-impl Convention {
-    pub fn for_results() -> Self {
-        Self { is_result: true, ..Self::default() }
-    }
-}
-
-impl Assigner for Convention {
-    fn assign(&mut self, piece: &Piece) -> Location {
-        let ty = piece.part.ty;
-        let is_small_float = matches!(piece.part.scalar, Type::F16 | Type::BF16);
-        let class = if is_small_float { XMM } else { class_of_type(ty) };
-        let (general, vectors) = match self.is_result {
-            true => (RESULTS, if ty.is_vector() { 4 } else { 2 }),
-            false => (ARGUMENTS, VECTOR_ARGUMENTS),
-        };
-        let opens_pair = piece.whole == Type::I128 && piece.index == 0;
-        let stays_off = std::mem::take(&mut self.is_split_off);
-        match class {
-            _ if piece.by_value.is_some() || stays_off => {}
-            GPR if piece.attributes.contains(AttributeFlags::NEST) => return Location::Register(GPR, R10),
-            // As in llc, floats beyond the second are returned on the x87 stack too.
-            XMM if ty == Type::F80
-                || self.is_result && self.vector >= vectors && matches!(ty, Type::F32 | Type::F64) =>
-            {
-                if self.is_result && self.extended < 2 {
-                    self.extended += 1;
-                    return Location::Register(XMM, ST0 + self.extended - 1);
-                }
-            }
-            XMM if self.vector < vectors => {
-                self.vector += 1;
-                return Location::Register(XMM, XMM0 + self.vector - 1);
-            }
-            GPR if self.general + usize::from(opens_pair) < general.len() => {
-                self.general += 1;
-                return Location::Register(GPR, general[self.general - 1]);
-            }
-            _ => self.is_split_off = opens_pair,
-        }
-        let bytes = if class == XMM && ty.bits() * ty.lanes() > 64 { 16 } else { 8 };
-        let (size, align) = piece.by_value.unwrap_or((bytes, if opens_pair { 16 } else { bytes }));
-        let offset = self.stack.next_multiple_of(align.max(8));
-        self.stack = offset.saturating_add(size).saturating_add(7) & !7;
-        Location::Stack(class, offset)
-    }
-
-    fn stack_bytes(&self) -> u64 {
-        self.stack
-    }
-}
+use crate::registers::{CALL_CLOBBERS, GPR, R10, R11, RAX, SP, ST0, XMM, XMM0, YMM};
+use crate::select::{X86Selector, is_long};
 
 fn address(place: Place) -> Address {
     match place {
@@ -96,21 +26,46 @@ fn fixed_unit(operand: &Operand) -> Unit {
     }
 }
 
-/// What a function's convention has it keep for its caller beyond what C does, unless that holds its result. Such
-/// conventions pass values as C does, and xllc's own callers count on no more than C's registers.
-pub fn also_preserved(context: &FunctionContext) -> RegSet {
-    const PRESERVE_MOST: CallingConvention = CallingConvention(14);
-    let has_vectors = context.subtarget::<Subtarget>().has_vectors();
-    match context.module.function(context.body.function).convention {
-        CallingConvention::COLD => {
-            RegSet::of(RCX..RBX).with(RSI..R11 + 1).with(XMM0..if has_vectors { FLAGS } else { XMM0 })
-        }
-        PRESERVE_MOST => RegSet::of(RAX..RBX).with(RSI..R11),
-        _ => RegSet::EMPTY,
-    }
-}
-
 impl X86Selector<'_> {
+    pub fn own_convention(&self) -> CallingConvention {
+        self.module.function(self.body.function).convention
+    }
+
+    /// Whether values of these types take registers of 256 bits when they are passed.
+    pub fn has_long_parts(&self, mut types: impl Iterator<Item = Type>) -> bool {
+        let has_one = |ty: Type| {
+            (ty.is_vector() || ty.is_compound())
+                && self.context.lowering.passed_parts(self.module, ty).iter().any(|part| is_long(part.ty))
+        };
+        self.subtarget.has_avx() && types.any(has_one)
+    }
+
+    fn argument_types(&self, call: Value) -> impl Iterator<Item = Type> {
+        self.body.arguments(call).map(|each| self.body.ty(each))
+    }
+
+    /// Whether a vector of 256 bits may go on the stack.
+    pub fn stacks_long_vectors(&self, call: Value) -> bool {
+        if !self.has_long_parts(self.argument_types(call)) {
+            return false;
+        }
+        let parts =
+            self.argument_types(call).flat_map(|ty| self.context.lowering.passed_parts(self.module, ty));
+        let in_vectors = parts.filter(|part| part.ty.is_vector() || part.scalar.is_float());
+        self.body.call(call).fixed_arguments.is_some() || in_vectors.count() > VECTOR_ARGUMENTS.into()
+    }
+
+    /// A variadic function of Windows looks for its floats in the general registers too.
+    fn mirror_floats(&mut self, call: &mut Call) {
+        for (unit, &twin) in (XMM0..).zip(Family::Windows.general_arguments()) {
+            let passed =
+                call.operands.iter().find(|each| each.as_use().is_some() && fixed_unit(each) == unit);
+            if let Some(reg) = passed.and_then(|each| each.reg()) {
+                call.operands.push(Operand::Use(self.put(X::ToQuad.with(reg)), Constraint::Fixed(twin)));
+            }
+        }
+    }
+
     /// The instruction that goes to the callee, short of its arguments.
     fn transfer_to(&mut self, callee: Value, call: &Call) -> Inst {
         let flags = self.body.call_flags(self.module, call.instruction);
@@ -131,7 +86,9 @@ impl X86Selector<'_> {
     fn transfer_through(&mut self, pointer: Value, call: &Call) -> Inst {
         if call.is_tail {
             let mut inst = Form::from(X::TailCallIndirect).inst();
-            inst.operands.push(Operand::Use(self.reg(pointer), Constraint::Fixed(R11)));
+            let is_taken = call.operands.iter().any(|each| fixed_unit(each) == R11);
+            inst.operands
+                .push(Operand::Use(self.reg(pointer), Constraint::Fixed(if is_taken { R10 } else { R11 })));
             return inst;
         }
         // A folded address could find no registers left beside the arguments'.
@@ -165,7 +122,7 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
     type Assigner = Convention;
 
     fn argument_assigner(&self) -> Convention {
-        Convention::default()
+        self.convention
     }
 
     fn result_assigner(&self) -> Convention {
@@ -190,7 +147,11 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
     }
 
     fn class_for_bytes(&self, bytes: u64) -> Class {
-        if bytes > 8 { XMM } else { GPR }
+        match bytes {
+            ..=8 => GPR,
+            9..=16 => XMM,
+            _ => YMM,
+        }
     }
 
     fn widest_copy(&self) -> u64 {
@@ -217,15 +178,25 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
     }
 
     fn allows_tail_call(&self, call: Value) -> bool {
+        let (own, info) = (self.own_convention(), self.body.call(call));
+        // Both must keep the same registers, and the call's arguments are placed by the function's own rules.
+        let is_alike = Family::of(info.convention) == Family::of(own)
+            && (info.fixed_arguments.is_some() == self.module.signature(self.body.function).variadic
+                || !self.has_long_parts(self.argument_types(call)));
         // The epilogue would put the caller's values back over the arguments.
-        also_preserved(self.context).is_empty()
+        is_alike
+            && also_preserved(own, &self.subtarget).is_empty()
             && (self.body.call(call).tail == TailKind::MustTail
                 || self.struct_result().is_none() && self.stacked_results(self.body.ty(call)).is_empty())
     }
 
     /// `al` holds how many of the vector registers are used.
     fn unnamed_registers(&self, named: &Convention) -> Vec<(Class, Unit)> {
-        let general = ARGUMENTS[named.general..].iter().chain([&RAX]).map(|&unit| (GPR, unit));
+        let general = named.family.general_arguments().iter().skip(named.general).map(|&unit| (GPR, unit));
+        if named.family != Family::SystemV {
+            return general.collect();
+        }
+        let general = general.chain([(GPR, RAX)]);
         let vectors = named.vector..if self.subtarget.has_vectors() { VECTOR_ARGUMENTS } else { 0 };
         general.chain(vectors.map(|index| (XMM, XMM0 + index))).collect()
     }
@@ -244,16 +215,31 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
             .filter_map(|each| each.reg())
             .collect();
         call.operands.retain(|each| fixed_unit(each) < ST0);
+        let family = Family::of(info.convention);
+        if family == Family::Windows && info.fixed_arguments.is_some() {
+            self.mirror_floats(&mut call);
+        }
         let mut inst = self.transfer_to(callee, &call);
+        inst.modifiers |= if self.has_long_parts(self.argument_types(call.instruction)) {
+            Modifiers::LONG_INPUTS
+        } else {
+            0
+        };
+        inst.modifiers |= if self.has_long_parts([self.body.ty(call.instruction)].into_iter()) {
+            Modifiers::LONG_OUTPUTS
+        } else {
+            0
+        };
         inst.operands.extend_from_slice(&call.operands);
         let uses = || call.operands.iter().filter(|each| each.as_use().is_some()).map(fixed_unit);
         // A thunk passes on the count that it was given.
-        if info.fixed_arguments.is_some() && uses().all(|unit| unit != RAX) {
+        if info.fixed_arguments.is_some() && family != Family::Windows && uses().all(|unit| unit != RAX) {
             let count = self.integer((uses().max().unwrap_or(0) + 1).saturating_sub(XMM0).into());
             inst.operands.push(Operand::Use(count, Constraint::Fixed(RAX)));
         }
         if !call.is_tail {
-            inst.operands.push(Operand::Clobbers(&CALL_CLOBBERS));
+            inst.operands.push(Operand::Clobbers(family.clobbers()));
+            self.note(|usage| usage.calls_unsaved |= family == Family::Unsaved);
         }
         self.push(inst);
         for (result, ty) in on_stack.into_iter().zip(self.stacked_results(self.body.ty(call.instruction))) {
@@ -263,7 +249,8 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
     }
 
     fn emit_return(&mut self, operands: &[Operand]) {
-        let stacked = self.stacked_results(self.module.signature(self.body.function).result);
+        let result = self.module.signature(self.body.function).result;
+        let stacked = self.stacked_results(result);
         for (unit, ty) in (ST0..ST0 + stacked.len() as Unit).zip(stacked).rev() {
             match operands.iter().find(|each| fixed_unit(each) == unit).and_then(|each| each.reg()) {
                 Some(reg) => self.push_reg(reg, ty),
@@ -271,6 +258,7 @@ impl<'a> CallLowering<'a> for X86Selector<'a> {
             }
         }
         let mut inst = Form::from(X::Return).inst();
+        inst.modifiers |= if self.has_long_parts([result].into_iter()) { Modifiers::LONG_INPUTS } else { 0 };
         inst.operands.extend(operands.iter().copied().filter(|each| fixed_unit(each) < ST0));
         if let Some(param) = self.struct_result().filter(|_| operands.is_empty()) {
             inst.operands.push(Operand::Use(self.reg(param), Constraint::Fixed(RAX)));

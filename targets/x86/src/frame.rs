@@ -4,13 +4,17 @@
 //! spills, outgoing arguments (where `rsp` points). A leaf keeps up to 128 bytes below `rsp`.
 
 use xllc_backend::frame::{Areas, FrameCode, Prologue, StackAddress, StackRules, build};
-use xllc_backend::machine::{Inst, MachineFunction, Marks, Operand, Reg, RegSet, Slot, SlotInfo, SlotKind};
+use xllc_backend::machine::{
+    Inst, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, Slot, SlotInfo, SlotKind,
+};
 use xllc_backend::pipeline::{FunctionContext, Product};
-use xllc_ir::{Block, Result};
+use xllc_ir::{Block, Diagnostic, Result};
 
-use crate::abi::also_preserved;
+use crate::conventions::{Family, PRESERVE_ALL, also_preserved};
 use crate::instructions::{Address, Condition, Form, Modifiers, Place, Relocation, Size, X};
-use crate::registers::{BASE, CALLEE_SAVED, FP, R11, RDI, SP, is_vector};
+use crate::machine::Subtarget;
+use crate::registers::{BASE, CALLEE_SAVED, FP, R11, RDI, RSI, SP, VECTOR_REGISTERS, is_vector};
+use crate::select::Usage;
 
 pub const STACK: StackRules = StackRules {
     stack_pointer: SP,
@@ -31,6 +35,8 @@ struct Layout {
     saves: Vec<Reg>,
     vector_saves: Vec<(Reg, Slot)>,
     has_frame_pointer: bool,
+    has_avx: bool,
+    has_long_vectors: bool,
     /// From the last saved register down to the lowest slot, before any realignment.
     size: i64,
     /// How much of that `rsp` moves.
@@ -45,21 +51,40 @@ impl Product for SavedRegisters {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let (usage, subtarget): (Usage, Subtarget) = (context.products.take()?, *context.subtarget());
+    let convention = context.module.function(context.body.function).convention;
+    let unusual = unusual_saves(&context.machine, also_preserved(convention, &subtarget), usage);
     let (others, vectors): (Vec<Reg>, Vec<Reg>) =
-        unusual_saves(context).iter().map(|unit| Reg::physical(unit, 1)).partition(|&reg| !is_vector(reg));
-    let frame = &mut context.machine.frame;
-    let vector_saves = vectors.into_iter().map(|reg| (reg, frame.add(SlotKind::Local, 16, 16))).collect();
+        unusual.iter().map(|unit| Reg::physical(unit, 1)).partition(|&reg| !is_vector(reg));
+    let (frame, bytes) =
+        (&mut context.machine.frame, if convention == PRESERVE_ALL && subtarget.has_avx() { 32 } else { 16 });
+    let vector_saves = vectors.into_iter().map(|reg| (reg, frame.add(SlotKind::Local, bytes, 16))).collect();
     let areas = STACK.lay_out(context)?;
+    let mut written = context.machine.written_units();
+    if areas.base == BASE && usage.calls_unsaved {
+        return Err(Diagnostic::new(
+            "a function that realigns and grows its stack cannot call a `preserve_nonecc` one",
+        ));
+    } else if areas.base == BASE {
+        written.insert(BASE.units());
+    } else if usage.calls_unsaved {
+        written |= *Family::Unsaved.clobbers();
+    }
+    let kept = if Family::of(convention) == Family::Unsaved { RegSet::of(FP.units()) } else { CALLEE_SAVED };
     let has_red_zone = !context.attributes().has_word("noredzone");
-    let layout = Layout { vector_saves, ..Layout::new(&context.machine, areas, &others, has_red_zone) };
+    let layout = Layout {
+        vector_saves,
+        has_avx: subtarget.has_avx(),
+        has_long_vectors: usage.has_long_vectors,
+        ..Layout::new(&context.machine, areas, (written & kept, &others), has_red_zone)
+    };
     build(context, &layout);
     context.products.put(SavedRegisters(layout.saves));
     Ok(())
 }
 
 /// The registers that C lets a function change, and this one's convention does not.
-fn unusual_saves(context: &FunctionContext) -> RegSet {
-    let (function, mut preserved) = (&context.machine, also_preserved(context));
+fn unusual_saves(function: &MachineFunction, mut preserved: RegSet, usage: Usage) -> RegSet {
     if preserved.is_empty() {
         return preserved;
     }
@@ -67,6 +92,9 @@ fn unusual_saves(context: &FunctionContext) -> RegSet {
     returns.flat_map(Inst::uses).for_each(|reg| preserved.remove(reg.units()));
     if function.frame.has_calls || function.frame.probes_in_loop {
         preserved
+    } else if usage.has_long_vectors {
+        // `vzeroupper` writes them all.
+        preserved & (function.written_units() | VECTOR_REGISTERS)
     } else {
         preserved & function.written_units()
     }
@@ -91,12 +119,13 @@ fn copy(to: Reg, from: Reg) -> Form {
 }
 
 impl Layout {
-    fn new(function: &MachineFunction, areas: Areas, unusual: &[Reg], has_red_zone: bool) -> Self {
+    fn new(
+        function: &MachineFunction,
+        areas: Areas,
+        (written, unusual): (RegSet, &[Reg]),
+        has_red_zone: bool,
+    ) -> Self {
         let has_frame_pointer = function.frame.has_frame_pointer;
-        let mut written = function.written_units() & CALLEE_SAVED;
-        if areas.base == BASE {
-            written.insert(BASE.units());
-        }
         let others =
             written.iter().map(|unit| Reg::physical(unit, 1)).filter(|&reg| !has_frame_pointer || reg != FP);
         let saves: Vec<Reg> = has_frame_pointer
@@ -110,7 +139,35 @@ impl Layout {
         let align = if is_leaf && areas.slot_align < STACK.align { 8 } else { STACK.align };
         let size = ((pushed + areas.end).next_multiple_of(align) - pushed) as i64;
         let reserved = if is_leaf && has_red_zone && size <= RED_ZONE { 0 } else { size };
-        Self { areas, saves, vector_saves: Vec::new(), has_frame_pointer, size, reserved }
+        Self {
+            areas,
+            saves,
+            vector_saves: Vec::new(),
+            has_frame_pointer,
+            has_avx: false,
+            has_long_vectors: false,
+            size,
+            reserved,
+        }
+    }
+
+    /// A store or a load of a register, as much of it as the slot holds.
+    fn transfer(&self, function: &MachineFunction, form: Form, at: StackAddress) -> Inst {
+        let slot = &function.frame.slots[at.slot];
+        let is_long = slot.size == 32 && (self.has_long_vectors || slot.kind == SlotKind::Local);
+        form.vex_if(self.has_avx).long_if(is_long).on(Address::based(at.base, at.offset)).inst()
+    }
+
+    /// Makes each slot that inline assembly names an offset from a register, which becomes its last operand.
+    fn place_assembly_slots(&self, function: &MachineFunction, mut inst: Inst) -> Inst {
+        let mut base = None;
+        for operand in &mut inst.operands {
+            if let Some(slot) = self.address(function, *operand) {
+                (*operand, base) = (slot.offset.into(), Some(slot.base));
+            }
+        }
+        inst.operands.extend(base.map(Operand::from));
+        inst
     }
 
     /// From `rbp` down to the last saved register.
@@ -165,37 +222,47 @@ impl FrameCode for Layout {
     }
 
     fn copy(&self, to: Reg, from: Reg, out: &mut Vec<Inst>) {
-        out.push(copy(to, from).inst());
+        out.push(copy(to, from).vex_if(self.has_avx).inst());
     }
 
     fn swap(&self, one: Reg, other: Reg, out: &mut Vec<Inst>) {
         if is_vector(one) {
             let steps = [(one, other), (other, one), (one, other)];
-            out.extend(steps.map(|(to, from)| X::Xorps.on(from).with(to).to(to).inst()));
+            out.extend(steps.map(|(to, from)| X::Xorps.on(from).with(to).to(to).vex_if(self.has_avx).inst()));
         } else {
-            let mut exchange = X::ExchangeRegisters.on(one).with(other).inst();
+            let mut exchange = X::ExchangeRegisters.sized(Size::Quad).on(one).with(other).inst();
             exchange.operands.extend([one, other].map(Operand::def));
             out.push(exchange);
         }
     }
 
-    fn spill(&self, _function: &mut MachineFunction, reg: Reg, to: StackAddress, out: &mut Vec<Inst>) {
-        let x = if is_vector(reg) { X::StoreVector } else { X::Store };
-        out.push(x.sized(Size::Quad).with(reg).on(Address::based(to.base, to.offset)).inst());
+    fn spill(&self, function: &mut MachineFunction, reg: Reg, to: StackAddress, out: &mut Vec<Inst>) {
+        let form = if is_vector(reg) { X::StoreVector.into() } else { X::Store.sized(Size::Quad) };
+        out.push(self.transfer(function, form.with(reg), to));
     }
 
-    fn reload(&self, _function: &mut MachineFunction, reg: Reg, from: StackAddress, out: &mut Vec<Inst>) {
-        let x = if is_vector(reg) { X::Movups } else { X::Move };
-        out.push(x.sized(Size::Quad).to(reg).on(Address::based(from.base, from.offset)).inst());
+    fn reload(&self, function: &mut MachineFunction, reg: Reg, from: StackAddress, out: &mut Vec<Inst>) {
+        let form = if is_vector(reg) { X::Movups.into() } else { X::Move.sized(Size::Quad) };
+        out.push(self.transfer(function, form.to(reg), from));
     }
 
     #[inline]
     fn expand(&self, function: &mut MachineFunction, inst: Inst, out: &mut Vec<Inst>) {
-        let Some(x) = X::of(&inst) else { return out.push(inst) };
+        let Some(x) = X::of(&inst) else {
+            return out.push(if inst.is(Opcode::INLINE_ASM) {
+                self.place_assembly_slots(function, inst)
+            } else {
+                inst
+            });
+        };
+        if inst.modifiers & Modifiers::SPARES_RBX != 0 {
+            let swap = || X::ExchangeRegisters.sized(Size::Quad).on(BASE).with(Reg::physical(RSI, 1)).inst();
+            return out.extend([swap(), inst, swap()]);
+        }
         if x == X::ThreadAddress {
             return call_for_thread_local(&inst, out);
         }
-        let slot = inst.operands.iter().take(4).find_map(|&operand| self.address(function, operand));
+        let slot = inst.operands.iter().take(5).find_map(|&operand| self.address(function, operand));
         if slot.is_none() && inst.modifiers & Modifiers::OUTGOING == 0 {
             return out.push(inst);
         }

@@ -6,24 +6,24 @@ use xllc_backend::vectors::{Passing, VectorUnit};
 use xllc_ir::{Builder, CallingConvention, Module, Op, Result, RmwOp, Type, Value};
 use xllc_isel::call::result_locations;
 
-use crate::abi::Convention;
+use crate::conventions::Convention;
 use crate::machine::Subtarget;
-use crate::processors::{AVX, POPCNT};
-use crate::vectors::{self, BYTES, DOUBLES, HALVES, QUADS, SINGLES, Sse2, WORDS, lanewise_row};
+use crate::processors::{AVX512F, CX16, F16C, FMA, POPCNT, SSE4_1};
+use crate::select::is_long;
+use crate::vectors::{self, halves, lanewise_row};
 
-const LEGAL: &[Type] = &[
-    Type::I32,
-    Type::I64,
-    Type::F32,
-    Type::F64,
-    WORDS,
-    BYTES,
-    HALVES,
-    QUADS,
-    SINGLES,
-    DOUBLES,
-    Type::F80,
-    Type::F128,
+const fn lanes(element: Type, bits: u32) -> Type {
+    Type::vector(element, bits / element.bits())
+}
+
+/// Those of SSE2, and then those that AVX adds.
+#[rustfmt::skip]
+const LEGAL: [Type; 18] = [
+    Type::I32, Type::I64, Type::F32, Type::F64, Type::F80, Type::F128,
+    lanes(Type::I32, 128), lanes(Type::I8, 128), lanes(Type::I16, 128), lanes(Type::I64, 128),
+    lanes(Type::F32, 128), lanes(Type::F64, 128),
+    lanes(Type::I32, 256), lanes(Type::I8, 256), lanes(Type::I16, 256), lanes(Type::I64, 256),
+    lanes(Type::F32, 256), lanes(Type::F64, 256),
 ];
 
 impl TargetLowering for Subtarget {
@@ -40,11 +40,15 @@ impl TargetLowering for Subtarget {
     }
 
     fn legal_types(&self) -> &[Type] {
-        if self.has_vectors() { LEGAL } else { &[Type::I32, Type::I64] }
+        match (self.has_vectors(), self.has_avx()) {
+            (false, _) => &LEGAL[..2],
+            (true, false) => &LEGAL[..12],
+            (true, true) => &LEGAL,
+        }
     }
 
     fn vector_unit(&self) -> Option<&dyn VectorUnit> {
-        self.has_vectors().then_some(&Sse2)
+        self.has_vectors().then_some(self)
     }
 
     fn action(&self, op: Op, ty: Type, from: Type) -> Action {
@@ -53,8 +57,14 @@ impl TargetLowering for Subtarget {
         let is_word = ty == Type::I32 || ty == Type::I64;
         match op {
             Select if ty != Type::I1 => Action::Legal,
-            Bitcast | BuildVector | ExtractElement | InsertElement => Action::Legal,
-            _ if ty.is_vector() => legal_if(lanewise_row(op, ty, from).is_some()),
+            Bitcast => Action::Legal,
+            BuildVector | ExtractElement | InsertElement => legal_if(!is_long(ty) && !is_long(from)),
+            Fma | FMulAdd => legal_if(self.has(FMA) && matches!(ty.element(), Type::F32 | Type::F64)),
+            FNeg | FAbs if ty.is_vector() => Action::Legal,
+            _ if ty.is_vector() => legal_if(lanewise_row(op, ty, from, self).is_some()),
+            Floor | Ceil | FTrunc | Rint | NearbyInt | RoundEven => {
+                legal_if(self.has(SSE4_1) && matches!(ty, Type::F32 | Type::F64))
+            }
             _ if ty == Type::F128 || from == Type::F128 => Action::Expand,
             ZExt | SExt if from == Type::I1 => Action::Legal,
             Trunc => Action::Legal,
@@ -72,6 +82,7 @@ impl TargetLowering for Subtarget {
     fn action_on_illegal(&self, op: Op, ty: Type, from: Type) -> Action {
         let is_custom = match op {
             _ if !self.has_vectors() => false,
+            _ if self.has(F16C) && halves::is_direct(op, ty, from) => true,
             Op::FpExt => from == Type::F16 && ty == Type::F32,
             Op::FpTrunc => ty == Type::F16,
             _ => false,
@@ -82,6 +93,9 @@ impl TargetLowering for Subtarget {
     /// The helpers take and give `half` in a vector register, so the calls keep that type.
     fn lower_custom(&self, builder: &mut Builder, conversion: Value) -> Result<Lowered> {
         let (ty, source) = (builder.ty(conversion), builder.operand(conversion, 0));
+        if self.has(F16C) && halves::is_direct(builder.op(conversion), ty, builder.ty(source)) {
+            return Ok(Lowered::Replaced(halves::convert(builder, source)));
+        }
         let name = match builder.ty(source) {
             Type::F16 => "__extendhfsf2",
             Type::F32 => "__truncsfhf2",
@@ -106,7 +120,7 @@ impl TargetLowering for Subtarget {
     }
 
     fn vector_passing(&self, module: &Module, ty: Type) -> Passing {
-        if self.has_vectors() { vectors::passing(module, ty) } else { Passing::ByLanes }
+        if self.has_vectors() { vectors::passing(module, ty, self) } else { Passing::ByLanes }
     }
 
     fn returns_in_registers(
@@ -120,16 +134,24 @@ impl TargetLowering for Subtarget {
     }
 
     fn missing_vector_abi(&self, module: &Module, ty: Type) -> Option<&'static str> {
-        let is_long = module.layout.total_bits(ty) > 128 || ty.element() == Type::I1 && ty.lanes() > 16;
-        (is_long && self.features.has(AVX)).then_some("`+avx` passes it in a `ymm` or `zmm` register")
+        let is_longer = module.layout.total_bits(ty) > 256 || ty.element() == Type::I1 && ty.lanes() > 32;
+        (is_longer && self.has(AVX512F)).then_some("`+avx512f` passes it in a `zmm` register")
+    }
+
+    fn max_atomic_bits(&self) -> u32 {
+        if self.has(CX16) { 128 } else { 64 }
     }
 
     fn min_cmpxchg_bits(&self) -> u32 {
         8
     }
 
-    fn atomic_action(&self, op: AtomicOp, _ty: Type, _space: u32) -> AtomicAction {
+    fn atomic_action(&self, op: AtomicOp, ty: Type, _space: u32) -> AtomicAction {
         match op {
+            AtomicOp::CmpXchg => AtomicAction::Legal,
+            _ if ty.lanes() * if ty.element().is_ptr() { 64 } else { ty.bits() } > 64 => {
+                AtomicAction::CmpXchgLoop
+            }
             AtomicOp::Rmw(RmwOp::Xchg | RmwOp::Add | RmwOp::Sub) => AtomicAction::Legal,
             AtomicOp::Rmw(_) => AtomicAction::CmpXchgLoop,
             _ => AtomicAction::Legal,

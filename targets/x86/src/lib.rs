@@ -1,7 +1,8 @@
-//! Internal to xllc: the x86-64 target, for System V with SSE2.
+//! Internal to xllc: the x86-64 target, for System V.
 
 mod abi;
 mod assemble;
+mod conventions;
 mod encode;
 mod frame;
 mod instructions;
@@ -11,9 +12,11 @@ mod machine;
 mod object;
 mod passes;
 mod print;
+mod print_assembly;
 mod processors;
 mod registers;
 mod select;
+mod snippets;
 mod tti;
 mod variadic;
 mod vectors;

@@ -9,15 +9,15 @@ use xllc_backend::target::{CompiledFunction, Plan, TargetDescription, TargetMach
 use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Result, Unit};
 
-use crate::assemble::AttSyntax;
-use crate::processors::{SOFT_FLOAT, SSE2};
+use crate::assemble::Assembly;
+use crate::processors::{AVX, SOFT_FLOAT, SSE2};
 use crate::registers::{dwarf_number, is_vector};
 use crate::tti::X86Layer;
 use crate::{encode, passes, processors};
 
 pub static TARGET: TargetDescription = TargetDescription {
     name: "x86-64",
-    description: "64-bit X86, System V with SSE2",
+    description: "64-bit X86, System V, up to AVX2",
     architectures: &["x86_64", "amd64"],
     named_processor: |_| None,
     processors: &processors::TABLE,
@@ -34,6 +34,16 @@ pub struct Subtarget {
 }
 
 impl Subtarget {
+    #[inline]
+    pub fn has(&self, features: Features) -> bool {
+        self.features.has(features)
+    }
+
+    #[inline]
+    pub fn has_avx(&self) -> bool {
+        self.has(AVX) && !self.has(SOFT_FLOAT)
+    }
+
     /// Whether code may use the vector registers, in which all floats live.
     #[inline]
     pub fn has_vectors(&self) -> bool {
@@ -45,7 +55,11 @@ struct X86 {
     spec: TargetSpec,
 }
 
-fn create(spec: TargetSpec) -> Result<Box<dyn TargetMachine>> {
+fn create(mut spec: TargetSpec) -> Result<Box<dyn TargetMachine>> {
+    if spec.cpu == "native" {
+        spec.features
+            .splice(..0, processors::host_features().into_iter().map(|name| (name.to_owned(), true)));
+    }
     let triple = &spec.triple;
     triple.require_elf()?;
     if triple.system == OperatingSystem::Windows || triple.environment == Environment::Gnux32 {
@@ -69,7 +83,8 @@ impl TargetMachine for X86 {
             OperatingSystem::Fuchsia => Some(0x10),
             _ => None,
         };
-        Ok(FunctionTarget::new(chip, Subtarget { features: chip.features, guard_offset }, X86Layer))
+        let subtarget = Subtarget { features: chip.features, guard_offset };
+        Ok(FunctionTarget::new(chip, subtarget, X86Layer(subtarget)))
     }
 
     fn verdicts(&self) -> &'static [Rule] {
@@ -108,6 +123,6 @@ impl TargetMachine for X86 {
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
         let mut out = context.new_stream();
         passes::entries::emit_property_note(context, &mut out);
-        join_module(context, functions, (&AttSyntax, &encode::ELF), out)
+        join_module(context, functions, (&Assembly, &encode::ELF), out)
     }
 }

@@ -7,14 +7,15 @@ use xllc_backend::relax::{BranchForms, Placement, Relaxation};
 use xllc_ir::{Block, Body, Result};
 use xllc_mc::{Cfi, SourceMark, Stream, Text};
 
-use crate::assemble::{AttSyntax, MOST_ALIGN_LOG2};
+use crate::assemble::{Assembly, MOST_ALIGN_LOG2};
 use crate::encode::{Fixup, encode_form};
 use crate::instructions::{Condition, Form, X};
-use crate::print::{namer, print_inline_asm};
+use crate::print::namer;
+use crate::print_assembly::print_inline_asm;
 
 /// By length.
 #[rustfmt::skip]
-const NOPS: [&[u8]; 9] = [
+pub const NOPS: [&[u8]; 9] = [
     &[], &[0x90], &[0x66, 0x90], &[0x0f, 0x1f, 0], &[0x0f, 0x1f, 0x40, 0], &[0x0f, 0x1f, 0x44, 0, 0],
     &[0x66, 0x0f, 0x1f, 0x44, 0, 0], &[0x0f, 0x1f, 0x80, 0, 0, 0, 0], &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
 ];
@@ -108,7 +109,7 @@ impl Code<'_> {
         let (emitter, start) = (self.emitter, self.assembly.bytes.len());
         print_inline_asm(emitter, self.body, &mut self.assembly, inst, &namer(emitter))?;
         let text = &self.assembly.bytes[start..];
-        for fragment in emitter.assemble(&AttSyntax, (self.body, inst), text, start, MOST_ALIGN_LOG2)? {
+        for fragment in emitter.assemble(&Assembly, (self.body, inst), text, start, MOST_ALIGN_LOG2)? {
             self.mark(Mark::Align(fragment.align_log2));
             self.mark(Mark::Inline(fragment.size as i64));
             self.fragments.push(fragment.code);

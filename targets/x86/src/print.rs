@@ -1,13 +1,16 @@
 //! Prints a function in AT&T syntax.
 
 use xllc_backend::emit::FunctionEmitter;
-use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Symbol};
+use xllc_backend::machine::{Opcode, Operand, Reg};
 use xllc_ir::{Body, Result};
-use xllc_isel::inline_asm::{AsmOperand, write_inline_asm};
+
 use xllc_mc::{Stream, Text};
 
-use crate::instructions::{Address, Form, Modifiers, Place, Relocation, Size};
-use crate::registers::{NAMES, XMM0, is_vector};
+use crate::instructions::{
+    Address, Encoding, Ending, Field, Form, Modifiers, Place, Properties, Relocation, Size,
+};
+use crate::print_assembly::print_inline_asm;
+use crate::registers::{NAMES, RAX, SEGMENTS, XMM0, is_vector};
 
 pub fn print_code(emitter: FunctionEmitter, body: &Body, out: &mut Stream) -> Result<()> {
     let function = emitter.machine;
@@ -49,13 +52,14 @@ pub fn namer(emitter: FunctionEmitter) -> impl Namer {
 }
 
 fn print_register(text: &mut Text, reg: Reg, size: Size) -> &mut Text {
-    match is_vector(reg) {
-        true => text.str("%xmm").uint(reg.start() - XMM0),
-        false => text.byte(b'%').str(NAMES[size as usize][reg.start() as usize]),
-    }
+    text.byte(b'%').str(NAMES[size as usize][reg.start() as usize])
 }
 
-fn print_value<'t>(text: &'t mut Text, operand: Operand, name: &impl Namer) -> &'t mut Text {
+fn print_vector(text: &mut Text, reg: Reg, is_long: bool) -> &mut Text {
+    text.str(if is_long { "%ymm" } else { "%xmm" }).uint(reg.start() - XMM0)
+}
+
+pub fn print_value<'t>(text: &'t mut Text, operand: Operand, name: &impl Namer) -> &'t mut Text {
     match operand {
         Operand::Imm(value) => text.int(value),
         Operand::Symbol { offset, relocation, .. } => {
@@ -69,9 +73,10 @@ fn print_value<'t>(text: &'t mut Text, operand: Operand, name: &impl Namer) -> &
     }
 }
 
-fn print_address(text: &mut Text, address: Address, name: &impl Namer) {
-    if address.modifiers & (Modifiers::FS | Modifiers::GS) != 0 {
-        text.str(if address.modifiers & Modifiers::FS != 0 { "%fs:" } else { "%gs:" });
+/// `is_long` is about a vector of indices.
+pub fn print_address(text: &mut Text, address: Address, is_long: bool, name: &impl Namer) {
+    if let Some(segment) = address.segment() {
+        text.byte(b'%').str(segment).byte(b':');
     }
     let base = address.base.reg();
     if address.displacement != Operand::Imm(0) || base.or(address.index).is_none() {
@@ -83,93 +88,98 @@ fn print_address(text: &mut Text, address: Address, name: &impl Namer) {
         text.byte(b'(');
         base.inspect(|&base| _ = print_register(text, base, Size::Quad));
         if let Some(index) = address.index {
-            print_register(text.byte(b','), index, Size::Quad)
-                .str(["", ",2", ",4", ",8"][address.shift() as usize]);
+            text.byte(b',');
+            if is_vector(index) {
+                print_vector(text, index, is_long)
+            } else {
+                print_register(text, index, Size::Quad)
+            }
+            .str(["", ",2", ",4", ",8"][address.shift() as usize]);
         }
         text.byte(b')');
     }
 }
 
-pub fn print_form(text: &mut Text, form: &Form, name: &impl Namer) {
+fn print_mnemonic(text: &mut Text, form: &Form) {
     let row = form.x.row();
-    let Some((&last, stem)) = row.mnemonic.as_bytes().split_last() else { return };
-    let prefix = match form.modifiers & (Modifiers::LOCK | Modifiers::NO_TRACK) {
+    let is_vex = form.encoding != Encoding::Legacy;
+    text.str(match form.modifiers & (Modifiers::LOCK | Modifiers::NO_TRACK) {
+        0 if is_vex && row.has(Properties::TWIN) => "\tv",
         0 => "\t",
         Modifiers::LOCK => "\tlock ",
         _ => "\tnotrack ",
+    });
+    text.raw(&row.stem);
+    match row.ending {
+        Ending::Fixed => text.raw(&row.suffix),
+        Ending::Size => text.byte(b"bwlq"[form.size() as usize]),
+        Ending::Condition => text.str(form.condition().name()),
+        Ending::Precision => text.byte(if form.size() == Size::Quad { b'd' } else { b's' }),
+        Ending::Length if is_vex && matches!(form.place, Place::Memory(_)) => {
+            text.byte(if form.encoding == Encoding::Long { b'y' } else { b'x' })
+        }
+        Ending::Length => text,
     };
-    text.str(prefix).raw(stem);
-    match last {
-        b'*' => text.byte(b"bwlq"[form.size() as usize]),
-        b'?' => text.str(form.condition().name()),
-        _ => text.byte(last),
+}
+
+fn print_field(text: &mut Text, form: &Form, field: Field, reg: Option<Reg>) {
+    let reg = reg.expect("a register for each field");
+    let number = usize::from(reg.start() & 15);
+    match field.width {
+        b's' => text.str("%st(").uint(number as u8).byte(b')'),
+        b'g' => text.byte(b'%').str(SEGMENTS[number]),
+        b'c' | b'd' => text.byte(b'%').byte(field.width).byte(b'r').uint(number as u8),
+        _ if field.is_vector() => print_vector(text, reg, field.is_long(form.encoding)),
+        _ => print_register(text, reg, form.width(field.width)),
     };
-    for (position, field) in row.syntax.iter().take_while(|field| field.role != 0).enumerate() {
-        if position == 0 {
-            text.byte(b'\t')
-        } else {
-            text.raw(b", ")
-        };
-        match (field.role, form.immediate, form.register_field()) {
-            (b'i', Some(value), _) => _ = print_value(text.byte(b'$'), value, name),
-            (b't', Some(target), _) => _ = print_value(text, target, name),
-            (b'c', ..) => _ = text.str("%cl"),
-            (b's' | b'd' | b'u', _, Some(reg)) => _ = print_register(text, reg, form.width(field.width)),
-            _ => {
-                if field.role == b'J' {
-                    text.byte(b'*');
-                }
-                match form.place_field() {
-                    Place::Register(reg) => _ = print_register(text, reg, form.width(field.width)),
-                    Place::Memory(address) => print_address(text, address, name),
-                    Place::None => unreachable!("the row has a place"),
-                }
+}
+
+pub fn print_form(text: &mut Text, form: &Form, name: &impl Namer) {
+    let row = form.x.row();
+    if row.stem.is_empty() {
+        return;
+    }
+    print_mnemonic(text, form);
+    let is_vex = form.encoding != Encoding::Legacy;
+    for (position, &field) in row.syntax.iter().enumerate() {
+        text.str(if position == 0 { "\t" } else { ", " });
+        match (field.role, form.immediate) {
+            (b'i', Some(value)) => _ = print_value(text.byte(b'$'), value, name),
+            (b't', Some(target)) => _ = print_value(text, target, name),
+            (b'f', _) => print_fixed(text, form, field.width),
+            (b'u', _) if is_vex => {
+                print_field(text, form, field, form.vex_field());
+                print_field(text.str(", "), form, field, form.result);
             }
+            (b's' | b'd' | b'u' | b'a', _) => print_field(text, form, field, form.register_field()),
+            (b'v' | b'k', _) => print_field(text, form, field, form.other),
+            (b'e', _) => print_field(text, form, field, form.result),
+            _ => print_place(text, form, field, name),
         }
     }
     text.byte(b'\n');
 }
 
-/// The instruction's last operand holds the size of each of the others, two bits apiece.
-pub fn print_inline_asm(
-    emitter: FunctionEmitter,
-    body: &Body,
-    text: &mut Text,
-    inst: &Inst,
-    name: &impl Namer,
-) -> Result<()> {
-    let unique = u64::from(emitter.id.as_u32()) << 32 | text.bytes.len() as u64;
-    let sizes = inst.operands.last().and_then(|last| last.imm()).unwrap_or(0) as u64;
-    // For printing alone, a register's width counts its bytes.
-    let mut sized = inst.clone();
-    for (index, operand) in (0..).zip(&mut sized.operands) {
-        if let Operand::Def(reg, _) | Operand::Use(reg, _) = operand {
-            *reg = Reg::physical(reg.start(), 1 << (sizes.checked_shr(2 * index).unwrap_or(3) & 3));
-        }
-    }
-    let print = |text: &mut Text, AsmOperand { operand, is_memory, modifier }: AsmOperand| {
-        match (operand.reg(), modifier) {
-            (Some(reg), "H") if is_memory => print_address(text, Address::based(reg, 8), name),
-            (Some(reg), _) if is_memory || modifier == "a" => {
-                print_address(text, Address::based(reg, 0), name)
-            }
-            (Some(reg), "" | "x") => _ = print_register(text, reg, Size::of_bytes(reg.width().into())),
-            (Some(reg), "b" | "w" | "k" | "q") => {
-                _ = print_register(text, reg, Size::ALL["bwkq".find(modifier).unwrap_or(0)])
-            }
-            (Some(reg), "h") if reg.start() < 4 => {
-                _ = text.str(["%ah", "%ch", "%dh", "%bh"][reg.start() as usize])
-            }
-            (None, "" | "b" | "w" | "k" | "q") => _ = print_value(text.byte(b'$'), operand, name),
-            (None, "a") if matches!(operand, Operand::Symbol { symbol: Symbol::Global(_), .. }) => {
-                print_address(text, Address::of_symbol(operand), name)
-            }
-            (None, "a" | "c" | "P") => _ = print_value(text, operand, name),
-            _ => return false,
-        }
-        true
+fn print_fixed(text: &mut Text, form: &Form, letter: u8) {
+    match letter {
+        b'c' => text.str("%cl"),
+        b'd' => text.str("%dx"),
+        b'0' => text.str("%xmm0"),
+        b't' => text.str("%st"),
+        _ => print_register(text, Reg::physical(RAX, 1), form.width(letter)),
     };
-    write_inline_asm(text.str("\t#APP\n\t"), body, &sized, unique, print)?;
-    text.str("\n\t#NO_APP\n");
-    Ok(())
+}
+
+fn print_place(text: &mut Text, form: &Form, field: Field, name: &impl Namer) {
+    if field.role == b'J' {
+        text.byte(b'*');
+    }
+    match form.place_field() {
+        Place::Register(reg) => print_field(text, form, field, Some(reg)),
+        Place::Memory(address) => print_address(text, address, field.is_long(form.encoding), name),
+        Place::None => unreachable!("the row has a place"),
+    }
+    if field.role == b'M' && form.encoding != Encoding::Legacy {
+        print_field(text.str(", "), form, field, form.result);
+    }
 }

@@ -27,10 +27,12 @@ features! {
     MOVBE "movbe";
     ADX "adx";
     CX16 "cx16";
+    CRC32 "crc32";
+    VAES "vaes": AVX2 AES;
+    VPCLMULQDQ "vpclmulqdq": AVX PCLMUL;
     BEYOND_SSE2 "gfni" | "kl" | "widekl": SSE2;
-    BEYOND_AVX "fma4" | "xop" | "sm3" | "vpclmulqdq": AVX;
-    BEYOND_AVX2 "avxifma" | "avxneconvert" | "avxvnni" | "avxvnniint16" | "avxvnniint8" | "sha512" | "sm4"
-        | "vaes": AVX2;
+    BEYOND_AVX "fma4" | "xop" | "sm3": AVX;
+    BEYOND_AVX2 "avxifma" | "avxneconvert" | "avxvnni" | "avxvnniint16" | "avxvnniint8" | "sha512" | "sm4": AVX2;
     BEYOND_AVX512F "avx512bf16" | "avx512bitalg" | "avx512bw" | "avx512cd" | "avx512dq" | "avx512fp16"
         | "avx512ifma" | "avx512vbmi" | "avx512vbmi2" | "avx512vl" | "avx512vnni" | "avx512vp2intersect"
         | "avx512vpopcntdq" | "avx10.1" | "avx10.1-256" | "avx10.1-512" | "avx10.2" | "avx10.2-256"
@@ -53,11 +55,11 @@ features! {
 }
 
 const V1: Features = Features::all_of(&[X87, SSE2]);
-const V2: Features = Features::all_of(&[V1, SSE4_2, POPCNT, CX16]);
+const V2: Features = Features::all_of(&[V1, SSE4_2, CRC32, POPCNT, CX16]);
 const V3: Features = Features::all_of(&[V2, AVX2, FMA, F16C, BMI, BMI2, LZCNT, MOVBE]);
 const SKYLAKE: Features = Features::all_of(&[V3, PCLMUL, ADX, AES]);
 const K10: Features = Features::all_of(&[V1, SSE4A, POPCNT, LZCNT, CX16]);
-const BULLDOZER: Features = Features::all_of(&[K10, AVX, AES, PCLMUL]);
+const BULLDOZER: Features = Features::all_of(&[K10, AVX, CRC32, AES, PCLMUL]);
 
 const SPECULATION: Features = Features::all_of(&[
     RETPOLINE_BRANCHES,
@@ -93,19 +95,21 @@ pub static TABLE: ProcessorTable = ProcessorTable {
         processor(&[
             "alderlake", "raptorlake", "meteorlake", "arrowlake", "arrowlake-s", "lunarlake", "pantherlake",
             "wildcatlake", "gracemont", "sierraforest", "grandridge", "clearwaterforest",
-        ], &[SKYLAKE, SHA]),
+        ], &[SKYLAKE, SHA, VAES, VPCLMULQDQ]),
         processor(&[
-            "cannonlake", "icelake-client", "icelake-server", "rocketlake", "tigerlake", "sapphirerapids",
+            "icelake-client", "icelake-server", "rocketlake", "tigerlake", "sapphirerapids",
             "emeraldrapids", "graniterapids", "graniterapids-d", "diamondrapids", "novalake",
-        ], &[SKYLAKE, SHA, AVX512F]),
+        ], &[SKYLAKE, SHA, VAES, VPCLMULQDQ, AVX512F]),
+        processor(&["cannonlake"], &[SKYLAKE, SHA, AVX512F]),
         processor(&["amdfam10", "barcelona"], &[K10]),
         processor(&["btver1"], &[K10, SSSE3]),
         processor(&["btver2"], &[BULLDOZER, F16C, BMI, MOVBE]),
         processor(&["bdver1"], &[BULLDOZER]),
         processor(&["bdver2", "bdver3"], &[BULLDOZER, F16C, FMA, BMI]),
         processor(&["bdver4"], &[BULLDOZER, V3]),
-        processor(&["znver1", "znver2", "znver3"], &[SKYLAKE, SSE4A, SHA]),
-        processor(&["znver4", "znver5"], &[SKYLAKE, SSE4A, SHA, AVX512F]),
+        processor(&["znver1", "znver2"], &[SKYLAKE, SSE4A, SHA]),
+        processor(&["znver3"], &[SKYLAKE, SSE4A, SHA, VAES, VPCLMULQDQ]),
+        processor(&["znver4", "znver5"], &[SKYLAKE, SSE4A, SHA, VAES, VPCLMULQDQ, AVX512F]),
     ],
     unsupported: &[
         Unsupported::With(Features::all_of(&[MODE_16, MODE_32, X32]), "code and pointers have 64 bits"),
@@ -114,7 +118,7 @@ pub static TABLE: ProcessorTable = ProcessorTable {
     ],
     harmless: "64bit 64bit-mode allow-light-256-bit amx-avx512 amx-bf16 amx-complex amx-fp16 amx-fp8 amx-int8 \
         amx-movrs amx-tf32 amx-tile branch-hint branchfusion ccmp cf cldemote clflushopt clwb clzero cmov cmpccxadd \
-        crc32 cx8 egpr enqcmd ermsb evex512 false-deps-getmant false-deps-lzcnt-tzcnt false-deps-mulc \
+        cx8 egpr enqcmd ermsb evex512 false-deps-getmant false-deps-lzcnt-tzcnt false-deps-mulc \
         false-deps-mullq false-deps-perm false-deps-popcnt false-deps-range fast-11bytenop fast-15bytenop \
         fast-7bytenop fast-bextr fast-dpwssd fast-gather fast-hops fast-imm16 fast-lzcnt fast-movbe \
         fast-scalar-fsqrt fast-scalar-shift-masks fast-shld-rotate fast-variable-crosslane-shuffle \
@@ -130,3 +134,43 @@ pub static TABLE: ProcessorTable = ProcessorTable {
         xsaves zu",
     scope: Scope::Function,
 };
+
+/// What `-mcpu=native` adds to the baseline.
+#[cfg(target_arch = "x86_64")]
+pub fn host_features() -> Vec<&'static str> {
+    macro_rules! detected {
+        ($($name:tt $(= $own:literal)?),*) => {
+            [$(std::arch::is_x86_feature_detected!($name).then_some(*[$name $(, $own)?].last().expect("a name"))),*]
+        };
+    }
+    let found = detected!(
+        "sse3",
+        "ssse3",
+        "sse4.1",
+        "sse4.2",
+        "sse4.2" = "crc32",
+        "avx",
+        "avx2",
+        "fma",
+        "f16c",
+        "avx512f",
+        "aes",
+        "pclmulqdq" = "pclmul",
+        "sha",
+        "vaes",
+        "vpclmulqdq",
+        "popcnt",
+        "lzcnt",
+        "bmi1" = "bmi",
+        "bmi2",
+        "movbe",
+        "adx",
+        "cmpxchg16b" = "cx16"
+    );
+    found.into_iter().flatten().collect()
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub fn host_features() -> Vec<&'static str> {
+    Vec::new()
+}

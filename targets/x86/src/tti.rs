@@ -3,12 +3,17 @@
 use xllc_backend::tti::{AddressMode, Below, Cost, Layer, RegisterKind, ShuffleKind};
 use xllc_ir::{Module, Op, Type};
 
-pub struct X86Layer;
+use crate::machine::Subtarget;
+use crate::processors::{AVX2, SSE4_1, SSE4_2, SSSE3};
 
-/// How many vector registers hold a vector whose lanes SSE2 has.
-fn registers(module: &Module, ty: Type) -> Option<Cost> {
-    let has_lanes = ty.is_vector() && matches!(module.layout.scalar_bits(ty), 8 | 16 | 32 | 64);
-    has_lanes.then(|| module.layout.total_bits(ty).div_ceil(128))
+pub struct X86Layer(pub Subtarget);
+
+impl X86Layer {
+    /// How many vector registers hold a vector whose lanes the unit has.
+    fn registers(&self, module: &Module, ty: Type) -> Option<Cost> {
+        let has_lanes = ty.is_vector() && matches!(module.layout.scalar_bits(ty), 8 | 16 | 32 | 64);
+        has_lanes.then(|| module.layout.total_bits(ty).div_ceil(if self.0.has(AVX2) { 256 } else { 128 }))
+    }
 }
 
 impl Layer for X86Layer {
@@ -56,12 +61,14 @@ impl Layer for X86Layer {
     }
 
     fn arithmetic_cost(&self, below: Below, module: &Module, op: Op, ty: Type) -> Cost {
-        match (op, registers(module, ty)) {
+        match (op, self.registers(module, ty)) {
             (Op::UDiv | Op::SDiv | Op::URem | Op::SRem, None) if ty.is_int() && ty.bits() <= 64 => 8,
+            (Op::Mul, Some(count)) if ty.bits() == 32 && self.0.has(SSE4_1) => 2 * count,
             (Op::Mul, Some(count)) if ty.bits() != 16 => 7 * count,
             (Op::MulHiU | Op::MulHiS, Some(count)) if ty.bits() < 64 => 7 * count,
+            (Op::Shl | Op::LShr | Op::AShr, Some(count)) if ty.bits() >= 32 && self.0.has(AVX2) => count,
             (Op::Shl | Op::LShr | Op::AShr, Some(count)) if ty.bits() >= 32 => 8 * count,
-            (Op::Select, Some(count)) => 3 * count,
+            (Op::Select, Some(count)) => count * if self.0.has(SSE4_1) { 2 } else { 3 },
             (
                 Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::FAdd | Op::FSub | Op::FMul,
                 Some(count),
@@ -71,7 +78,7 @@ impl Layer for X86Layer {
     }
 
     fn cast_cost(&self, below: Below, module: &Module, op: Op, to: Type, from: Type) -> Cost {
-        match (op, registers(module, to).zip(registers(module, from))) {
+        match (op, self.registers(module, to).zip(self.registers(module, from))) {
             (Op::ZExt | Op::SExt | Op::Trunc, Some((new, old))) => {
                 new.max(old) * to.bits().ilog2().abs_diff(from.bits().ilog2())
             }
@@ -80,15 +87,17 @@ impl Layer for X86Layer {
     }
 
     fn compare_cost(&self, below: Below, module: &Module, op: Op, operands: Type) -> Cost {
-        let is_native = op == Op::FCmp || module.layout.scalar_bits(operands) < 64;
-        registers(module, operands)
+        let is_native = op == Op::FCmp || module.layout.scalar_bits(operands) < 64 || self.0.has(SSE4_2);
+        self.registers(module, operands)
             .filter(|_| is_native)
             .unwrap_or_else(|| below.compare_cost(module, op, operands))
     }
 
     fn shuffle_cost(&self, below: Below, module: &Module, kind: ShuffleKind, ty: Type) -> Cost {
-        match registers(module, ty) {
+        match self.registers(module, ty) {
+            Some(_) if kind == ShuffleKind::Broadcast && self.0.has(AVX2) => 1,
             Some(count) if module.layout.scalar_bits(ty) >= 32 => count,
+            Some(count) if self.0.has(SSSE3) => 2 * count,
             Some(_) if kind == ShuffleKind::Broadcast => 3,
             _ => below.shuffle_cost(module, kind, ty),
         }

@@ -3,15 +3,15 @@
 //! A `va_list` is (offset of the next general register, of the next vector one, next stack argument, save area).
 
 use xllc_backend::expr::{Emitter, Expr};
-use xllc_backend::machine::{Inst, MachineFunction, SlotKind};
+use xllc_backend::machine::{Inst, MachineFunction, Opcode, SlotKind};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
 use xllc_ir::{Access, Builder, Op, Result, Type, Value};
 use xllc_isel::call::{Assigner, CallLowering, Place};
 use xllc_isel::select::Selector;
 
-use crate::abi::{ARGUMENTS, VECTOR_ARGUMENTS};
-use crate::instructions::{Address, Condition, Size, X};
+use crate::conventions::{ARGUMENTS, Family, VECTOR_ARGUMENTS};
+use crate::instructions::{Address, Condition, Modifiers, Size, X};
 use crate::registers::{RAX, XMM, XMM0};
 use crate::select::X86Selector;
 
@@ -21,6 +21,14 @@ const SAVED_ALL: i64 = SAVED_GENERAL + 16 * VECTOR_ARGUMENTS as i64;
 
 impl X86Selector<'_> {
     pub fn start_function(&mut self) {
+        self.receive_parameters();
+        if self.has_long_parts(self.module.signature(self.body.function).params.iter().copied()) {
+            let entries = self.emitted().iter_mut().filter(|inst| inst.is(Opcode::ARGUMENTS));
+            entries.for_each(|inst| inst.modifiers |= Modifiers::LONG_OUTPUTS);
+        }
+    }
+
+    fn receive_parameters(&mut self) {
         let Some(area) = self.register_area else {
             self.lower_parameters(&[]);
             return;
@@ -29,7 +37,9 @@ impl X86Selector<'_> {
         let regs = self.lower_parameters(&unnamed).0;
         let arrived = || unnamed.iter().zip(regs.iter().copied());
         for (&(_, unit), reg) in arrived() {
-            if let Some(index) = ARGUMENTS.iter().position(|&each| each == unit) {
+            if let Some(index) =
+                self.convention.family.general_arguments().iter().position(|&each| each == unit)
+            {
                 self.store(Place::Slot(area, 8 * index as i64), 8, reg);
             }
         }
@@ -49,6 +59,13 @@ impl X86Selector<'_> {
 
     pub fn fill_variadic_list(&mut self, list: Value) {
         let named = self.assign_parameters();
+        if named.family == Family::Windows {
+            // The list is a pointer, and the caller has left room for the registers before the other arguments.
+            let area = self.register_area.unwrap_or_else(|| self.machine.frame.add_incoming(0, 32));
+            self.register_area = Some(area);
+            let (list, next) = (self.reg(list), self.address_of(Place::Slot(area, 8 * named.general as i64)));
+            return self.store(Place::Pointer(list, 0), 8, next);
+        }
         let stack = self.machine.frame.add_incoming(named.stack_bytes() as i64, 0);
         let (bytes, next_vector) = if self.subtarget.has_vectors() {
             (SAVED_ALL, SAVED_GENERAL + 16 * i64::from(named.vector))
@@ -93,9 +110,15 @@ pub fn skip_unused_vector_saves(function: &mut MachineFunction) {
     function.layout[..3].copy_from_slice(&[entry, saves, rest]);
 }
 
-/// `x86-prepare`: expands `va_arg`, which front ends seldom leave to the back end.
+/// Expands `va_arg`, which front ends seldom leave to the back end.
 pub fn expand_arguments(context: &mut FunctionContext) -> Result<()> {
     let module = context.module;
+    let family = Family::of(module.function(context.body.function).convention);
+    if family == Family::Unsaved && module.signature(context.body.function).variadic {
+        return Err(
+            module.globals[context.body.function].error("a `preserve_nonecc` function cannot be variadic")
+        );
+    }
     for instruction in find_instructions(&context.body, |op| op == Op::VaArg) {
         let mut builder = Builder::before(module, &mut context.body, instruction);
         let ty = builder.ty(instruction);
@@ -105,10 +128,20 @@ pub fn expand_arguments(context: &mut FunctionContext) -> Result<()> {
             );
         }
         let emitter = Emitter::new(&mut builder);
-        let value = next_argument(emitter.operand(instruction, 0), ty).value;
+        let list = emitter.operand(instruction, 0);
+        let value =
+            if family == Family::Windows { next_on_windows(list, ty) } else { next_argument(list, ty) }.value;
         builder.replace(instruction, value);
     }
     Ok(())
+}
+
+fn next_on_windows(list: Expr<'_>, ty: Type) -> Expr<'_> {
+    let (emitter, access) = (list.emitter, Access::aligned(8));
+    let place = emitter.load(Type::PTR, list, access);
+    emitter.store(list, place.offset(8), access);
+    let is_elsewhere = ty.is_vector() || ty.is_float() && ty.bits() > 64;
+    emitter.load(ty, if is_elsewhere { emitter.load(Type::PTR, place, access) } else { place }, access)
 }
 
 fn next_argument(list: Expr<'_>, ty: Type) -> Expr<'_> {

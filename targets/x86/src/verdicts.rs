@@ -14,9 +14,10 @@ pub const RULES: &[Rule] = &[
     honoured(StringAttribute, &["fentry-call", "probe-stack", "stack-probe-size", "use-soft-float"]),
     refused(StringAttribute, &["no_caller_saved_registers"], USUAL_REGISTERS),
     refused(CallAttribute, &["no_callee_saved_registers"], USUAL_REGISTERS),
-    honoured(Convention, &["coldcc", "preserve_mostcc", "x86_64_sysvcc"]),
+    honoured(Convention, &["coldcc", "preserve_allcc", "preserve_mostcc", "preserve_nonecc", "win64cc", "x86_64_sysvcc"]),
     // They differ from C only in 32-bit code.
     accepted(Convention, &["x86_fastcallcc", "x86_stdcallcc", "x86_thiscallcc"]),
+    honoured(Attachment, &["nontemporal"]),
     honoured(ModuleFlag, &["cf-protection-branch", "cf-protection-return", "override-stack-alignment"]),
     refused(ModuleFlag, &["Code Model"], ONE_CODE_MODEL).unless(&["1"]),
     refused(Property, &["code_model"], ONE_CODE_MODEL).unless(&["small"]),

@@ -152,6 +152,10 @@ impl<'e> Unit<'e> {
             if_set | self.not(choice)
         } else if let Some(opposite) = self.complemented(choice) {
             self.merge(opposite, if_clear, if_set)
+        } else if !is_mask(choice.ty)
+            && let Some(blended) = self.hooks.blend(choice, if_set, if_clear)
+        {
+            blended
         } else {
             (if_set & choice) | (if_clear & self.not(choice))
         }

@@ -28,6 +28,56 @@ pub const FROM_INTEGER: ByPrecision = ByPrecision(X::Cvtsi2ss, X::Cvtsi2sd);
 pub const TO_INTEGER: ByPrecision = ByPrecision(X::Cvttss2si, X::Cvttsd2si);
 pub const FROM_OTHER_PRECISION: ByPrecision = ByPrecision(X::Cvtsd2ss, X::Cvtss2sd);
 
+pub const ROUND: ByPrecision = ByPrecision(X::Roundss, X::Roundsd);
+
+/// A fused product and sum, by what becomes of the register that it updates.
+#[derive(Clone, Copy, Debug)]
+pub struct Fused {
+    /// A factor, where the other may be in memory.
+    pub times_place: X,
+    /// A factor, where the addend may be in memory.
+    pub plus_place: X,
+    pub accumulates: X,
+}
+
+const fn fused(times_place: X, plus_place: X, accumulates: X) -> Fused {
+    Fused { times_place, plus_place, accumulates }
+}
+
+/// Even lanes subtract and odd ones add, and the other way round.
+pub const ALTERNATING: [Fused; 2] = [
+    fused(X::Vfmaddsub132p, X::Vfmaddsub213p, X::Vfmaddsub231p),
+    fused(X::Vfmsubadd132p, X::Vfmsubadd213p, X::Vfmsubadd231p),
+];
+
+impl Fused {
+    pub fn of(is_packed: bool, negates_product: bool, negates_addend: bool) -> Self {
+        match (is_packed, negates_product, negates_addend) {
+            (false, false, false) => fused(X::Vfmadd132s, X::Vfmadd213s, X::Vfmadd231s),
+            (false, false, true) => fused(X::Vfmsub132s, X::Vfmsub213s, X::Vfmsub231s),
+            (false, true, false) => fused(X::Vfnmadd132s, X::Vfnmadd213s, X::Vfnmadd231s),
+            (false, true, true) => fused(X::Vfnmsub132s, X::Vfnmsub213s, X::Vfnmsub231s),
+            (true, false, false) => fused(X::Vfmadd132p, X::Vfmadd213p, X::Vfmadd231p),
+            (true, false, true) => fused(X::Vfmsub132p, X::Vfmsub213p, X::Vfmsub231p),
+            (true, true, false) => fused(X::Vfnmadd132p, X::Vfnmadd213p, X::Vfnmadd231p),
+            (true, true, true) => fused(X::Vfnmsub132p, X::Vfnmsub213p, X::Vfnmsub231p),
+        }
+    }
+}
+
+/// Extends the first lanes of a vector, from and to so many bits.
+pub fn lane_extension(is_signed: bool, from: u32, to: u32) -> X {
+    let rows = match (from, to) {
+        (8, 16) => [X::Pmovzxbw, X::Pmovsxbw],
+        (8, 32) => [X::Pmovzxbd, X::Pmovsxbd],
+        (8, _) => [X::Pmovzxbq, X::Pmovsxbq],
+        (16, 32) => [X::Pmovzxwd, X::Pmovsxwd],
+        (16, _) => [X::Pmovzxwq, X::Pmovsxwq],
+        _ => [X::Pmovzxdq, X::Pmovsxdq],
+    };
+    rows[usize::from(is_signed)]
+}
+
 /// An operation on two integers, which sets the flags by its result.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Arithmetic {

@@ -1,12 +1,12 @@
 //! An instruction taken apart into the fields of its row.
 //!
-//! In machine IR the operands are: the result, the register that is read, the immediate, and the place, which is
+//! In machine IR the operands are: the result, the register that is read, VEX's other one, the immediate, and the place, which is
 //! a register or (base, displacement, index if any). Fixed registers follow them.
 
-use xllc_backend::machine::{Inst, Opcode, Operand, Reg, Slot};
+use xllc_backend::machine::{Inst, Operand, Reg, Slot};
 use xllc_ir::IntPredicate;
 
-use super::{VARIANTS, Variant, X};
+use super::{Encoding, Field, Properties, Variant, X};
 
 pub struct Modifiers;
 
@@ -24,7 +24,17 @@ impl Modifiers {
     pub const NO_TRACK: u32 = 1 << 13;
     /// A call to which an indirect jump may return.
     pub const RETURNS_TWICE: u32 = 1 << 14;
-    const OF_ADDRESS: u32 = 3 << Self::SCALE_SHIFT | Self::FS | Self::GS;
+    /// A call or a return that takes registers of 256 bits.
+    pub const LONG_INPUTS: u32 = 1 << 15;
+    /// A call that gives such registers, or the start of a function that gets them.
+    pub const LONG_OUTPUTS: u32 = 1 << 16;
+    /// The address has registers of 32 bits.
+    pub const SHORT_ADDRESS: u32 = 1 << 17;
+    /// A `cmpxchg16b` whose operand for `rbx` is in `rsi`, since the frame may need that register.
+    pub const SPARES_RBX: u32 = 1 << 18;
+    /// An addition of -1 to a byte, of whose flags only the carry is read.
+    pub const FOR_CARRY: u32 = 1 << 19;
+    const OF_ADDRESS: u32 = 3 << Self::SCALE_SHIFT | Self::FS | Self::GS | Self::SHORT_ADDRESS;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +62,7 @@ impl Size {
 pub struct Condition(pub u8);
 
 impl Condition {
+    pub const OVERFLOW: Self = Self(0);
     pub const BELOW: Self = Self(2);
     pub const ABOVE_OR_EQUAL: Self = Self(3);
     pub const EQUAL: Self = Self(4);
@@ -73,6 +84,17 @@ impl Condition {
             [self.0 as usize]
     }
 
+    /// Under any of its names.
+    pub fn named(name: &[u8]) -> Option<Self> {
+        #[rustfmt::skip]
+const OTHER_NAMES: [(&str, u8); 14] = [
+    ("c", 2), ("nae", 2), ("nb", 3), ("nc", 3), ("z", 4), ("nz", 5), ("na", 6), ("nbe", 7), ("pe", 10),
+    ("po", 11), ("nge", 12), ("nl", 13), ("ng", 14), ("nle", 15),
+];
+        let mut names = (0..16).map(|number| (Self(number).name(), number)).chain(OTHER_NAMES);
+        names.find(|each| each.0.as_bytes() == name).map(|each| Self(each.1))
+    }
+
     /// Whether it tests only the zero or the sign flag, which arithmetic sets as a `test` of its result would.
     pub fn is_of_result(self) -> bool {
         matches!(self.0, 4 | 5 | 8 | 9)
@@ -87,17 +109,39 @@ pub enum Relocation {
     LocalExec,
     InitialExec,
     GeneralDynamic,
+    /// Only assembly text has the rest.
+    Absolute,
+    LocalDynamic,
+    InModule,
+    FromGot,
 }
 
 impl Relocation {
-    pub const ALL: [Self; 6] =
-        [Self::Plain, Self::Plt, Self::Got, Self::LocalExec, Self::InitialExec, Self::GeneralDynamic];
-    pub const SUFFIXES: [&str; 6] = ["", "@PLT", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@TLSGD"];
+    pub const ALL: [Self; 10] = [
+        Self::Plain,
+        Self::Plt,
+        Self::Got,
+        Self::LocalExec,
+        Self::InitialExec,
+        Self::GeneralDynamic,
+        Self::Absolute,
+        Self::LocalDynamic,
+        Self::InModule,
+        Self::FromGot,
+    ];
+    pub const SUFFIXES: [&str; 10] =
+        ["", "@PLT", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@TLSGD", "", "@TLSLD", "@DTPOFF", "@GOTOFF"];
+
+    /// Whether it counts from the instruction.
+    #[inline]
+    pub fn is_relative(self) -> bool {
+        !matches!(self, Self::LocalExec | Self::Absolute | Self::InModule | Self::FromGot)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Address {
-    /// A register, a slot, or `Undef` for none. A symbol with no base counts from the instruction.
+    /// A register, a slot, or `Undef` for none. A symbol counts from the instruction unless its relocation does not.
     pub base: Operand,
     pub displacement: Operand,
     pub index: Option<Reg>,
@@ -132,8 +176,27 @@ impl Address {
         self.modifiers >> Modifiers::SCALE_SHIFT & 3
     }
 
+    pub fn segment(self) -> Option<&'static str> {
+        match self.modifiers & (Modifiers::FS | Modifiers::GS) {
+            0 => None,
+            Modifiers::FS => Some("fs"),
+            _ => Some("gs"),
+        }
+    }
+
+    /// So many bytes further on.
+    pub fn plus(self, bytes: i32) -> Self {
+        let displacement = match self.displacement {
+            Operand::Symbol { symbol, offset, relocation } => {
+                Operand::Symbol { symbol, offset: offset + bytes, relocation }
+            }
+            number => Operand::Imm(number.imm().unwrap_or(0) + i64::from(bytes)),
+        };
+        Self { displacement, ..self }
+    }
+
     pub fn is_relative(self) -> bool {
-        self.base == Operand::Undef && matches!(self.displacement, Operand::Symbol { .. })
+        matches!(self.displacement, Operand::Symbol { relocation, .. } if Relocation::ALL[usize::from(relocation)].is_relative())
     }
 }
 
@@ -160,11 +223,14 @@ impl From<Address> for Place {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Form {
     pub x: X,
+    pub encoding: Encoding,
     /// All but the address's.
     pub modifiers: u32,
     pub result: Option<Reg>,
     /// The register that is read in the register field.
     pub register: Option<Reg>,
+    /// The one that is read in a field of VEX's own.
+    pub other: Option<Reg>,
     pub immediate: Option<Operand>,
     pub place: Place,
 }
@@ -181,9 +247,11 @@ impl X {
     pub fn sized(self, size: Size) -> Form {
         Form {
             x: self,
+            encoding: self.row().first_encoding(),
             modifiers: size as u32,
             result: None,
             register: None,
+            other: None,
             immediate: None,
             place: Place::None,
         }
@@ -222,6 +290,23 @@ impl Form {
     }
 
     #[inline]
+    pub fn and(self, other: Reg) -> Self {
+        Self { other: Some(other), ..self }
+    }
+
+    /// In its VEX encoding, if the row has one and `has_avx`.
+    #[inline]
+    pub fn vex_if(self, has_avx: bool) -> Self {
+        let is_changed = has_avx && self.encoding == Encoding::Legacy && self.x.row().has(Properties::TWIN);
+        if is_changed { Self { encoding: Encoding::Short, ..self } } else { self }
+    }
+
+    #[inline]
+    pub fn long_if(self, is_long: bool) -> Self {
+        if is_long { Self { encoding: Encoding::Long, ..self } } else { self }
+    }
+
+    #[inline]
     pub fn to(self, result: Reg) -> Self {
         Self { result: Some(result), ..self }
     }
@@ -252,16 +337,66 @@ impl Form {
         match letter {
             b'b' => Size::Byte,
             b'w' => Size::Half,
-            b'l' => Size::Word,
+            b'l' | b'B' | b'W' => Size::Word,
+            b'z' => self.size().max(Size::Word),
             b'v' => self.size(),
             _ => Size::Quad,
         }
     }
 
+    /// How many bytes of memory a field stands for; `None` for any.
+    pub fn memory_bytes(&self, field: Field) -> Option<u64> {
+        let length = if self.encoding == Encoding::Long { 32 } else { 16 };
+        Some(match field.width {
+            b'm' => return None,
+            b'B' | b'1' => 1,
+            b'W' | b'2' => 2,
+            b'4' => 4,
+            b'8' => 8,
+            b't' => 10,
+            b'h' => 16,
+            b'x' | b'y' => length,
+            b'H' => length / 2,
+            b'Q' => length / 4,
+            b'E' => length / 8,
+            b'S' => u64::from(self.size().bits() / 8),
+            general => u64::from(self.width(general).bits() / 8),
+        })
+    }
+
+    /// Whether it does the same with its place in memory as in a register.
+    pub fn takes_memory(&self) -> bool {
+        // From memory, this one takes the first lane whichever it names.
+        let picks_lane = self.x == X::Insertps && self.immediate.and_then(Operand::imm) >= Some(1 << 6);
+        !self.x.row().has(Properties::REGISTER) && !picks_lane
+    }
+
+    /// The alignment that its operand in memory must have.
+    pub fn memory_align(&self) -> u64 {
+        let row = self.x.row();
+        let is_strict = self.encoding == Encoding::Legacy && !row.has(Properties::UNALIGNED);
+        if is_strict && matches!(row.place.width, b'x' | b'h') { 16 } else { 1 }
+    }
+
     /// What the register field holds.
     #[inline]
     pub fn register_field(&self) -> Option<Reg> {
-        self.register.or(self.result.filter(|_| self.x.row().register.role != 0))
+        match self.x.row().register.role {
+            0 => None,
+            b's' => self.register,
+            _ => self.result,
+        }
+    }
+
+    /// What VEX's own field holds.
+    #[inline]
+    pub fn vex_field(&self) -> Option<Reg> {
+        let row = self.x.row();
+        match (row.register.role, row.other.role, row.place.role) {
+            (b'u', ..) => self.register.or(self.result),
+            (_, b'e', _) | (.., b'M') => self.result,
+            _ => self.other,
+        }
     }
 
     /// What the register-or-memory field holds.
@@ -280,13 +415,16 @@ impl Form {
             Place::Memory(_) => Variant::Memory,
             _ => Variant::Register,
         };
-        let mut inst = Inst::new(self.x.opcode(variant), &[]);
+        let mut inst = Inst::new(self.x.opcode(self.encoding, variant), &[]);
         inst.modifiers = self.modifiers;
         if let Some(result) = self.result {
-            inst.operands.push(Operand::Def(result, self.x.row().result_constraint()));
+            inst.operands.push(Operand::Def(result, self.x.row().result_constraint(self.encoding)));
         }
         if let Some(register) = self.register {
             inst.operands.push(register.into());
+        }
+        if let Some(other) = self.other {
+            inst.operands.push(other.into());
         }
         if let Some(immediate) = self.immediate {
             inst.operands.push(immediate);
@@ -315,12 +453,13 @@ impl Form {
     /// Also the operands that the row does not have.
     #[inline]
     pub fn with_rest(inst: &Inst) -> Option<(Form, &[Operand])> {
-        let x = X::of(inst)?;
-        let (row, variant) = (x.row(), VARIANTS[usize::from((inst.opcode.0 - Opcode::FIRST_TARGET) % 3)]);
+        let (x, encoding, variant) = X::decode(inst)?;
+        let row = x.row();
         let mut operands = inst.operands.iter();
         let mut take = |wanted: bool| if wanted { operands.next().copied() } else { None };
         let result = take(row.result(variant != Variant::Register).is_some()).and_then(Operand::reg);
         let register = take(row.reads_register()).and_then(Operand::reg);
+        let other = take(row.reads_other()).and_then(Operand::reg);
         let immediate = take(row.immediate.role != 0);
         let place = match variant {
             Variant::Register => {
@@ -335,7 +474,10 @@ impl Form {
             }),
         };
         let modifiers = inst.modifiers & !(Modifiers::OF_ADDRESS | Modifiers::INDEXED);
-        Some((Form { x, modifiers, result, register, immediate, place }, operands.as_slice()))
+        Some((
+            Form { x, encoding, modifiers, result, register, other, immediate, place },
+            operands.as_slice(),
+        ))
     }
 
     /// This form in the place of `old`, with its fixed registers and its description of memory.

@@ -7,22 +7,37 @@ use xllc_backend::machine::{Operand, Reg, Symbol};
 use xllc_mc::Text;
 use xllc_mc::assembler::{Code, Dialect};
 
-use super::{Address, Condition, Field, Form, Modifiers, Place, Properties, Size, X};
-use crate::assemble::AttSyntax;
+use super::table::NAMED_COUNT;
+use super::{Address, Condition, Ending, Field, Form, Modifiers, Place, Properties, Size, X};
+use crate::assemble::Assembly;
 use crate::encode::encode_form;
 use crate::print::print_form;
-use crate::registers::XMM0;
+use crate::registers::{ST0, XMM0};
+
+const LLVM_MC: &str = "/usr/lib/llvm-22/bin/llvm-mc -triple=x86_64-linux";
 
 fn register(field: Field, number: u16) -> Reg {
-    Reg::physical(number + if field.width == b'x' { XMM0 } else { 0 }, 1)
+    let unit = match field.width {
+        b's' => ST0 + 1 + number % 7,
+        b'g' | b'c' | b'd' => 2 + number % 2,
+        _ if field.is_vector() => XMM0 + number,
+        _ => number,
+    };
+    Reg::physical(unit, 1)
 }
 
 fn symbol() -> Operand {
     Operand::symbol(Symbol::Pool(0), 0)
 }
 
-fn addresses() -> Vec<Address> {
+fn addresses(field: Field) -> Vec<Address> {
     let reg = |number| Reg::physical(number, 1);
+    if field.role == b'G' {
+        return vec![
+            Address::based(reg(13), 8).indexed(reg(XMM0 + 4), 2),
+            Address::based(reg(0), 0).indexed(reg(XMM0 + 12), 0),
+        ];
+    }
     let mut all = vec![
         Address::of_symbol(symbol()),
         Address { modifiers: Modifiers::FS, ..Address::based(Operand::Undef, 40) },
@@ -35,65 +50,75 @@ fn addresses() -> Vec<Address> {
     all
 }
 
-fn forms(x: X) -> Vec<Form> {
-    let row = x.row();
-    let sizes = match (row.is_sized, row.has(Properties::BYTE)) {
-        (false, _) => &Size::ALL[2..3],
-        (true, false) => &Size::ALL[2..],
-        (true, true) => &Size::ALL[..],
-    };
-    let mut places: Vec<(u16, Place)> = Vec::new();
-    if !row.has(Properties::MEMORY) {
-        // An exchange with `rax` has a shorter form, which is not used.
+/// Each with a number for the other registers.
+fn places(x: X) -> Vec<(u16, Place)> {
+    let (row, mut all) = (x.row(), Vec::new());
+    if row.place.role == 0 {
+        return vec![(1, Place::None)];
+    } else if !row.has(Properties::MEMORY) {
+        // An exchange with `rax` has a shorter form. So has a VEX instruction that may swap a high register for a low one.
         let first = if x == X::ExchangeRegisters { 2 } else { 0 };
-        places.extend(
-            [(1, first), (6, 9), (14, 7)].map(|(other, own)| (other, register(row.place, own).into())),
+        let second = if row.has(Properties::TWIN) { (9, 12) } else { (6, 9) };
+        all.extend(
+            [(1, first), second, (14, 7)].map(|(other, own)| (other, register(row.place, own).into())),
+        );
+        all.extend((x == X::Movaps).then(|| (1, register(row.place, 9).into())));
+    }
+    if !row.has(Properties::REGISTER) {
+        // The waiting forms of x87 are two instructions, and a segment would come between them.
+        let usable =
+            addresses(row.place).into_iter().filter(|each| row.prefix != 0x9b || each.segment().is_none());
+        all.extend(
+            usable.zip([1, 7, 10].into_iter().cycle()).map(|(address, other)| (other, address.into())),
         );
     }
-    if !row.has(Properties::REGISTER) && row.place.role != 0 {
-        places.extend(
-            addresses()
-                .into_iter()
-                .zip([1, 7, 10].into_iter().cycle())
-                .map(|(address, other)| (other, address.into())),
-        );
-    }
-    let mut forms = Vec::new();
-    for (&size, &(other, place)) in
-        sizes.iter().flat_map(|size| places.iter().map(move |place| (size, place)))
-    {
-        let immediates: Vec<Option<Operand>> = match (row.immediate.width, size) {
-            (0, _) => vec![None],
-            (b'o', _) => vec![Some(symbol())],
-            (b'q', _) => vec![Some((1i64 << 40).into())],
-            (b'b', _) | (_, Size::Byte) => vec![Some(1.into()), Some(7.into())],
-            _ => vec![Some(1.into()), Some((-128).into()), Some(1000.into())],
-        };
-        for immediate in immediates {
-            let mut form = Form { immediate, ..x.sized(size) };
-            let on_memory = matches!(place, Place::Memory(_));
-            form.register = row.reads_register().then(|| register(row.register, other));
-            form.result = row.result(on_memory).map(|field| match place {
-                Place::Register(reg) if field == row.place => reg,
-                _ => register(field, other),
-            });
-            if on_memory || row.reads_place() {
-                form.place = place;
-            }
-            if matches!(x, X::ExchangeAdd | X::CompareExchange) {
-                form = form.modified(Modifiers::LOCK);
-            }
-            let conditions = if row.mnemonic.ends_with('?') { 16 } else { 1 };
-            forms.extend((0..conditions).map(|number| form.when(Condition(number))));
-        }
-    }
-    forms
+    all
 }
 
-/// The bytes of `.text`, with zeros for what the linker fills in.
-fn assemble(text: &[u8]) -> Vec<u8> {
-    let script = "/usr/lib/llvm-22/bin/llvm-mc -triple=x86_64-linux -filetype=obj | \
-                  /usr/lib/llvm-22/bin/llvm-objcopy -O binary --only-section=.text - -";
+fn immediates(form: &Form) -> Vec<Option<Operand>> {
+    let field = form.x.row().immediate;
+    match (field.role, field.width, form.size()) {
+        (0, ..) => vec![None],
+        (b't', ..) => vec![Some(symbol())],
+        (_, b'q', _) => vec![Some((1i64 << 40).into())],
+        (_, b'b', _) | (.., Size::Byte) => vec![Some(1.into()), Some(7.into())],
+        _ => vec![Some(1.into()), Some((-128).into()), Some(1000.into())],
+    }
+}
+
+fn with_operands(mut form: Form, number: u16, place: Place) -> Form {
+    let (row, on_memory) = (form.x.row(), matches!(place, Place::Memory(_)));
+    let is_apart = form.encoding != super::Encoding::Legacy;
+    let source = number + u16::from(is_apart && row.register.role == b'u');
+    form.register = row.reads_register().then(|| register(row.register, source));
+    form.other = row.reads_other().then(|| register(row.other, 15 - number));
+    form.result = row.result(on_memory).map(|field| match place {
+        Place::Register(reg) if field == row.place && !(is_apart && field.role == b'M') => reg,
+        _ => register(field, number),
+    });
+    if on_memory || row.reads_place() {
+        form.place = place;
+    }
+    form
+}
+
+fn forms(x: X) -> Vec<Form> {
+    let mut all = Vec::new();
+    let conditions = if x.row().ending == Ending::Condition { 16 } else { 1 };
+    for plain in
+        x.encodings().flat_map(|encoding| x.sizes().map(move |size| Form { encoding, ..x.sized(size) }))
+    {
+        for (number, place) in places(x) {
+            for immediate in immediates(&plain) {
+                let form = with_operands(Form { immediate, ..plain }, number, place);
+                all.extend((0..conditions).map(|number| form.when(Condition(number))));
+            }
+        }
+    }
+    all
+}
+
+fn run(script: &str, text: &[u8]) -> Vec<u8> {
     let mut child =
         Command::new("sh").args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(text).unwrap();
@@ -105,47 +130,121 @@ fn assemble(text: &[u8]) -> Vec<u8> {
     output.stdout
 }
 
+/// The bytes of each line, with zeros for what the linker fills in. Each lies in 16 bytes, whose last is its length.
+fn assemble<'t>(lines: impl Iterator<Item = &'t str>) -> Vec<Vec<u8>> {
+    let text: String =
+        lines.map(|line| format!("1: {line}\n2: .skip 15 - (2b - 1b)\n.byte 2b - 1b\n")).collect();
+    let script = format!(
+        "{LLVM_MC} -filetype=obj | /usr/lib/llvm-22/bin/llvm-objcopy -O binary --only-section=.text - -"
+    );
+    run(&script, text.as_bytes()).chunks(16).map(|cell| cell[..usize::from(cell[15])].to_vec()).collect()
+}
+
+/// The text and the bytes of every form of the rows.
+fn printed(rows: impl Iterator<Item = X>) -> Vec<(String, Vec<u8>)> {
+    let both = |form: Form| {
+        let (mut text, mut bytes) = (Text::default(), Vec::new());
+        print_form(&mut text, &form, &|text: &mut Text, _| _ = text.str("outside"));
+        encode_form(&mut bytes, &form);
+        (String::from_utf8(text.bytes).unwrap().trim().to_owned(), bytes)
+    };
+    rows.flat_map(forms).map(both).collect()
+}
+
+fn instructions() -> impl Iterator<Item = X> {
+    X::all().filter(|x| x.row().stem.first().is_some_and(|&first| first != b'.'))
+}
+
+fn read(line: &str, mode: u32) -> Option<Vec<u8>> {
+    let mut code = Code::default();
+    code.mode = mode;
+    Assembly.encode(line, &mut code).map(|()| code.bytes)
+}
+
+fn assert_all_agree<'t>(pairs: impl Iterator<Item = (&'t str, Option<Vec<u8>>, &'t [u8])>) {
+    let mut last = "";
+    let wrong = pairs.filter(|(_, got, wanted)| got.as_deref() != Some(wanted)).filter(|(line, ..)| {
+        let name = line.split_whitespace().next().unwrap();
+        std::mem::replace(&mut last, name) != name
+    });
+    let wrong: Vec<String> =
+        wrong.map(|(line, got, wanted)| format!("{line}: {got:02x?}, not {wanted:02x?}")).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
 #[test]
 fn every_row_encodes_as_llvm_mc_assembles_it() {
-    let (mut text, mut expected) = (Text::default(), Vec::new());
-    for &x in X::ALL.iter().filter(|x| !x.row().mnemonic.is_empty()) {
-        let forms = forms(x);
-        assert!(!forms.is_empty(), "{x:?} has no form");
-        for form in forms {
-            let (start, mut bytes) = (text.bytes.len(), Vec::new());
-            print_form(&mut text, &form, &|text: &mut Text, _| _ = text.str("outside"));
-            encode_form(&mut bytes, &form);
-            expected.push((String::from_utf8_lossy(&text.bytes[start..]).into_owned(), bytes));
-        }
-    }
-    let assembled = assemble(&text.bytes);
-    let mut rest = &assembled[..];
-    for (line, bytes) in expected {
-        assert_eq!(rest[..bytes.len().min(rest.len())], bytes, "{line}");
-        rest = &rest[bytes.len()..];
-    }
-    assert!(rest.is_empty());
+    let all = printed(X::all().filter(|x| !x.row().stem.is_empty()));
+    let assembled = assemble(all.iter().map(|each| &*each.0));
+    assert_eq!(all.len(), assembled.len());
+    assert_all_agree(
+        all.iter().zip(&assembled).map(|((line, bytes), wanted)| (&**line, Some(bytes.clone()), &wanted[..])),
+    );
 }
 
 #[test]
 fn a_form_survives_the_trip_through_machine_ir() {
-    for form in X::ALL.iter().flat_map(|&x| forms(x)) {
+    for form in X::all().take(NAMED_COUNT).flat_map(forms) {
         assert_eq!(Form::of(&form.inst()), Some(form));
     }
 }
 
+/// Every seventh, and so some of each row, since reading searches the table.
+fn sample() -> Vec<(String, Vec<u8>)> {
+    instructions().flat_map(|x| printed([x].into_iter()).into_iter().step_by(7)).collect()
+}
+
 #[test]
 fn printed_instructions_are_read_back_to_the_same_bytes() {
-    // These are not instructions, or have a twin with the same spelling.
-    let is_skipped = |x: X| x.row().mnemonic.is_empty() || x.row().mnemonic.starts_with('.') || x == X::Zero;
-    for form in X::ALL.iter().filter(|&&x| !is_skipped(x)).flat_map(|&x| forms(x)) {
-        let (mut text, mut wanted, mut got) = (Text::default(), Vec::new(), Code::default());
-        // Assemblers put `lock` after the other prefixes, which means the same.
-        let form = Form { modifiers: form.modifiers & !Modifiers::LOCK, ..form };
-        print_form(&mut text, &form, &|text: &mut Text, _| _ = text.str("outside"));
-        let text = String::from_utf8(text.bytes).unwrap();
-        encode_form(&mut wanted, &form);
-        assert!(AttSyntax.encode(text.trim(), &mut got).is_some(), "{text} was refused");
-        assert_eq!(got.bytes, wanted, "{text}");
+    assert_all_agree(sample().iter().map(|(line, bytes)| (&**line, read(line, 0), &bytes[..])));
+}
+
+#[test]
+fn so_are_their_translations_to_intel_syntax() {
+    // LLVM prints a waiting form as two lines, a far branch as a near one, and `pushfw` as what it reads as `pushfq`.
+    let is_ambiguous = |(line, bytes): &(String, Vec<u8>)| {
+        bytes[0] == 0x9b || ["lcall", "ljmp", "pushfw", "popfw"].iter().any(|name| line.starts_with(name))
+    };
+    let all: Vec<_> = sample().into_iter().filter(|each| !is_ambiguous(each)).collect();
+    let text: String = all.iter().map(|each| format!("{}\n", each.0)).collect();
+    let script = format!("t=$({LLVM_MC} -output-asm-variant=1) && echo \"$t\" | sed 's/#.*//'");
+    let translated = String::from_utf8(run(&script, text.as_bytes())).unwrap();
+    let lines: Vec<&str> =
+        translated.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('.')).collect();
+    assert_eq!(lines.len(), all.len());
+    assert_all_agree(lines.iter().zip(&all).map(|(line, (_, bytes))| (*line, read(line, 1), &bytes[..])));
+}
+
+#[test]
+fn other_spellings_are_read_as_llvm_mc_reads_them() {
+    let att = "sal %eax; salq $3, (%rax); imul $5, %ecx; xchg (%rdi), %rcx; test (%rdi), %ecx; mov $0xffffffff, %rax; \
+        movq $0x123456789, %rcx; movd %rax, %xmm1; movzx %al, %ecx; movsx %cx, %rdx; movb %ah, %cl; movzbl %bh, %esi; \
+        lea 1(%eax,%ecx,2), %edx; mov 8(%rip), %eax; mov (,%rax,8), %rax; mov 16, %ecx; mov (1+2)*4(%rax), %eax; \
+        mov $outside, %eax; mov outside(,%rcx,4), %eax; mov %fs:outside@TPOFF, %ecx; call *outside@GOTPCREL(%rip); \
+        rep stosb %al, (%rdi); movsq (%rsi), (%rdi); shld %eax, %ecx; fadd %st(2); faddp %st(2); fxch; fucomip; fsub; \
+        fnstsw; cmpltps %xmm1, %xmm2; vcmpgt_oqpd %ymm1, %ymm2, %ymm3; pclmulhqlqdq %xmm1, %xmm2; enter $16, $1; \
+        push %fs; pop %gs; int $3; setcb %al; cmovnzq %rax, %rcx; pmovmskb %xmm1, %rax; blendvps %xmm1, %xmm2; \
+        lock cmpxchg16b (%rdi); nopw %cs:0(%rax,%rax); push $'a'; MOVL %EAX, %ECX; cvtsd2siq %xmm0, %rax";
+    let intel = "mov rax, [rdi + 2*rsi + 8 - 3]; mov eax, 8[rdi][rsi*4]; lea rax, [rip + outside + 4]; jmp [rax]; call rcx; \
+        mov QWORD PTR fs:[8], -1; mov rax, offset outside; movzx eax, word ptr [rcx]; movsxd rax, ecx; \
+        lea rax, [rcx + rsp]; rep movsb; stosd; cdqe; fsubp st(1), st; fdivr st(2), st; fsub st, st(3); fld tbyte ptr [rax]; \
+        enter 16, 1; push 5; shl eax; in al, dx; mov rax, qword ptr [rip + outside@GOTPCREL]; pushfq; inc byte ptr [rax]";
+    for (lines, mode, directive) in [(att, 0, ""), (intel, 1, ".intel_syntax noprefix; ")] {
+        let whole: Vec<String> = lines.split("; ").map(|line| format!("{directive}{line}")).collect();
+        let assembled = assemble(whole.iter().map(String::as_str));
+        assert_all_agree(
+            lines.split("; ").zip(&assembled).map(|(line, wanted)| (line, read(line, mode), &wanted[..])),
+        );
     }
+}
+
+#[test]
+fn what_has_no_encoding_is_refused() {
+    let lines = "movb %ah, %sil; inc (%rax); add $0x100000000, %rax; mov (%rax,%rsp), %eax; mov (%rax,%ecx), %eax; \
+        vaddps %xmm0, %ymm1, %ymm2; addps %ymm0, %ymm1; vcvtpd2ps (%rax), %xmm0; movl $one, other; mov %eax, %rcx; \
+        vaddps %zmm0, %zmm1, %zmm2; mov 4(%rip,%rax), %eax; shl %dl, %eax";
+    for line in lines.split("; ") {
+        assert_eq!(read(line, 0), None, "{line}");
+    }
+    assert_eq!(read("mov rax, [rcx - rdx]", 1), None);
 }

@@ -8,7 +8,7 @@ use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
 use crate::instructions::families::Arithmetic;
-use crate::instructions::{Address, Form, Modifiers, Place, Properties, Size, X};
+use crate::instructions::{Address, Condition, Encoding, Form, Modifiers, Place, Properties, Size, X};
 use crate::registers::{FLAGS, SP, Units, is_vector};
 
 /// How many instructions may lie between two that are combined.
@@ -25,14 +25,23 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         let mut insts = std::mem::take(&mut function[block].insts);
         // Whether all that read the flags want only what a result says of itself.
         let mut wants_result = true;
+        // Or only the carry.
+        let mut wants_carry = true;
         while let Some(mut inst) = insts.pop() {
             if let Some(mut form) = Form::of(&inst) {
                 let row = form.x.row();
                 if row.has(Properties::TESTS) {
                     wants_result &= form.condition().is_of_result();
+                    wants_carry &= reads_only_carry(&form);
                 } else if wants_result && takes_flags_from_result(&mut insts, &form)
+                    || wants_carry && takes_carry_from_sum(&mut insts, &form)
                     || repeats_compare(&insts, &inst, &form)
+                    || !form.result.is_some_and(|reg| live.contains(reg.start()))
+                        && keeps_carry(&insts, &form)
                 {
+                    continue;
+                }
+                if form.x == X::SetIf && form.result.is_some_and(|reg| !live.contains(reg.start())) {
                     continue;
                 }
                 let old = form;
@@ -44,10 +53,13 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                     form = count_by_one(form).unwrap_or(form);
                 }
                 form = fold_reload(function, &mut insts, &inst, form, &live).unwrap_or(form);
+                form = shorten_vex(form).unwrap_or(form);
                 if form != old {
                     inst = form.replacing(&inst);
                 }
-                wants_result |= form.x.row().has(Properties::SETS);
+                if form.x.row().has(Properties::SETS) && !form.x.row().has(Properties::TESTS) {
+                    (wants_result, wants_carry) = (true, true);
+                }
             }
             PhysicalLiveness::step_back(function.isa, &inst, &mut live);
             done.push(inst);
@@ -81,6 +93,29 @@ fn shorten(form: Form) -> Option<Form> {
         }
         _ => None,
     }
+}
+
+/// VEX's short prefix cannot name a high register in the place's field.
+fn shorten_vex(form: Form) -> Option<Form> {
+    let (kept, Place::Register(other)) = (form.register?, form.place) else { return None };
+    let is_high = |reg: Reg| reg.start() & 8 != 0;
+    let gains = form.encoding != Encoding::Legacy
+        && form.x.row().has(Properties::COMMUTES)
+        && is_high(other)
+        && !is_high(kept);
+    gains.then(|| form.with(other).on(kept))
+}
+
+/// Whether an addition only turns a byte back into the carry flag from which it was set, and that is still there.
+fn keeps_carry(before: &[Inst], form: &Form) -> bool {
+    if form.modifiers & Modifiers::FOR_CARRY == 0 {
+        return false;
+    }
+    let is_between = |inst: &&Inst| ignores_flags(inst) && inst.defs().all(|def| Some(def) != form.result);
+    let setter = before.iter().rev().take(2 * WINDOW).find(|inst| !is_between(inst)).and_then(Form::of);
+    setter.is_some_and(|set| {
+        set.x == X::SetIf && set.condition() == Condition::BELOW && set.result == form.result
+    })
 }
 
 fn count_by_one(form: Form) -> Option<Form> {
@@ -142,6 +177,35 @@ fn takes_flags_from_result(before: &mut [Inst], test: &Form) -> bool {
     shifts || Arithmetic::includes(form.x)
 }
 
+fn reads_only_carry(form: &Form) -> bool {
+    match form.x {
+        X::SetIf | X::MoveIf | X::JumpIf => {
+            matches!(form.condition(), Condition::BELOW | Condition::ABOVE_OR_EQUAL)
+        }
+        x => matches!(x, X::AddCarry | X::AddCarryImm | X::SubBorrow | X::SubBorrowImm),
+    }
+}
+
+/// Whether a compare only asks if a sum is below one of its terms, which is the carry that the addition can leave.
+fn takes_carry_from_sum(before: &mut [Inst], compare: &Form) -> bool {
+    let (X::Compare, Some(sum), Place::Register(term)) = (compare.x, compare.register, compare.place) else {
+        return false;
+    };
+    let is_between = |inst: &Inst| ignores_flags(inst) && inst.defs().all(|def| def != sum && def != term);
+    let Some(back) = before.iter().rev().take(WINDOW).position(|inst| !is_between(inst)) else {
+        return false;
+    };
+    let [earlier @ .., inst] = before.split_at_mut(before.len() - back).0 else { return false };
+    let Some(add) = Form::of(inst).map(|form| shorten(form).unwrap_or(form)) else { return false };
+    let is_copy = |copy: &Inst| copy.is(Opcode::COPY) && [copy.reg(0), copy.reg(1)] == [sum, term];
+    let has_term = add.place == term.into() || earlier.last().is_some_and(is_copy);
+    let is_sum = add.x == X::Add && add.result == Some(sum) && add.size() == compare.size() && sum != term;
+    if is_sum && has_term && X::of(inst) == Some(X::Lea) {
+        *inst = add.replacing(inst);
+    }
+    is_sum && has_term
+}
+
 /// Whether the same compare of registers was just made, as for two selects on one condition.
 fn repeats_compare(before: &[Inst], inst: &Inst, form: &Form) -> bool {
     if !matches!(form.x, X::Compare | X::CompareImm | X::Test | X::TestImm)
@@ -187,7 +251,7 @@ fn fold_reload(
         .iter()
         .any(|each| matches!(each, Operand::Use(read, Constraint::Fixed(_)) if *read == reg));
     if row.place.role != b'R'
-        || row.has(Properties::REGISTER)
+        || !form.takes_memory()
         || is_fixed
         || live.contains(reg.start()) && form.result != Some(reg)
     {
@@ -197,7 +261,9 @@ fn fold_reload(
         .rev()
         .find(|&at| before[at].operands.iter().any(|each| each.reg() == Some(reg)))?;
     let Operand::Slot(slot, part) = before[at].operands[1] else { return None };
-    if row.has(Properties::ALIGNED) && function.frame.slots[slot].align < 16
+    let info = &function.frame.slots[slot];
+    if info.align < form.memory_align()
+        || form.memory_bytes(row.place).is_some_and(|bytes| bytes > info.size)
         || form.size() < Size::Word && form.result.is_some()
     {
         return None;

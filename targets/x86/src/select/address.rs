@@ -6,7 +6,7 @@ use xllc_isel::select::Selector;
 
 use super::X86Selector;
 use crate::instructions::{Address, Modifiers, Place, X};
-use crate::registers::XMM;
+use crate::registers::GPR;
 
 /// The 32-bit pointers of `__ptr32 __sptr` and `__ptr32 __uptr`.
 const SIGNED_SHORT: Type = Type::ptr(270);
@@ -20,8 +20,18 @@ pub(super) struct Sum {
     offset: i64,
 }
 
+/// The modifier of an address that comes of such a pointer.
+#[inline]
+pub fn segment_of(pointer: Type) -> u32 {
+    match pointer.address_space() {
+        256 => Modifiers::GS,
+        257 => Modifiers::FS,
+        _ => 0,
+    }
+}
+
 /// Leaves room for the frame's own offsets.
-fn is_displacement(offset: i64) -> bool {
+pub(super) fn is_displacement(offset: i64) -> bool {
     offset.unsigned_abs() < 1 << 30
 }
 
@@ -108,21 +118,18 @@ impl X86Selector<'_> {
             return Address::based(self.reg(pointer), 0);
         }
         let mut address = self.address_of_sum(self.pointer_sum(pointer));
-        address.modifiers |= match self.body.ty(pointer).address_space() {
-            256 => Modifiers::GS,
-            257 => Modifiers::FS,
-            _ => 0,
-        };
+        address.modifiers |= segment_of(self.body.ty(pointer));
         address
     }
 
-    /// Whether `value` is a load of its whole type, with this alignment, that the current instruction can do.
+    /// Whether `value` is a load of its whole type, that the current instruction can do. That reads at least `align`
+    /// bytes, and without AVX needs them aligned.
     #[inline]
     pub(super) fn folds_load(&self, value: Value, align: u64) -> bool {
         self.body.op(value) == Op::Load
             && self.body.access(value).narrow_bytes == 0
             && (align == 1
-                || self.body.access(value).align() >= align
+                || (self.subtarget.has_avx() || self.body.access(value).align() >= align)
                     && self.module.store_size(self.body.ty(value)) >= align)
             && self.can_fold_load(value)
     }
@@ -133,7 +140,7 @@ impl X86Selector<'_> {
             return self.address(value).into();
         }
         let is_pooled = self.body.is_constant(value)
-            && self.class_of(value) == XMM
+            && self.class_of(value) != GPR
             && self.machine[self.block].frequency <= 1.0;
         match is_pooled.then(|| self.pooled(value, align)).flatten() {
             Some(address) => address.into(),

@@ -7,7 +7,7 @@ use xllc_isel::select::Selector;
 use super::X86Selector;
 use crate::instructions::families::COMPARE_TO_FLAGS;
 use crate::instructions::{Condition, Form, Place, Size, X};
-use crate::registers::XMM;
+use crate::registers::{GPR, ST0};
 
 /// What the flags say: one condition or either of two, or the opposite of that.
 #[derive(Clone, Copy)]
@@ -229,8 +229,8 @@ impl X86Selector<'_> {
         let ty = self.body.ty(left);
         if ty == Type::F80 {
             self.push_extended_pair([right, left], 0);
-            self.put_void(X::StackCompare.into());
-            self.put_void(X::StackDrop.into());
+            self.put_void(X::StackCompare.on(Reg::physical(ST0 + 1, 1)));
+            self.drop_top();
         } else {
             let form = COMPARE_TO_FLAGS.of(ty).with(self.reg(left));
             let place = self.compared_place(right, self.body.use_count(compare) == 1);
@@ -255,8 +255,46 @@ impl X86Selector<'_> {
         }
     }
 
+    /// The operands of `value`, if it is the number 1 just where one is below the other.
+    fn as_carry(&self, value: Value) -> Option<[Value; 2]> {
+        let [truth] = self.fold(value, Op::ZExt)?;
+        let [left, right] = self
+            .body
+            .matches(truth, Op::ICmp)
+            .filter(|_| self.body.defining_block(truth) == Some(self.block))?;
+        match self.body.int_predicate(truth) {
+            IntPredicate::Ult => Some([left, right]),
+            IntPredicate::Ugt if !self.body.is_constant(right) => Some([right, left]),
+            _ => None,
+        }
+    }
+
+    /// A sum or a difference with a carry, as the limbs of a wide integer have.
+    pub(super) fn select_with_carry(&mut self, value: Value) -> Option<Reg> {
+        let (op, size, [first, second]) = (self.body.op(value), self.size_of(value), self.body.args(value));
+        let (rest, [below, above]) = match self.as_carry(second) {
+            Some(compared) => (first, compared),
+            None => (second, self.as_carry(first).filter(|_| op == Op::Add)?),
+        };
+        let (by_register, by_number) =
+            if op == Op::Add { (X::AddCarry, X::AddCarryImm) } else { (X::SubBorrow, X::SubBorrowImm) };
+        let form = match self.fold(rest, op).filter(|pair| !self.folds_load(pair[0], 1)) {
+            Some([kept, other]) if let Some(number) = self.imm(other) => {
+                by_number.sized(size).imm(number).on(self.reg(kept))
+            }
+            Some([kept, other]) => by_register.sized(size).with(self.reg(kept)).on(self.place(other)),
+            None => by_number.sized(size).imm(0).on(self.reg(rest)),
+        };
+        let compare = match self.imm(above) {
+            Some(number) => X::CompareImm.sized(self.size_of(below)).imm(number).on(self.reg(below)),
+            None => X::Compare.sized(self.size_of(below)).with(self.reg(below)).on(self.reg(above)),
+        };
+        self.put_void(compare);
+        Some(self.put(form))
+    }
+
     pub(super) fn select_choice(&mut self, select: Value) -> Reg {
-        if self.class_of(select) == XMM {
+        if self.class_of(select) != GPR {
             return self.select_by_mask(select);
         }
         let ([truth, if_true, if_false], size) = (self.body.args(select), self.size_of(select));

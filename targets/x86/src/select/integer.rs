@@ -7,13 +7,21 @@ use xllc_isel::select::Selector;
 use super::X86Selector;
 use crate::instructions::families::{self, Arithmetic, Shift, sign_extension};
 use crate::instructions::{Address, Condition, Form, Size, X};
-use crate::registers::{RAX, RCX, RDX};
+use crate::processors::{BMI, LZCNT};
+use crate::registers::RCX;
 
 impl X86Selector<'_> {
     pub(super) fn select_integer(&mut self, value: Value) -> Option<Reg> {
         let (body, size) = (self.body, self.size_of(value));
         let (op, first) = (body.op(value), body.operand(value, 0));
+        if let Some(reg) = self.select_in_rax_and_rdx(value) {
+            return Some(reg);
+        }
+        if let Some(form) = self.bit_manipulation(value) {
+            return Some(self.put(form));
+        }
         Some(match op {
+            Op::Add | Op::Sub if let Some(carried) = self.select_with_carry(value) => carried,
             Op::Add | Op::PtrAdd => self.select_sum(value),
             Op::Or if body.flags(value).contains(Flags::DISJOINT) && body.ty(value) != Type::I1 => {
                 self.select_sum(value)
@@ -32,17 +40,7 @@ impl X86Selector<'_> {
             Op::LShr => self.shift(families::SHIFT_RIGHT, value, first, None),
             Op::AShr => self.shift(families::SHIFT_SIGNED, value, first, None),
             Op::Fshl | Op::Fshr => self.select_funnel(value),
-            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.select_division(value),
-            Op::MulHiU | Op::MulHiS => {
-                let [left, right] = body.args(value);
-                let (left, right) = (self.reg(left), self.place(right));
-                self.put_void(
-                    if op == Op::MulHiU { X::MultiplyWide } else { X::MultiplySigned }.sized(size).on(right),
-                );
-                self.also_reads(left, RAX);
-                self.also_writes(RAX);
-                self.also_writes(RDX)
-            }
+
             Op::SMin | Op::SMax | Op::UMin | Op::UMax => {
                 let keeps = match op {
                     Op::SMin => IntPredicate::Slt,
@@ -186,6 +184,11 @@ impl X86Selector<'_> {
     /// Shifts `source` by the last operand of `value`. The bits that come in are those of `filler`, if there is one.
     fn shift(&mut self, rows: Shift, value: Value, source: Value, filler: Option<Value>) -> Reg {
         let (size, amount) = (self.size_of(value), self.body.operands(value).last().expect("an amount"));
+        if filler.is_none()
+            && let Some(form) = self.shift_without_flags(value, source, amount)
+        {
+            return self.put(form);
+        }
         let mut form = rows.by_register.sized(size).on(self.reg(source));
         form.register = filler.map(|filler| self.reg(filler));
         if let Some(number) = self.body.as_signed(amount) {
@@ -197,28 +200,13 @@ impl X86Selector<'_> {
         result
     }
 
-    fn select_division(&mut self, value: Value) -> Reg {
-        let (op, size, [left, right]) = (self.body.op(value), self.size_of(value), self.body.args(value));
-        let (low, divisor, is_signed) =
-            (self.reg(left), self.place(right), matches!(op, Op::SDiv | Op::SRem));
-        let high = if is_signed {
-            self.put_void(if size == Size::Quad { X::SpreadSignWide } else { X::SpreadSign }.into());
-            self.also_reads(low, RAX);
-            self.also_writes(RDX)
-        } else {
-            self.integer(0)
-        };
-        self.put_void(if is_signed { X::DivideSigned } else { X::Divide }.sized(size).on(divisor));
-        self.also_reads(low, RAX);
-        self.also_reads(high, RDX);
-        let (quotient, remainder) = (self.also_writes(RAX), self.also_writes(RDX));
-        if matches!(op, Op::UDiv | Op::SDiv) { quotient } else { remainder }
-    }
-
     /// Where `tzcnt` is unknown it runs as `bsf`, which differs only for zero.
     fn select_count(&mut self, value: Value) -> Reg {
         let (size, [source, promise]) = (self.size_of(value), self.body.args(value));
         let (is_leading, bits) = (self.body.op(value) == Op::Ctlz, i64::from(size.bits()));
+        if self.subtarget.has(if is_leading { LZCNT } else { BMI }) {
+            return self.read(if is_leading { X::LeadingZeros } else { X::TrailingZeros }, size, source);
+        }
         let position = if self.body.as_bits(promise) == Some(1) {
             self.read(if is_leading { X::HighestBit } else { X::TrailingZeros }, size, source)
         } else {

@@ -6,40 +6,63 @@
 
 mod address;
 mod assembly;
+mod bits;
 mod compare;
 mod control;
 mod float;
 mod integer;
 mod intrinsics;
+mod lanes;
 mod memory;
+mod rows;
 mod stack;
 mod symbols;
+mod twins;
 mod vector;
 mod x87;
 
+use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 
 use xllc_backend::machine::{Class, Constraint, Operand, Reg, Slot, Unit};
-use xllc_backend::pipeline::FunctionContext;
+use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{Op, Result, Type, Value};
 use xllc_isel::call::{CallLowering, Place as StackPlace};
 use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
 
+pub use address::segment_of;
 pub use float::compare_immediate;
 
-use crate::instructions::{Form, ISA, Place, Size, X};
+use crate::conventions::Convention;
+use crate::instructions::{Encoding, Form, ISA, Place, Size, X};
 use crate::machine::Subtarget;
-use crate::registers::{ALLOCATABLE, CALLEE_SAVED, GPR, XMM};
+use crate::registers::{ALLOCATABLE, CALLEE_SAVED, FLAGS, GPR, XMM, YMM, is_vector};
 use crate::variadic::skip_unused_vector_saves;
+
+/// What selection finds, and the frame needs.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    pub has_long_vectors: bool,
+    /// It calls a `preserve_none` function.
+    pub calls_unsaved: bool,
+}
+
+impl Product for Usage {
+    const MAKER: &'static str = "x86-isel";
+}
 
 pub struct X86Selector<'a> {
     selection: Selection<'a>,
     pub subtarget: Subtarget,
+    /// Of the call that is being selected, and otherwise of the function.
+    pub convention: Convention,
+    usage: &'a Cell<Usage>,
     /// Where the unnamed register arguments are saved, once `va_start` has asked.
     pub register_area: Option<Slot>,
     /// Through which values reach the x87 stack.
     scratch: Option<Slot>,
+    promise: Option<twins::Promise>,
 }
 
 impl<'a> Deref for X86Selector<'a> {
@@ -62,10 +85,26 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let mut selection = Selection::new(context, &ISA);
     let function = &mut selection.machine;
     (function.allocatable, function.callee_saved) = (ALLOCATABLE, CALLEE_SAVED);
-    let selector =
-        X86Selector { selection, subtarget: *context.subtarget(), register_area: None, scratch: None };
+    let (id, usage) =
+        (context.body.function, Cell::new(Usage { has_long_vectors: false, calls_unsaved: false }));
+    let is_variadic = context.module.signature(id).variadic;
+    let convention = Convention::for_arguments(context.module.function(id).convention, is_variadic);
+    let subtarget: Subtarget = *context.subtarget();
+    let selector = X86Selector {
+        selection,
+        subtarget,
+        convention,
+        usage: &usage,
+        register_area: None,
+        scratch: None,
+        promise: None,
+    };
     context.machine = selector.run_with_frame()?;
-    if context.module.signature(context.body.function).variadic {
+    let mut usage = usage.get();
+    usage.has_long_vectors |=
+        subtarget.has_avx() && context.machine.registers.values().any(|each| each.class == YMM);
+    context.products.put(usage);
+    if is_variadic {
         skip_unused_vector_saves(&mut context.machine);
     }
     Ok(())
@@ -73,7 +112,17 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 
 #[inline]
 pub fn class_of_type(ty: Type) -> Class {
-    if ty.is_int() || ty.is_ptr() { GPR } else { XMM }
+    match () {
+        () if ty.is_int() || ty.is_ptr() => GPR,
+        () if is_long(ty) => YMM,
+        () => XMM,
+    }
+}
+
+/// Whether a legal type has 256 bits.
+#[inline]
+pub fn is_long(ty: Type) -> bool {
+    ty.is_vector() && !ty.element().is_ptr() && ty.lanes() * ty.bits() == 256
 }
 
 impl<'a> Selector<'a> for X86Selector<'a> {
@@ -86,7 +135,7 @@ impl<'a> Selector<'a> for X86Selector<'a> {
         if let Some(slot) = self.slot_of(value) {
             return self.address_of(StackPlace::Slot(slot, 0));
         }
-        if self.class_of(value) == XMM {
+        if self.class_of(value) != GPR {
             return self.float_constant(value);
         }
         let reg = match self.symbol_of(value) {
@@ -126,7 +175,7 @@ impl X86Selector<'_> {
             Op::AtomicRmw | Op::CmpXchg | Op::Fence => return Ok(self.select_atomic(value)),
             Op::Call | Op::Invoke | Op::Alloca | Op::LandingPad => return self.select_call_or_stack(value),
             _ if op.is_terminator() => return self.select_terminator(value).map(|()| None),
-            Op::Custom => self.select_row(value),
+            Op::Custom => return Ok(self.select_custom(value)),
             Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::AddrSpaceCast => {
                 Some(self.select_reinterpretation(value))
             }
@@ -145,14 +194,24 @@ impl X86Selector<'_> {
     #[inline]
     pub fn put(&mut self, form: Form) -> Reg {
         let field = form.x.row().result(matches!(form.place, Place::Memory(_))).expect("a row with a result");
-        let result = self.machine.new_reg(field.class());
-        self.push(form.to(result).inst());
+        let result = self.machine.new_reg(field.class(form.encoding));
+        self.put_void(form.to(result));
         result
     }
 
     #[inline]
     pub fn put_void(&mut self, form: Form) {
+        if form.encoding == Encoding::Long {
+            self.note(|usage| usage.has_long_vectors = true);
+        }
+        let form = form.vex_if(self.subtarget.has_avx());
         self.push(form.inst());
+    }
+
+    pub fn note(&self, change: impl FnOnce(&mut Usage)) {
+        let mut usage = self.usage.get();
+        change(&mut usage);
+        self.usage.set(usage);
     }
 
     /// Makes the instruction just emitted read a value in a particular register.
@@ -162,9 +221,14 @@ impl X86Selector<'_> {
 
     /// Makes the instruction just emitted write a particular register.
     fn also_writes(&mut self, unit: Unit) -> Reg {
-        let reg = self.machine.new_reg(GPR);
+        let reg = self.machine.new_reg(if is_vector(Reg::physical(unit, 1)) { XMM } else { GPR });
         self.last().operands.push(Operand::Def(reg, Constraint::Fixed(unit)));
         reg
+    }
+
+    /// Keeps the instruction just emitted though nothing may use its result, since its flags are read.
+    fn keep_for_flags(&mut self) {
+        self.last().operands.push(Operand::def(Reg::physical(FLAGS, 1)));
     }
 
     pub fn integer(&mut self, value: i64) -> Reg {

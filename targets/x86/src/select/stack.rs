@@ -4,8 +4,10 @@ use xllc_backend::frame::StackRules;
 use xllc_backend::machine::{Class, Operand, Reg, Unit};
 use xllc_ir::{Result, Value};
 use xllc_isel::cpu::CpuSelector;
+use xllc_isel::inline_asm::AsmSelector;
 
 use super::X86Selector;
+use crate::conventions::{Convention, Family};
 use crate::instructions::{Address, Modifiers, Size, X};
 use crate::registers::{GPR, RAX, RDX, SP};
 
@@ -48,7 +50,7 @@ impl<'a> CpuSelector<'a> for X86Selector<'a> {
     }
 
     fn variadic_list_bytes(&self) -> u64 {
-        24
+        if self.convention.family == Family::Windows { 8 } else { 24 }
     }
 
     fn select_intrinsic(&mut self, call: Value) -> Result<Option<Reg>> {
@@ -56,6 +58,24 @@ impl<'a> CpuSelector<'a> for X86Selector<'a> {
     }
 
     fn select_assembly(&mut self, call: Value) -> Result<()> {
-        self.select_sized_assembly(call)
+        // Only a function that calls keeps its stack aligned and has no red zone.
+        self.machine.frame.has_calls |=
+            self.body.as_inline_asm(self.body.operand(call, 0)).is_some_and(|asm| asm.align_stack);
+        self.select_inline_asm(call)
+    }
+
+    fn stack_argument_align(&self, call: Value) -> Option<u64> {
+        self.stacks_long_vectors(call).then_some(32)
+    }
+
+    fn as_caller(&mut self, call: Value, lower: fn(&mut Self, Value) -> Result<()>) -> Result<()> {
+        let info = self.body.call(call);
+        let own = std::mem::replace(
+            &mut self.convention,
+            Convention::for_arguments(info.convention, info.fixed_arguments.is_some()),
+        );
+        let outcome = lower(self, call);
+        self.convention = own;
+        outcome
     }
 }

@@ -7,7 +7,7 @@ use xllc_isel::select::Selector;
 
 use super::X86Selector;
 use crate::instructions::{Address, Size, X};
-use crate::registers::GPR;
+use crate::registers::{GPR, ST0};
 
 /// Each level of a tree may hold one of the stack's eight registers.
 const MOST_DEPTH: u32 = 5;
@@ -41,6 +41,10 @@ impl X86Selector<'_> {
         let ([_, pop, load], scratch) = (transfers(ty), self.scratch(0));
         self.put_void(pop.on(scratch));
         self.put_void(load.on(scratch).to(result));
+    }
+
+    pub(super) fn drop_top(&mut self) {
+        self.put_void(X::StackDrop.on(Reg::physical(ST0, 1)));
     }
 
     pub(super) fn pop_extended(&mut self) -> Reg {
