@@ -213,8 +213,9 @@ fn repeats_compare(before: &[Inst], inst: &Inst, form: &Form) -> bool {
     {
         return false;
     }
+    let only_tests = |x: X| x.row().has(Properties::TESTS) && !x.row().has(Properties::SETS);
     let is_between = |each: &&Inst| {
-        (ignores_flags(each) || X::of(each).is_some_and(|x| x.row().has(Properties::TESTS)))
+        (ignores_flags(each) || X::of(each).is_some_and(only_tests))
             && each.defs().all(|def| inst.uses().all(|read| read != def))
     };
     before.iter().rev().take(2 * WINDOW).find(|each| !is_between(each)).and_then(Form::of) == Some(*form)
