@@ -13,12 +13,16 @@ pub(super) struct Lowering {
     lowered: FxHashMap<(Value, Option<Block>), Value>,
 }
 
-/// Whether a constant holds no expression.
+/// Whether a constant holds no expression, and no vector with an address in a lane.
 pub(crate) fn is_plain(constant: &Constant) -> bool {
+    use ConstantKind::*;
+    let is_number = |lane: &Constant| matches!(lane.kind, Bits(_) | Wide(_) | Zero | Undef | Poison);
+    let is_plain_member =
+        |each: &Constant| if constant.ty.is_vector() { is_number(each) } else { is_plain(each) };
     match &constant.kind {
-        ConstantKind::Expr(_) | ConstantKind::DsoLocalEquivalent(_) | ConstantKind::NoCfi(_) => false,
-        ConstantKind::Members(members) => members.iter().all(is_plain),
-        ConstantKind::Splat(each) => is_plain(each),
+        Expr(_) | DsoLocalEquivalent(_) | NoCfi(_) => false,
+        Members(members) => members.iter().all(is_plain_member),
+        Splat(each) => is_plain_member(each),
         _ => true,
     }
 }
