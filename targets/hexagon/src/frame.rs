@@ -12,11 +12,12 @@ use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{AttributeFlags, Block, Result};
 
 use crate::instructions::Hex;
+use crate::passes::far_vectors;
 use crate::passes::scavenge::WordScratch;
 use crate::passes::vector_scratch::VectorScratch;
 use crate::registers::{
-    BASE, CALLEE_SAVED, FIRST_PREDICATE, FIRST_VECTOR, FP, LR, SP, VECTOR_BYTES, is_mask, is_predicate,
-    is_vector,
+    BASE, CALLEE_SAVED, FIRST_PREDICATE, FIRST_VECTOR, FP, GENERAL, LR, MASKS, PREDICATES, SP, VECTOR_BYTES,
+    VECTORS, is_mask, is_predicate, is_vector,
 };
 
 pub const STACK: StackRules = StackRules {
@@ -65,6 +66,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let region = build(context, &layout);
     let saved = layout.saves.iter().fold(RegSet::EMPTY, |all, (pair, _)| all.with(pair.units()));
     if has_vectors {
+        far_vectors::run(&mut context.machine, layout.areas.base);
         scavenge::run::<VectorScratch>(context, &region, RegSet::EMPTY);
     }
     scavenge::run::<WordScratch>(context, &region, saved);
@@ -273,17 +275,24 @@ fn on_slot(function: &mut MachineFunction, mut access: Inst, place: StackAddress
     access
 }
 
+/// Between physical registers.
 pub fn copy(to: Reg, from: Reg) -> Inst {
     match (is_predicate(to), is_predicate(from)) {
-        (true, true) => Hex::PredicateOr.with(&[to], &operands![from, from]),
+        (true, true) => move_within(PREDICATES, to, from),
         (true, false) => Hex::ToPredicate.with(&[to], &[from.into()]),
         (false, true) => Hex::FromPredicate.with(&[to], &[from.into()]),
-        _ if is_mask(to) => Hex::V6_pred_or.with(&[to], &operands![from, from]),
-        _ if is_vector(to) && to.width() == 2 => {
-            Hex::V6_vcombine.with(&[to], &operands![from.high(), from.low()])
-        }
-        _ if is_vector(to) => Hex::V6_vassign.with(&[to], &[from.into()]),
-        _ if to.width() == 2 => Hex::Combine.with(&[to], &operands![from.high(), from.low()]),
+        _ if is_mask(to) => move_within(MASKS, to, from),
+        _ => move_within(if is_vector(to) { VECTORS } else { GENERAL }, to, from),
+    }
+}
+
+pub fn move_within(bank: u8, to: Reg, from: Reg) -> Inst {
+    match (bank, to.width()) {
+        (PREDICATES, _) => Hex::PredicateOr.with(&[to], &operands![from, from]),
+        (MASKS, _) => Hex::V6_pred_or.with(&[to], &operands![from, from]),
+        (VECTORS, 2) => Hex::V6_vcombine.with(&[to], &operands![from.high(), from.low()]),
+        (VECTORS, _) => Hex::V6_vassign.with(&[to], &[from.into()]),
+        (_, 2) => Hex::Combine.with(&[to], &operands![from.high(), from.low()]),
         _ => Hex::Move.with(&[to], &[from.into()]),
     }
 }

@@ -48,7 +48,7 @@ pub mod custom {
         CustomOp { name: "hexagon.lo", id: LOW, effects: Effects::NONE },
         CustomOp { name: "hexagon.hi", id: HIGH, effects: Effects::NONE },
         CustomOp { name: "hexagon.join", id: JOIN, effects: Effects::NONE },
-        // (pointer, size, offset, truth): if the truth holds, the aligned vector around the byte at the offset. Only what
+        // (pointer, size, offset, truth): if the truth holds, the aligned value around the byte at the offset. Only what
         // lies within the size from the pointer counts.
         CustomOp {
             name: "hexagon.load.around",

@@ -28,3 +28,24 @@ define i32 @unsigned_halves(i32 %a, i32 %b) {
   %m = mul i32 %x, %y
   ret i32 %m
 }
+
+; CHECK-LABEL: accumulated_halves:
+; CHECK: += mpy(r1.h,r{{[0-9]+}}.l)
+define i32 @accumulated_halves(i32 %sum, i32 %a, ptr %p) {
+  %x = ashr i32 %a, 16
+  %half = load i16, ptr %p
+  %y = sext i16 %half to i32
+  %m = mul i32 %y, %x
+  %r = add i32 %sum, %m
+  ret i32 %r
+}
+
+; CHECK-LABEL: joined_halves:
+; CHECK: combine(r1.l,r0.h)
+define i32 @joined_halves(i32 %a, i32 %b) {
+  %low = lshr i32 %a, 16
+  store i32 %low, ptr null
+  %high = shl i32 %b, 16
+  %r = or i32 %low, %high
+  ret i32 %r
+}

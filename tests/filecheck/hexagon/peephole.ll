@@ -32,3 +32,14 @@ define i64 @from_a_word(i64 %a, i64 %b, i32 %p) {
 
 declare i32 @llvm.hexagon.A2.vcmpbeq(i64, i64)
 declare i64 @llvm.hexagon.C2.vmux(i32, i64, i64)
+
+; CHECK-LABEL: negated_operand:
+; CHECK-NOT: not(p
+; CHECK: and(p{{[0-3]}},!p{{[0-3]}})
+define i32 @negated_operand(i64 %a, i64 %b, i32 %x, i32 %y) {
+  %c = icmp sle i64 %a, %b
+  %d = icmp sgt i32 %x, %y
+  %both = and i1 %c, %d
+  %r = select i1 %both, i32 %x, i32 7
+  ret i32 %r
+}

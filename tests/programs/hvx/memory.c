@@ -39,6 +39,16 @@ static void protect(void *page) {
     }
 SHAPES(DEFINE)
 
+/* The scalar core too reads the aligned words around an unaligned one. */
+KEPT uint64_t scalars(const uint8_t *place) {
+    uint64_t pair;
+    uint32_t low, high;
+    __builtin_memcpy(&pair, place, 8);
+    __builtin_memcpy(&low, place, 4);
+    __builtin_memcpy(&high, place + 4, 4);
+    return pair + 3 * low + 5 * high;
+}
+
 void run(void) {
     make_noise();
     protect(pages[0]);
@@ -46,5 +56,7 @@ void run(void) {
     for (volatile int gap = 0; gap < 8; gap++) {
 #define RUN(lane, count) try_##lane##count(gap);
         SHAPES(RUN)
+        report(scalars(pages[1] + gap));
+        report(scalars(pages[2] - 8 - gap));
     }
 }

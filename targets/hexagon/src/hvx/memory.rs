@@ -11,8 +11,8 @@ use crate::instructions::Hex;
 use crate::legalize::custom;
 use crate::registers::VECTOR_BYTES;
 
-/// The aligned vector around byte `offset` of the `size` from `pointer`. It is read only if `truth` holds.
-fn load_around<'e>(ty: Type, pointer: Expr<'e>, size: u32, offset: u32, truth: Expr<'e>) -> Expr<'e> {
+/// The aligned value around byte `offset` of the `size` from `pointer`. It is read only if `truth` holds.
+pub fn load_around<'e>(ty: Type, pointer: Expr<'e>, size: u32, offset: u32, truth: Expr<'e>) -> Expr<'e> {
     let operands = [pointer, word(pointer, size.into()), word(pointer, offset.into()), truth];
     let op = custom::op(custom::LOAD_AROUND);
     pointer.emitter.with(|builder| builder.custom(op, ty, &operands.map(|each| each.value)))

@@ -16,6 +16,7 @@ use xllc_backend::vectors::{Comparison, Half, Register, VectorUnit, WidthMoves};
 use xllc_ir::{Access, Body, Constant, ConstantKind, Op, Type, Value};
 
 pub use lanes::lower;
+pub use memory::load_around;
 
 use crate::instructions::Hex;
 use crate::legalize::custom;

@@ -1,7 +1,7 @@
 //! Follows where each bit of a word comes from, to drop what only moves bits about.
 //!
 //! A word is described as a run of another word's bits, extended by zeros or by its sign. An extension that
-//! changes no bit goes; stores, bit tests and multiplies take their bits or half-words straight from the source.
+//! changes no bit goes; stores, bit tests, multiplies and joins of half-words take their bits straight from the source.
 
 use cranelift_entity::EntityRef;
 use xllc_backend::machine::{Inst, Reg, Renames, Tour};
@@ -76,6 +76,25 @@ fn own_bits(hex: Hex) -> Option<(u8, bool)> {
     }
 }
 
+/// For each way to multiply, its row for words, and those for the low halves, a high and a low one, and the high ones.
+const PRODUCTS: [[Hex; 4]; 3] = [
+    [Hex::Mul, Hex::MulHalves, Hex::MulHighLow, Hex::MulHighHigh],
+    [Hex::MulAdd, Hex::MulAddHalves, Hex::M2_mpy_acc_hl_s0, Hex::M2_mpy_acc_hh_s0],
+    [Hex::MulSub, Hex::MulSubHalves, Hex::M2_mpy_nac_hl_s0, Hex::M2_mpy_nac_hh_s0],
+];
+
+/// By which half goes high, and which goes low.
+const COMBINES: [[Hex; 2]; 2] =
+    [[Hex::CombineLowHalves, Hex::A2_combine_lh], [Hex::CombineHighLow, Hex::A2_combine_hh]];
+
+/// The width of two unsigned fields that `inst` has joined.
+fn joined_bits(inst: &Inst, origins: &Origins) -> Option<(u8, bool)> {
+    let shift = inst.is(Hex::OrShlImm).then(|| inst.operands[3].imm())?? as u8;
+    let [low, high] = [1, 2].map(|index| origins.of(inst.reg(index)));
+    let width = low.width.max(high.width + shift);
+    (!low.signed && !high.signed && width < 32).then_some((width, false))
+}
+
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let (mut origins, mut renames) = (Origins(vec![None; function.registers.len()]), Renames::default());
@@ -94,7 +113,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 field
             } else {
                 look_through(inst, hex, &origins);
-                own_bits(hex).map(|(width, signed)| Field { source: inst.reg(0), offset: 0, width, signed })
+                own_bits(hex).or_else(|| joined_bits(inst, &origins)).map(|(width, signed)| Field {
+                    source: inst.reg(0),
+                    offset: 0,
+                    width,
+                    signed,
+                })
             };
             if let Some(value) = field.and(inst.virtual_defs().next()) {
                 origins.0[value.index()] = field;
@@ -114,15 +138,28 @@ fn look_through(inst: &mut Inst, hex: Hex, origins: &Origins) -> Option<()> {
             let bit = origins.of(inst.reg(1)).part(inst.operands[2].imm()? as u8, 1, false)?;
             inst.operands[1..].copy_from_slice(&operands![bit.source, i64::from(bit.offset)]);
         }
-        Hex::Mul | Hex::MulHalves => {
-            let mut halves = [half(1)?, half(2)?];
+        _ if let Some(&[_, low_low, high_low, high_high]) =
+            PRODUCTS.iter().find(|rows| rows[..2].contains(&hex)) =>
+        {
+            let first = inst.operands.len() - 2;
+            let mut halves = [half(first)?, half(first + 1)?];
             halves.sort_by_key(|field| field.offset == 0);
             if halves[0].offset == 16
-                && (hex == Hex::MulHalves || halves.iter().all(|field| field.width == 16 && field.signed))
+                && (hex == low_low || halves.iter().all(|field| field.width == 16 && field.signed))
             {
-                inst.opcode = if halves[1].offset == 16 { Hex::MulHighHigh } else { Hex::MulHighLow }.into();
-                inst.operands[1..].copy_from_slice(&operands![halves[0].source, halves[1].source]);
+                inst.opcode = if halves[1].offset == 16 { high_high } else { high_low }.into();
+                inst.operands[first..].copy_from_slice(&operands![halves[0].source, halves[1].source]);
             }
+        }
+        // `combine` runs in any slot, and overwrites neither operand.
+        Hex::OrShlImm if inst.operands[3] == 16.into() => {
+            let kept = Some(origins.of(inst.reg(1))).filter(|field| field.width <= 16 && !field.signed)?;
+            let part = |field: Option<Field>, own: Reg| {
+                field.map_or((own, 0), |field| (field.source, usize::from(field.offset / 16)))
+            };
+            let (low, high) = (part(half(1).map(|_| kept), inst.reg(1)), part(half(2), inst.reg(2)));
+            let combined = COMBINES[high.1][low.1].with(&[inst.reg(0)], &operands![high.0, low.0]);
+            *inst = inst.derive(combined.opcode, &combined.operands);
         }
         _ => {
             let (index, bits) = (stored_operand(hex)?, 8 * Accesses::of(hex)?.0.bytes);

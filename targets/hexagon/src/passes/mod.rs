@@ -1,5 +1,6 @@
 //! Hexagon's passes, and where they go in the shared pipeline.
 
+mod align_loads;
 mod bit_fields;
 mod bit_simplify;
 mod branches;
@@ -9,6 +10,7 @@ mod condsets;
 mod copy_combine;
 mod early_if;
 mod extensions;
+pub mod far_vectors;
 mod gathers;
 mod gen_pred;
 mod hardware_loops;
@@ -18,6 +20,7 @@ mod loop_resched;
 mod modifiers;
 mod new_value_jump;
 mod packetizer;
+mod pairs;
 mod peephole;
 mod pipeliner;
 mod post_increment;
@@ -67,6 +70,7 @@ pub fn at(point: Point) -> Vec<Pass> {
             ]
         }
         Point::BeforeLegalize => vec![
+            Pass::optional("hexagon-align-loads", align_loads::run),
             Pass::optional("hexagon-hvx-idioms", hvx_idioms::run),
             Pass::optional("hexagon-hvx-gather", hvx_lanes::before_legalizing),
         ],
@@ -93,6 +97,7 @@ pub fn at(point: Point) -> Vec<Pass> {
             Pass::optional("hexagon-peephole", peephole::run),
             Pass::optional("hexagon-post-increment", indexing::run::<post_increment::PostIncrement>),
             Pass::optional("hexagon-expand-condsets", condsets::expand),
+            Pass::optional("hexagon-pairs", pairs::run),
         ],
         Point::BeforeAllocate => vec![
             Pass::optional("hexagon-modifiers", modifiers::run),

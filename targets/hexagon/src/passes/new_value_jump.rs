@@ -28,7 +28,19 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
-fn fuse(insts: &mut Vec<Inst>, live: Units, is_near: impl Fn(&Inst) -> bool) -> Option<()> {
+pub fn would_fuse(insts: &[Inst], live: Units) -> bool {
+    fusion(insts, live, |_| true).is_some()
+}
+
+fn fuse(insts: &mut Vec<Inst>, live: Units, is_near: impl Fn(&Inst) -> bool) {
+    let Some((start, fused)) = fusion(insts, live, is_near) else { return };
+    insts.splice(start..start + 2, [fused]);
+    // It tolerates no second jump in its packet.
+    insts[start + 1..].iter_mut().take(1).for_each(|next| next.marks.remove(Marks::BUNDLED));
+}
+
+/// Where the compare is, and what it and the jump after it become.
+fn fusion(insts: &[Inst], live: Units, is_near: impl Fn(&Inst) -> bool) -> Option<(usize, Inst)> {
     let at = insts
         .iter()
         .rev()
@@ -56,10 +68,7 @@ fn fuse(insts: &mut Vec<Inst>, live: Units, is_near: impl Fn(&Inst) -> bool) -> 
     }
     fits(&fused).then_some(())?;
     fused.marks = Marks::BUNDLED;
-    insts.splice(start..=at, [fused]);
-    // It tolerates no second jump in its packet.
-    insts[start + 1..].iter_mut().take(1).for_each(|next| next.marks.remove(Marks::BUNDLED));
-    Some(())
+    Some((start, fused))
 }
 
 /// The row, its operands before the target, and whether it tests the opposite.

@@ -68,6 +68,21 @@ fn repeated(function: &MachineFunction, definitions: &Definitions, maker: &Inst,
 fn take_opposite(inst: &mut Inst, index: usize, source: Reg) {
     match Hex::of(inst) {
         Some(hex) if hex.syntax().condition == Some(index) => inst.modifiers ^= Modifiers::NEGATED,
+        Some(Hex::MuxImmImm)
+            if inst.operands[2].imm().is_some_and(|number| Hex::MuxImmImm.fits(3, number)) =>
+        {
+            inst.operands.swap(2, 3)
+        }
+        Some(hex @ (Hex::PredicateAnd | Hex::PredicateOr)) => {
+            inst.opcode =
+                if hex == Hex::PredicateAnd { Hex::PredicateAndNot } else { Hex::PredicateOrNot }.into();
+            (inst.operands[1], inst.operands[2]) = (inst.operands[3 - index], source.into());
+            return;
+        }
+        Some(hex @ (Hex::PredicateAndNot | Hex::PredicateOrNot)) if index == 2 => {
+            inst.opcode =
+                if hex == Hex::PredicateAndNot { Hex::PredicateAnd } else { Hex::PredicateOr }.into();
+        }
         Some(hex @ (Hex::Mux | Hex::MuxRegImm | Hex::MuxImmReg)) => {
             inst.operands.swap(2, 3);
             let swapped = match hex {

@@ -8,7 +8,7 @@ use xllc_isel::select::Selector;
 use super::HexagonSelector;
 use crate::instructions::Hex;
 use crate::instructions::families::{self, Compares, Relation};
-use crate::registers::PAIR;
+use crate::registers::{PAIR, WORD};
 
 /// A predicate register, and whether it holds the opposite of the condition.
 pub(super) type Condition = (Reg, bool);
@@ -191,6 +191,9 @@ impl HexagonSelector<'_> {
 
     pub(super) fn select_choice(&mut self, select: Value) -> Reg {
         let [truth, mut first, mut second] = self.body.args(select);
+        if let Some(hex) = self.extreme(truth, [first, second]) {
+            return self.on(hex, [first, second]);
+        }
         let (condition, negated) = self.condition(truth);
         if negated {
             (first, second) = (second, first);
@@ -214,6 +217,20 @@ impl HexagonSelector<'_> {
         });
         let halves = [0, 1].map(|half| self.mux(condition, [arms[0][half], arms[1][half]]));
         self.collect(PAIR, &halves)
+    }
+
+    /// The IR has no minimum or maximum of pointers.
+    fn extreme(&self, truth: Value, arms: [Value; 2]) -> Option<Hex> {
+        use IntPredicate::*;
+        let compared = self.body.matches(truth, Op::ICmp).filter(|_| self.class_of(arms[0]) == WORD)?;
+        let predicate = self.body.int_predicate(truth);
+        let is_swapped = compared == [arms[1], arms[0]];
+        match if is_swapped { predicate.swapped() } else { predicate } {
+            _ if !is_swapped && compared != arms => None,
+            Ult | Ule => Some(Hex::MinUnsigned),
+            Ugt | Uge => Some(Hex::MaxUnsigned),
+            _ => None,
+        }
     }
 
     fn mux(&mut self, condition: Reg, [first, mut second]: [Operand; 2]) -> Reg {

@@ -36,7 +36,8 @@ impl HexagonSelector<'_> {
                 let halves = self.operand_regs::<2>(value);
                 self.collect(VECTOR_PAIR, &halves)
             }
-            Some(custom::LOAD_AROUND) => self.load_around(value),
+            Some(custom::LOAD_AROUND) if body.ty(value).is_vector() => self.load_around(value),
+            Some(custom::LOAD_AROUND) => self.load_if(value),
             Some(custom::STORE_AROUND) => {
                 self.store_around(value);
                 return Ok(None);

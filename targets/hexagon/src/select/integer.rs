@@ -81,6 +81,11 @@ impl HexagonSelector<'_> {
             }
         }
         for (sum, term) in [(left, right), (right, left)] {
+            if let Some([_, negated]) =
+                self.fold(term, Op::Sub).filter(|&[zero, _]| self.imm(zero) == Some(0))
+            {
+                return self.subtract(sum, negated);
+            }
             if let Some(reg) = self.add_product(sum, term) {
                 return reg;
             }

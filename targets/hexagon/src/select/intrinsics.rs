@@ -51,7 +51,10 @@ impl HexagonSelector<'_> {
         if let Some(moved) = arguments.get_mut(..=accumulator) {
             moved.rotate_right(1);
         }
-        let mut results = self.emit_row(hex, &arguments)?;
+        let is_small = |&last: &Value| self.imm(last).is_some_and(|number| (0..8).contains(&number));
+        let shorter = immediate_form(hex)
+            .filter(|&other| self.subtarget.has_row(other) && arguments.last().is_some_and(is_small));
+        let mut results = self.emit_row(shorter.unwrap_or(hex), &arguments)?;
         if let Some(OperandKind::Def(PREDICATE, _)) = hex.syntax().kinds.first() {
             results[0] = self.emit(Hex::FromPredicate, &[results[0].into()]);
         }
@@ -159,6 +162,19 @@ impl HexagonSelector<'_> {
             trip: 0,
         });
     }
+}
+
+/// The row that takes a number below eight in place of one of the eight low registers.
+fn immediate_form(hex: Hex) -> Option<Hex> {
+    Some(match hex {
+        Hex::V6_valignb => Hex::V6_valignbi,
+        Hex::V6_vlalignb => Hex::V6_vlalignbi,
+        Hex::V6_vlutvvb => Hex::V6_vlutvvbi,
+        Hex::V6_vlutvvb_oracc => Hex::V6_vlutvvb_oracci,
+        Hex::V6_vlutvwh => Hex::V6_vlutvwhi,
+        Hex::V6_vlutvwh_oracc => Hex::V6_vlutvwh_oracci,
+        _ => return None,
+    })
 }
 
 fn inputs_of(hex: Hex) -> impl Iterator<Item = OperandKind> {

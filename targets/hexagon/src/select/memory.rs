@@ -6,6 +6,7 @@ use xllc_ir::{Op, Value, mask};
 use xllc_isel::select::Selector;
 
 use super::HexagonSelector;
+use crate::instructions::Modifiers;
 use crate::instructions::accesses::{self, Accesses, Mode};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,6 +83,20 @@ impl HexagonSelector<'_> {
         let (mode, operands) = self.address_operands(address);
         let reg = self.emit(rows.in_mode(mode), &operands);
         self.touches(load);
+        reg
+    }
+
+    /// A load from an aligned address, whose result is undefined unless its truth holds.
+    pub(super) fn load_if(&mut self, load: Value) -> Reg {
+        let ([pointer, _, _, truth], bytes) =
+            (self.body.args(load), self.module.store_size(self.body.ty(load)));
+        let ((base, offset), (condition, is_negated)) = (self.split_offset(pointer), self.condition(truth));
+        let hex =
+            Accesses::loads(bytes, false).in_mode(Mode::Offset).row().predicated.expect("a predicated load");
+        let base = self.reg(base);
+        let reg = self.emit(hex, &[base.into(), i64::from(offset as i32).into(), condition.into()]);
+        self.last().modifiers = if is_negated { Modifiers::NEGATED } else { 0 };
+        self.touches_bytes(load, bytes);
         reg
     }
 

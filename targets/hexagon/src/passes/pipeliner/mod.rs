@@ -5,17 +5,17 @@
 //! the rest of the last trip behind it, and the loop runs the rest of one trip with that stage of the next.
 
 mod modulo;
+mod problem;
 
 use rustc_hash::FxHashMap;
-use xllc_backend::machine::{
-    Constraint, DependenceGraph, Inst, MachineFunction, Memory, Opcode, Operand, Reg,
-};
+use xllc_backend::machine::{Constraint, Inst, MachineFunction, Memory, Opcode, Operand, Reg, Virtual};
 use xllc_backend::operands;
 use xllc_backend::passes::dce::remove_dead_code;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
 use super::relax::is_loop_setup;
+use crate::frame::move_within;
 use crate::instructions::Hex;
 use crate::registers::{PREDICATE, WORD};
 
@@ -24,12 +24,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         return Ok(());
     }
     let function = &mut context.machine;
-    let (mut changed, mut graph) = (false, DependenceGraph::default());
+    let mut changed = false;
     for block in function.layout.clone() {
         let Some((mut preheader, trips)) = candidate(function, block) else { continue };
-        let Some(schedule) = modulo::schedule(context.module, function, block, trips, &mut graph) else {
-            continue;
-        };
+        make_carries_explicit(function, block);
+        let problem = problem::Problem::new(context.module, function, block);
+        let Some(schedule) = problem.and_then(|problem| modulo::schedule(&problem, trips)) else { continue };
         let mut times = schedule.times;
         for stage in 1..schedule.stages {
             preheader = rotate(function, block, preheader, &mut times, stage, schedule.interval);
@@ -38,7 +38,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         let mut order: Vec<u32> = (0..times.len() as u32).collect();
         order.sort_by_key(|&index| times[index as usize] % schedule.interval);
         xllc_backend::passes::schedule::permute(&mut function[block].insts[phis..phis + times.len()], order);
-        changed = true;
+        changed |= schedule.stages > 1;
     }
     if changed {
         remove_dead_code(function);
@@ -55,6 +55,44 @@ fn candidate(function: &MachineFunction, block: Block) -> Option<(Block, Option<
     let is_own = end.is(Hex::EndLoop0) && end.target() == Some(block) && setup.operands[0] == end.operands[1];
     (is_own && jump.is(Opcode::JUMP) && function[preheader].successors().len() == 1)
         .then(|| (preheader, setup.operands[1].imm()))
+}
+
+/// A phi that is still read when its next value has been made, as in a sliding window, needs a move on each trip. It is
+/// put in here, so that it is scheduled.
+fn make_carries_explicit(function: &mut MachineFunction, block: Block) {
+    let (phis, back) = (function[block].phi_count(), function[block].phi_operand_index(block));
+    let end = function[block].body_end(function.isa);
+    // Where each value is made, and where it is last read.
+    let mut spans: FxHashMap<Virtual, (usize, usize)> = FxHashMap::default();
+    for (index, inst) in function[block].insts[..end].iter().enumerate() {
+        for value in inst.virtual_uses().filter(|_| index >= phis) {
+            spans.entry(value).and_modify(|span| span.1 = index);
+        }
+        spans.extend(inst.virtual_defs().map(|value| (value, (index, index))));
+    }
+    let span = |reg: Reg| spans.get(&reg.as_virtual()?).copied();
+    let next_of = |phi: usize| function[block].insts[phi].operands[back].reg();
+    let maker_of_next = |phi: usize| next_of(phi).and_then(span).map(|span| span.0);
+    let mut last_reads: Vec<usize> =
+        (0..phis).map(|phi| span(function[block].insts[phi].reg(0)).map_or(0, |span| span.1)).collect();
+    (0..phis).filter_map(maker_of_next).filter(|&maker| maker < phis).for_each(|phi| last_reads[phi] = end);
+    let mut carries: Vec<(usize, Reg)> = (0..phis)
+        .filter(|&phi| maker_of_next(phi).is_none_or(|maker| maker < phis.max(last_reads[phi])))
+        .filter_map(|phi| Some((phi, next_of(phi)?)))
+        .collect();
+    // The oldest value of a window moves on first.
+    let age = |phi: usize| {
+        std::iter::successors(Some(phi), |&each| maker_of_next(each).filter(|&maker| maker < phis))
+            .take(8)
+            .count()
+    };
+    carries.sort_by_key(|&(phi, _)| age(phi));
+    for (phi, next) in carries {
+        let moved = function.new_reg(function.class_of(next));
+        let bank = function.bank_of(next).expect("a virtual register");
+        function[block].insts.insert(end, move_within(bank, moved, next));
+        function[block].insts[phi].operands[back] = moved.into();
+    }
 }
 
 /// A copy of an instruction with new results, reading what `names` says and adding its own results to it.
@@ -88,9 +126,9 @@ fn rotate(
     function: &mut MachineFunction,
     kernel: Block,
     preheader: Block,
-    times: &mut Vec<u32>,
-    stage: u32,
-    interval: u32,
+    times: &mut Vec<i32>,
+    stage: i32,
+    interval: i32,
 ) -> Block {
     let cut = stage * interval;
     let (entry, back) =

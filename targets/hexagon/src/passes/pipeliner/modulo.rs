@@ -1,234 +1,314 @@
-//! Modulo scheduling, after Rau: the least interval at which each trip can start.
+//! Iterative modulo scheduling, after Rau: the least interval at which each trip can start.
 //!
-//! No value may outlive the interval, so the pipelined loop needs no copies and no unrolling. Instructions are
-//! placed in order, each as early as it can be; one that turns out too early is pushed back, and all start over.
+//! Instructions are placed last first, each as late as its readers allow, so that little waits in registers. One that
+//! finds no room takes another's, and whatever is then too late is placed again, earlier than before.
 
-use rustc_hash::FxHashMap;
-use xllc_backend::machine::{
-    Constraint, DependenceGraph, Hazard, Inst, MachineFunction, Opcode, Operand, Traits, Virtual,
-};
-use xllc_ir::{Block, Module};
+use std::collections::BinaryHeap;
 
-use crate::instructions::{Hex, is_extended};
+use smallvec::SmallVec;
+
+use super::problem::{Forwarding, Pressure, Problem};
+use crate::instructions::{Kind, Modifiers};
 use crate::packet::Resources;
-use crate::registers::PREDICATES;
 
-const MOST_INSTRUCTIONS: usize = 96;
-const MOST_STAGES: u32 = 4;
-const RETRIES: usize = 24;
-/// The most words that the loop may keep alive.
-const MOST_LIVE: u32 = 25;
+/// The registers of each bank that a loop may keep alive. The allocator needs a few more to align pairs.
+const LIMITS: Pressure = [25, 4, 30, 4];
+/// How often each instruction may be placed, on average, before an interval is given up.
+const BUDGET: usize = 5;
+const MOST_INTERVALS: usize = 5;
+/// How many packets an instruction may fall behind those that follow it in the source. The first is no limit; the
+/// others are tried in turn when registers run out, since the source's order spares them.
+const LAGS: [i32; 4] = [i32::MAX, 6, 3, 1];
 
 pub struct Schedule {
     /// For each instruction between the phis and the terminators, its packet, counted from its trip's start.
-    pub times: Vec<u32>,
-    pub interval: u32,
-    pub stages: u32,
+    pub times: Vec<i32>,
+    pub interval: i32,
+    pub stages: i32,
+    /// By how many registers it exceeds the limits.
+    excess: i32,
 }
 
-/// `to`, `trips` trips later, comes at least `delay` packets after `from`.
-#[derive(Clone, Copy)]
-struct Edge {
-    from: usize,
-    to: usize,
-    delay: u32,
-    trips: u32,
+impl Schedule {
+    /// Packets for so many trips.
+    fn cost(&self, trips: i64) -> i64 {
+        let start_up = length(&self.times) + 2 * (self.stages - 1);
+        (trips - 1) * i64::from(self.interval) + i64::from(start_up)
+    }
 }
 
-type Readers = Vec<(usize, u32)>;
-
-struct Problem<'a> {
-    insts: &'a [Inst],
-    /// In order of `to`.
-    edges: Vec<Edge>,
-    /// For each value made in the loop: its maker, its width in words, and its readers with their trips.
-    values: Vec<(usize, u32, Readers)>,
-    invariant_words: u32,
-}
-
-/// `None` if pipelining would not pay.
-pub fn schedule(
-    module: &Module,
-    function: &MachineFunction,
-    block: Block,
-    trips: Option<i64>,
-    graph: &mut DependenceGraph,
-) -> Option<Schedule> {
-    let problem = describe(module, function, block, graph)?;
-    let plain = problem
-        .solve(4 * MOST_INSTRUCTIONS as u32, &vec![0; problem.insts.len()])
-        .map(|times| length(&times))?;
-    let count = |mask: u8| {
-        problem.insts.iter().filter_map(Hex::of).filter(|hex| hex.row().kind.slots() & !mask == 0).count()
-            as u32
+/// The best order for the loop, in one stage if overlapping its trips would not pay. `None` if any other needs more registers.
+pub fn schedule(problem: &Problem, trips: Option<i64>) -> Option<Schedule> {
+    let count = problem.nodes.len() as i32;
+    let in_order: Vec<i32> = (0..count).collect();
+    let allowed = excess(problem.pressure(&in_order, count));
+    let attempt = |interval: i32, lag: i32, stages: i32| Table::new(problem, interval, lag)?.fill(stages);
+    let fitting =
+        |lag: i32| Some((attempt(2 * count + 1, lag, 1).filter(|found| found.excess <= allowed)?, lag));
+    let (mut plain, lag) = LAGS.into_iter().find_map(fitting)?;
+    plain.interval = length(&plain.times);
+    // Each further stage copies the body.
+    let most_stages = if count <= 48 {
+        4
+    } else if count <= 96 {
+        3
+    } else {
+        2
     };
-    let words: u32 = problem
-        .insts
-        .iter()
-        .filter(|inst| Hex::of(inst).is_some())
-        .map(|inst| 1 + u32::from(is_extended(inst)))
-        .sum();
-    let least = words.div_ceil(4).max(count(0b0011).div_ceil(2)).max(count(0b1100).div_ceil(2)).max(1);
-    (least..=plain * 7 / 8).filter(|&interval| interval < plain).take(6).find_map(|interval| {
-        let times = problem.settle(interval)?;
-        let stages = length(&times).div_ceil(interval);
-        let pays = trips.is_none_or(|trips| trips > 2 * i64::from(stages));
-        (stages > 1 && pays && problem.most_live(&times, interval) <= MOST_LIVE).then_some(Schedule {
-            times,
-            interval,
-            stages,
-        })
-    })
+    let most_stages = trips.map_or(most_stages, |trips| most_stages.min(((trips - 1) / 2) as i32));
+    // A long body has been unrolled or vectorised, and so makes fewer trips.
+    let (longest, trips) = (plain.interval * 9 / 10, trips.unwrap_or((256 / count).clamp(4, 24).into()));
+    let candidates: Vec<i32> = (least_for_resources(problem)..=longest).filter(|_| most_stages > 1).collect();
+    let first = candidates.partition_point(|&interval| least_heights(problem, interval).is_none());
+    for &interval in candidates[first..].iter().step_by(1 + longest as usize / 32).take(MOST_INTERVALS) {
+        if let Some(found) = attempt(interval, lag, most_stages).filter(|found| found.excess <= plain.excess)
+        {
+            return Some(if found.cost(trips) < plain.cost(trips) { found } else { plain });
+        }
+    }
+    Some(plain)
 }
 
-fn length(times: &[u32]) -> u32 {
+fn length(times: &[i32]) -> i32 {
     times.iter().max().map_or(0, |last| last + 1)
 }
 
-fn describe<'a>(
-    module: &Module,
-    function: &'a MachineFunction,
-    block: Block,
-    graph: &mut DependenceGraph,
-) -> Option<Problem<'a>> {
-    let (data, isa) = (&function[block], function.isa);
-    let (phis, insts) = data.insts[..data.body_end(isa)].split_at(data.phi_count());
-    let is_plain = |inst: &Inst| {
-        let is_free = |operand: &Operand| {
-            operand.as_def().is_none_or(|reg| !reg.is_physical())
-                && !matches!(operand, Operand::Def(_, Constraint::Fixed(_)))
-        };
-        !function.is_ordered(inst) && !isa.has(inst, Traits::UNIQUE) && inst.operands.iter().all(is_free)
-    };
-    if !(2..=MOST_INSTRUCTIONS).contains(&insts.len()) || !insts.iter().all(is_plain) {
-        return None;
-    }
-    let mut problem = Problem { insts, edges: Vec::new(), values: Vec::new(), invariant_words: 0 };
-    // Each value's entry in `values`, and how many trips earlier it was made.
-    let mut made: FxHashMap<Virtual, (usize, u32)> = FxHashMap::default();
-    let words = |value: Virtual| {
-        if function.bank_of(function.whole(value)) == Some(PREDICATES) {
-            0
-        } else {
-            function.whole(value).width().into()
-        }
-    };
-    for (index, value) in insts
-        .iter()
-        .enumerate()
-        .flat_map(|(index, inst)| inst.virtual_defs().map(move |value| (index, value)))
-    {
-        made.insert(value, (problem.values.len(), 0));
-        problem.values.push((index, words(value), Vec::new()));
-    }
-    for phi in phis {
-        let next = phi.operands[data.phi_operand_index(block)].reg()?.as_virtual()?;
-        let &(entry, _) = made.get(&next).filter(|each| each.1 == 0)?;
-        made.insert(phi.reg(0).as_virtual()?, (entry, 1));
-    }
-    let mut invariants = Vec::new();
-    for (to, inst) in insts.iter().enumerate() {
-        for (index, value) in inst
-            .operands
-            .iter()
-            .enumerate()
-            .filter_map(|(index, operand)| Some((index, operand.as_use()?.as_virtual()?)))
-        {
-            let Some(&(entry, trips)) = made.get(&value) else {
-                invariants.push(value);
-                continue;
-            };
-            let from = problem.values[entry].0;
-            let takes_new =
-                Hex::of(inst).is_some_and(|hex| hex.syntax().condition == Some(index)) && trips == 0;
-            let delay =
-                u32::from(!takes_new && (Hex::of(&insts[from]).is_some() || insts[from].is(Opcode::COPY)));
-            problem.values[entry].2.push((to, trips));
-            problem.edges.push(Edge { from, to, delay, trips });
-            // The next trip's value takes the same register. A reader that already follows it has a copy to read.
-            if from != to && (trips == 0 || to < from) {
-                problem.edges.push(Edge { from: to, to: from, delay: 0, trips: 1 - trips });
-            }
-        }
-    }
-    invariants.sort_unstable();
-    invariants.dedup();
-    problem.invariant_words = invariants.into_iter().map(words).sum();
-
-    graph.build(module, function, insts);
-    let after_store = |from: usize, to: usize| {
-        u32::from(isa.has(&insts[from], Traits::STORE) && isa.has(&insts[to], Traits::LOAD))
-    };
-    for (to, inst) in insts.iter().enumerate() {
-        let earlier =
-            graph.of(to).iter().filter(|each| each.hazard == Hazard::Memory).map(|each| each.on as usize);
-        problem.edges.extend(earlier.map(|from| Edge { from, to, delay: after_store(from, to), trips: 0 }));
-        let Some(memory) = function.memory_of(inst) else { continue };
-        let conflicts = |(_, other): &(usize, &Inst)| {
-            (isa.has(inst, Traits::STORE) || isa.has(other, Traits::STORE))
-                && function.memory_of(other).is_some_and(|other| other.may_ever_alias(memory, module))
-        };
-        problem.edges.extend(insts.iter().enumerate().filter(conflicts).map(|(from, _)| Edge {
-            from,
-            to,
-            delay: after_store(from, to),
-            trips: 1,
-        }));
-    }
-    problem.edges.sort_by_key(|edge| edge.to);
-    Some(problem)
+fn excess(pressure: Pressure) -> i32 {
+    pressure.iter().zip(LIMITS).map(|(&live, limit)| live.saturating_sub(limit) as i32).sum()
 }
 
-impl Problem<'_> {
-    /// Places each instruction after those of its own trip that it waits for, and not before its floor.
-    fn solve(&self, interval: u32, floors: &[u32]) -> Option<Vec<u32>> {
-        let mut packets = vec![Resources::default(); interval as usize];
-        let (mut times, mut edges) = (Vec::with_capacity(self.insts.len()), self.edges.iter().peekable());
-        for (index, inst) in self.insts.iter().enumerate() {
-            let incoming =
-                std::iter::from_fn(|| edges.next_if(|edge| edge.to == index)).filter(|edge| edge.trips == 0);
-            let earliest = incoming.fold(floors[index], |time, edge| time.max(times[edge.from] + edge.delay));
-            let place = |time: u32| {
-                let packet = &mut packets[(time % interval) as usize];
-                if Hex::of(inst).is_some() {
-                    *packet = packet.with_inst(inst)?;
-                }
-                Some(time)
-            };
-            times.push((earliest..earliest + interval).find_map(place)?);
+/// The interval below which the slots or the vector units cannot hold a trip.
+fn least_for_resources(problem: &Problem) -> i32 {
+    // Of each: the words, the slots for memory, the slots for the rest, and the units.
+    const IN_PACKET: [u32; 9] = [4, 2, 2, 1, 1, 4, 2, 1, 1];
+    let mut needed = [0; IN_PACKET.len()];
+    for node in &problem.nodes {
+        let Some(kind) = node.hex.map(|hex| hex.row().kind) else { continue };
+        let (slots, width) = (kind.slots(), 1 + u8::from(kind.takes_two_slots()));
+        let units = kind.units(node.modifiers & Modifiers::LIGHT != 0);
+        let may_be_free = matches!(kind, Kind::VectorStore)
+            || node.outgoing.iter().any(|edge| edge.forwarding == Forwarding::TemporaryLoad);
+        let own = [
+            width + u8::from(node.is_extended),
+            if slots & 0b1100 == 0 { width } else { 0 },
+            u8::from(slots & 0b0011 == 0),
+            u8::from(slots == 0b0001),
+            u8::from(kind.is_vector_load()),
+            if may_be_free { 0 } else { units.total() },
+            units.multipliers,
+            units.shifters,
+            units.permuters,
+        ];
+        needed = std::array::from_fn(|index| needed[index] + u32::from(own[index]));
+    }
+    needed.iter().zip(IN_PACKET).map(|(needed, each)| needed.div_ceil(each)).fold(1, u32::max) as i32
+}
+
+/// How far from the end each instruction must lie if resources were no matter. `None` if a cycle is too long.
+fn least_heights(problem: &Problem, interval: i32) -> Option<Vec<i32>> {
+    const MOST_PASSES: usize = 8;
+    let mut heights = vec![0; problem.nodes.len()];
+    for _ in 0..MOST_PASSES {
+        let mut is_settled = true;
+        for edge in problem.nodes.iter().rev().flat_map(|node| &node.outgoing) {
+            let least = heights[edge.to] + edge.delay - edge.trips * interval;
+            if least > heights[edge.from] {
+                (heights[edge.from], is_settled) = (least, false);
+            }
         }
-        Some(times)
+        if is_settled {
+            return Some(heights);
+        }
+    }
+    None
+}
+
+#[derive(Clone, Default)]
+struct Packet {
+    members: SmallVec<[usize; 4]>,
+    resources: Resources,
+}
+
+struct Table<'a> {
+    problem: &'a Problem,
+    interval: i32,
+    packets: Vec<Packet>,
+    /// In packets before the end of the trip. For an instruction that is not placed, the least that it may get.
+    heights: Vec<i32>,
+    is_placed: Vec<bool>,
+    /// With what they become where they are.
+    modifiers: Vec<u32>,
+    waiting: BinaryHeap<usize>,
+    /// The greatest height so far, and how far below it an instruction may go.
+    frontier: i32,
+    lag: i32,
+}
+
+impl<'a> Table<'a> {
+    fn new(problem: &'a Problem, interval: i32, lag: i32) -> Option<Self> {
+        Some(Self {
+            problem,
+            interval,
+            heights: least_heights(problem, interval)?,
+            packets: vec![Packet::default(); interval as usize],
+            is_placed: vec![false; problem.nodes.len()],
+            modifiers: problem.nodes.iter().map(|node| node.modifiers).collect(),
+            waiting: (0..problem.nodes.len()).collect(),
+            frontier: 0,
+            lag,
+        })
     }
 
-    fn settle(&self, interval: u32) -> Option<Vec<u32>> {
-        let mut floors = vec![0; self.insts.len()];
-        for _ in 0..RETRIES {
-            let times =
-                self.solve(interval, &floors).filter(|times| length(times) <= MOST_STAGES * interval)?;
-            let mut is_settled = true;
-            for edge in self
-                .edges
-                .iter()
-                .filter(|edge| times[edge.to] + edge.trips * interval < times[edge.from] + edge.delay)
-            {
-                floors[edge.to] = floors[edge.to].max(times[edge.from] + edge.delay - interval);
-                is_settled = false;
+    fn fill(mut self, most_stages: i32) -> Option<Schedule> {
+        let mut budget = BUDGET * self.heights.len();
+        let mut untried = self.heights.len();
+        while let Some(index) = self.waiting.pop() {
+            budget = budget.checked_sub(1)?;
+            if index < untried {
+                self.heights[index] = self.heights[index].max(self.frontier - self.lag);
             }
-            if is_settled {
-                let start = times.iter().min()? / interval * interval;
-                return Some(times.into_iter().map(|time| time - start).collect());
+            self.place(index)?;
+            if index < untried {
+                (untried, self.frontier) = (index, self.frontier.max(self.heights[index]));
+            }
+        }
+        let mut schedule = self.schedule();
+        if schedule.excess > 0 {
+            (0..self.heights.len()).for_each(|index| self.hoist(index));
+            schedule = self.schedule();
+        }
+        (schedule.stages <= most_stages).then_some(schedule)
+    }
+
+    fn schedule(&self) -> Schedule {
+        let (interval, top) = (self.interval, length(&self.heights) - 1);
+        let times: Vec<i32> = self.heights.iter().map(|height| top - height).collect();
+        let (stages, excess) =
+            ((length(&times) - 1) / interval + 1, excess(self.problem.pressure(&times, interval)));
+        Schedule { times, interval, stages, excess }
+    }
+
+    fn place(&mut self, index: usize) -> Option<()> {
+        let (node, interval) = (&self.problem.nodes[index], self.interval);
+        let placed = node.outgoing.iter().filter(|edge| self.is_placed[edge.to]);
+        let least = placed
+            .map(|edge| self.heights[edge.to] + edge.delay - edge.trips * interval)
+            .fold(self.heights[index], i32::max);
+        let height = match (least..least + interval).find(|&height| self.try_at(index, height)) {
+            Some(height) => height,
+            None => self.force(index, least)?,
+        };
+        for edge in &node.incoming {
+            if self.is_placed[edge.from]
+                && self.heights[edge.from] + edge.trips * interval < height + edge.delay
+            {
+                self.remove(edge.from);
+                self.waiting.push(edge.from);
+            }
+        }
+        Some(())
+    }
+
+    /// Takes the place of one other instruction if that is enough, and else of several.
+    fn force(&mut self, index: usize, least: i32) -> Option<i32> {
+        // In the packet of its reader, it might fit only as a `.new`.
+        for height in [least, least + 1] {
+            let members = self.packet(height).members.clone();
+            let suffices = |&other: &usize| {
+                let rest = self.resources(members.iter().copied().filter(|&each| each != other));
+                rest.and_then(|rest| self.with(rest, index)).is_some()
+            };
+            for other in
+                members.iter().copied().rfind(suffices).into_iter().chain(members.clone().into_iter().rev())
+            {
+                if self.is_placed[other] {
+                    self.remove(other);
+                    self.heights[other] += 1;
+                    self.waiting.push(other);
+                }
+                if self.try_at(index, height) {
+                    return Some(height);
+                }
             }
         }
         None
     }
 
-    fn most_live(&self, times: &[u32], interval: u32) -> u32 {
-        let mut live = vec![self.invariant_words; interval as usize];
-        for (maker, words, readers) in &self.values {
-            let end =
-                readers.iter().map(|&(reader, trips)| times[reader] + trips * interval).max().unwrap_or(0);
-            (times[*maker]..end).for_each(|time| live[(time % interval) as usize] += words);
+    fn packet(&mut self, height: i32) -> &mut Packet {
+        &mut self.packets[(height % self.interval) as usize]
+    }
+
+    fn with(&self, resources: Resources, index: usize) -> Option<Resources> {
+        let node = &self.problem.nodes[index];
+        node.hex.map_or(Some(resources), |hex| resources.with(hex, node.is_extended, self.modifiers[index]))
+    }
+
+    fn resources(&self, members: impl IntoIterator<Item = usize>) -> Option<Resources> {
+        members.into_iter().try_fold(Resources::default(), |all, index| self.with(all, index))
+    }
+
+    /// Says whether the instruction fitted.
+    fn try_at(&mut self, index: usize, height: i32) -> bool {
+        let node = &self.problem.nodes[index];
+        let mut new_stores = SmallVec::<[usize; 2]>::new();
+        self.modifiers[index] = node.modifiers;
+        for edge in
+            node.outgoing.iter().filter(|edge| self.is_placed[edge.to] && self.heights[edge.to] == height)
+        {
+            match edge.forwarding {
+                Forwarding::TemporaryLoad => self.modifiers[index] |= Modifiers::TEMPORARY,
+                Forwarding::NewStore => new_stores.push(edge.to),
+                Forwarding::None => {}
+            }
         }
-        live.into_iter().max().unwrap_or(0)
+        new_stores.iter().for_each(|&store| self.modifiers[store] |= Modifiers::NEW_VALUE);
+        let packet = &self.packets[(height % self.interval) as usize];
+        let others = if new_stores.is_empty() {
+            Some(packet.resources)
+        } else {
+            self.resources(packet.members.clone())
+        };
+        let Some(resources) = others.and_then(|others| self.with(others, index)) else {
+            new_stores.iter().for_each(|&store| self.modifiers[store] &= !Modifiers::NEW_VALUE);
+            return false;
+        };
+        (self.heights[index], self.is_placed[index]) = (height, true);
+        let packet = self.packet(height);
+        packet.resources = resources;
+        packet.members.extend(node.hex.map(|_| index));
+        true
+    }
+
+    fn remove(&mut self, index: usize) {
+        self.is_placed[index] = false;
+        let height = self.heights[index];
+        let mut members = std::mem::take(&mut self.packet(height).members);
+        members.retain(|each| *each != index);
+        let resources = self.resources(members.clone()).unwrap_or_default();
+        *self.packet(height) = Packet { members, resources };
+    }
+
+    /// Moves an instruction up to its operands if they take at least the registers of its results.
+    fn hoist(&mut self, index: usize) {
+        let (problem, interval, own) = (self.problem, self.interval, self.heights[index]);
+        let node = &problem.nodes[index];
+        let ends_here = |&&entry: &&usize| {
+            problem.values[entry]
+                .readers
+                .iter()
+                .all(|&(reader, trips)| trips == 0 && self.heights[reader] >= own)
+        };
+        let freed: u32 = node.reads.iter().filter(ends_here).map(|&entry| problem.values[entry].units).sum();
+        let bounds = node.incoming.iter().filter(|edge| edge.from != index).map(|edge| {
+            let delay = edge.delay.max(i32::from(edge.forwarding != Forwarding::None));
+            self.heights[edge.from] + edge.trips * interval - delay
+        });
+        let Some(most) = bounds.min().filter(|&most| most > own && freed >= node.made_units.max(1)) else {
+            return;
+        };
+        self.remove(index);
+        if !(own..=most).rev().any(|height| self.try_at(index, height)) {
+            self.is_placed[index] = true;
+        }
     }
 }

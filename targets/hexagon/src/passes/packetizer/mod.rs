@@ -2,7 +2,11 @@
 //!
 //! A list scheduler fills one packet at a time, longest remaining chain first. A dependence need not end the
 //! packet: a predicate or a stored value can be taken `.new`, a loaded vector `.cur` or `.tmp`, and a call reads its arguments after the packet.
-//! Among equals it prefers what will not stall on an earlier result.
+//! Among equals it prefers what will not stall on an earlier result. A block may start in the packet before it: see [`borrow`].
+
+mod borrow;
+
+use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 use xllc_backend::machine::{
@@ -12,9 +16,10 @@ use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Module, Result};
 
+use self::borrow::Lender;
 use super::condsets::split_mux;
 use crate::instructions::{Hex, Kind, Modifiers, is_extended, kind_of};
-use crate::packet::{Adjustment, Resources, WORDS, forwards_load, share_memory, share_registers};
+use crate::packet::{Adjustment, Resources, WORDS, forwards_load, packets, share_memory, share_registers};
 use crate::registers::{FIRST_VECTOR, FP, SP, Units, is_vector};
 
 /// Longer stretches are cut, since each choice looks at all that is ready.
@@ -22,7 +27,7 @@ const MOST_INSTRUCTIONS: usize = 256;
 const UNPLACED: u32 = u32::MAX;
 
 /// The greatest goes first: height in packets, how few slots suit it, not stalling, height in cycles, position.
-type Rank = (u32, u32, bool, u32, std::cmp::Reverse<u32>);
+type Rank = (u32, u32, bool, u32, Reverse<u32>);
 
 #[derive(Clone, Copy)]
 struct Edge {
@@ -49,29 +54,64 @@ struct Node {
 }
 
 #[derive(Default)]
-pub struct Packetizer {
+struct Packetizer {
     graph: DependenceGraph,
     edges: Vec<Edge>,
     next_edge: Vec<u32>,
     nodes: Vec<Node>,
     ready: Vec<u32>,
     out: Vec<Inst>,
+    /// Whether the earliest instruction goes first, whatever depends on it.
+    keeps_order: bool,
+    /// What goes into the last packet of the block before.
+    borrowed: Vec<Inst>,
+}
+
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    Plain,
+    InOrder,
+    Early(&'a Lender),
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let mut packetizer = Packetizer::default();
     let has_vectors = function.allocatable.contains(FIRST_VECTOR);
-    let liveness = has_vectors.then(|| PhysicalLiveness::new(function, &context.analyses.order(function)));
-    let mut tour = Tour::of_layout(function);
+    let liveness = PhysicalLiveness::new(function, &context.analyses.order(function));
+    let (mut tour, mut before, mut has_emptied) = (Tour::of_layout(function), None, false);
     while let Some(block) = tour.next(function) {
-        if function[block].insts.len() > 1 {
-            let mut insts = std::mem::take(&mut function[block].insts);
-            if let Some(liveness) = &liveness {
-                mark_loads_read_once(&mut insts, liveness.live_out(function, block));
-            }
-            function[block].insts = packetizer.pack(context.module, function, insts);
+        let lender = before.replace(block).and_then(|before| Lender::new(function, &liveness, before, block));
+        if function[block].insts.len() < 2 && lender.is_none() {
+            continue;
         }
+        let mut insts = std::mem::take(&mut function[block].insts);
+        if has_vectors {
+            mark_loads_read_once(&mut insts, liveness.live_out(function, block));
+        }
+        lender
+            .as_ref()
+            .and_then(|lender| lender.free_predicate(&mut insts, liveness.live_out(function, block)));
+        // The pipeliner has left a loop in the order of its packets, which the allocator may have spoilt.
+        let is_loop =
+            insts.iter().rev().take(2).any(|inst| inst.is(Hex::EndLoop0) && inst.target() == Some(block));
+        let in_order =
+            is_loop.then(|| packetizer.pack(context.module, function, insts.clone(), Start::InOrder));
+        let by_height = packetizer.pack(
+            context.module,
+            function,
+            insts,
+            lender.as_ref().map_or(Start::Plain, Start::Early),
+        );
+        let is_shorter = |other: &Vec<Inst>| packets(other).count() < packets(&by_height).count();
+        function[block].insts = in_order.filter(is_shorter).unwrap_or(by_height);
+        if let Some(lender) = lender.filter(|_| !packetizer.borrowed.is_empty()) {
+            has_emptied |= function[block].insts.is_empty();
+            lender.receive(function, block, std::mem::take(&mut packetizer.borrowed));
+        }
+    }
+    if has_emptied {
+        function.remove_unreachable_blocks();
     }
     Ok(())
 }
@@ -96,16 +136,28 @@ fn mark_loads_read_once(insts: &mut [Inst], live: Units) {
 }
 
 impl Packetizer {
-    pub fn pack(&mut self, module: &Module, function: &MachineFunction, mut insts: Vec<Inst>) -> Vec<Inst> {
+    fn pack(
+        &mut self,
+        module: &Module,
+        function: &MachineFunction,
+        mut insts: Vec<Inst>,
+        mut start: Start,
+    ) -> Vec<Inst> {
+        self.keeps_order = matches!(start, Start::InOrder);
         let mut out = std::mem::take(&mut self.out);
         let mut rest = &mut insts[..];
         while !rest.is_empty() {
             let length =
                 rest.iter().take(MOST_INSTRUCTIONS).take_while(|inst| Hex::of(inst).is_some()).count();
             let (stretch, after) = rest.split_at_mut(length.max(1));
-            if length > 1 {
+            let lender = if let Start::Early(lender) = std::mem::replace(&mut start, Start::Plain) {
+                Some(lender)
+            } else {
+                None
+            };
+            if length > 1 || length == 1 && lender.is_some() {
                 self.connect(module, function, stretch);
-                self.schedule(function, stretch, &mut out);
+                self.schedule(function, stretch, lender, &mut out);
             } else {
                 out.push(take(&mut stretch[0]));
             }
@@ -166,25 +218,31 @@ impl Packetizer {
         }
     }
 
-    fn schedule(&mut self, function: &MachineFunction, insts: &mut [Inst], out: &mut Vec<Inst>) {
+    fn schedule(
+        &mut self,
+        function: &MachineFunction,
+        insts: &mut [Inst],
+        lender: Option<&Lender>,
+        out: &mut Vec<Inst>,
+    ) {
         let body =
             insts.iter().position(|inst| function.isa.has(inst, Traits::TERMINATOR)).unwrap_or(insts.len());
         self.ready.clear();
         self.ready.extend((0..body as u32).filter(|&index| self.nodes[index as usize].waiting == 0));
-        let mut open = Open::new(0, out.len());
-        let mut next_terminator = body;
+        let mut open = Open::new(1, out.len());
+        let mut next_terminator =
+            body + lender.map_or(0, |lender| self.borrow(function, insts, body, lender));
         while next_terminator < insts.len() || !self.ready.is_empty() {
             let mut best: Option<(Rank, usize, (Adjustment, Resources))> = None;
             for (at, &index) in self.ready.iter().enumerate() {
                 let (node, inst) = (&self.nodes[index as usize], &insts[index as usize]);
                 let slots = Hex::of(inst).map_or(0, |hex| hex.row().kind.slots().count_zeros());
-                let rank = (
-                    node.height.0,
-                    slots,
-                    node.smooth <= open.number,
-                    node.height.1,
-                    std::cmp::Reverse(index),
-                );
+                let rank = match self.keeps_order {
+                    true => (0, 0, false, 0, Reverse(index)),
+                    false => {
+                        (node.height.0, slots, node.smooth <= open.number, node.height.1, Reverse(index))
+                    }
+                };
                 if node.earliest <= open.number
                     && best.as_ref().is_none_or(|(best, ..)| rank > *best)
                     && let Some(placing) = self.fit(&open, inst, index)
@@ -226,6 +284,43 @@ impl Packetizer {
             }
         }
         (0..).zip(&mut out[open.start..]).for_each(|(index, inst)| inst.marks.set(Marks::BUNDLED, index > 0));
+    }
+
+    /// Fills the lender's packet, as packet 0, with what is most urgent. Returns how many terminators went there.
+    fn borrow(&mut self, function: &MachineFunction, insts: &[Inst], body: usize, lender: &Lender) -> usize {
+        let mut resources = lender.resources;
+        let admit = |this: &Self, resources: Resources, index: usize| {
+            let mut inst = lender.admit(function, &insts[index])?;
+            for edge in &this.edges[this.nodes[index].incoming.clone()] {
+                let new_predicate =
+                    Adjustment { modifiers: Modifiers::NEW_PREDICATE, ..Adjustment::default() };
+                let is_simple = |each: &Adjustment| {
+                    *each == Adjustment::default() || index == body && *each == new_predicate
+                };
+                inst.modifiers |= edge.sharing.filter(is_simple)?.modifiers;
+            }
+            Some((resources.with_inst(&inst)?, inst))
+        };
+        // What can wait is left alone, since a predicate costs it its place in a duplex.
+        let urgent = self.nodes.iter().map(|node| node.height.0).max().unwrap_or(0).max(body as u32 / 3);
+        loop {
+            let candidates = self.ready.iter().enumerate().filter_map(|(at, &index)| {
+                let height = self.nodes[index as usize].height.0;
+                let is_urgent = height + 1 >= urgent || body > 3 * urgent as usize / 2;
+                Some((height, at, is_urgent.then(|| admit(self, resources, index as usize))??))
+            });
+            let Some((_, at, (taken, inst))) = candidates.max_by_key(|each| each.0) else { break };
+            let index = self.ready.swap_remove(at);
+            resources = taken;
+            self.borrowed.push(inst);
+            self.release(index, 0, body as u32);
+        }
+        let is_last = self.ready.is_empty() && body + 1 == insts.len();
+        let jump = is_last.then(|| admit(self, resources, body)).flatten();
+        jump.map_or(0, |(_, jump)| {
+            self.borrowed.push(jump);
+            1
+        })
     }
 
     /// How an instruction whose predecessors are all placed can join the open packet.
