@@ -156,6 +156,8 @@ intrinsics! {
     TypeId "eh.typeid.for" => "i:p";
     ReadRegister "read{,_volatile}_register" => "i:any";
     WriteRegister "write{,_volatile}_register" => ":any,i";
+    /// Makes the linker keep a symbol for as long as it keeps the function.
+    KeepSymbol "reloc.none" => ":any";
     Trap "trap" => ":", "ubsantrap" => ":i8";
     DebugTrap "debugtrap" => ":";
 }

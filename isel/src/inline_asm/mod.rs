@@ -14,7 +14,7 @@ use xllc_ir::{Result, Type, Value};
 
 pub use constraints::operand_types;
 pub(crate) use rewrite::simplify_constraints;
-pub use rewrite::{GotoSyntax, Snippet, lower_asm_gotos};
+pub use rewrite::{GotoSyntax, Snippet, keep_symbol, lower_asm_gotos};
 pub use text::{AsmOperand, write_inline_asm};
 
 use crate::select::{Regs, Selector};

@@ -3,6 +3,7 @@
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
 use xllc_ir::{Access, Attribute, Builder, CallInfo, Cursor, InlineAsm, Op, Result, Type, Value};
+use xllc_mc::Text;
 
 use super::constraints::{Entry, clobbers, entries, is_constant, is_memory, operand_types, result_types};
 use super::text::make_room;
@@ -30,6 +31,20 @@ impl Snippet {
         builder.call_mut(call).attributes.function = attributes;
         call
     }
+}
+
+/// Emits what a call of `llvm.reloc.none` stands for.
+pub fn keep_symbol(builder: &mut Builder, call: Value) -> Result<Value> {
+    let (module, node) =
+        (builder.module, builder.arguments(call).next().and_then(|first| builder.as_metadata(first)));
+    let name =
+        node.and_then(|id| module.metadata.node(id).operand(0).as_str()).filter(|name| !name.is_empty());
+    let name = name.ok_or_else(|| builder.error(call, "`llvm.reloc.none` needs the name of a symbol"))?;
+    let mut text = Text::default();
+    text.str(".reloc ., BFD_RELOC_NONE, ").name(name.replace('$', "$$").as_bytes());
+    let callee =
+        builder.inline_asm(InlineAsm { text: text.bytes.into(), side_effects: true, ..InlineAsm::default() });
+    Ok(builder.call(Type::VOID, callee, &[], CallInfo::default()))
 }
 
 fn spell<'t>(entries: impl Iterator<Item = Entry<'t>>, old: &str) -> Box<str> {

@@ -101,6 +101,10 @@ impl Assembler<'_> {
                 let keeps_name = rest.is_empty() && if_defined == if_undefined;
                 self.out().symbol_version(&name_of(name), Versioned { if_defined, if_undefined, keeps_name });
             }
+            // The relocation that changes nothing has the same number in every ELF.
+            (".reloc", [".", kind, name]) if kind.ends_with("_NONE") => {
+                self.out().relocation(0, 0, &name_of(name)[..], 0)
+            }
             (".type", [name, kind]) => {
                 let kind = match type_word(kind) {
                     "function" | "STT_FUNC" => SymbolKind::Function,

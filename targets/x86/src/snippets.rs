@@ -4,7 +4,7 @@ use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
 use xllc_ir::{Access, Builder, InlineAsm, Intrinsic, Op, Result, Type, Value};
-use xllc_isel::inline_asm::{GotoSyntax, Snippet, lower_asm_gotos};
+use xllc_isel::inline_asm::{GotoSyntax, Snippet, keep_symbol, lower_asm_gotos};
 
 use crate::intrinsics::{Action, Intrinsics};
 use crate::machine::Subtarget;
@@ -64,6 +64,7 @@ pub fn rewrite_calls(context: &mut FunctionContext) -> Result<()> {
             }
             _ if builder.op(call) != Op::Call => continue,
             (Some(snippet), _) => emit(snippet, &mut builder, call),
+            (_, Some(Intrinsic::KeepSymbol)) => keep_symbol(&mut builder, call)?,
             (_, Some(Intrinsic::LongJump)) => emit(LONG_JUMP, &mut builder, call),
             (_, Some(Intrinsic::SaveAllRegisters)) => emit(SAVE_ALL, &mut builder, call),
             (_, Some(Intrinsic::SetJump)) => {
