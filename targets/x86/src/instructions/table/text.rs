@@ -152,4 +152,8 @@ rows! {
     "vgatherdps" "vx Gx ax" "V 66 0F 38 92" MEMORY; "vgatherqpd" "vx Gx ax" "V 66 0F 38 93" WIDE MEMORY;
     "vgatherdpd" "vx Gh ax" "V 66 0F 38 92" WIDE MEMORY;
     "vgatherqps" "vh Gx ah" "V 66 0F 38 93" MEMORY;
+
+    // Of FMA4, what Rust's `libm` has, and chooses at run time
+    "vfmaddss" "R4 kh uh" "V 66 0F 3A 6A" WIDE; "vfmaddss" "kh R4 uh" "V 66 0F 3A 6A" MEMORY;
+    "vfmaddsd" "R8 kh uh" "V 66 0F 3A 6B" WIDE; "vfmaddsd" "kh R8 uh" "V 66 0F 3A 6B" MEMORY;
 }
