@@ -11,6 +11,7 @@ mod copy_combine;
 mod early_if;
 mod extensions;
 pub mod far_vectors;
+mod frozen_masks;
 mod gathers;
 mod gen_pred;
 mod hardware_loops;
@@ -75,6 +76,7 @@ pub fn at(point: Point) -> Vec<Pass> {
             Pass::optional("hexagon-hvx-gather", hvx_lanes::before_legalizing),
         ],
         Point::Legalized => vec![
+            Pass::required("hexagon-frozen-masks", frozen_masks::run),
             Pass::optional("hexagon-hvx-lanes", hvx_lanes::run),
             Pass::optional("hexagon-opt-szext", extensions::run),
             Pass::optional("hexagon-gen-pred", gen_pred::run),
