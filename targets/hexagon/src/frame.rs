@@ -66,7 +66,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let region = build(context, &layout);
     let saved = layout.saves.iter().fold(RegSet::EMPTY, |all, (pair, _)| all.with(pair.units()));
     if has_vectors {
-        far_vectors::run(&mut context.machine, layout.areas.base);
+        if layout.is_needed {
+            far_vectors::run(&mut context.machine, layout.areas.base);
+        }
         scavenge::run::<VectorScratch>(context, &region, RegSet::EMPTY);
     }
     scavenge::run::<WordScratch>(context, &region, saved);

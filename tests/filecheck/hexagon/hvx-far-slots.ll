@@ -19,3 +19,13 @@ define <32 x i32> @far(<32 x i32> %v) nounwind {
 }
 
 declare void @use(ptr)
+
+; Without a frame, nothing has saved the link register.
+; CHECK-LABEL: frameless:
+; CHECK-NOT: r31 =
+; CHECK: jumpr r31
+%eight = type [8 x <32 x i32>]
+define <32 x i32> @frameless(%eight %in_registers, %eight %also, %eight %near, %eight %far) nounwind {
+  %r = extractvalue %eight %far, 7
+  ret <32 x i32> %r
+}
