@@ -1,9 +1,7 @@
 //! Runs a memory instruction: finds each lane's place, checks it, and moves the data.
 
 use super::Chip;
-use super::instruction::{
-    Access, Addressing, FLAT_SCRATCH, M0, PRIVATE_APERTURE, SHARED_APERTURE, Tuple, Value,
-};
+use super::instruction::{Access, Addressing, M0, PRIVATE_APERTURE, SHARED_APERTURE, Tuple, Value};
 use super::table::{Transfer, WAVE};
 use super::wave::Wave;
 use crate::bits::{EachLane, ones, sign_extend};
@@ -21,8 +19,11 @@ enum Place {
         base: u64,
         address: u32,
     },
-    /// Past the end of a buffer's records: loads give zero, and stores are dropped.
-    Nowhere,
+    /// A buffer's records end after so many bytes of the access. Past them, loads give zero and stores are dropped.
+    Clipped {
+        address: u64,
+        bytes: usize,
+    },
 }
 
 /// The memory that waves share.
@@ -47,8 +48,7 @@ fn descriptor_fields(wave: &Wave, descriptor: u16) -> (u64, u64, u64) {
 fn place(wave: &Wave, access: &Access, lane: usize, second: bool) -> Place {
     let word = |first: Option<u16>| first.map_or(0, |first| register(wave, first, 1, lane));
     let plus_offset = |address: u64| address.wrapping_add(access.offset);
-    let flat_private =
-        |address: u64| Place::Private { base: wave.scalar(FLAT_SCRATCH, 2), address: address as u32 };
+    let flat_private = |address: u64| Place::Private { base: wave.flat_scratch(), address: address as u32 };
     match access.addressing {
         Addressing::Scalar { base, offset } => {
             let offset = plus_offset(wave.value(offset, 1, 0));
@@ -56,7 +56,7 @@ fn place(wave: &Wave, access: &Access, lane: usize, second: bool) -> Place {
                 2 => Place::Global(wave.scalar(base.first, 2).wrapping_add(offset)),
                 _ => match descriptor_fields(wave, base.first) {
                     (base, _, bytes) if offset < bytes => Place::Global(base + offset),
-                    _ => Place::Nowhere,
+                    _ => Place::Clipped { address: 0, bytes: 0 },
                 },
             }
         }
@@ -74,10 +74,16 @@ fn place(wave: &Wave, access: &Access, lane: usize, second: bool) -> Place {
                 None if wave.scalar(descriptor, 2) >> 63 == 1 => {
                     Place::Private { base, address: within as u32 }
                 }
-                None => match word(index) * stride + within {
-                    within if within < bytes => Place::Global((base + within) & ADDRESS_MASK),
-                    _ => Place::Nowhere,
-                },
+                None => {
+                    let (within, size) = (word(index) * stride + within, Access::size(access.transfer));
+                    let (address, left) =
+                        ((base + within) & ADDRESS_MASK, bytes.saturating_sub(within) as usize);
+                    if left >= size {
+                        Place::Global(address)
+                    } else {
+                        Place::Clipped { address, bytes: left & !3 }
+                    }
+                }
             }
         }
         Addressing::Flat { address } => {
@@ -95,7 +101,7 @@ fn place(wave: &Wave, access: &Access, lane: usize, second: bool) -> Place {
         Addressing::Global { address, base: Some(base) } => {
             Place::Global(plus_offset(wave.scalar(base, 2).wrapping_add(word(Some(address)))))
         }
-        Addressing::Scratch { address } => flat_private(plus_offset(word(Some(address)))),
+        Addressing::Scratch { vector, scalar } => flat_private(plus_offset(word(vector) + word(scalar))),
     }
 }
 
@@ -131,9 +137,10 @@ impl Memories {
                         .map_err(|error| error.at(format!("private address {own}")))
                 })
             }
-            Place::Nowhere => {
-                data.fill(0);
-                Ok(())
+            Place::Clipped { address, bytes } => {
+                let (inside, outside) = data.split_at_mut(bytes);
+                outside.fill(0);
+                if bytes == 0 { Ok(()) } else { copy(&mut self.global, address, inside, write) }
             }
         }
     }
@@ -146,11 +153,11 @@ impl Memories {
                 refuse!("LDS address {address:#x} is beyond `m0`, which is {:#x}", wave.scalar(M0, 1))
             }
             Place::Lds(address) | Place::Private { address, .. } => address.into(),
-            Place::Nowhere => 0,
+            Place::Clipped { .. } => 0,
         };
         let align = match (access.transfer, access.addressing) {
             (Transfer::Update(..) | Transfer::UpdateReturning(..), _) => size,
-            (_, Addressing::Scalar { .. }) => 4,
+            (_, Addressing::Scalar { .. }) => size.min(4),
             (_, Addressing::Lds { .. }) if is_si => size,
             _ if is_si => size.min(4),
             _ => 1,
@@ -165,6 +172,10 @@ impl Memories {
             let (place, mut data) = (place(wave, access, 0, false), [0; 64]);
             self.check(wave, access, place, size as u64)?;
             self.transfer(wave, 0, place, &mut data[..size], false)?;
+            if let Transfer::LoadSigned(_) = access.transfer {
+                let extended = sign_extend(read_le(&data[..size]), 8 * size as u32);
+                write_le(&mut data[..4], extended as u64);
+            }
             result
                 .registers()
                 .zip(data.chunks(4))
@@ -206,6 +217,10 @@ impl Memories {
             }
             Transfer::StoreHigh(_) => self.transfer(wave, lane, first, &mut x[2..2 + size], true)?,
             _ => self.transfer(wave, lane, first, &mut loaded[..size], false)?,
+        }
+        if access.to_lds {
+            let address = (wave.scalar(M0, 1) & ones(16)).wrapping_add(access.offset) + 4 * lane as u64;
+            return self.transfer(wave, lane, Place::Lds(address as u32), &mut loaded[..size], true);
         }
         let narrow = read_le(&loaded[..4]);
         let extended = sign_extend(narrow, 8 * size.min(4) as u32) as u64;

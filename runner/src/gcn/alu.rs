@@ -45,7 +45,10 @@ impl LaneShuffle {
             0x140 => Some(lane ^ 15),
             0x141 => Some(lane ^ 7),
             0x142 => row.checked_sub(1),
-            _ => (lane >= 32).then_some(31),
+            0x143 => (lane >= 32).then_some(31),
+            0x150..0x160 => Some(row + distance),
+            0x160..0x170 => Some(lane ^ distance),
+            _ => Some(lane & !7 | self.control as usize >> (3 * (lane & 7)) & 7),
         }
     }
 
@@ -53,7 +56,7 @@ impl LaneShuffle {
     fn apply(self, values: &mut Lanes, exec: u64) -> u64 {
         let (before, mut lanes) = (*values, 0);
         for lane in EachLane(exec) {
-            let source = self.source_of(lane).filter(|&source| exec >> source & 1 == 1);
+            let source = self.source_of(lane).filter(|&source| self.reads_idle || exec >> source & 1 == 1);
             values[lane] = source.map_or(0, |source| before[source]);
             let enabled = self.row_mask >> (lane / 16) & self.bank_mask >> (lane / 4 % 4) & 1 == 1;
             lanes |= u64::from(enabled && (source.is_some() || self.zero_fills)) << lane;
@@ -177,7 +180,7 @@ fn compute(
         fetch(wave, alu, source, &mut inputs[if place < 2 { place ^ swaps } else { place }]);
     }
     let (lanes, carries) = match alu.is_vector {
-        true => (wave.exec(), alu.mask_in.map_or(0, |mask| wave.value(mask, 2, 0))),
+        true => (wave.exec(), alu.mask_in.map_or(0, |mask| wave.value(mask, alu.mask_registers, 0))),
         false => (1, (wave.scc && alu.has(Flags::CARRY_IN)).into()),
     };
     let lanes = alu.shuffle.map_or(lanes, |shuffle| shuffle.apply(&mut inputs[swaps], lanes));
@@ -192,8 +195,8 @@ fn compute(
 
 #[inline(always)]
 fn write(register: &mut [u32; WAVE], lanes: u64, value: impl Fn(usize, u32) -> u64) {
-    if lanes == u64::MAX {
-        for (lane, old) in register.iter_mut().enumerate() {
+    if lanes & lanes.wrapping_add(1) == 0 {
+        for (lane, old) in register[..lanes.count_ones() as usize].iter_mut().enumerate() {
             *old = value(lane, *old) as u32;
         }
     } else {
@@ -206,8 +209,9 @@ impl Workspace {
         Self { inputs: [[0; WAVE]; 3], low: [0; WAVE], high: [0; WAVE] }
     }
 
-    pub fn execute(&mut self, wave: &mut Wave, alu: &Alu) {
-        let Self { inputs, low, high } = self;
+    /// Runs one instruction, or both halves of a `v_dual`.
+    pub fn execute(&mut self, wave: &mut Wave, alus: &[Alu]) {
+        let (Self { inputs, low, high }, alu) = (self, &alus[0]);
         let (lanes, flags) = compute(wave, alu, &alu.sources, inputs, low);
         if !alu.is_vector {
             return finish_scalar(wave, alu, low[0] & ones(alu.ty.bits()), flags != 0);
@@ -215,10 +219,17 @@ impl Workspace {
         if !alu.high_sources.is_empty() {
             compute(wave, alu, &alu.high_sources, inputs, high);
         }
+        if let [_, second @ Alu { result: Some(register), .. }] = alus {
+            compute(wave, second, &second.sources, inputs, high);
+            write(wave.vector_mut(*register), lanes, |lane, _| high[lane]);
+        }
         if let Some(first) = alu.result {
             let (part, width) = (alu.part, ones(alu.ty.bits()));
+            if alu.has(Flags::PAIRED) {
+                write(wave.vector_mut(first + 1), lanes, |lane, _| high[lane]);
+            }
             let register = wave.vector_mut(first);
-            if !alu.high_sources.is_empty() {
+            if alu.has(Flags::PACKED) {
                 write(register, lanes, |lane, _| low[lane] & width | high[lane] << 16);
             } else if part == Part::WHOLE {
                 write(register, lanes, |lane, _| low[lane] & width);
@@ -233,7 +244,7 @@ impl Workspace {
             }
         }
         for mask in alu.mask_out.into_iter().chain(alu.has(Flags::CMPX).then_some(EXEC)) {
-            wave.set_scalar(mask, 2, flags);
+            wave.set_scalar(mask, alu.mask_registers, flags);
         }
     }
 }
@@ -248,7 +259,7 @@ fn finish_scalar(wave: &mut Wave, alu: &Alu, value: u64, flag: bool) {
         );
     }
     if sets_exec {
-        wave.set_scalar(EXEC, 2, value);
+        wave.set_scalar(EXEC, alu.ty.registers(), value);
     }
     if sets_exec || alu.has(Flags::NONZERO) {
         wave.scc = value != 0;

@@ -20,6 +20,9 @@ pub struct Header {
     pub entry: u64,
     pub rsrc1: u32,
     pub rsrc2: u32,
+    pub rsrc3: u32,
+    /// The first word of the kernarg segment that follows the other user SGPRs, and how many do.
+    pub preloaded: (usize, usize),
     /// One bit for each kind of user SGPR that the kernel asks for.
     pub user_sgprs: u32,
     pub private_bytes: u64,
@@ -49,7 +52,12 @@ impl<'a> Image<'a> {
             (EM_AMDGPU, 0x20 | 0x21 | 0x3a) => Chip::Si,
             (EM_AMDGPU, 0x2c | 0x2d | 0x31 | 0x32) => Chip::Gfx900,
             (EM_AMDGPU, 0x2f) => Chip::Gfx906,
-            (EM_AMDGPU, other) => refuse!("AMD GPU {other:#x} is not supported, only SI, gfx900 and gfx906"),
+            (EM_AMDGPU, 0x4c) => Chip::Gfx942,
+            (EM_AMDGPU, 0x41) => Chip::Gfx1100,
+            (EM_AMDGPU, 0x48 | 0x4e) => Chip::Gfx1201,
+            (EM_AMDGPU, other) => refuse!(
+                "AMD GPU {other:#x} is not supported, only SI, gfx900, gfx906, gfx942, gfx1100 and gfx1201"
+            ),
             _ => refuse!("the ELF file is not for an AMD GPU"),
         };
         let mut code = Vec::new();
@@ -154,6 +162,12 @@ impl<'a> Image<'a> {
             entry: address.wrapping_add(read_le(&bytes[16..24])),
             rsrc1: word(48) as u32,
             rsrc2: word(52) as u32,
+            rsrc3: word(44) as u32,
+            preloaded: if self.chip.is_cdna() {
+                (word(56) as usize >> 23, word(56) as usize >> 16 & 127)
+            } else {
+                (0, 0)
+            },
             user_sgprs: word(56) as u32,
             private_bytes: word(private_at),
             has_dynamic_stack: word(56) >> dynamic_bit & 1 == 1,

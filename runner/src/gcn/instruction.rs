@@ -2,15 +2,18 @@
 
 use std::fmt;
 
+use super::matrix::Product;
 use super::table::{Control, Entry, Flags, Transfer, Type};
 
-/// Registers are numbered as in a source operand: scalar ones below 128, vector ones from 256.
+/// Registers are numbered as in a source operand: scalar ones below 128, vector ones from 256. AGPRs follow those.
 pub const FLAT_SCRATCH: u16 = 102;
 pub const VCC: u16 = 106;
+pub const TTMP0: u16 = 108;
 pub const M0: u16 = 124;
 pub const EXEC: u16 = 126;
 pub const V0: u16 = 256;
-pub const REGISTERS: usize = 512;
+pub const A0: u16 = 512;
+pub const REGISTERS: usize = 768;
 
 /// The upper bits of flat addresses that lead to LDS and to private memory.
 pub const SHARED_APERTURE: u64 = 1 << 48;
@@ -24,6 +27,7 @@ impl fmt::Display for RegisterName {
             VCC | 107 => write!(formatter, "vcc"),
             M0 => write!(formatter, "m0"),
             EXEC | 127 => write!(formatter, "exec"),
+            number @ A0.. => write!(formatter, "a{}", number - A0),
             number @ V0.. => write!(formatter, "v{}", number - V0),
             number => write!(formatter, "s{number}"),
         }
@@ -101,19 +105,27 @@ impl Source {
 /// How the first source of a DPP instruction comes from other lanes.
 #[derive(Clone, Copy)]
 pub struct LaneShuffle {
+    /// With `WITHIN_EIGHT`, three bits for each lane of eight.
     pub control: u32,
     pub row_mask: u32,
     pub bank_mask: u32,
     /// A lane with no source reads zero, instead of being switched off.
     pub zero_fills: bool,
+    /// An idle lane may be a source.
+    pub reads_idle: bool,
+}
+
+impl LaneShuffle {
+    pub const WITHIN_EIGHT: u32 = 1 << 24;
 }
 
 #[derive(Clone)]
 pub struct Alu {
     pub entry: Entry,
     pub is_vector: bool,
+    pub mask_registers: u16,
     pub sources: Vec<Source>,
-    /// For the upper half of a packed instruction.
+    /// For the upper half of a packed instruction, or the second register of a paired one.
     pub high_sources: Vec<Source>,
     pub ty: Type,
     pub result: Option<u16>,
@@ -130,10 +142,11 @@ pub struct Alu {
 }
 
 impl Alu {
-    pub fn new(entry: Entry, is_vector: bool, ty: Type) -> Self {
+    pub fn new(entry: Entry, is_vector: bool, ty: Type, mask_registers: u16) -> Self {
         Self {
             entry,
             is_vector,
+            mask_registers,
             sources: Vec::new(),
             high_sources: Vec::new(),
             ty,
@@ -153,8 +166,16 @@ impl Alu {
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = (Value, u16)> {
-        let sources = self.sources.iter().map(|source| (source.value, source.ty.registers()));
-        sources.chain(self.mask_in.map(|mask| (mask, 2)))
+        let sources =
+            self.sources.iter().chain(&self.high_sources).map(|source| (source.value, source.ty.registers()));
+        sources.chain(self.mask_in.map(|mask| (mask, self.mask_registers)))
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = Tuple> {
+        let count = if self.has(Flags::PAIRED) { 2 } else { self.ty.registers() };
+        let exec = self.has(Flags::CMPX | Flags::SAVE_EXEC | Flags::WRITE_EXEC).then_some(EXEC);
+        let masks = self.mask_out.into_iter().chain(exec).map(|first| Tuple::new(first, self.mask_registers));
+        self.result.map(|first| Tuple::new(first, count)).into_iter().chain(masks)
     }
 }
 
@@ -183,9 +204,9 @@ pub enum Addressing {
         address: u16,
         base: Option<u16>,
     },
-    /// The address may be a scalar register or a vector one.
     Scratch {
-        address: u16,
+        vector: Option<u16>,
+        scalar: Option<u16>,
     },
 }
 
@@ -196,6 +217,8 @@ pub struct Access {
     pub offset: u64,
     pub data: [Option<Tuple>; 2],
     pub result: Option<Tuple>,
+    /// A load's words go to LDS, from `m0` on.
+    pub to_lds: bool,
 }
 
 impl Access {
@@ -216,9 +239,8 @@ impl Access {
         let two = |a, b| [a, b, None, None, None];
         match self.addressing {
             Addressing::Scalar { base, offset } => two(Some(base), offset.tuple(1)),
-            Addressing::Lds { address, .. } | Addressing::Scratch { address } => {
-                two(tuple(Some(address), 1), None)
-            }
+            Addressing::Lds { address, .. } => two(tuple(Some(address), 1), None),
+            Addressing::Scratch { vector, scalar } => two(tuple(vector, 1), tuple(scalar, 1)),
             Addressing::Flat { address } | Addressing::Global { address, base: None } => {
                 two(tuple(Some(address), 2), None)
             }
@@ -239,15 +261,32 @@ impl Access {
 pub struct Steering {
     pub control: Control,
     pub result: Option<Tuple>,
-    pub sources: [Option<Source>; 2],
+    pub sources: [Option<Source>; 3],
     pub immediate: u32,
 }
 
 #[derive(Clone)]
 pub enum Operation {
     Alu(Alu),
+    /// Both read their sources before either writes.
+    Dual(Box<[Alu; 2]>),
+    Product(Product),
     Access(Access),
     Steering(Steering),
+}
+
+impl Operation {
+    pub fn alus(&self) -> &[Alu] {
+        match self {
+            Self::Alu(alu) => std::slice::from_ref(alu),
+            Self::Dual(both) => &both[..],
+            _ => &[],
+        }
+    }
+
+    pub fn control(&self) -> Option<Control> {
+        if let Self::Steering(steering) = self { Some(steering.control) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -266,26 +305,29 @@ pub struct Instruction {
     pub operation: Operation,
     pub reads: Vec<Tuple>,
     pub writes: Vec<Tuple>,
+    pub is_transcendental: bool,
 }
 
 impl Instruction {
     pub fn new(name: &'static str, bytes: u64, unit: Unit, operation: Operation) -> Self {
         let (mut reads, mut writes) = (Vec::new(), Vec::new());
         match &operation {
-            Operation::Alu(alu) => {
-                reads.extend(alu.inputs().filter_map(|(value, count)| value.tuple(count)));
-                reads.extend(
-                    alu.has(Flags::RELATIVE_SOURCE | Flags::RELATIVE_RESULT).then_some(Tuple::new(M0, 1)),
-                );
-                writes.extend(alu.result.map(|first| Tuple::new(first, alu.ty.registers())));
-                writes.extend(alu.mask_out.map(|first| Tuple::new(first, 2)));
-                writes.extend(
-                    alu.has(Flags::CMPX | Flags::SAVE_EXEC | Flags::WRITE_EXEC)
-                        .then_some(Tuple::new(EXEC, 2)),
-                );
+            Operation::Alu(_) | Operation::Dual(_) => {
+                for alu in operation.alus() {
+                    reads.extend(alu.inputs().filter_map(|(value, count)| value.tuple(count)));
+                    reads.extend(
+                        alu.has(Flags::RELATIVE_SOURCE | Flags::RELATIVE_RESULT).then_some(Tuple::new(M0, 1)),
+                    );
+                    writes.extend(alu.outputs());
+                }
+            }
+            Operation::Product(product) => {
+                reads.extend(product.factors.into_iter().chain(product.addend.tuple(product.result.count)));
+                writes.push(product.result);
             }
             Operation::Access(access) => {
                 reads.extend(access.address_registers().into_iter().chain(access.data).flatten());
+                reads.extend(access.to_lds.then_some(Tuple::new(M0, 1)));
                 writes.extend(access.result);
             }
             Operation::Steering(steering) => {
@@ -302,6 +344,9 @@ impl Instruction {
                 }
             }
         }
-        Self { name, bytes, unit, operation, reads, writes }
+        let function = name.trim_start_matches("v_s_").trim_start_matches("v_").split('_').next();
+        let is_transcendental =
+            matches!(function, Some("rcp" | "rsq" | "sqrt" | "exp" | "log" | "sin" | "cos"));
+        Self { name, bytes, unit, operation, reads, writes, is_transcendental }
     }
 }

@@ -18,6 +18,7 @@ use crate::memory::{JUNK, Memory, Passed, read_le, write_le};
 
 const MAX_LDS_BYTES: u64 = 64 * 1024;
 const MAX_KERNARG_BYTES: u64 = 1 << 20;
+const DEALLOCATE_VGPRS: u32 = 3;
 const HWREG_MODE: u32 = 1;
 const HWREG_MEMORY_BASES: u32 = 15;
 
@@ -36,8 +37,9 @@ impl Program {
         match &mut decoded[(pc - range.start) as usize / 4] {
             Some(instruction) => Ok(instruction),
             empty => {
-                let left = (range.end - pc).min(8);
-                let words = read_le(&memory.bytes[memory.locate(pc, left as usize, 0, false)?]);
+                let left = (range.end - pc).min(12);
+                let bytes = &memory.bytes[memory.locate(pc, left as usize, 0, false)?];
+                let words = bytes.iter().rfold(0, |words, &byte| words << 8 | u128::from(byte));
                 let instruction = decode(dispatch.chip, &self.table, words)?;
                 if instruction.bytes > left {
                     refuse!("the code ends within an instruction");
@@ -117,7 +119,11 @@ pub fn simulate(code: &[u8], launch: &mut Launch) -> Result<Report> {
     let image = Image::load(code, &mut global)?;
     let (chip, header) = (image.chip, image.header(&launch.kernel, &global)?);
     let passed = global.map_buffers(launch)?;
-    let kernarg = map_read_only(&mut global, &kernarg_segment(&header, launch, &passed)?)?;
+    let arguments = kernarg_segment(&header, launch, &passed)?;
+    let kernarg = map_read_only(&mut global, &arguments)?;
+    let preloaded = std::array::from_fn(|index| {
+        arguments.chunks(4).nth(header.preloaded.0 + index).map_or(0, read_le) as u32
+    });
     let packet = map_read_only(&mut global, &dispatch_packet(&header, launch, kernarg))?;
     let queue = map_read_only(&mut global, &[0; 256])?;
     let lds_bytes = header.lds_bytes + u64::from(launch.shared);
@@ -129,12 +135,12 @@ pub fn simulate(code: &[u8], launch: &mut Launch) -> Result<Report> {
 
     let words = |range: &Range<u64>| (range.clone(), range.clone().step_by(4).map(|_| None).collect());
     let mut program = Program { table: Table::new(chip), ranges: image.code.iter().map(words).collect() };
-    let dispatch = Dispatch { chip, header, packet, queue, kernarg };
+    let dispatch = Dispatch { chip, header, packet, queue, kernarg, preloaded };
     let memories = Memories { chip, global, lds };
     let mut machine = Machine { dispatch, memories, workspace: Workspace::new(), instructions: 0 };
     for block in launch.blocks() {
         machine.memories.lds.bytes.fill(JUNK);
-        let indices = 0..launch.block_threads().div_ceil(WAVE as u32);
+        let indices = 0..launch.block_threads().div_ceil(chip.lanes());
         let mut waves: Vec<_> =
             indices.map(|index| Wave::new(&dispatch, launch, block, index)).collect::<Result<_>>()?;
         // After each round, every wave that is left waits at a barrier.
@@ -154,12 +160,16 @@ pub fn simulate(code: &[u8], launch: &mut Launch) -> Result<Report> {
 impl Machine {
     fn run(&mut self, program: &mut Program, wave: &mut Wave, limit: u64) -> Result<Flow> {
         loop {
+            let pc = wave.pc;
+            let instruction = program.fetch(pc, &self.dispatch, &self.memories.global)?;
+            if instruction.operation.control() == Some(Control::Delay) {
+                wave.pc += instruction.bytes;
+                continue;
+            }
             self.instructions += 1;
             if self.instructions > limit {
                 refuse!("more than the limit of {limit} instructions");
             }
-            let pc = wave.pc;
-            let instruction = program.fetch(pc, &self.dispatch, &self.memories.global)?;
             wave.pc += instruction.bytes;
             match self.step(wave, instruction) {
                 Ok(Flow::Next) => {}
@@ -185,7 +195,10 @@ impl Machine {
         }
         wave.scoreboard.issue(instruction)?;
         match &instruction.operation {
-            Operation::Alu(alu) => self.workspace.execute(wave, alu),
+            operation @ (Operation::Alu(_) | Operation::Dual(_)) => {
+                self.workspace.execute(wave, operation.alus())
+            }
+            Operation::Product(product) => product.execute(self.dispatch.chip, wave)?,
             Operation::Access(access) => {
                 if self.memories.execute(wave, access)? {
                     wave.scoreboard.touch_lds(instruction);
@@ -207,9 +220,23 @@ impl Machine {
         // The part of a hardware register that `s_getreg` and `s_setreg` name.
         let (hardware, start, field) =
             (immediate & 63, immediate >> 6 & 31, ones((immediate >> 11) + 1) as u32);
-        let mut value = next;
+        let (mut value, lanes) = (next, self.dispatch.chip.lanes() as usize);
         match control {
-            Nothing | Nop | Wait | GetPc => {}
+            Nothing | Nop | Wait | WaitFor(_) | WaitForLdsAnd(_) | WaitAlu | Delay | GetPc => {}
+            Message if immediate == DEALLOCATE_VGPRS => {}
+            Message => refuse!("message {immediate} is not supported"),
+            SetModeBits(start) => wave.mode.0 = wave.mode.0 & !(15 << start) | (immediate & 15) << start,
+            BarrierSignal if first as i32 == -1 => {}
+            BarrierWait if immediate as i16 == -1 => return Ok(Flow::Barrier),
+            BarrierSignal | BarrierWait => refuse!("only the work-group's barrier is supported"),
+            PermuteRow(distance) => {
+                let selectors = source(1, 0) | source(2, 0) << 32;
+                let values = std::array::from_fn(|lane| source(0, lane) as u32);
+                permute_rows(wave, steering, values, |lane| {
+                    (lane & 16 ^ usize::from(distance)) + (selectors >> (4 * (lane & 15)) & 15) as usize
+                });
+                return Ok(Flow::Next);
+            }
             End => return Ok(Flow::End),
             Barrier => return Ok(Flow::Barrier),
             Trap => refuse!("the kernel trapped"),
@@ -234,11 +261,11 @@ impl Machine {
             IndexValue => value = m0 & !255 | first & 255,
             IndexMode => value = m0 & !0xf000 | u64::from(immediate & 15) << 12,
             Time => value = self.instructions,
-            ReadLane => value = source(0, source(1, 0) as usize % WAVE),
+            ReadLane => value = source(0, source(1, 0) as usize % lanes),
             ReadFirstLane => value = source(0, EachLane(wave.exec()).next().unwrap_or(0)),
             WriteLane | Swap | Swizzle | Permute | BackwardPermute => {
                 let sources = [0, 1].map(|place| std::array::from_fn(|lane| source(place, lane) as u32));
-                exchange_lanes(wave, steering, sources);
+                exchange_lanes(wave, steering, sources, lanes);
                 return Ok(Flow::Next);
             }
         }
@@ -250,15 +277,15 @@ impl Machine {
 }
 
 /// The control instructions that write a vector register.
-fn exchange_lanes(wave: &mut Wave, steering: &Steering, [first, second]: [[u32; WAVE]; 2]) {
-    let &Steering { control, result: Some(result), sources: [Some(source), _], immediate } = steering else {
+fn exchange_lanes(wave: &mut Wave, steering: &Steering, [first, second]: [[u32; WAVE]; 2], lanes: usize) {
+    let &Steering { control, result: Some(result), sources: [Some(source), ..], immediate } = steering else {
         return;
     };
     let (exec, pattern, old) = (wave.exec(), immediate as usize, *wave.vector(result.first));
     let from = |values: &[u32; WAVE], lane: usize| if exec >> lane & 1 == 1 { values[lane] } else { 0 };
-    let addressed = |lane: usize| (first[lane].wrapping_add(immediate) / 4) as usize % WAVE;
+    let addressed = |lane: usize| (first[lane].wrapping_add(immediate) / 4) as usize % lanes;
     if control == Control::WriteLane {
-        wave.vector_mut(result.first)[second[0] as usize % WAVE] = first[0];
+        wave.vector_mut(result.first)[second[0] as usize % lanes] = first[0];
         return;
     }
     for lane in EachLane(exec) {
@@ -279,5 +306,22 @@ fn exchange_lanes(wave: &mut Wave, steering: &Steering, [first, second]: [[u32; 
                 .last()
                 .map_or(0, |sender| second[sender]),
         };
+    }
+}
+
+/// `v_permlane16` and `v_permlanex16`. An idle lane is read if the first bit says so, or else is zero if the second does.
+fn permute_rows(
+    wave: &mut Wave,
+    steering: &Steering,
+    values: [u32; WAVE],
+    source_of: impl Fn(usize) -> usize,
+) {
+    let (exec, Some(result)) = (wave.exec(), steering.result) else { return };
+    for lane in EachLane(exec) {
+        if exec >> source_of(lane) & 1 == 1 || steering.immediate & 1 != 0 {
+            wave.vector_mut(result.first)[lane] = values[source_of(lane)];
+        } else if steering.immediate & 2 != 0 {
+            wave.vector_mut(result.first)[lane] = 0;
+        }
     }
 }

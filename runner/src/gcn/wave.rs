@@ -2,7 +2,7 @@
 
 use super::Chip;
 use super::image::Header;
-use super::instruction::{EXEC, FLAT_SCRATCH, Instruction, M0, RegisterName, V0, VCC, Value};
+use super::instruction::{A0, EXEC, FLAT_SCRATCH, Instruction, M0, RegisterName, TTMP0, V0, VCC, Value};
 use super::scoreboard::Scoreboard;
 use super::table::WAVE;
 use crate::bits::{junk, ones};
@@ -15,6 +15,8 @@ const SCRATCH_BASE: u64 = 0x7000_0000_0000;
 /// What a runtime adds to the fixed size for a kernel whose stack has no bound.
 const DYNAMIC_STACK_BYTES: u64 = 16 * 1024;
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
+/// The code up to here loads the arguments for firmware that cannot preload them.
+const PRELOAD_SKIPS: u64 = 256;
 
 /// The `MODE` hardware register.
 #[derive(Clone, Copy)]
@@ -54,26 +56,75 @@ pub struct Dispatch {
     pub packet: u64,
     pub queue: u64,
     pub kernarg: u64,
+    pub preloaded: [u32; 16],
 }
 
 impl Dispatch {
+    /// With the AGPRs.
+    fn vector_registers(&self) -> u16 {
+        ((self.header.rsrc1 as u16 & 63) + 1) * if self.chip.is_architected() { 8 } else { 4 }
+    }
+
     fn vgprs(&self) -> u16 {
-        4 * (self.header.rsrc1 as u16 & 63) + 4
+        let first_agpr = if self.chip.is_cdna() { 4 * (self.header.rsrc3 as u16 & 63) + 4 } else { 256 };
+        first_agpr.min(self.vector_registers())
+    }
+
+    fn agprs(&self) -> u16 {
+        (self.vector_registers() - self.vgprs()).min(256)
     }
 
     fn sgprs(&self) -> u16 {
-        8 * (self.header.rsrc1 as u16 >> 6 & 15) + 8
+        if self.chip.is_rdna() { 106 } else { (8 * (self.header.rsrc1 as u16 >> 6 & 15) + 8).min(104) }
+    }
+
+    fn user_sgprs(&self, private_bytes: u64) -> Result<Vec<u32>> {
+        let Header { rsrc2, user_sgprs, preloaded, .. } = self.header;
+        if self.chip.is_architected() && user_sgprs & 0b100001 != 0 {
+            refuse!("this GPU has no private segment buffer and no flat scratch init");
+        }
+        if self.chip.is_rdna() && user_sgprs >> 10 & 1 == 0 {
+            refuse!("waves of 64 lanes are not supported on RDNA");
+        }
+        let element_size = u64::from(self.chip == Chip::Si) << 19;
+        let swizzled = [SCRATCH_BASE | 1 << 63, (1 << 23 | 3 << 21 | element_size) << 32 | ones(32)];
+        let user: [(&[u64], usize); 7] = [
+            (&swizzled, 4),
+            (&[self.packet], 2),
+            (&[self.queue], 2),
+            (&[self.kernarg], 2),
+            (&[0], 2),
+            (&[SCRATCH_BASE], 2),
+            (&[private_bytes], 1),
+        ];
+        let mut filled = Vec::new();
+        for (_, (values, words)) in user.into_iter().enumerate().filter(|(bit, _)| user_sgprs >> bit & 1 == 1)
+        {
+            filled.extend(values.iter().flat_map(|&value| [value as u32, (value >> 32) as u32]).take(words));
+        }
+        let (enabled, count) = (filled.len() + preloaded.1, (rsrc2 >> 1 & 31) as usize);
+        if enabled > count.min(16) {
+            refuse!("the header enables {enabled} user SGPRs, and counts {count}");
+        }
+        filled.extend(&self.preloaded[..preloaded.1]);
+        filled.resize(count, junk(0) as u32);
+        Ok(filled)
     }
 
     pub fn check_declared(&self, instruction: &Instruction) -> Result<()> {
-        for register in
-            instruction.reads.iter().chain(&instruction.writes).flat_map(|tuple| tuple.registers())
+        let tuples = || instruction.reads.iter().chain(&instruction.writes);
+        if let Some(odd) =
+            tuples().find(|tuple| self.chip.is_cdna() && tuple.count > 1 && tuple.first % 2 == 1)
         {
+            refuse!("a tuple starts at the odd register {}", RegisterName(odd.first));
+        }
+        for register in tuples().flat_map(|tuple| tuple.registers()) {
             let (declared, count) = match register {
+                A0.. => (register - A0 < self.agprs(), self.agprs()),
                 V0.. => (register - V0 < self.vgprs(), self.vgprs()),
-                VCC | 107 | M0 | EXEC | 127 => continue,
+                VCC | 107 | TTMP0..=M0 | EXEC | 127 => continue,
                 FLAT_SCRATCH | 103 if self.chip != Chip::Si => continue,
-                _ => (register < self.sgprs().min(104), self.sgprs()),
+                _ => (register < self.sgprs(), self.sgprs()),
             };
             if !declared {
                 refuse!("{} is not among the {count} that the kernel declares", RegisterName(register));
@@ -84,6 +135,9 @@ impl Dispatch {
 }
 
 pub struct Wave {
+    chip: Chip,
+    /// Where its private memory starts.
+    scratch_base: u64,
     pub index: u32,
     pub pc: u64,
     pub scalars: [u32; 128],
@@ -98,8 +152,8 @@ pub struct Wave {
 
 impl Wave {
     pub fn new(dispatch: &Dispatch, launch: &Launch, block: [u32; 3], index: u32) -> Result<Self> {
-        let Header { entry, rsrc1, rsrc2, user_sgprs, private_bytes, has_dynamic_stack, .. } =
-            dispatch.header;
+        let (chip, Header { entry, rsrc1, rsrc2, private_bytes, has_dynamic_stack, preloaded, .. }) =
+            (dispatch.chip, dispatch.header);
         let private_bytes =
             private_bytes.next_multiple_of(4) + u64::from(has_dynamic_stack) * DYNAMIC_STACK_BYTES;
         if private_bytes > MAX_PRIVATE_BYTES {
@@ -114,53 +168,59 @@ impl Wave {
             true,
         )?;
 
-        let element_size = u64::from(dispatch.chip == Chip::Si) << 19;
-        let swizzled = [SCRATCH_BASE | 1 << 63, (1 << 23 | 3 << 21 | element_size) << 32 | ones(32)];
-        let user: [(&[u64], usize); 7] = [
-            (&swizzled, 4),
-            (&[dispatch.packet], 2),
-            (&[dispatch.queue], 2),
-            (&[dispatch.kernarg], 2),
-            (&[0], 2),
-            (&[SCRATCH_BASE], 2),
-            (&[private_bytes], 1),
-        ];
-        let mut filled = Vec::new();
-        for (_, (values, words)) in user.into_iter().enumerate().filter(|(bit, _)| user_sgprs >> bit & 1 == 1)
-        {
-            filled.extend(values.iter().flat_map(|&value| [value as u32, (value >> 32) as u32]).take(words));
-        }
-        let user_count = (rsrc2 >> 1 & 31) as usize;
-        if filled.len() > user_count {
-            refuse!("the header enables {} user SGPRs, and counts {user_count}", filled.len());
-        }
-        filled.resize(user_count, junk(0) as u32);
-        let threads = launch.block_threads();
-        let info = u32::from(index == 0) << 31 | threads.div_ceil(WAVE as u32);
+        let mut filled = dispatch.user_sgprs(private_bytes)?;
+        let info = u32::from(index == 0) << 31 | launch.block_threads().div_ceil(chip.lanes());
         let system = [(7, block[0]), (8, block[1]), (9, block[2]), (10, info), (0, scratch_offset as u32)];
-        filled.extend(system.into_iter().filter(|(bit, _)| rsrc2 >> bit & 1 == 1).map(|(_, value)| value));
+        let system =
+            &system[if chip == Chip::Gfx1201 { 3 } else { 0 }..5 - usize::from(chip.is_architected())];
+        let is_enabled = |bit: u32| rsrc2 >> bit & 1 == 1;
+        filled.extend(system.iter().filter(|&&(bit, _)| is_enabled(bit)).map(|(_, value)| value));
+        if chip == Chip::Gfx1100 && filled.len() < 16 {
+            refuse!("gfx1100 needs 16 user and block SGPRs, and the header has {}", filled.len());
+        }
 
+        let vector_count = if dispatch.agprs() > 0 { A0 - V0 + dispatch.agprs() } else { dispatch.vgprs() };
+        // gfx12 has no such bits: it clamps NaNs, and its minima pass over all of them.
+        let modes = if chip == Chip::Gfx1201 { 1 } else { rsrc1 >> 21 & 1 | (rsrc1 >> 23 & 1) << 1 };
         let mut wave = Self {
+            chip,
+            scratch_base: SCRATCH_BASE + scratch_offset,
             index,
-            pc: entry,
+            pc: entry + if preloaded.1 > 0 { PRELOAD_SKIPS } else { 0 },
             scalars: std::array::from_fn(|number| filled.get(number).copied().unwrap_or(junk(number) as u32)),
-            vectors: vec![std::array::from_fn(|lane| junk(lane) as u32); dispatch.vgprs().into()],
+            vectors: vec![std::array::from_fn(|lane| junk(lane) as u32); vector_count.into()],
             scc: true,
-            mode: Mode(rsrc1 >> 12 & 255 | (rsrc1 >> 21 & 1) << 8 | (rsrc1 >> 23 & 1) << 9),
+            mode: Mode(rsrc1 >> 12 & 255 | modes << 8),
             is_indexing: false,
             scratch,
-            scoreboard: Scoreboard::new(dispatch.chip),
+            scoreboard: Scoreboard::new(chip),
         };
         // Small, because a large `m0` would let SI's LDS accesses through by luck.
         wave.set_scalar(M0, 1, 1);
-        let first = index * WAVE as u32;
-        wave.set_scalar(EXEC, 2, ones(threads - first));
-        for axis in 0..=(rsrc2 as usize >> 11 & 3).min(2) {
-            for thread in first..threads.min(first + WAVE as u32) {
-                wave.vectors[axis][(thread - first) as usize] = launch.thread_position(thread)[axis];
+        let [y, z] =
+            [1, 2].map(|axis| u64::from(block[axis] & 0xffff) * u64::from(is_enabled(7 + axis as u32)));
+        wave.set_scalar(TTMP0 + 7, 1, y | z << 16);
+        wave.set_scalar(TTMP0 + 9, 1, block[0].into());
+        wave.start_threads(launch, (rsrc2 as usize >> 11 & 3).min(2));
+        Ok(wave)
+    }
+
+    fn start_threads(&mut self, launch: &Launch, last_axis: usize) {
+        let first = self.index * self.chip.lanes();
+        let count = (launch.block_threads() - first).min(self.chip.lanes());
+        self.set_scalar(EXEC, 2, ones(count));
+        for lane in 0..count as usize {
+            let ids = &launch.thread_position(first + lane as u32)[..=last_axis];
+            if self.chip.is_architected() {
+                self.vectors[0][lane] = ids.iter().rfold(0, |packed, id| packed << 10 | id);
+            } else {
+                self.vectors.iter_mut().zip(ids).for_each(|(register, &id)| register[lane] = id);
             }
         }
-        Ok(wave)
+    }
+
+    pub fn flat_scratch(&self) -> u64 {
+        if self.chip.is_architected() { self.scratch_base } else { self.scalar(FLAT_SCRATCH, 2) }
     }
 
     #[inline]
@@ -179,7 +239,7 @@ impl Wave {
 
     #[inline]
     pub fn exec(&self) -> u64 {
-        self.scalar(EXEC, 2)
+        self.scalar(EXEC, self.chip.mask_registers())
     }
 
     #[inline]
@@ -203,7 +263,7 @@ impl Wave {
             Value::Register(first) => self.scalar(first, count),
             Value::Constant(value) | Value::Literal(value) => value & ones(32 * u32::from(count)),
             Value::Scc => self.scc.into(),
-            Value::IsZero(first) => (self.scalar(first, 2) == 0).into(),
+            Value::IsZero(first) => (self.scalar(first, self.chip.mask_registers()) == 0).into(),
         }
     }
 }

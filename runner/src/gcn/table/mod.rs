@@ -8,12 +8,14 @@ mod other;
 #[cfg(test)]
 mod tests;
 
-pub use other::{Control, Transfer};
+pub use other::{Atomic, Control, Count, Transfer};
 
 use super::Chip;
+use super::matrix::Shape;
 use crate::bits::{ones, sign_extend};
 use crate::float::{Format, Rounding};
 
+/// The most lanes that a wave has.
 pub const WAVE: usize = 64;
 pub type Lanes = [u64; WAVE];
 
@@ -27,6 +29,8 @@ pub enum Encoding {
     Smem,
     Vop,
     Ds,
+    /// What only FLAT and GLOBAL have.
+    Flat,
     /// Also FLAT, GLOBAL and SCRATCH, which number their operations alike.
     Mubuf,
 }
@@ -129,8 +133,19 @@ bitflags::bitflags! {
         const CMPX = 1 << 18;
         /// Reads `vcc` in every encoding.
         const READS_VCC = 1 << 19;
+        /// Which of the chips that share gfx9's opcodes have it.
         const GFX900_ONLY = 1 << 20;
-        const GFX906_ONLY = 1 << 21;
+        const NOT_GFX900 = 1 << 21;
+        const CDNA_ONLY = 1 << 22;
+        const NOT_CDNA = 1 << 23;
+        /// Works on both registers of pairs.
+        const PAIRED = 1 << 24;
+        const FROM_AGPR = 1 << 25;
+        const TO_AGPR = 1 << 26;
+        /// The bits that negate other instructions' sources say whether these are signed.
+        const CHOSEN_SIGNS = 1 << 27;
+        /// The vector unit computes one value, for an SGPR.
+        const SCALAR_RESULT = 1 << 28;
     }
 }
 
@@ -170,8 +185,8 @@ pub type Computation = fn(Lane, &[Lanes; 3], &mut Lanes, u64, u64) -> u64;
 pub struct Row {
     pub name: &'static str,
     pub encoding: Encoding,
-    /// On SI, and on gfx9.
-    pub opcodes: [Option<u16>; 2],
+    /// On SI, gfx9, gfx11 and gfx12.
+    pub opcodes: [Option<u16>; 4],
     pub meaning: Meaning,
     pub flags: Flags,
 }
@@ -181,6 +196,7 @@ pub enum Meaning {
     Alu { result: Type, sources: &'static [Type] },
     Control(Control),
     Transfer(Transfer),
+    Matrix(Shape),
 }
 
 /// Rows that compute the same thing, each on its own types.
@@ -198,10 +214,11 @@ macro_rules! opcode {
     };
 }
 
-/// `|lane, sources| result => { name encoding si gfx9 result(sources) flags; ... }`
+/// `|lane, sources| result => { name encoding si gfx9 gfx11 gfx12 result(sources) flags; ... }`
 macro_rules! families {
     ($(|$lane:pat_param $(, $input:ident)*| $body:expr => {
-        $($name:ident $encoding:ident $si:tt $gfx9:tt $result:ident($($source:ident)*) $($flag:ident)*;)*
+        $($name:ident $encoding:ident $si:tt $gfx9:tt $gfx11:tt $gfx12:tt
+            $result:ident($($source:ident)*) $($flag:ident)*;)*
     })*) => {
         &[$(super::Family {
             compute: |mut lane, [a, b, c], out, lanes, carries| {
@@ -217,7 +234,7 @@ macro_rules! families {
             rows: &[$(super::Row {
                 name: stringify!($name),
                 encoding: super::Encoding::$encoding,
-                opcodes: [super::opcode!($si), super::opcode!($gfx9)],
+                opcodes: [super::opcode!($si), super::opcode!($gfx9), super::opcode!($gfx11), super::opcode!($gfx12)],
                 meaning: super::Meaning::Alu { result: super::Type::$result, sources: &[$(super::Type::$source),*] },
                 flags: super::Flags::empty()$(.union(super::Flags::$flag))*,
             }),*],
@@ -245,10 +262,17 @@ impl Table {
         let families = integer::FAMILIES.iter().chain(float::FAMILIES);
         let computing = families.flat_map(|family| family.rows.iter().map(|row| (row, family.compute)));
         let nothing: Computation = |_, _, _, _, _| 0;
-        let absent = if chip == Chip::Gfx906 { Flags::GFX900_ONLY } else { Flags::GFX906_ONLY };
+        let (column, absent) = match chip {
+            Chip::Si => (0, Flags::empty()),
+            Chip::Gfx900 => (1, Flags::NOT_GFX900 | Flags::CDNA_ONLY),
+            Chip::Gfx906 => (1, Flags::GFX900_ONLY | Flags::CDNA_ONLY),
+            Chip::Gfx942 => (1, Flags::GFX900_ONLY | Flags::NOT_CDNA),
+            Chip::Gfx1100 => (2, Flags::empty()),
+            Chip::Gfx1201 => (3, Flags::empty()),
+        };
         let mut entries = vec![None; (Encoding::Mubuf as usize + 1) * OPCODES];
         for (row, compute) in computing.chain(other::ROWS.iter().map(|row| (row, nothing))) {
-            let opcode = row.opcodes[usize::from(chip != Chip::Si)].filter(|_| !row.flags.contains(absent));
+            let opcode = row.opcodes[column].filter(|_| !row.flags.intersects(absent));
             let Some(opcode) = opcode else { continue };
             let mut add = |distance: u8, flags, condition| {
                 let slot = &mut entries
@@ -258,15 +282,30 @@ impl Table {
             };
             match row.meaning {
                 Meaning::Alu { sources, .. } if row.flags.contains(Flags::CONDITIONS) => {
-                    for condition in 0..if sources[0].format().is_some() { 16 } else { 8 } {
+                    let count = if sources[0].format().is_some() { 16 } else { 8 };
+                    // The conditions that never and always hold were dropped bit by bit.
+                    let is_short = matches!(sources[0], Type::I16 | Type::U16);
+                    let dropped = u8::from(chip == Chip::Gfx1201 || chip.is_rdna() && is_short);
+                    for condition in dropped..count - dropped {
                         add(condition, row.flags, condition);
-                        add(condition + 16, row.flags | Flags::CMPX, condition);
+                        if row.encoding == Encoding::Vop {
+                            add(
+                                condition + if chip.is_rdna() { 128 } else { 16 },
+                                row.flags | Flags::CMPX,
+                                condition,
+                            );
+                        }
                     }
                 }
                 _ => add(0, row.flags, 0),
             }
         }
         Self(entries)
+    }
+
+    pub fn opcode_of(&self, encoding: Encoding, name: &str) -> Option<u32> {
+        (0..OPCODES as u32)
+            .find(|&opcode| self.get(encoding, opcode).is_some_and(|entry| entry.row.name == name))
     }
 
     pub fn get(&self, encoding: Encoding, opcode: u32) -> Option<Entry> {
