@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Module;
 
-use super::{Inst, MachineFunction, Object, Operand, Reg, Traits, Virtual};
+use super::{Inst, MachineFunction, Memory, Object, Operand, Reg, Traits, Virtual};
 
 /// An access is compared with this many earlier ones; beyond that, one of them is made to order the rest.
 const MEMORY_WINDOW: usize = 32;
@@ -41,6 +41,11 @@ pub struct DependenceGraph {
     unit_writers: Vec<u32>,
     unit_readers: Vec<SmallVec<[u32; 4]>>,
     accesses: Vec<u32>,
+    /// Those of them that store.
+    stores: Vec<u32>,
+    /// For a scheduler of whole blocks: any number of loads may then pass each other, and this says which address spaces
+    /// overlap.
+    pub spaces_overlap: Option<fn(u32, u32) -> bool>,
     /// Before allocation: for a value that should take over another's register, such as a loop counter's next
     /// value, that other one. Its readers then stay in front, as they would for a physical register.
     pub overwrites: Vec<Option<Virtual>>,
@@ -58,6 +63,7 @@ impl DependenceGraph {
         self.dependences.clear();
         self.starts.clear();
         self.accesses.clear();
+        self.stores.clear();
         self.virtual_writers.resize(function.registers.len(), 0);
         self.unit_writers.resize(function.isa.unit_count(), 0);
         self.unit_readers.resize(self.unit_writers.len(), SmallVec::new());
@@ -157,21 +163,25 @@ impl DependenceGraph {
         if *fence != NONE {
             self.dependences.push(Dependence { on: *fence, hazard: Hazard::Memory });
         }
-        let Some(memory) = memory.filter(|_| self.accesses.len() < MEMORY_WINDOW) else {
+        let stores = function.isa.has(inst, Traits::STORE);
+        let rivals = if stores || self.spaces_overlap.is_none() { &self.accesses } else { &self.stores };
+        let Some(memory) = memory.filter(|_| rivals.len() < MEMORY_WINDOW) else {
+            self.stores.clear();
             self.dependences
                 .extend(self.accesses.drain(..).map(|on| Dependence { on, hazard: Hazard::Memory }));
             *fence = index;
             return;
         };
-        let stores = function.isa.has(inst, Traits::STORE);
-        for &on in &self.accesses {
-            let earlier = &insts[on as usize];
-            if (stores || function.isa.has(earlier, Traits::STORE))
-                && function.memory_of(earlier).is_none_or(|other| memory.may_alias(other, module))
-            {
+        let may_overlap = |other: &Memory| {
+            self.spaces_overlap.is_none_or(|overlap| overlap(memory.address_space, other.address_space))
+                && memory.may_alias(other, module)
+        };
+        for &on in if stores { &self.accesses } else { &self.stores } {
+            if function.memory_of(&insts[on as usize]).is_none_or(may_overlap) {
                 self.dependences.push(Dependence { on, hazard: Hazard::Memory });
             }
         }
+        self.stores.extend(stores.then_some(index));
         self.accesses.push(index);
     }
 }

@@ -114,6 +114,8 @@ pub struct MachineFunction {
     pub allocatable: RegSet,
     /// Those of them that it takes only to avoid a spill, because using them lowers occupancy.
     pub last_resort: RegSet,
+    /// So many units of a per-lane bank may be used before values move aside to make room for a tuple.
+    pub roomy_units: u16,
     /// Those that cost a save and a restore, and that survive calls.
     pub callee_saved: RegSet,
     /// Block addresses whose blocks are gone; they are defined at the entry.
@@ -165,6 +167,7 @@ impl MachineFunction {
             externals: Vec::new(),
             allocatable: RegSet::EMPTY,
             last_resort: RegSet::EMPTY,
+            roomy_units: 0,
             callee_saved: RegSet::EMPTY,
             orphan_addresses: Vec::new(),
             has_pins: false,

@@ -7,10 +7,10 @@ use cranelift_entity::EntityRef;
 use xllc_ir::{Module, Result};
 
 use crate::machine::{
-    Constraint, DependenceGraph, Hazard, Inst, MachineFunction, Opcode, Operand, RegSet, Tour, Traits,
+    Constraint, DependenceGraph, Hazard, Inst, Isa, MachineFunction, Opcode, Operand, RegSet, Tour, Traits,
     Virtual,
 };
-use crate::pipeline::FunctionContext;
+use crate::pipeline::{FunctionContext, Product};
 use crate::regalloc::{Liveness, MOST_BANKS, PerBank};
 
 /// A shorter block has too little to reorder.
@@ -35,9 +35,27 @@ struct Scheduler<'a> {
     flipped: Vec<Virtual>,
 }
 
+/// A pass of the target has ordered the function already.
+pub struct Scheduled;
+
+impl Product for Scheduled {
+    const MAKER: &'static str = "the target's scheduler";
+}
+
+/// Whether nothing may pass an instruction.
+#[inline]
+pub fn stays(isa: &Isa, inst: &Inst) -> bool {
+    let pinned = Traits::TERMINATOR | Traits::CALL | Traits::SCHEDULING_BARRIER | Traits::OPENS_BLOCK;
+    inst.is(Opcode::PHI)
+        || isa.has(inst, pinned)
+        || inst.operands.iter().any(|each| matches!(each, Operand::Def(_, Constraint::Fixed(_))))
+}
+
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    if function.blocks.values().all(|block| block.insts.len() < LEAST_INSTRUCTIONS) {
+    if context.products.take_if_made::<Scheduled>().is_some()
+        || function.blocks.values().all(|block| block.insts.len() < LEAST_INSTRUCTIONS)
+    {
         return Ok(());
     }
     let (isa, loops) = (function.isa, context.analyses.loops(function));
@@ -61,12 +79,6 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             ((function.allocatable - function.last_resort) & RegSet::of(bank.units.clone())).len() as i32;
         *limit = units - if units > 4 * SLACK { SLACK } else { 0 };
     }
-    let stays = |inst: &Inst| {
-        let pinned = Traits::TERMINATOR | Traits::CALL | Traits::SCHEDULING_BARRIER | Traits::OPENS_BLOCK;
-        inst.is(Opcode::PHI)
-            || isa.has(inst, pinned)
-            || inst.operands.iter().any(|each| matches!(each, Operand::Def(_, Constraint::Fixed(_))))
-    };
     let mut tour = Tour::new(loops.order().blocks());
     while let Some(block) = tour.next(function) {
         if function[block].insts.len() < LEAST_INSTRUCTIONS {
@@ -76,8 +88,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         let mut insts = std::mem::take(&mut function[block].insts);
         let mut end = insts.len();
         while end > 0 {
-            let length =
-                insts[..end].iter().rev().take(MOST_INSTRUCTIONS).take_while(|inst| !stays(inst)).count();
+            let length = insts[..end]
+                .iter()
+                .rev()
+                .take(MOST_INSTRUCTIONS)
+                .take_while(|inst| !stays(isa, inst))
+                .count();
             if length < 3 {
                 scheduler.step_back(&insts[end - 1]);
                 end -= 1;
@@ -93,7 +109,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 }
 
 /// For each value that is tied to another, or that a phi takes in its place, that other one.
-fn overwrites(function: &MachineFunction) -> Vec<Option<Virtual>> {
+pub fn overwrites(function: &MachineFunction) -> Vec<Option<Virtual>> {
     let mut table = vec![None; function.registers.len()];
     for inst in function.instructions() {
         for operand in &inst.operands {

@@ -231,7 +231,12 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
     /// Moves a value to free units outside `avoid`, or else evicts it.
     pub fn displace(&mut self, value: Virtual, avoid: UnitSet<WORDS>) {
         self.forget_transfer(value);
-        match self.choose(value, avoid).filter(|_| !self.facts(value).is_rematerializable()) {
+        let anywhere = |this: &Self| this.spots(value, this.free_units(value, avoid)).first();
+        match self
+            .choose(value, avoid)
+            .or_else(|| anywhere(self))
+            .filter(|_| !self.facts(value).is_rematerializable())
+        {
             Some(unit) => self.bring(value, unit),
             None => self.evict(value),
         }

@@ -253,7 +253,12 @@ impl Survey {
                     self.attract(dying(operand), Affinity::Unit(unit), weight)
                 }
                 Operand::Def(reg, Constraint::Tied(index)) => {
-                    self.attract(dying(&inst.operands[index as usize]), partner(reg, 0), weight);
+                    // A matrix's accumulator goes through more instructions than a wish follows, so it skips to the last.
+                    let onward = reg.as_virtual().map(|value| self.values[value.index()].affinity);
+                    let last = onward
+                        .filter(|onward| reg.width() >= 4 && matches!(onward, Affinity::Partner(..)))
+                        .unwrap_or(partner(reg, 0));
+                    self.attract(dying(&inst.operands[index as usize]), last, weight);
                 }
                 _ => {}
             }

@@ -130,7 +130,8 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
         for (index, bank) in function.isa.banks.iter().enumerate() {
             bank_units[index] = allocatable & UnitSet::of(bank.units.clone());
             // Where the highest register counts, tuples move others aside before they reach past the pressure.
-            let enough = (survey.whole.pressure[index] as usize + 2).next_multiple_of(4);
+            let roomy = usize::from(function.roomy_units) * usize::from(bank.per_lane);
+            let enough = (survey.whole.pressure[index] as usize + 2).next_multiple_of(4).max(roomy);
             if let Some(first) = bank_units[index]
                 .iter()
                 .nth(enough)

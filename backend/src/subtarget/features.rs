@@ -85,7 +85,7 @@ macro_rules! hardware {
     };
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Processor {
     pub names: &'static [&'static str],
     /// What these imply need not be listed.

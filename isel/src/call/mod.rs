@@ -155,6 +155,11 @@ pub trait CallLowering<'a>: Selector<'a> {
     /// A `signext i1` as it is passed: a word of zeros or of ones.
     fn spread_truth(&mut self, truth: Value) -> Reg;
 
+    /// Any other `i1`, for a target whose truths are not yet numbers in registers of `class`.
+    fn truth_as_number(&mut self, truth: Value, _class: Class) -> Reg {
+        self.reg(truth)
+    }
+
     /// The assigner as the function's named parameters leave it.
     fn assign_parameters(&self) -> Self::Assigner {
         pieces::locate_parameters(self).1

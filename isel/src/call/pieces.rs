@@ -160,8 +160,11 @@ pub(super) fn passed<'a>(
     attributes: AttributeFlags,
     class: Class,
 ) -> Reg {
-    let is_signed_truth = attributes.contains(AttributeFlags::SIGNEXT) && target.body.ty(value) == Type::I1;
-    let reg = if is_signed_truth { target.spread_truth(value) } else { target.reg(value) };
+    let reg = match target.body.ty(value) {
+        Type::I1 if attributes.contains(AttributeFlags::SIGNEXT) => target.spread_truth(value),
+        Type::I1 => target.truth_as_number(value, class),
+        _ => target.reg(value),
+    };
     target.in_class(reg, class)
 }
 

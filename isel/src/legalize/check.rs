@@ -33,14 +33,14 @@ impl Checker<'_> {
             Pack => operands.all(is_legal) && body.use_count(instruction) <= 1,
             Part => is_legal(instruction),
             LandingPad => true,
-            Call | Invoke | CallBr | Custom | CmpXchg | VaArg | Ret | Resume => {
+            Call | Invoke | CallBr | Custom | AtomicRmw | CmpXchg | VaArg | Ret | Resume => {
                 operands.all(|each| is_legal(each) || body.op(each) == Pack)
             }
             Load | Store => is_held(instruction) && operands.all(is_held) && self.is_direct(instruction),
             BuildVector | ExtractElement => is_held(instruction) && operands.all(is_held),
             ShuffleVector => is_legal(instruction) && operands.take(2).all(is_legal),
             _ if !is_legal(instruction) || !operands.all(is_legal) => false,
-            Phi | PtrAdd | Alloca | AtomicRmw | Fence | Freeze | Pin | ResultAddress => true,
+            Phi | PtrAdd | Alloca | Fence | Freeze | Pin | ResultAddress => true,
             _ if op.is_terminator() => true,
             _ => {
                 let from = body.ty(body.operand(instruction, 0));
