@@ -137,3 +137,44 @@ fn random_instructions_never_panic() {
         assert!(accepted > 500, "{accepted}");
     }
 }
+
+#[test]
+fn missing_wait_states_on_cdna() {
+    let (cdna, reason) = (&["gfx942"], "wait state");
+    let product = "v_mfma_f32_16x16x16_f16 v[4:7], v[2:3], v[2:3], v[8:11]";
+    for (pair, states) in [
+        (["v_cmp_eq_u32 vcc, 0, v0", "v_cndmask_b32 v1, v0, v0, vcc"], 2),
+        (["v_mov_b32 v2, 0", product], 2),
+        ([product, "v_mov_b32 v1, v4"], 7),
+        ([product, "v_mov_b32 v8, 0"], 3),
+        ([product, "v_mfma_f32_16x16x16_f16 v[16:19], v[2:3], v[2:3], v[6:9]"], 5),
+    ] {
+        check_gap(cdna, pair, [&format!("s_nop {}", states - 1), &format!("s_nop {}", states - 2)], reason);
+    }
+    check_gap(cdna, ["v_rcp_f32 v2, v0", "v_mov_b32 v1, v2"], ["s_nop 0", ""], reason);
+}
+
+#[test]
+fn missing_remedies_on_rdna() {
+    check_gap(
+        &["gfx1100"],
+        ["v_rcp_f32 v2, v0", "v_mov_b32 v1, v2"],
+        ["s_waitcnt_depctr 0xfff", "s_nop 7"],
+        "v2",
+    );
+    let watched = "v_mov_b32 v2, s12 | s_mov_b32 s13, 1";
+    check_gap(&["gfx1201"], [watched, "v_mov_b32 v1, s13"], ["s_wait_alu 0xfffe", "s_nop 7"], "s13");
+    let loads = "global_load_b32 v2, v15, s[8:9] | global_store_b32 v15, v0, s[8:9]";
+    check_gap(
+        &["gfx1100"],
+        [loads, "v_mov_b32 v1, v2"],
+        ["s_waitcnt vmcnt(0)", "s_waitcnt vmcnt(1)"],
+        "v2 is read",
+    );
+    check_gap(
+        &["gfx1201"],
+        [loads, "v_mov_b32 v1, v2"],
+        ["s_wait_loadcnt 0", "s_wait_storecnt 0"],
+        "v2 is read",
+    );
+}

@@ -200,6 +200,7 @@ impl Wave {
         let [y, z] =
             [1, 2].map(|axis| u64::from(block[axis] & 0xffff) * u64::from(is_enabled(7 + axis as u32)));
         wave.set_scalar(TTMP0 + 7, 1, y | z << 16);
+        wave.set_scalar(TTMP0 + 8, 1, (index << 25).into());
         wave.set_scalar(TTMP0 + 9, 1, block[0].into());
         wave.start_threads(launch, (rsrc2 as usize >> 11 & 3).min(2));
         Ok(wave)

@@ -42,7 +42,8 @@ pub fn ptx(declarations: &str, body: &str) -> String {
 }
 
 /// `v0` is the thread and `s[8:9]` the buffer, to which `v1` is stored at the end. `s[0:3]` describes 16
-/// private bytes; there are 1024 bytes of LDS, 16 VGPRs and 32 SGPRs. `|` ends a line.
+/// private bytes; there are 1024 bytes of LDS, 16 VGPRs and 32 SGPRs. CDNA and RDNA have no private
+/// memory here, and 48 VGPRs. `|` ends a line.
 pub fn gcn(cpu: &str, body: &str) -> Vec<u8> {
     let body = body.replace(" | ", "\n");
     let source = if cpu == "tahiti" {
@@ -57,6 +58,21 @@ pub fn gcn(cpu: &str, body: &str) -> Vec<u8> {
             s_mov_b32 s10, -1\ns_mov_b32 s11, 0xf000\ns_mov_b32 m0, -1\nv_lshlrev_b32 v15, 2, v0\ns_waitcnt 0
             {body}
             buffer_store_dword v1, v15, s[8:11], 0 offen\ns_endpgm"
+        )
+    } else if cpu != "gfx900" {
+        let own = if cpu == "gfx942" {
+            ".amdhsa_accum_offset 48"
+        } else {
+            ".amdhsa_wavefront_size32 1\n.amdhsa_user_sgpr_count 15"
+        };
+        format!(
+            ".text\n.globl k\n.protected k\n.p2align 8\nk:
+            s_load_dwordx2 s[8:9], s[0:1], 0\nv_lshlrev_b32 v15, 2, v0\ns_waitcnt 0
+            {body}
+            global_store_dword v15, v1, s[8:9]\ns_endpgm
+            .rodata\n.p2align 6\n.amdhsa_kernel k\n{own}
+            .amdhsa_next_free_vgpr 64\n.amdhsa_next_free_sgpr 26\n.amdhsa_user_sgpr_kernarg_segment_ptr 1
+            .amdhsa_group_segment_fixed_size 1024\n.amdhsa_kernarg_size 8\n.end_amdhsa_kernel"
         )
     } else {
         format!(
