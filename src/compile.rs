@@ -112,6 +112,9 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
     let (mut module, index, target) =
         index(source, dumps, options, |triple| registry::create(options, triple))?;
     let target = registry::chosen_by_functions(options, target.spec(), &module)?.unwrap_or(target);
+    let no_linker =
+        || Diagnostic::new("only amdgcn-amd-amdhsa has shared objects without a linker: use -filetype=obj");
+    let linker = options.links.then(|| target.linker().ok_or_else(no_linker)).transpose()?;
     options.overrides.apply_to_module(&mut module);
     let indexing = start.elapsed();
 
@@ -173,6 +176,7 @@ fn run(source: &[u8], options: &Options, log: &mut Log) -> Result<Output> {
         kernels.into_iter().map(|resources| Kernel { name: name(resources.function), resources }).collect();
     let bytes = match controls.stop_after {
         Some(_) => functions.into_iter().flat_map(|function| function.code.finish()).collect(),
+        None if let Some(link) = linker => link(&target.join(&context, functions)?)?,
         None => target.join(&context, functions)?,
     };
     if controls.time {

@@ -29,6 +29,8 @@ pub enum FileType {
     Assembly,
     /// A relocatable ELF object.
     Object,
+    /// A code object that HIP or HSA can load, with no linker. Only for `amdgcn-amd-amdhsa`.
+    SharedObject,
 }
 
 /// How code finds the addresses of globals.
@@ -54,6 +56,7 @@ pub struct Options {
     pub(crate) file_name: String,
     pub(crate) parallelizes: bool,
     pub(crate) offloads: bool,
+    pub(crate) links: bool,
     pub(crate) code: CodeOptions,
     pub(crate) controls: PassControls,
     pub(crate) overrides: Overrides,
@@ -70,6 +73,7 @@ impl Default for Options {
             file_name: "<input>".to_owned(),
             parallelizes: false,
             offloads: false,
+            links: false,
             code: CodeOptions { optimize: true, ..CodeOptions::default() },
             controls: PassControls { verify: cfg!(debug_assertions), ..PassControls::default() },
             overrides: Overrides::default(),
@@ -111,9 +115,10 @@ impl Options {
     /// As for `-filetype`.
     #[must_use]
     pub fn file_type(mut self, file_type: FileType) -> Self {
+        self.links = file_type == FileType::SharedObject;
         self.code.file_type = match file_type {
             FileType::Assembly => xllc_backend::options::FileType::Assembly,
-            FileType::Object => xllc_backend::options::FileType::Object,
+            FileType::Object | FileType::SharedObject => xllc_backend::options::FileType::Object,
         };
         self
     }

@@ -25,6 +25,24 @@ fn arm() {
 
 #[test]
 #[cfg(feature = "amdgcn")]
+fn cdna() {
+    check("cdna", 61);
+}
+
+#[test]
+#[cfg(feature = "amdgcn")]
+fn rdna() {
+    check("rdna", 65);
+}
+
+#[test]
+#[cfg(feature = "amdgcn")]
+fn rdna4() {
+    check("rdna4", 69);
+}
+
+#[test]
+#[cfg(feature = "amdgcn")]
 fn gfx9() {
     check("gfx9", 5);
 }

@@ -16,6 +16,9 @@ use crate::verdicts::Rule;
 /// A target's own decisions about a whole module, such as the layout of shared memory.
 pub type Plan = Box<dyn Any + Send + Sync>;
 
+/// Makes a shared object of one relocatable object.
+pub type Linker = fn(&[u8]) -> Result<Vec<u8>>;
+
 /// What compiling one function leaves behind.
 pub struct CompiledFunction {
     pub function: GlobalId,
@@ -118,6 +121,11 @@ pub trait TargetMachine: Send + Sync {
         _functions: &[CompiledFunction],
     ) -> Result<Vec<KernelResources>> {
         Ok(Vec::new())
+    }
+
+    /// `None` where objects need the system's linker.
+    fn linker(&self) -> Option<Linker> {
+        None
     }
 
     /// Makes the output file from the functions, which come in source order, and the module's data.

@@ -24,7 +24,7 @@ const char *xllc_version(void);
 xllc_options *xllc_options_new(void);
 void xllc_options_free(xllc_options *options);
 
-enum { XLLC_ASSEMBLY = 0, XLLC_OBJECT = 1 };
+enum { XLLC_ASSEMBLY = 0, XLLC_OBJECT = 1, XLLC_SHARED_OBJECT = 2 };
 enum { XLLC_STATIC = 0, XLLC_PIC = 1 };
 
 /* A wrong value is reported by xllc_compile. */
@@ -36,7 +36,7 @@ void xllc_options_set_features(xllc_options *options, const char *features);
 void xllc_options_set_file_name(xllc_options *options, const char *name);
 /* 0 to 3. */
 void xllc_options_set_opt_level(xllc_options *options, int level);
-/* XLLC_ASSEMBLY or XLLC_OBJECT. */
+/* XLLC_ASSEMBLY, XLLC_OBJECT, or for amdgcn-amd-amdhsa XLLC_SHARED_OBJECT. */
 void xllc_options_set_file_type(xllc_options *options, int type);
 /* XLLC_STATIC or XLLC_PIC. */
 void xllc_options_set_relocation_model(xllc_options *options, int model);

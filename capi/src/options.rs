@@ -63,7 +63,11 @@ extern "C" fn xllc_options_set_opt_level(handle: Option<&mut Handle>, level: c_i
 
 #[unsafe(no_mangle)]
 extern "C" fn xllc_options_set_file_type(handle: Option<&mut Handle>, file_type: c_int) {
-    set(handle, choice(file_type, &[FileType::Assembly, FileType::Object], "file type"), Options::file_type);
+    set(
+        handle,
+        choice(file_type, &[FileType::Assembly, FileType::Object, FileType::SharedObject], "file type"),
+        Options::file_type,
+    );
 }
 
 #[unsafe(no_mangle)]

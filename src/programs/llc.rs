@@ -34,7 +34,7 @@ pub fn xllc(words: Vec<OsString>) -> Result<(), Failure> {
     if settings.discards_output {
         return Ok(());
     }
-    let output = settings.output.unwrap_or_else(|| default_output(&input, settings.options.code.file_type));
+    let output = settings.output.unwrap_or_else(|| default_output(&input, &settings.options));
     files::write(&output, compiled.bytes())
 }
 
@@ -99,13 +99,17 @@ fn version() -> String {
     )
 }
 
-fn default_output(input: &Path, file_type: FileType) -> PathBuf {
+fn default_output(input: &Path, options: &Options) -> PathBuf {
     if files::is_standard(input) {
         return input.to_owned();
     }
     let is_ir = input.extension().is_some_and(|extension| extension == "ll" || extension == "bc");
     let stem = if is_ir { input.with_extension("") } else { input.to_owned() };
-    stem.with_added_extension(if file_type == FileType::Object { "o" } else { "s" })
+    stem.with_added_extension(match options.code.file_type {
+        _ if options.links => "hsaco",
+        FileType::Object => "o",
+        FileType::Assembly => "s",
+    })
 }
 
 pub fn show(log: &Log) {

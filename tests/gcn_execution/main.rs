@@ -1,8 +1,11 @@
-//! Kernels run on the GCN simulator, for both generations, and give what the host computes.
+//! Kernels run on the GCN simulator, for each generation that it knows, and give what the host computes.
 
+mod buffers;
 mod control_flow;
+mod matrices;
 mod memory_model;
 mod operations;
+mod packed;
 mod random_graphs;
 #[path = "../support/mod.rs"]
 mod support;
@@ -16,6 +19,10 @@ use xllc_runner::{Argument, Launch};
 const THREADS: u32 = 100;
 const SI: [&str; 2] = ["amdgcn-mesa-mesa3d", "tahiti"];
 const GFX9: [&str; 2] = ["amdgcn-amd-amdhsa", "gfx900"];
+
+const CDNA: [&str; 2] = ["amdgcn-amd-amdhsa", "gfx942"];
+const RDNA3: [&str; 2] = ["amdgcn-amd-amdhsa", "gfx1100"];
+const RDNA4: [&str; 2] = ["amdgcn-amd-amdhsa", "gfx1201"];
 
 struct Random(u64);
 
@@ -76,13 +83,14 @@ fn launch(
         .arg("-o")
         .arg(&output));
     let mut code = &output;
-    if !flags.contains(&"-filetype=obj") {
+    let is_linked = flags.contains(&"-filetype=shared");
+    if !flags.contains(&"-filetype=obj") && !is_linked {
         run(llvm("llvm-mc")
             .args([&format!("-triple={triple}"), &target[1], "-filetype=obj", "-o"])
             .args([&object, code]));
         code = &object;
     }
-    if triple.ends_with("hsa") {
+    if triple.ends_with("hsa") && !is_linked {
         run(llvm("ld.lld").args(["-shared", "-o"]).args([&linked, code]));
         code = &linked;
     }
@@ -113,7 +121,22 @@ fn check_on(name: &str, ir: &str, runs: &[([&str; 2], &[&str])], host: impl Fn(u
 /// `body` computes `i64 %r`.
 fn check(name: &str, body: &str, rest: &str, host: impl Fn(u32, u64, u64) -> u64) {
     let ir = kernel(&format!("{body}\n  store i64 %r, ptr addrspace(1) %result\n  ret void"), rest);
-    let runs: [([&str; 2], &[&str]); 4] =
-        [(SI, &[]), (GFX9, &["-filetype=obj"]), (SI, &["-O0", "-filetype=obj"]), (GFX9, &["-O0"])];
+    let runs: [([&str; 2], &[&str]); 7] = [
+        (SI, &[]),
+        (GFX9, &["-filetype=obj"]),
+        (SI, &["-O0", "-filetype=obj"]),
+        (GFX9, &["-O0"]),
+        (CDNA, &["-filetype=shared"]),
+        (RDNA3, &["-filetype=shared"]),
+        (RDNA4, &["-filetype=shared", "-O0"]),
+    ];
+    check_on(name, &ir, &runs, host);
+}
+
+/// The same on the given processors, with and without optimisation.
+fn check_for(targets: &[[&str; 2]], name: &str, body: &str, rest: &str, host: impl Fn(u32, u64, u64) -> u64) {
+    let ir = kernel(&format!("{body}\n  store i64 %r, ptr addrspace(1) %result\n  ret void"), rest);
+    let runs: Vec<([&str; 2], &[&str])> =
+        targets.iter().flat_map(|&target| [(target, &[][..]), (target, &["-O0", "-filetype=obj"])]).collect();
     check_on(name, &ir, &runs, host);
 }

@@ -1,12 +1,17 @@
 //! Atomics, flat pointers, and what a module tells or asks of its runtime.
 
-use crate::{GFX9, SI, check, check_on, kernel};
+use crate::{CDNA, GFX9, RDNA3, RDNA4, SI, check, check_for, check_on, kernel};
 
-const GFX9_RUNS: [([&str; 2], &[&str]); 2] = [(GFX9, &["-filetype=obj"]), (GFX9, &["-O0"])];
+const FLAT_RUNS: [([&str; 2], &[&str]); 4] = [
+    (GFX9, &["-filetype=obj"]),
+    (GFX9, &["-O0"]),
+    (CDNA, &["-filetype=shared"]),
+    (RDNA4, &["-filetype=shared"]),
+];
 
-fn check_gfx9(name: &str, body: &str, rest: &str, host: impl Fn(u32, u64, u64) -> u64) {
+fn check_flat(name: &str, body: &str, rest: &str, host: impl Fn(u32, u64, u64) -> u64) {
     let ir = kernel(&format!("{body}\n  store i64 %r, ptr addrspace(1) %result\n  ret void"), rest);
-    check_on(name, &ir, &GFX9_RUNS, host);
+    check_on(name, &ir, &FLAT_RUNS, host);
 }
 
 #[test]
@@ -29,7 +34,7 @@ fn atomics_work_wherever_a_flat_pointer_leads() {
         %r = select i1 %swapped, i64 %sum, i64 0
         ret i64 %r
     }";
-    check_gfx9("flat-atomics", body, rest, |_, a, b| a.wrapping_add((a.wrapping_sub(b) ^ 85).max(4096)));
+    check_flat("flat-atomics", body, rest, |_, a, b| a.wrapping_add((a.wrapping_sub(b) ^ 85).max(4096)));
 }
 
 #[test]
@@ -45,7 +50,7 @@ fn a_flat_address_may_pass_outside_its_memory() {
         %r = load i64, ptr %inside
         ret i64 %r
     }";
-    check_gfx9("apertures", body, rest, |_, a, _| a);
+    check_flat("apertures", body, rest, |_, a, _| a);
 }
 
 #[test]
@@ -57,7 +62,7 @@ fn a_stack_object_may_be_flat() {
         %index = and i32 %id, 1
         %chosen = getelementptr i64, ptr %pair, i32 %index
         %r = load volatile i64, ptr %chosen";
-    check_gfx9("flat-alloca", body, "", |id, a, b| [a, b][id as usize % 2]);
+    check_flat("flat-alloca", body, "", |id, a, b| [a, b][id as usize % 2]);
 }
 
 #[test]
@@ -72,7 +77,7 @@ fn null_pointers_in_initialisers_are_those_of_the_code() {
         ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3)),
         ptr addrspace(5) addrspacecast (ptr null to ptr addrspace(5)),
         ptr addrspacecast (ptr addrspace(3) inttoptr (i32 -1 to ptr addrspace(3)) to ptr) }";
-    check_gfx9("nulls", body, rest, |_, _, _| 0xffff_ffff);
+    check_flat("nulls", body, rest, |_, _, _| 0xffff_ffff);
 }
 
 #[test]
@@ -137,7 +142,7 @@ fn printf_writes_its_number_and_its_arguments() {
         %r = select i1 %fits, ptr addrspace(1) %own, ptr addrspace(1) null
         ret ptr addrspace(1) %r
     }"#;
-    check_gfx9("printf", body, rest, |id, a, b| match id {
+    check_flat("printf", body, rest, |id, a, b| match id {
         ..=66 => u64::from((1 + u32::from_le_bytes(*b"abcd")).wrapping_add(a as i8 as u32)) ^ b,
         _ => u32::MAX.into(),
     });
@@ -163,4 +168,66 @@ fn recursion_has_room_where_the_runtime_adds_no_stack() {
         rest,
     );
     check_on("recursion", &ir, &[(GFX9, &[]), (SI, &[])], |_, a, _| (0..=a & 15).sum());
+}
+
+#[test]
+fn atomics_on_floats() {
+    let body = r#"store float 3.0, ptr addrspace(1) %result
+        %own = uitofp i32 %id to float
+        %first = atomicrmw fadd ptr addrspace(1) %result, float %own syncscope("agent") monotonic, !amdgpu.no.fine.grained.memory !0
+        %second_ = atomicrmw fmax ptr addrspace(1) %result, float 50.0 syncscope("agent") monotonic, !amdgpu.no.fine.grained.memory !0
+        store <2 x half> <half 1.0, half 2.0>, ptr addrspace(1) %second
+        %before = atomicrmw fadd ptr addrspace(1) %second, <2 x half> <half 4.0, half 8.0> syncscope("agent") monotonic
+        %after = load volatile <2 x half>, ptr addrspace(1) %second
+        %both = fmul <2 x half> %before, %after
+        %upper = extractelement <2 x half> %both, i32 1
+        %scale = fpext half %upper to float
+        %last = load volatile float, ptr addrspace(1) %result
+        %product = fmul float %last, %scale
+        %sum = fadd float %product, %first
+        %r = fptoui float %sum to i64"#;
+    check_for(&[GFX9, CDNA, RDNA3, RDNA4], "float-atomics", body, "!0 = !{}", |id, _, _| {
+        u64::from((id + 3).max(50) * 20 + 3)
+    });
+}
+
+#[test]
+fn a_tail_call_leaves_its_caller_first() {
+    let rest = "define i64 @count(i64 %left, i32 %odd, i64 %sum) noinline {
+        %is_done = icmp eq i32 %odd, 0
+        br i1 %is_done, label %done, label %more
+    more:
+        %twice = call i64 @double(i64 %sum)
+        %total = add i64 %twice, %left
+        br label %done
+    done:
+        %so_far = phi i64 [%total, %more], [%sum, %0]
+        %r = musttail call i64 @last(i64 %left, i32 %odd, i64 %so_far)
+        ret i64 %r
+    }
+    define i64 @double(i64 %x) noinline {
+        %r = tail call i64 @last(i64 0, i32 0, i64 %x)
+        ret i64 %r
+    }
+    define i64 @last(i64 %x, i32 %unused, i64 %y) noinline {
+        %twice = shl i64 %y, 1
+        %r = xor i64 %twice, %x
+        ret i64 %r
+    }";
+    let body = "%odd = and i32 %id, 1\n%r = call i64 @count(i64 %a, i32 %odd, i64 %b)";
+    check("tail-calls", body, rest, |id, a, b| {
+        (if id % 2 == 1 { (b << 1).wrapping_add(a) } else { b }) << 1 ^ a
+    });
+}
+
+#[test]
+fn preloaded_arguments() {
+    let ir = kernel(
+        "%wide = zext i32 %seed to i64\n%r = add i64 %a, %wide\nstore i64 %r, ptr addrspace(1) %result\nret void",
+        "",
+    );
+    let ir = ir.replace("addrspace(1) %data, i32 %seed", "addrspace(1) inreg %data, i32 inreg %seed");
+    check_on("preloaded", &ir, &[(CDNA, &[]), (CDNA, &["-filetype=shared"]), (RDNA3, &[])], |_, a, _| {
+        a.wrapping_add(7)
+    });
 }

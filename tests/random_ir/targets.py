@@ -40,6 +40,9 @@ TARGETS = {
         Target("hvx", "hexagon-unknown-linux-musl", "hexagonv67", "+hvxv67,+hvx-length128b", few_registers=9),
         Target("si", "amdgcn-mesa-mesa3d", "tahiti", few_registers=40),
         Target("gfx9", "amdgcn-amd-amdhsa", "gfx900", few_registers=40),
+        Target("cdna", "amdgcn-amd-amdhsa", "gfx942", few_registers=40),
+        Target("rdna", "amdgcn-amd-amdhsa", "gfx1100", few_registers=40),
+        Target("rdna4", "amdgcn-amd-amdhsa", "gfx1201", few_registers=40),
         Target("x86", "x86_64-unknown-linux-gnu", "x86-64", few_registers=9, flags=("-relocation-model=pic",)),
         Target("arm", "armv7-unknown-linux-gnueabihf", "generic", "+vfp3d16,-neon,-d32", few_registers=9),
     )

@@ -6,10 +6,11 @@ mod unhonoured;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use xllc_backend::options::{Allocator, FileType};
+use xllc_backend::options::Allocator;
 
 use super::arguments::Action::{Optional, Path, Switch, Value};
 use super::arguments::{Action, Flag};
+use crate::FileType;
 use crate::Options;
 use crate::overrides::Contraction;
 
@@ -87,10 +88,16 @@ fn common() -> Vec<Flag<Settings>> {
 }
 
 fn file_type(settings: &mut Settings, text: &str) -> Result<(), String> {
-    let choices = [("asm", Some(FileType::Assembly)), ("obj", Some(FileType::Object)), ("null", None)];
+    let choices = [
+        ("asm", Some(FileType::Assembly)),
+        ("obj", Some(FileType::Object)),
+        ("shared", Some(FileType::SharedObject)),
+        ("null", None),
+    ];
     let chosen = choice(text, &choices)?;
     settings.discards_output = chosen.is_none();
-    set(&mut settings.options.code.file_type, chosen.unwrap_or_default())
+    settings.options = std::mem::take(&mut settings.options).file_type(chosen.unwrap_or_default());
+    Ok(())
 }
 
 /// LLVM's allocators stand for the usual one.
@@ -119,7 +126,7 @@ const FRAME_POINTERS: &[(&str, bool)] = &[("all", true), ("non-leaf", true), ("n
 pub fn of_llc() -> Vec<Flag<Settings>> {
     let mut flags = vec![
         flag("O", Value("0..3", |s, v| set(&mut s.options.code.optimize, choice(v, LEVELS)?)), "the optimisation level, also as -O2 (the default)"),
-        flag("filetype", Value("asm|obj|null", file_type), "assembly (the default), an ELF object, or nothing"),
+        flag("filetype", Value("asm|obj|shared|null", file_type), "assembly (the default), an ELF object, or nothing"),
         flag("relocation-model", Value("static|pic", |s, v| set(&mut s.options.code.position_independent, choice(v, MODELS)?)), "whether code is position-independent"),
         flag("frame-pointer", Value("all|non-leaf|none", |s, v| set(&mut s.options.code.keep_frame_pointer, choice(v, FRAME_POINTERS)?)), "keeps frame pointers"),
         flag("function-sections", Switch(|s, on| s.options.code.function_sections = on), "gives each function a section"),

@@ -4,6 +4,7 @@ use xllc_backend::machine::{Reg, Unit};
 use xllc_ir::{AttributeFlags, CallingConvention, GlobalId, Module, Type};
 use xllc_isel::call::{Assigner, Location, Piece};
 
+use crate::processors::{ARCHITECTED_SCRATCH, FEW_SGPRS_BUG, IDS_IN_TRAP_REGISTERS, PACKED_IDS, PRELOAD};
 use crate::registers::{V0, class};
 use crate::subtarget::{Runtime, Subtarget};
 
@@ -85,13 +86,18 @@ impl Input {
         (self as usize).checked_sub(Input::ItemX as usize).filter(|&dimension| dimension < 3)
     }
 
+    pub fn is_group_id(self) -> bool {
+        (Input::GroupX..=Input::GroupZ).contains(&self)
+    }
+
     pub fn width(self) -> u8 {
         if (Input::GroupX..=Input::ItemZ).contains(&self) { 1 } else { 2 }
     }
 
     /// Its register in a call. The three work-item ids share one, with ten bits each.
-    pub fn in_call(self) -> Option<Reg> {
+    pub fn in_call(self, chip: &Subtarget) -> Option<Reg> {
         let unit = match self {
+            _ if self.is_group_id() && chip.has(IDS_IN_TRAP_REGISTERS) => return None,
             Input::Arguments | Input::FlatScratch => return None,
             Input::DispatchPointer => 4,
             Input::QueuePointer => 6,
@@ -123,21 +129,76 @@ impl Inputs {
     pub fn iter(self) -> impl Iterator<Item = Input> {
         Input::ALL.into_iter().filter(move |&input| self.contains(input))
     }
+}
 
-    /// The first SGPR after those that a kernel's inputs before `end` fill, the scratch descriptor included.
-    pub fn sgprs_before(self, end: Input) -> Unit {
-        4 + self.iter().take_while(|&input| input < end).map(|input| Unit::from(input.width())).sum::<Unit>()
+/// Which registers hold what when a kernel starts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Entry {
+    /// Those that arrive in SGPRs.
+    scalar_inputs: Inputs,
+    /// The descriptor of scratch memory comes first.
+    first_input: Unit,
+    /// The leading parameters that are in SGPRs too, after the inputs, and how many words they take.
+    pub preloaded_parameters: usize,
+    pub preloaded_words: Unit,
+    /// The work-group's ids follow these.
+    pub user_sgprs: Unit,
+    has_packed_ids: bool,
+}
+
+impl Entry {
+    const MOST_USER_SGPRS: Unit = 16;
+
+    pub fn new(chip: &Subtarget, inputs: Inputs, arguments: &KernelArguments) -> Self {
+        let is_in_sgprs = |input: &Input| {
+            *input < Input::ItemX && !(input.is_group_id() && chip.has(IDS_IN_TRAP_REGISTERS))
+        };
+        let mut this = Self {
+            scalar_inputs: inputs.iter().filter(is_in_sgprs).collect(),
+            first_input: if chip.has(ARCHITECTED_SCRATCH) { 0 } else { 4 },
+            has_packed_ids: chip.has(PACKED_IDS),
+            ..Self::default()
+        };
+        let start = this.first_preloaded();
+        for argument in arguments.list.iter().take_while(|each| each.is_in_register && chip.has(PRELOAD)) {
+            let end = (argument.offset + argument.size).div_ceil(4);
+            if end > u64::from(Self::MOST_USER_SGPRS - start) {
+                break;
+            }
+            (this.preloaded_parameters, this.preloaded_words) = (this.preloaded_parameters + 1, end as Unit);
+        }
+        let fewest = if chip.has(FEW_SGPRS_BUG) {
+            Self::MOST_USER_SGPRS - this.words_of(Input::GroupX..Input::ItemX)
+        } else {
+            0
+        };
+        Self { user_sgprs: (start + this.preloaded_words).max(fewest), ..this }
     }
 
-    pub fn in_kernel(self, input: Input) -> Reg {
-        let unit =
-            input.item_dimension().map_or(self.sgprs_before(input), |dimension| V0 + dimension as Unit);
+    fn words_of(&self, range: std::ops::Range<Input>) -> Unit {
+        self.scalar_inputs
+            .iter()
+            .filter(|input| range.contains(input))
+            .map(|input| Unit::from(input.width()))
+            .sum()
+    }
+
+    pub fn first_preloaded(&self) -> Unit {
+        self.first_input + self.words_of(Input::DispatchPointer..Input::GroupX)
+    }
+
+    pub fn register(&self, input: Input) -> Reg {
+        let unit = match input.item_dimension() {
+            Some(dimension) => V0 + if self.has_packed_ids { 0 } else { dimension as Unit },
+            None if input.is_group_id() => self.user_sgprs + self.words_of(Input::GroupX..input),
+            None => self.first_input + self.words_of(Input::DispatchPointer..input),
+        };
         Reg::physical(unit, input.width())
     }
 
     /// The SGPR that holds the wave's offset into scratch memory, if the kernel asks for it.
-    pub fn wave_offset(self) -> Reg {
-        Reg::physical(self.sgprs_before(Input::ItemX), 1)
+    pub fn wave_offset(&self) -> Reg {
+        Reg::physical(self.user_sgprs + self.words_of(Input::GroupX..Input::ItemX), 1)
     }
 }
 
@@ -159,6 +220,8 @@ pub struct KernelArgument {
     pub ty: Type,
     /// The parameter is the address of these bytes.
     pub is_by_reference: bool,
+    /// It asks to be preloaded.
+    pub is_in_register: bool,
     pub offset: u64,
     pub size: u64,
 }
@@ -189,6 +252,9 @@ impl KernelArguments {
             this.list.push(KernelArgument {
                 ty,
                 is_by_reference: pointee.is_some(),
+                is_in_register: pointee.is_none()
+                    && !ty.is_compound()
+                    && attributes.has(AttributeFlags::INREG),
                 offset: start + offset,
                 size,
             });

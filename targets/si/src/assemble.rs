@@ -5,14 +5,20 @@ use xllc_mc::assembler::{Code, Conventions, Dialect, evaluate, split_operands, s
 
 use crate::encode::encode;
 use crate::instructions::modifier::{
-    ABSOLUTE, ADDR64, CLAMP, CONDITION_SHIFT, FLAT, GLC, GLOBAL, NEGATE, SLC,
+    self, ABSOLUTE, ADDR64, CLAMP, CONDITION_SHIFT, FLAT, GLOBAL, HAS_INDEX, NEGATE, SCRATCH, SEGMENT,
 };
-use crate::instructions::{Field, Format, I, ROWS, Row, RowFlags, Wait, condition, is_literal};
+use crate::instructions::{Field, Format, I, ROWS, Row, RowFlags, Wait, condition, is_literal, policy};
 use crate::kernel::RELOCATION_TYPES;
-use crate::print::{FLOAT_TESTS, INTEGER_TESTS, RELOCATIONS, SCALAR_TESTS};
-use crate::processors::{self, ADD_WITHOUT_CARRY, SCALAR_COMPARE_64};
-use crate::registers::{V0, VCC, is_vgpr, named};
+use crate::print::{
+    FLOAT_TESTS, INTEGER_TESTS, MATRIX_OPTIONS, PACKED_LISTS, RELOCATIONS, SCALAR_TESTS, SCOPES, SEGMENTS,
+    hint_names, policy_names,
+};
+use crate::processors::{
+    self, ADD_WITHOUT_CARRY, ARCHITECTED_SCRATCH, LONG_LITERALS, MFMA, SCALAR_COMPARE_64, SCOPE_FIELD,
+};
+use crate::registers::{A0, NULL, V0, is_agpr, is_vgpr, named};
 use crate::subtarget::Subtarget;
+use crate::tti::{buffer_offsets, segment_offsets};
 
 impl Dialect for Subtarget {
     fn conventions(&self) -> Conventions {
@@ -29,24 +35,31 @@ impl Dialect for Subtarget {
             options.push(option);
             *words.last_mut()? = before.trim_end();
         }
+        options.extend(words.pop_if(|last| is_option(last)));
         let mut reader = Reader { chip: self, code, words: words.into_iter(), options, symbol: "" };
         let (inst, row) = match mnemonic {
-            "s_waitcnt" if rest.contains('(') => {
+            "s_waitcnt" if rest.contains('(') && I::s_waitcnt.is_on(self) => {
                 (Inst::new(I::s_waitcnt, &[wait(self, rest)?.into()]), I::s_waitcnt.row())
             }
             _ => reader.instruction(mnemonic)?,
         };
         let (symbol, encoded) = (reader.symbol, encode(self, &inst, row));
         if let Some(Operand::Symbol { offset, relocation, .. }) = encoded.reference {
-            code.relocation(4, RELOCATION_TYPES[usize::from(relocation)], symbol, offset.into());
+            code.relocation(
+                (encoded.size() - 4) as _,
+                RELOCATION_TYPES[usize::from(relocation)],
+                symbol,
+                offset.into(),
+            );
         }
-        code.bytes.extend(std::iter::once(encoded.first).chain(encoded.second).flat_map(u32::to_le_bytes));
+        code.bytes.extend(encoded.bytes());
         Some(())
     }
 }
 
 fn is_option(word: &str) -> bool {
-    word.starts_with("offset") || ["glc", "slc", "offen", "addr64", "clamp"].contains(&word)
+    let is_named = word.split_once(':').is_some_and(|(name, _)| !name.contains('['));
+    is_named || ["glc", "slc", "dlc", "sc0", "sc1", "nt", "offen", "idxen", "addr64", "clamp"].contains(&word)
 }
 
 fn wait(chip: &Subtarget, text: &str) -> Option<i64> {
@@ -56,7 +69,7 @@ fn wait(chip: &Subtarget, text: &str) -> Option<i64> {
         let counter = ["vmcnt", "expcnt", "lgkmcnt"].iter().position(|each| *each == name)?;
         wait.0[counter] = count.parse().ok().filter(|&count| count <= wait.0[counter])?;
     }
-    Some(wait.encode())
+    Some(wait.encode(chip))
 }
 
 /// The name of a mnemonic's row, and the modifiers that it spells.
@@ -84,15 +97,18 @@ fn row_name(chip: &Subtarget, mnemonic: &str) -> Option<(String, u32)> {
         {
             (format!("v_{stem}_co_u32"), 0)
         }
-        ["buffer", "load" | "store" | "atomic", ..] => (mnemonic["buffer_".len()..].into(), 0),
-        ["global", ..] if chip.has(processors::GLOBAL) => {
-            (mnemonic["global".len()..].strip_prefix('_')?.into(), GLOBAL)
+        [segment, "load" | "store" | "atomic", ..] if !matches!(segment, "s" | "ds") => {
+            let (modifier, name) = SEGMENTS
+                .iter()
+                .find_map(|&(modifier, prefix)| Some((modifier, mnemonic.strip_prefix(prefix)?)))?;
+            let exists = modifier == 0
+                || chip.has(if modifier == SCRATCH { ARCHITECTED_SCRATCH } else { processors::GLOBAL });
+            exists.then(|| (name.into(), modifier))?
         }
-        ["flat", ..] if chip.has(processors::FLAT) => {
-            (mnemonic["flat".len()..].strip_prefix('_')?.into(), FLAT)
+        ["v" | "s" | "buffer" | "global", _, ..] if !matches!(mnemonic, "s_cmp" | "s_cmpk") => {
+            (mnemonic.into(), 0)
         }
-        ["v" | "s" | "buffer", _, ..] if !matches!(mnemonic, "s_cmp" | "s_cmpk") => (mnemonic.into(), 0),
-        ["ds", ..] => (mnemonic.replace("_rtn", ""), 0),
+        ["ds", ..] => (mnemonic.into(), 0),
         _ => return None,
     })
 }
@@ -127,14 +143,17 @@ impl<'t> Reader<'_, 't> {
     fn instruction(&mut self, mnemonic: &str) -> Option<(Inst, &'static Row)> {
         let (name, modifiers) =
             row_name(self.chip, mnemonic.trim_end_matches("_e32").trim_end_matches("_e64"))?;
-        let row = ROWS
-            .iter()
-            .find(|row| row.name == name && row.id.is_on(self.chip) && row.format != Format::Pseudo)?;
+        let find = |name: &str| {
+            let is_named = |row: &&Row| row.spelling(self.chip) == name || row.name == name;
+            ROWS.iter().filter(is_named).find(|row| row.id.is_on(self.chip) && row.format != Format::Dual)
+        };
+        let row =
+            find(&name).or_else(|| find(&name.replace("_rtn", "")).filter(|row| row.format == Format::Ds))?;
         let mut inst = Inst { modifiers, ..Inst::new(row.id, &[]) };
         match row.format {
             Format::Memory => self.memory(&mut inst, row)?,
             Format::Ds => self.shared_memory(&mut inst, row, mnemonic.contains("_rtn"))?,
-            _ if modifiers & (GLOBAL | FLAT) != 0 => return None,
+            Format::Cache => inst.modifiers |= self.policy(row)?,
             Format::Smem if row.has(RowFlags::LOAD) => self.scalar_load(&mut inst, row)?,
             _ => self.arithmetic(&mut inst, row)?,
         }
@@ -147,12 +166,65 @@ impl<'t> Reader<'_, 't> {
 
     /// The value of an option such as `offset:`, which is 0 if it is absent.
     fn option(&mut self, name: &str, range: std::ops::Range<i64>) -> Option<i64> {
-        let found = self.options.extract_if(.., |option| option.starts_with(name)).last();
-        found.map_or(Some(0), |option| evaluate(&option[name.len()..])).filter(|value| range.contains(value))
+        self.option_text(name).map_or(Some(0), evaluate).filter(|value| range.contains(value))
+    }
+
+    /// The text after the name of an option such as `op_sel:`.
+    fn option_text(&mut self, name: &str) -> Option<&'t str> {
+        self.options
+            .extract_if(.., |option| option.starts_with(name))
+            .last()
+            .map(|option| &option[name.len()..])
+    }
+
+    /// A list such as `[1,0]` as bits. Those that it leaves out are as in `usual`.
+    fn option_bits(&mut self, name: &str, usual: u32) -> Option<u32> {
+        let Some(list) = self.option_text(name) else { return Some(usual) };
+        let mut items = (0..4).zip(list.strip_prefix('[')?.strip_suffix(']')?.split(','));
+        items.try_fold(usual, |bits, (index, item)| {
+            Some(bits & !(1 << index) | u32::from(item.parse::<u8>().ok().filter(|&bit| bit < 2)?) << index)
+        })
+    }
+
+    fn policy(&mut self, row: &Row) -> Option<u32> {
+        if !self.chip.has(SCOPE_FIELD) {
+            let bits: u32 =
+                (0..).zip(policy_names(self.chip)).map(|(bit, name)| self.flag(name, 1 << bit)).sum();
+            return (bits & !self.chip.model.memory.policies == 0).then_some(bits);
+        }
+        let ((kind, hints), number) =
+            (hint_names(row), |names: &[&str], name| names.iter().position(|each| *each == name));
+        let hint = self.option_text(kind).map_or(Some(0), |name| Some(number(hints, name)? + 1))?;
+        let scope = self.option_text("scope:SCOPE_").map_or(Some(0), |name| number(&SCOPES, name))?;
+        Some((hint | scope << 3) as u32)
+    }
+
+    fn named(&self, name: &str) -> Option<Reg> {
+        if name == "null" && self.chip.has(LONG_LITERALS) { Some(NULL) } else { named(name) }
+    }
+
+    fn fits(&self, reg: Reg, is_vector: bool, width: u8) -> bool {
+        let step = if !is_vector {
+            width.min(4)
+        } else if self.chip.has(MFMA) {
+            width.min(2)
+        } else {
+            1
+        };
+        reg.width() == width
+            && (reg.start() >= V0) == is_vector
+            && reg.start().is_multiple_of(step.into())
+            && (reg.start() < A0 || self.chip.has(MFMA))
     }
 
     fn register(&mut self, is_vector: bool, width: u8) -> Option<Reg> {
-        named(self.words.next()?).filter(|&reg| fits(reg, is_vector, width))
+        let name = self.words.next()?;
+        self.named(name).filter(|&reg| self.fits(reg, is_vector, width))
+    }
+
+    /// A VGPR, where an AGPR will not do.
+    fn address(&mut self, width: u8) -> Option<Operand> {
+        self.register(true, width).filter(|reg| reg.start() < A0).map(Operand::from)
     }
 
     fn is_off(&mut self) -> bool {
@@ -160,8 +232,8 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn source(&mut self, text: &'t str, field: Field, takes_vector: bool) -> Option<Operand> {
-        if let Some(reg) = named(text) {
-            return fits(reg, takes_vector && reg.start() >= V0, field.width()).then_some(reg.into());
+        if let Some(reg) = self.named(text) {
+            return self.fits(reg, takes_vector && reg.start() >= V0, field.width()).then_some(reg.into());
         }
         let Some(value) = float_bits(text, field)
             .or_else(|| evaluate(text).filter(|value| (-1 << 31..1 << 32).contains(value)))
@@ -187,11 +259,12 @@ impl<'t> Reader<'_, 't> {
         let is_wide_compare = row.id == I::s_cmp && inst.modifiers >> CONDITION_SHIFT >= condition::EQUAL_64;
         for (index, &field) in row.fields.iter().enumerate() {
             let operand = match field {
-                Field::Vcc => VCC.into(),
+                Field::Vcc => self.chip.vcc().into(),
+                Field::Mask => Operand::def(self.register(false, self.chip.mask_words())?),
                 _ if field.is_result() => {
-                    Operand::def(self.register(matches!(field, Field::V1 | Field::V2), field.width())?)
+                    Operand::def(self.register(!field.is_scalar_result(), field.width())?)
                 }
-                Field::Lanes => self.register(false, 2)?.into(),
+                Field::Lanes => self.register(false, self.chip.mask_words())?.into(),
                 Field::K16 => {
                     evaluate(self.words.next()?).filter(|value| (-0x8000..0x10000).contains(value))?.into()
                 }
@@ -205,7 +278,10 @@ impl<'t> Reader<'_, 't> {
                 }
                 _ => {
                     let mut text = self.words.next()?;
-                    if field.is_float() && first == 1 {
+                    if field.is_float()
+                        && first == 1
+                        && (!row.has(RowFlags::PACKED | RowFlags::MATRIX) || row.has(RowFlags::MIXED))
+                    {
                         let modifiers;
                         (text, modifiers) = source_modifiers(text);
                         inst.modifiers |= modifiers << (index - first);
@@ -216,9 +292,39 @@ impl<'t> Reader<'_, 't> {
             inst.operands.push(operand);
         }
         if is_vector {
-            inst.modifiers |= self.flag("clamp", CLAMP);
+            inst.modifiers |= self.flag("clamp", CLAMP) | self.selections(row)?;
         }
-        self.has_room(inst, row).then_some(())
+        let in_agprs = |index: usize| is_agpr(inst.operands[index]);
+        let has_banks = if row.has(RowFlags::MATRIX) {
+            in_agprs(0) == in_agprs(3) || inst.operands[3].imm().is_some()
+        } else {
+            row.fields
+                .iter()
+                .enumerate()
+                .all(|(index, field)| in_agprs(index) == matches!(field, Field::A1 | Field::Agpr))
+        };
+        (has_banks && self.has_room(inst, row)).then_some(())
+    }
+
+    /// The options that choose halves, lanes and signs.
+    fn selections(&mut self, row: &Row) -> Option<u32> {
+        if row.has(RowFlags::MATRIX) && self.chip.has(MFMA) {
+            let read = |(name, mask): (&str, u32)| {
+                let value = self.option(name, 0..i64::from(modifier::field(mask, mask)) + 1)?;
+                Some((value as u32) << mask.trailing_zeros())
+            };
+            return MATRIX_OPTIONS.into_iter().map(read).sum();
+        }
+        if row.has(RowFlags::PACKED | RowFlags::MATRIX) {
+            let read = |(name, first): (&str, u32)| {
+                let usual = if first == modifier::LOW_AGAIN && !row.has(RowFlags::MIXED) { 7 } else { 0 };
+                Some(((self.option_bits(name, usual)? ^ usual) & 7) * first)
+            };
+            return PACKED_LISTS.into_iter().map(read).sum();
+        }
+        let (bits, count) = (self.option_bits("op_sel:", 0)?, row.sources().len().min(3));
+        (bits == 0 || !row.has_short_form(self.chip) && row.result_count() == 1)
+            .then(|| (bits & ((1 << count) - 1) | (bits >> count & 1) << 3) * modifier::SELECT)
     }
 
     /// Whether the sources fit one literal and, in a vector instruction, the one scalar bus.
@@ -241,18 +347,19 @@ impl<'t> Reader<'_, 't> {
             I::v_readfirstlane_b32 => is_vgpr(at(1)),
             I::v_readlane_b32 => is_vgpr(at(1)) && !is_vgpr(at(2)) && literals == 0,
             I::v_writelane_b32 => !is_vgpr(at(1)) && !is_vgpr(at(2)) && literals == 0,
-            I::v_madmk_f32 => {
+            I::v_madmk_f32 | I::v_fmamk_f32 => {
                 literals == 1
                     && is_literal(self.chip, at(2), Field::F32)
                     && is_vgpr(at(3))
                     && on_bus.is_empty()
             }
-            I::v_madak_f32 => {
+            I::v_madak_f32 | I::v_fmaak_f32 => {
                 literals == 1
                     && is_literal(self.chip, at(3), Field::F32)
                     && is_vgpr(at(2))
                     && on_bus.is_empty()
             }
+            _ if self.chip.has(LONG_LITERALS) => literals <= 1 && literals + on_bus.len() <= 2,
             _ => literals + on_bus.len() <= 1 && (literals == 0 || row.is_short(self.chip, inst)),
         }
     }
@@ -272,62 +379,70 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn memory(&mut self, inst: &mut Inst, row: &Row) -> Option<()> {
-        let width = row.name.rsplit_once('x').and_then(|(_, count)| count.parse().ok()).unwrap_or(1);
+        let width = row.data_words();
         let data_width = if row.name.contains("cmpswap") { 2 * width } else { width };
-        inst.modifiers |= self.flag("glc", GLC) | self.flag("slc", SLC);
-        let (stores, none) = (row.has(RowFlags::STORE), Operand::Undef);
-        let returns = row.has(RowFlags::LOAD) && (!stores || inst.modifiers & GLC != 0);
-        if inst.modifiers & (GLOBAL | FLAT) == 0 {
+        inst.modifiers |= self.policy(row)?;
+        let (stores, segment, none) = (row.has(RowFlags::STORE), inst.modifiers & SEGMENT, Operand::Undef);
+        let returns = row.has(RowFlags::LOAD) && (!stores || inst.modifiers & policy::RETURNS != 0);
+        if row.name.contains("_lds_") {
+            return None;
+        }
+        if segment == 0 {
             let data = self.register(true, data_width)?;
-            inst.modifiers |= if self.chip.has(processors::GLOBAL) { 0 } else { self.flag("addr64", ADDR64) };
-            let address = match (inst.modifiers & ADDR64 != 0, self.flag("offen", 1)) {
-                (false, 0) => self.is_off().then_some(none)?,
-                (is_wide, offen) if is_wide != (offen == 1) => {
-                    self.register(true, 1 + u8::from(is_wide))?.into()
-                }
-                _ => return None,
-            };
-            let (descriptor, text) = (self.register(false, 4)?, self.words.next()?);
-            let scalar = self
-                .source(text, Field::B32, false)
-                .filter(|&each| !is_literal(self.chip, each, Field::B32))?;
-            let offset = self.option("offset:", 0..4096)?;
             inst.operands.extend(returns.then_some(Operand::def(data)));
-            inst.operands.extend([
-                if stores { data.into() } else { none },
-                address,
-                descriptor.into(),
-                scalar,
-                offset.into(),
-            ]);
-            return Some(());
+            inst.operands.push(if stores { data.into() } else { none });
+            return self.buffer_address(inst);
         }
         if returns {
             inst.operands.push(Operand::def(self.register(true, width)?));
         }
-        let is_global = inst.modifiers & GLOBAL != 0;
-        let has_base = is_global && self.words.as_slice().last() != Some(&"off");
-        let address = self.register(true, if has_base { 1 } else { 2 })?;
-        let data = if stores { self.register(true, data_width)?.into() } else { none };
-        let base = if has_base {
-            self.register(false, 2)?.into()
+        let has_scalar = segment != FLAT && self.words.as_slice().last() != Some(&"off");
+        let address = if segment == SCRATCH && self.is_off() {
+            none
         } else {
-            (!is_global || self.is_off()).then_some(none)?
+            self.address(if has_scalar || segment == SCRATCH { 1 } else { 2 })?
         };
-        let offset = self.option("offset:", if is_global { -4096..4096 } else { 0..4096 })?;
-        inst.operands.extend([data, address.into(), base, none, offset.into()]);
+        let data = if stores { self.register(true, data_width)?.into() } else { none };
+        let scalar = if has_scalar {
+            self.register(false, if segment == GLOBAL { 2 } else { 1 })?.into()
+        } else {
+            (segment == FLAT || self.is_off()).then_some(none)?
+        };
+        let [base, scalar_offset] = if segment == SCRATCH { [none, scalar] } else { [scalar, none] };
+        let offset = self.option("offset:", segment_offsets(self.chip, segment))?;
+        inst.operands.extend([data, address, base, scalar_offset, offset.into()]);
+        Some(())
+    }
+
+    fn buffer_address(&mut self, inst: &mut Inst) -> Option<()> {
+        inst.modifiers |= self.flag("idxen", HAS_INDEX)
+            | if self.chip.has(processors::GLOBAL) { 0 } else { self.flag("addr64", ADDR64) };
+        let parts = u8::from(inst.modifiers & HAS_INDEX != 0) + self.flag("offen", 1) as u8;
+        let address = match (inst.modifiers & ADDR64 != 0, parts) {
+            (false, 0) => self.is_off().then_some(Operand::Undef)?,
+            (false, _) => self.address(parts)?,
+            (true, 0) => self.address(2)?,
+            (true, _) => return None,
+        };
+        let (descriptor, text) = (self.register(false, 4)?, self.words.next()?);
+        let chip = self.chip;
+        let is_held = |each: &Operand| {
+            each.reg().is_some() || !is_literal(chip, *each, Field::B32) && !chip.has(SCOPE_FIELD)
+        };
+        let scalar = self.source(text, Field::B32, false).filter(is_held)?;
+        let offset = self.option("offset:", buffer_offsets(self.chip))?;
+        inst.operands.extend([address, descriptor.into(), scalar, offset.into()]);
         Some(())
     }
 
     fn shared_memory(&mut self, inst: &mut Inst, row: &Row, says_rtn: bool) -> Option<()> {
-        let bits: u8 = row.name.rsplit('_').next()?[1..].parse().ok()?;
         let (width, twice, is_atomic) =
-            (bits.div_ceil(32), row.has(RowFlags::TWICE), row.flags.contains(RowFlags::ATOMIC));
+            (row.data_words(), row.has(RowFlags::TWICE), row.flags.contains(RowFlags::ATOMIC));
         (if is_atomic { says_rtn || !row.name.contains("wrxchg") } else { !says_rtn }).then_some(())?;
         if says_rtn || !row.has(RowFlags::STORE) {
             inst.operands.push(Operand::def(self.register(true, if twice { 2 * width } else { width })?));
         }
-        inst.operands.push(self.register(true, 1)?.into());
+        inst.operands.push(self.address(1)?);
         let has_data = row.has(RowFlags::STORE) || row.name.contains("permute");
         for is_present in [has_data, has_data && (twice || row.name.contains("cmpst"))] {
             inst.operands.push(if is_present { self.register(true, width)?.into() } else { Operand::Undef });
@@ -339,12 +454,6 @@ impl<'t> Reader<'_, 't> {
         inst.operands.push(offset.into());
         Some(())
     }
-}
-
-fn fits(reg: Reg, is_vector: bool, width: u8) -> bool {
-    reg.width() == width
-        && (reg.start() >= V0) == is_vector
-        && (is_vector || reg.start().is_multiple_of(width.min(4).into()))
 }
 
 /// Takes `-x`, `|x|`, `neg(x)` and `abs(x)` off a source. A number keeps its own sign.

@@ -2,7 +2,9 @@
 
 use xllc_ir::{AttributeSet, GlobalId, Module, Result};
 
+use crate::processors::{MFMA, VectorFile};
 use crate::registers::SGPR_COUNT;
+use crate::subtarget::Subtarget;
 
 /// The floating-point fields of the mode register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +70,7 @@ pub fn attached_extents(module: &Module, function: GlobalId, name: &str) -> Opti
 }
 
 const MOST_THREADS: u32 = 1024;
-const MOST_WAVES: u32 = 10;
+
 /// Calls and late passes have fixed registers below this.
 const FEWEST_SGPRS: u32 = 48;
 /// `vcc`, `flat_scratch` and the mask for replay count against `amdgpu-num-sgpr`.
@@ -84,6 +86,8 @@ pub struct Limits {
     /// The most work-groups in each dimension of the grid.
     pub groups: [Option<u32>; 3],
     pub vgprs: u16,
+    /// What the budget leaves beyond the 256 VGPRs.
+    pub agprs: u16,
     pub sgprs: u16,
     /// The most waves that may share a SIMD.
     pub waves: u32,
@@ -94,7 +98,8 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn of(module: &Module, function: GlobalId) -> Result<Self> {
+    pub fn of(chip: &Subtarget, module: &Module, function: GlobalId) -> Result<Self> {
+        let file = chip.model.vectors;
         let (global, attributes) = (&module.globals[function], module.function_attributes(function));
         let numbers = |key: &str| -> Result<[Option<u32>; 3]> {
             let Some(text) = attributes.string(key) else { return Ok([None; 3]) };
@@ -109,8 +114,13 @@ impl Limits {
             numbers("amdgpu-flat-work-group-size")?[1].map_or(MOST_THREADS, |most| most.min(MOST_THREADS));
         // A work-group must fit on four SIMDs, whatever else is asked.
         let [least_waves, most_waves, _] = numbers("amdgpu-waves-per-eu")?;
-        let least_waves = least_waves.unwrap_or(1).clamp(threads.div_ceil(256), MOST_WAVES);
-        let asked_vgprs = numbers("amdgpu-num-vgpr")?[0].map_or(256, |count| count.max(24));
+        let least_waves =
+            least_waves.unwrap_or(1).clamp(threads.div_ceil(4 * chip.model.lanes), file.most_waves);
+        // Where there are AGPRs, the number that is asked for counts for each kind.
+        let kinds = 1 + u32::from(chip.has(MFMA));
+        let asked_vgprs =
+            numbers("amdgpu-num-vgpr")?[0].map_or(256 * kinds, |count| (count.min(256) * kinds).max(24));
+        let budget = file.share(least_waves).min(asked_vgprs) as u16;
         let asked_sgprs = numbers("amdgpu-num-sgpr")?[0].unwrap_or(u32::MAX).saturating_sub(SPECIAL_SGPRS);
         let implicit = "amdgpu-implicitarg-num-bytes";
         Ok(Self {
@@ -118,18 +128,23 @@ impl Limits {
             extents: required_size.unwrap_or([threads; 3]),
             required_size,
             groups: numbers("amdgpu-max-num-workgroups")?.map(|most| most.filter(|&most| most != u32::MAX)),
-            vgprs: (256 / least_waves / 4 * 4).min(asked_vgprs) as u16,
+            vgprs: budget.min(256),
+            agprs: budget.saturating_sub(256),
             sgprs: asked_sgprs.clamp(FEWEST_SGPRS, SGPR_COUNT.into()) as u16,
             waves: most_waves
                 .filter(|&most| most >= least_waves)
-                .map_or(MOST_WAVES, |most| most.min(MOST_WAVES)),
+                .map_or(file.most_waves, |most| most.min(file.most_waves)),
             reserved_lds: numbers("amdgpu-lds-size")?[0].unwrap_or(0),
             implicit_bytes: attributes.string(implicit).and(Some(numbers(implicit)?[0].unwrap_or(0))),
         })
     }
 
     /// How many VGPRs a kernel must claim so that no more than `waves` fit on a SIMD.
-    pub fn least_vgprs(&self) -> u32 {
-        if self.waves == MOST_WAVES { 1 } else { 256 / (self.waves + 1) / 4 * 4 + 1 }
+    pub fn least_vgprs(&self, file: VectorFile) -> u32 {
+        if self.waves == file.most_waves {
+            1
+        } else {
+            (file.share(self.waves + 1) + 1).min((self.vgprs + self.agprs).into())
+        }
     }
 }

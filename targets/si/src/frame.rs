@@ -2,7 +2,7 @@
 //!
 //! The stack grows upward in scratch memory, which interleaves the lanes. A kernel's frame starts at 0, and a
 //! function's at the stack pointer, after its stack arguments. SGPRs are spilled to the lanes of VGPRs that are kept
-//! for that, and that a function therefore saves with all lanes on.
+//! for that, and that a function therefore saves with all lanes on. A kernel spills VGPRs to the AGPRs that are free.
 
 use cranelift_entity::SecondaryMap;
 use xllc_backend::machine::{
@@ -12,17 +12,20 @@ use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{Block, Diagnostic, Result};
 
 use crate::abi::Input;
-use crate::instructions::{Format, I, row_of};
+use crate::instructions::{Format, I, family, modifier, row_of, with_accumulators};
 use crate::passes::expand::Expander;
 use crate::plan::{Facts, Plan};
+use crate::processors::{ARCHITECTED_SCRATCH, FLAT_SCRATCH_BY_SETREG};
 use crate::registers::*;
-use crate::subtarget::Runtime;
+use crate::subtarget::{Runtime, space};
+use crate::tti::offset_range;
 
 /// A lane's share of the stack is aligned to this.
 pub const STACK_ALIGN: u64 = 16;
 /// A wave has at most 8191 KiB of scratch.
 const MOST_BYTES: u64 = 8191 * 1024 / 64;
-const LANES: u32 = 64;
+/// The operands of `s_setreg` for the halves of the flat address of the stack.
+const FLAT_SCRATCH_FIELDS: [i64; 2] = [0xf814, 0xf815];
 
 /// What a function's frame takes, for the kernels that run it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,6 +51,7 @@ struct Builder<'a> {
     carriers: Vec<Reg>,
     lane_count: u32,
     first_lanes: SecondaryMap<Slot, Option<u32>>,
+    first_agprs: SecondaryMap<Slot, Option<Unit>>,
     /// Each slot's offset, and whether it is a stack argument.
     places: SecondaryMap<Slot, (i64, bool)>,
     is_realigned: bool,
@@ -74,6 +78,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         carriers: Vec::new(),
         lane_count: 1,
         first_lanes: SecondaryMap::new(),
+        first_agprs: SecondaryMap::new(),
         places: SecondaryMap::new(),
         is_realigned: false,
     };
@@ -94,6 +99,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     this.lane_count += saved_sgprs.len() as u32;
     let mut stack =
         StackUse { is_dynamic, outgoing_bytes: function.frame.outgoing_bytes, ..StackUse::default() };
+    this.assign_agprs(function, facts);
     this.assign_lanes(function, facts, &mut stack);
     let mut home = |reg: Reg| (reg, function.frame.add(SlotKind::Spill(VECTOR_BANK), 4, 4));
     let saved_vgprs: Vec<(Reg, Slot)> =
@@ -132,7 +138,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             saved_vgprs.iter().for_each(|&(reg, slot)| this.transfer(I::store_dword, reg, slot, 0));
         }
         if block == function.entry() && moves_stack {
-            let bytes = (64 * size as i64).into();
+            let bytes = (plan.chip.stack_scale() * size as i64).into();
             match base {
                 Some(base) => this.code.emit(I::s_add_i32, STACK_POINTER, &[base.into(), bytes]),
                 None => this.code.copy(STACK_POINTER, bytes),
@@ -158,9 +164,12 @@ fn find_users(function: &MachineFunction) -> (Vec<Block>, bool) {
         let mut uses_frame = block == function.entry();
         for inst in &function[block].insts {
             uses_frame |= inst.is(I::s_setpc_b64);
+            names_scratch |= row_of(inst).is_some_and(|row| row.format == Format::Memory)
+                && inst.modifiers & modifier::SCRATCH != 0;
             for operand in &inst.operands {
                 uses_frame |= matches!(operand, Operand::Slot(..));
-                names_scratch |= operand.as_use() == Some(SCRATCH_DESCRIPTOR);
+                names_scratch |=
+                    operand.as_use() == Some(SCRATCH_DESCRIPTOR) && !function.allocatable.contains(0);
             }
         }
         blocks.extend(uses_frame.then_some(block));
@@ -169,6 +178,36 @@ fn find_users(function: &MachineFunction) -> (Vec<Block>, bool) {
 }
 
 impl Builder<'_> {
+    fn lanes(&self) -> u32 {
+        self.code.chip.model.lanes
+    }
+
+    /// Gives the VGPRs' slots the AGPRs above those in use, for as long as they last.
+    fn assign_agprs(&mut self, function: &mut MachineFunction, facts: &Facts) {
+        let is_spill = |kind: SlotKind| kind == SlotKind::Spill(VECTOR_BANK);
+        if facts.limits.agprs == 0
+            || !facts.is_kernel
+            || function.frame.has_calls
+            || !function.frame.slots.values().any(|slot| is_spill(slot.kind))
+        {
+            return;
+        }
+        with_accumulators(function, 0);
+        let mut next = function
+            .instructions()
+            .flat_map(|inst| inst.defs().chain(inst.uses()))
+            .map(|reg| reg.units().end)
+            .fold(A0, Unit::max);
+        let clobbered = function.instructions().filter_map(|inst| inst.clobbers()?.last());
+        next = clobbered.fold(next, |next, last| next.max(last + 1));
+        for (slot, info) in function.frame.slots.iter_mut().filter(|(_, info)| is_spill(info.kind)) {
+            let end = next + info.size as Unit / 4;
+            if end <= A0 + facts.limits.agprs {
+                (self.first_agprs[slot], next, info.kind) = (Some(next), end, SlotKind::Elsewhere);
+            }
+        }
+    }
+
     /// Gives lanes to the SGPRs' slots, for as long as VGPRs are to be had.
     fn assign_lanes(&mut self, function: &mut MachineFunction, facts: &Facts, stack: &mut StackUse) {
         let slots = function.frame.slots.values();
@@ -185,6 +224,9 @@ impl Builder<'_> {
             .max(V0 + facts.limits.vgprs)
             .min(V0 + 256);
         let mut free = RegSet::of(V0..end);
+        if function.allocatable.contains(A0) {
+            free.remove(SPARE_VGPR.units());
+        }
         function
             .instructions()
             .flat_map(|inst| inst.operands.iter().filter_map(|each| each.reg()))
@@ -192,13 +234,13 @@ impl Builder<'_> {
         if function.frame.has_calls {
             free &= CALLEE_SAVED;
         }
-        let wanted = (self.lane_count + stack.spilled_sgprs).div_ceil(LANES);
+        let wanted = (self.lane_count + stack.spilled_sgprs).div_ceil(self.lanes());
         self.carriers = free.iter().take(wanted as usize).map(|unit| Reg::physical(unit, 1)).collect();
         for (slot, info) in
             function.frame.slots.iter_mut().filter(|(_, info)| info.kind == SlotKind::Spill(SCALAR_BANK))
         {
             let end = self.lane_count + info.size as u32 / 4;
-            if end <= LANES * self.carriers.len() as u32 {
+            if end <= self.code.chip.model.lanes * self.carriers.len() as u32 {
                 (self.first_lanes[slot], self.lane_count, info.kind) =
                     (Some(self.lane_count), end, SlotKind::Elsewhere);
             }
@@ -206,17 +248,17 @@ impl Builder<'_> {
     }
 
     fn write_lane(&mut self, lane: u32, from: Reg) {
-        let carrier = self.carriers[(lane / LANES) as usize];
+        let carrier = self.carriers[(lane / self.lanes()) as usize];
         self.code.emit(
             I::v_writelane_b32,
             carrier,
-            &[from.into(), i64::from(lane % LANES).into(), carrier.into()],
+            &[from.into(), i64::from(lane % self.lanes()).into(), carrier.into()],
         );
     }
 
     fn read_lane(&mut self, lane: u32, to: Reg) {
-        let carrier = self.carriers[(lane / LANES) as usize];
-        self.code.emit(I::v_readlane_b32, to, &[carrier.into(), i64::from(lane % LANES).into()]);
+        let carrier = self.carriers[(lane / self.lanes()) as usize];
+        self.code.emit(I::v_readlane_b32, to, &[carrier.into(), i64::from(lane % self.lanes()).into()]);
     }
 
     /// The register that a place in the frame counts from, and its offset.
@@ -233,25 +275,35 @@ impl Builder<'_> {
     /// The scalar offset and the offset of a place in the frame.
     fn locate(&mut self, slot: Slot, extra: i64) -> [Operand; 2] {
         let (base, offset) = self.origin(slot, extra);
-        let (near, far) = (offset % 4096, 64 * (offset - offset % 4096));
+        let (chip, reach) = (self.code.chip, offset_range(self.code.chip, space::PRIVATE).end);
+        let (near, far) = (offset % reach, chip.stack_scale() * (offset - offset % reach));
+        let absent = if chip.has(ARCHITECTED_SCRATCH) { Operand::Undef } else { 0.into() };
         match base {
-            base if far == 0 => return [base.map_or(0.into(), Operand::read), near.into()],
+            base if far == 0 => return [base.map_or(absent, Operand::read), near.into()],
             Some(base) => self.code.emit(I::s_add_i32, SPARE, &[base.into(), i64::from(far as i32).into()]),
             None => self.code.copy(SPARE, far.into()),
         }
         [SPARE.into(), near.into()]
     }
 
-    /// Loads or stores one VGPR.
+    /// Loads or stores what one instruction can; `id` is that for one word.
     fn transfer(&mut self, id: I, reg: Reg, slot: Slot, extra: i64) {
         let [scalar_offset, offset] = self.locate(slot, extra);
-        let mut inst =
-            Inst::new(id, &[reg.into(), Operand::Undef, SCRATCH_DESCRIPTOR.into(), scalar_offset, offset]);
+        let (base, modifiers) = if self.code.chip.has(ARCHITECTED_SCRATCH) {
+            (Operand::Undef, modifier::SCRATCH)
+        } else {
+            (SCRATCH_DESCRIPTOR.into(), 0)
+        };
+        let rows = if id == I::load_dword { &family::LOAD } else { &family::STORE };
+        let mut inst = Inst::new(
+            rows.of(4 * u64::from(reg.width()), false),
+            &[reg.into(), Operand::Undef, base, scalar_offset, offset],
+        );
         if id == I::load_dword {
             inst.operands[0] = Operand::Undef;
             inst.operands.insert(0, Operand::def(reg));
         }
-        self.code.out.push(inst);
+        self.code.out.push(Inst { modifiers, ..inst });
     }
 
     /// Loads or stores VGPRs with just the given lanes on.
@@ -259,19 +311,35 @@ impl Builder<'_> {
         if places.is_empty() {
             return;
         }
+        let chip = self.code.chip;
+        let saved = SPARE_PAIR.slice(0, chip.mask_words());
         if lanes == -1 {
-            self.code.emit(I::s_or_saveexec_b64, SPARE_PAIR, &[lanes.into()]);
+            self.code.emit(chip.on_masks(family::OR_SAVING), saved, &[lanes.into()]);
         } else {
-            self.code.copy(SPARE_PAIR, EXEC.into());
-            self.code.copy(EXEC, lanes.into());
+            self.code.copy(saved, chip.exec().into());
+            self.code.copy(chip.exec(), lanes.into());
         }
         places.iter().for_each(|&(reg, slot)| self.transfer(id, reg, slot, extra));
-        self.code.copy(EXEC, SPARE_PAIR.into());
+        self.code.copy(chip.exec(), saved.into());
     }
 
     fn spill(&mut self, id: I, whole: Reg, slot: Slot, start: i32) {
-        for unit in 0..Unit::from(whole.width()) {
-            let (reg, extra) = (whole.slice(unit, 1), i64::from(start) + 4 * i64::from(unit));
+        if let Some(first) = self.first_agprs[slot] {
+            let home = Reg::physical(first + start as Unit / 4, whole.width());
+            return if id == I::load_dword {
+                self.code.copy(whole, home.into())
+            } else {
+                self.code.copy(home, whole.into())
+            };
+        }
+        let is_wide =
+            whole.start() >= V0 && whole.start().is_multiple_of(2) && self.code.chip.has(ARCHITECTED_SCRATCH);
+        let step: u8 = if is_wide { 4 } else { 1 };
+        for unit in (0..whole.width()).step_by(step.into()) {
+            let (reg, extra) = (
+                whole.slice(unit.into(), (whole.width() - unit).min(step)),
+                i64::from(start) + 4 * i64::from(unit),
+            );
             match (self.first_lanes[slot].map(|first| first + extra as u32 / 4), id) {
                 _ if reg.start() >= V0 => self.transfer(id, reg, slot, extra),
                 (Some(lane), I::store_dword) => self.write_lane(lane, reg),
@@ -299,7 +367,11 @@ impl Builder<'_> {
             [Operand::Def(reg, _), Operand::Slot(slot, start)] if inst.is(I::frame_address) => {
                 let (base, offset) = self.origin(slot, start.into());
                 let Some(base) = base else { return self.code.copy(reg, offset.into()) };
-                self.code.emit(I::s_lshr_b32, reg, &[base.into(), 6.into()]);
+                let scale = self.code.chip.stack_scale();
+                if scale == 1 {
+                    return self.code.emit(I::s_add_i32, reg, &[base.into(), offset.into()]);
+                }
+                self.code.emit(I::s_lshr_b32, reg, &[base.into(), i64::from(scale.ilog2()).into()]);
                 if offset != 0 {
                     self.code.emit(I::s_add_i32, reg, &[reg.into(), offset.into()]);
                 }
@@ -317,7 +389,10 @@ impl Builder<'_> {
     }
 
     fn start_kernel(&mut self, function: &mut MachineFunction, facts: &Facts, uses_scratch: bool) {
-        let (wave_offset, descriptor) = (facts.inputs.wave_offset(), SCRATCH_DESCRIPTOR);
+        if self.code.chip.has(ARCHITECTED_SCRATCH) {
+            return;
+        }
+        let (wave_offset, descriptor) = (facts.entry.wave_offset(), SCRATCH_DESCRIPTOR);
         if self.code.chip.runtime == Runtime::Bare {
             // No descriptor comes first here, so the inputs move up to leave it room.
             let end = wave_offset.start() + Unit::from(uses_scratch);
@@ -332,14 +407,20 @@ impl Builder<'_> {
                 (0..).zip(words).for_each(|(unit, word)| self.code.copy(descriptor.slice(unit, 1), word));
             }
         }
-        let flat = facts
-            .inputs
-            .contains(Input::FlatScratch)
-            .then(|| (FLAT_SCRATCH, facts.inputs.in_kernel(Input::FlatScratch)));
+        let by_setreg = self.code.chip.has(FLAT_SCRATCH_BY_SETREG);
+        let flat =
+            facts.inputs.contains(Input::FlatScratch).then(|| facts.entry.register(Input::FlatScratch));
+        let flat = flat.map(|given| (if by_setreg { given } else { FLAT_SCRATCH }, given));
         for (to, from) in flat.into_iter().chain(uses_scratch.then_some((descriptor.low(), descriptor.low())))
         {
             self.code.emit(I::s_add_u32, to.low(), &[from.low().into(), wave_offset.into()]);
             self.code.emit(I::s_addc_u32, to.high(), &[from.high().into(), 0.into()]);
+        }
+        if let Some((sum, _)) = flat.filter(|_| by_setreg) {
+            let halves = FLAT_SCRATCH_FIELDS.into_iter().zip([sum.low(), sum.high()]);
+            self.code
+                .out
+                .extend(halves.map(|(field, half)| Inst::new(I::s_setreg_b32, &[field.into(), half.into()])));
         }
     }
 
@@ -355,7 +436,8 @@ impl Builder<'_> {
         let old_frame = Reg::physical(SPARE.start() + 1, 1);
         if !links.is_empty() {
             self.code.copy(old_frame, FRAME_POINTER.into());
-            match realigns.map(|(align, skipped)| (64 * align as i64, 64 * skipped as i64)) {
+            let scale = self.code.chip.stack_scale();
+            match realigns.map(|(align, skipped)| (scale * align as i64, scale * skipped as i64)) {
                 Some((align, skipped)) => {
                     self.code.emit(
                         I::s_add_i32,

@@ -1,4 +1,4 @@
-//! Internal to xllc: the AMD GCN target, for Southern Islands (SI) and gfx9.
+//! Internal to xllc: the AMD GPU target, for Southern Islands (SI), gfx9, CDNA and RDNA.
 
 mod abi;
 mod assemble;

@@ -17,13 +17,14 @@ use crate::census::Census;
 use crate::divergence::Divergence;
 use crate::legalize::Lowering;
 use crate::passes::{
-    annotate, clauses, constants, expand, layout, pair_lds, promote, relax, shrink, tuples, uniform_operands,
+    annotate, buffer_pointers, clauses, constants, expand, far_offsets, fold_operands, gather_bytes, issue,
+    join_phis, layout, pack, pair_lds, promote, relax, schedule, shrink, tuples, uniform_operands,
     uniform_switch, waits,
 };
 use crate::plan::Plan;
 use crate::processors::Model;
 use crate::rewrite::rewrite_module;
-use crate::subtarget::Subtarget;
+use crate::subtarget::{Runtime, Subtarget};
 use crate::target_id::TargetId;
 use crate::tti::GcnLayer;
 use crate::{frame, inline_asm, intrinsics, kernel, processors, select};
@@ -40,7 +41,7 @@ fn named_processor(architecture: &str) -> Option<String> {
 
 pub static TARGET: TargetDescription = TargetDescription {
     name: "amdgcn",
-    description: "AMD GCN: SI and gfx9",
+    description: "AMD GPUs: SI, gfx9, CDNA and RDNA",
     architectures: &["amdgcn"],
     named_processor,
     processors: &processors::TABLE,
@@ -62,16 +63,36 @@ const ORDER: PassOrder = &[
     // Allocas are shared by their lifetime markers, which `prepare` drops.
     &["lower-invoke", "si-lower-intrinsics", "share-allocas", "prepare"],
     &["si-uniform-switch", "lower-switch"],
+    &[
+        "expand-atomics",
+        "si-buffer-pointers",
+        "si-uniform-operands",
+        "si-pack",
+        "legalize",
+        "si-gather-bytes",
+    ],
     // No pass that changes the graph may follow the structurizer.
     &["simplify-cfg", "sink", "structurizecfg", "si-annotate-control-flow", "si-select"],
-    &["machine-scheduler", "si-release-registers", "regalloc", "si-frame", "si-layout", "fall-through"],
+    &[
+        "si-split-tuples",
+        "si-schedule",
+        "machine-scheduler",
+        "si-release-registers",
+        "regalloc",
+        "si-frame",
+        "si-layout",
+        "fall-through",
+    ],
     // Waits and hazards count real instructions, and distances count those too.
     &[
         "si-merge-joins",
         "si-expand-pseudos",
         "si-peephole",
+        "si-pair-duals",
         "si-insert-waits",
         "si-break-clauses",
+        "si-form-clauses",
+        "si-delay-alu",
         "si-relax-branches",
     ],
     &["si-assemble-inline", "si-relax-branches", "si-emit"],
@@ -101,10 +122,13 @@ impl TargetMachine for GcnMachine {
 
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
         let (own, module) = (Model::named(chip.processor), self.chip.model);
-        if own.encoding != module.encoding {
+        if own.encoding != module.encoding
+            || own.features.has(processors::MFMA) != module.features.has(processors::MFMA)
+        {
             let (own, module) = (chip.processor, self.chip.name());
             return Err(Diagnostic::new(format!("the function is for {own}, and the module for {module}")));
         }
+        module.check_settings(chip)?;
         // Only the modes are the function's own.
         let chip = Chip { features: chip.features.without(own.features).with(module.features), ..chip };
         let subtarget = Subtarget { id: TargetId::of(chip), ..self.chip };
@@ -125,16 +149,30 @@ impl TargetMachine for GcnMachine {
                 vec![LOWER_INVOKE, Pass::required("si-lower-intrinsics", intrinsics::run), SHARE_ALLOCAS]
             }
             Point::Prepared => vec![Pass::optional("si-uniform-switch", uniform_switch::run)],
-            Point::Legalized => vec![Pass::optional("promote-allocas", promote::run)],
-            Point::BeforeLegalize => vec![Pass::required("si-uniform-operands", uniform_operands::run)],
+            Point::Legalized => vec![
+                Pass::optional("si-gather-bytes", gather_bytes::run),
+                Pass::optional("promote-allocas", promote::run),
+            ],
+            Point::BeforeLegalize => vec![
+                Pass::required("si-buffer-pointers", buffer_pointers::run),
+                Pass::required("si-uniform-operands", uniform_operands::run),
+                Pass::optional("si-pack", pack::run),
+            ],
             Point::BeforeSelect => {
-                vec![STRUCTURIZE, Pass::required("si-annotate-control-flow", annotate::run)]
+                vec![
+                    Pass::optional("si-share-bases", far_offsets::run),
+                    STRUCTURIZE,
+                    Pass::required("si-annotate-control-flow", annotate::run),
+                ]
             }
             Point::Select => vec![Pass::required("si-select", select::run)],
             Point::MachineSsa => vec![
+                Pass::optional("si-join-phis", join_phis::run),
+                Pass::optional("si-fold-operands", fold_operands::run),
                 Pass::optional("si-pair-lds", pair_lds::run),
                 Pass::optional("si-share-constants", constants::run),
                 Pass::optional("si-split-tuples", tuples::run),
+                Pass::optional("si-schedule", schedule::run),
             ],
             Point::BeforeAllocate => vec![Pass::required("si-release-registers", release_registers)],
             Point::AfterAllocate => vec![Pass::required("si-frame", frame::run)],
@@ -143,8 +181,11 @@ impl TargetMachine for GcnMachine {
                 Pass::optional("si-merge-joins", shrink::merge_joins),
                 Pass::required("si-expand-pseudos", expand::run),
                 Pass::optional("si-peephole", shrink::run),
+                Pass::optional("si-pair-duals", issue::pair_duals),
                 Pass::required("si-insert-waits", waits::run),
                 Pass::required("si-break-clauses", clauses::run),
+                Pass::optional("si-form-clauses", issue::form_clauses),
+                Pass::optional("si-delay-alu", issue::delay_alu),
                 Pass::required("si-assemble-inline", inline_asm::assemble),
                 Pass::required("si-relax-branches", relax::run),
             ],
@@ -179,6 +220,10 @@ impl TargetMachine for GcnMachine {
         functions: &[CompiledFunction],
     ) -> Result<Vec<KernelResources>> {
         kernel::needs(context, functions)
+    }
+
+    fn linker(&self) -> Option<target::Linker> {
+        (self.chip.runtime == Runtime::Hsa).then_some(kernel::link::link)
     }
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {

@@ -8,6 +8,8 @@ use crate::instructions::{I, ROWS, RowFlags};
 const LANES: Effects = Effects::CONVERGENT;
 const CONTROL: Effects = Effects::ORDERED.union(Effects::CONVERGENT);
 const FENCE: Effects = Effects::UNKNOWN.union(Effects::CONVERGENT);
+const READS: Effects = Effects::READS.union(Effects::MAY_TRAP);
+const WRITES: Effects = Effects::UNKNOWN;
 const PURE: Effects = Effects::NONE;
 
 macro_rules! specials {
@@ -47,7 +49,7 @@ specials! {
     WriteLane "xllc.si.writelane" LANES;
     Ballot "xllc.si.ballot" LANES;
     InverseBallot "xllc.si.inverse.ballot" LANES;
-    /// (old, value, the upper 24 bits of the DPP word)
+    /// (value, the old one if any lane may keep it, the upper 24 bits of the DPP word)
     UpdateDpp "xllc.si.update.dpp" LANES;
     /// (words, index) -> word
     ReadIndexed "xllc.si.read.indexed" PURE;
@@ -63,11 +65,35 @@ specials! {
     PrivateAperture "xllc.si.private.aperture" PURE;
     StackSave "xllc.si.stacksave" FENCE;
     StackRestore "xllc.si.stackrestore" FENCE;
+    ScheduleBarrier "xllc.si.schedule.barrier" FENCE;
+    AsyncMark "xllc.si.async.mark" FENCE;
+    /// (how many groups of loads may be outstanding)
+    AsyncWait "xllc.si.async.wait" FENCE;
+    /// (message, `m0`)
+    SendMessage "xllc.si.send.message" FENCE;
+    WaveId "xllc.si.wave.id" PURE;
+    /// (words...) -> a buffer resource, or a fat pointer with its offset first
+    JoinPointer "xllc.si.join.pointer" PURE;
+    /// (either of those, number) -> word
+    PointerWord "xllc.si.pointer.word" PURE;
+    /// (resource) -> the fat pointer to its start
+    FatPointer "xllc.si.fat.pointer" PURE;
+    /// These take a resource, a scalar offset, an offset, an index, a [`BufferAccess`] and then any data.
+    BufferLoad "xllc.si.buffer.load" READS;
+    VolatileBufferLoad "xllc.si.volatile.buffer.load" WRITES;
+    BufferStore "xllc.si.buffer.store" WRITES;
+    BufferAtomic "xllc.si.buffer.atomic" WRITES;
+    /// Its data is the address in LDS.
+    BufferLoadToLds "xllc.si.buffer.load.to.lds" WRITES;
+    /// (global pointer, address in LDS, offset, [`BufferAccess`])
+    LoadToLds "xllc.si.load.to.lds" WRITES;
+    /// (high, low, selector): `v_perm_b32`, or the scalar unit's joining of halves.
+    PermuteBytes "xllc.si.permute.bytes" PURE;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
-    /// The operands are the row's sources, and the results its results.
+    /// The operands are the row's sources, any that it is tied to, and perhaps its modifiers. The results are its results.
     Row(I),
     Special(Special),
     Input(Input),
@@ -80,7 +106,14 @@ static ROW_OPS: [CustomOp; ROWS.len()] = {
     while index < ROWS.len() {
         let row = &ROWS[index];
         let lanes = if row.has(RowFlags::CONVERGENT) { LANES } else { PURE };
-        let effects = if row.has(RowFlags::EFFECT) { Effects::UNKNOWN } else { lanes };
+        let lanes = if row.has(RowFlags::MATRIX) { LANES } else { lanes };
+        let effects = if row.has(RowFlags::EFFECT) {
+            Effects::UNKNOWN.union(lanes)
+        } else if row.has(RowFlags::LOAD) {
+            READS.union(lanes)
+        } else {
+            lanes
+        };
         all[index] = CustomOp { name: row.name, id: index as u32, effects };
         index += 1;
     }
@@ -116,7 +149,35 @@ impl Operation {
     }
 }
 
+/// The instruction of a buffer operation, which an operand holds as a number.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferAccess {
+    pub id: I,
+    pub modifiers: u32,
+}
+
+impl BufferAccess {
+    pub fn pack(self) -> i64 {
+        (self.id as i64) << 32 | i64::from(self.modifiers)
+    }
+
+    pub fn unpack(bits: i64) -> Self {
+        Self { id: ROWS[(bits >> 32) as usize].id, modifiers: bits as u32 }
+    }
+}
+
 impl Special {
+    pub fn takes_resource(self) -> bool {
+        matches!(
+            self,
+            Self::BufferLoad
+                | Self::VolatileBufferLoad
+                | Self::BufferStore
+                | Self::BufferAtomic
+                | Self::BufferLoadToLds
+        )
+    }
+
     pub fn op(self) -> &'static CustomOp {
         &SPECIALS[self as usize].1
     }

@@ -1,9 +1,12 @@
 //! What differs between processors, and between runtimes.
 
+use xllc_backend::machine::Reg;
 use xllc_backend::subtarget::{Features, TargetSpec};
-use xllc_ir::{Diagnostic, Result};
+use xllc_ir::{Diagnostic, Result, Type};
 
-use crate::processors::{FLAT, Model};
+use crate::instructions::{I, family::ByWidth};
+use crate::processors::{ARCHITECTED_SCRATCH, FLAT, Model};
+use crate::registers::{EXEC, VCC};
 use crate::target_id::TargetId;
 
 /// LLVM's numbers for the address spaces.
@@ -15,7 +18,13 @@ pub mod space {
     pub const CONSTANT: u32 = 4;
     pub const PRIVATE: u32 = 5;
     pub const CONSTANT_32: u32 = 6;
+    /// A buffer resource with an offset.
+    pub const FAT: u32 = 7;
+    pub const RESOURCE: u32 = 8;
 }
+
+/// The headers of the other runtimes count VGPRs in so many, and know nothing of what came with larger files.
+const MESA_VGPR_UNIT: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runtime {
@@ -50,6 +59,13 @@ impl Subtarget {
         };
         let chip = spec.usual_chip()?;
         let (model, id) = (Model::named(chip.processor), TargetId::of(chip));
+        model.check_settings(chip)?;
+        if runtime != Runtime::Hsa && model.vectors.counted_in != MESA_VGPR_UNIT {
+            return Err(Diagnostic::new(format!(
+                "{} is supported only for amdgcn-amd-amdhsa",
+                model.names[0]
+            )));
+        }
         if runtime == Runtime::Hsa && !model.features.has(FLAT) {
             return Err(Diagnostic::new("SI has no HSA code objects: use amdgcn-mesa-mesa3d or amdgcn--"));
         }
@@ -78,10 +94,47 @@ impl Subtarget {
         bytes % unit == 0 && (0..1 << bits).contains(&(bytes / unit))
     }
 
-    /// How many waves one SIMD holds, of at most 10.
+    /// Whether a wave has 64 VGPRs or more at full occupancy, as on CDNA and RDNA.
+    pub fn has_large_file(&self) -> bool {
+        self.model.vectors.registers > 256
+    }
+
+    /// The SGPRs in a lane mask.
+    #[inline]
+    pub fn mask_words(&self) -> u8 {
+        (self.model.lanes / 32) as u8
+    }
+
+    pub fn mask_type(&self) -> Type {
+        Type::int(self.model.lanes)
+    }
+
+    /// The one of two rows that works on lane masks.
+    #[inline]
+    pub fn on_masks(&self, rows: ByWidth) -> I {
+        rows.of(self.mask_words())
+    }
+
+    #[inline]
+    pub fn vcc(&self) -> Reg {
+        VCC.slice(0, self.mask_words())
+    }
+
+    #[inline]
+    pub fn exec(&self) -> Reg {
+        EXEC.slice(0, self.mask_words())
+    }
+
+    /// How many bytes the stack pointer counts for each of a lane's.
+    pub fn stack_scale(&self) -> i64 {
+        if self.has(ARCHITECTED_SCRATCH) { 1 } else { self.model.lanes.into() }
+    }
+
+    /// How many waves one SIMD holds.
     pub fn occupancy(&self, vgprs: u32, sgprs: u32, lds: u32, threads: u32) -> u32 {
-        let by_sgprs = self.model.sgpr_file / sgprs.max(1).next_multiple_of(self.model.sgpr_granule);
-        let by_lds = (((64 << 10) / lds.max(1)).min(40) * threads.div_ceil(64)).div_ceil(4);
-        (256 / vgprs.max(1).next_multiple_of(4)).min(by_sgprs).min(by_lds).min(10)
+        let model = self.model;
+        let by_sgprs = model.sgpr_file / sgprs.max(1).next_multiple_of(model.sgpr_granule);
+        let groups = (model.shared_lds_bytes / lds.max(1)).min(4 * model.vectors.most_waves);
+        model.vectors.waves(vgprs).min(by_sgprs).min((groups * threads.div_ceil(model.lanes)).div_ceil(4))
     }
 }

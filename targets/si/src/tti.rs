@@ -4,19 +4,40 @@ use xllc_backend::tti::{AddressMode, Below, Layer, RegisterKind};
 use xllc_ir::{AttributeFlags, Body, Module, Op, Type, Value};
 
 use crate::abi::is_kernel;
+use crate::instructions::modifier;
 use crate::operations::{Operation, Special};
-use crate::processors::GLOBAL;
+use crate::processors::{ARCHITECTED_SCRATCH, GLOBAL, SCOPE_FIELD};
 use crate::subtarget::{Subtarget, space};
 
 pub struct GcnLayer(pub Subtarget);
+
+pub fn buffer_offsets(chip: &Subtarget) -> std::ops::Range<i64> {
+    0..1 << chip.model.buffer_offset_bits
+}
+
+/// The constants that a `global_`, `scratch_` or `flat_` instruction holds.
+pub fn segment_offsets(chip: &Subtarget, segment: u32) -> std::ops::Range<i64> {
+    let end = 1 << (chip.model.global_offset_bits - 1);
+    if segment == modifier::FLAT && !chip.has(SCOPE_FIELD) { 0..end } else { -end..end }
+}
 
 /// The constants that an access adds to its address for free.
 pub fn offset_range(chip: &Subtarget, address_space: u32) -> std::ops::Range<i64> {
     match address_space {
         space::LOCAL => 0..1 << 16,
-        space::GLOBAL | space::CONSTANT if chip.has(GLOBAL) => -4096..4096,
-        _ => 0..4096,
+        space::GLOBAL | space::CONSTANT if chip.has(GLOBAL) => segment_offsets(chip, modifier::GLOBAL),
+        space::FLAT => 0..segment_offsets(chip, modifier::FLAT).end,
+        space::PRIVATE if chip.has(ARCHITECTED_SCRATCH) => 0..segment_offsets(chip, modifier::SCRATCH).end,
+        _ => buffer_offsets(chip),
     }
+}
+
+pub fn spaces_overlap(first: u32, second: u32) -> bool {
+    let is_own_memory = |each: u32| matches!(each, space::LOCAL | space::PRIVATE | space::REGION);
+    first == second
+        || first == space::FLAT
+        || second == space::FLAT
+        || !is_own_memory(first) && !is_own_memory(second)
 }
 
 impl Layer for GcnLayer {
@@ -79,7 +100,15 @@ impl Layer for GcnLayer {
                     use Special::*;
                     matches!(
                         special,
-                        WriteLane | InverseBallot | UpdateDpp | PerLane | MergeLanes | If | Else | Loop
+                        BufferAtomic
+                            | WriteLane
+                            | InverseBallot
+                            | UpdateDpp
+                            | PerLane
+                            | MergeLanes
+                            | If
+                            | Else
+                            | Loop
                     )
                 }
                 None => true,
@@ -103,11 +132,7 @@ impl Layer for GcnLayer {
     }
 
     fn spaces_may_alias(&self, _: Below, first: u32, second: u32) -> bool {
-        let is_own_memory = |each: u32| matches!(each, space::LOCAL | space::PRIVATE | space::REGION);
-        first == second
-            || first == space::FLAT
-            || second == space::FLAT
-            || !is_own_memory(first) && !is_own_memory(second)
+        spaces_overlap(first, second)
     }
 
     fn assumed_address_space(&self, _: Below, module: &Module, body: &Body, pointer: Value) -> Option<u32> {

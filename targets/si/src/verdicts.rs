@@ -36,7 +36,8 @@ pub const RULES: &[Rule] = &[
     // It only keeps a variable in LDS alive.
     accepted(Bundle, &["ExplicitUse"]),
     honoured(Attachment, &[
-        "absolute_symbol", "amdgpu.no.fine.grained.memory", "amdgpu.no.remote.memory", "fpmath",
+        "absolute_symbol", "amdgpu.ignore.denormal.mode", "amdgpu.no.fine.grained.memory", "amdgpu.no.remote.memory",
+        "fpmath", "mmra",
         "kernel_arg_access_qual", "kernel_arg_base_type", "kernel_arg_name", "kernel_arg_type", "kernel_arg_type_qual",
         "noalias.addrspace", "nontemporal", "reqd_work_group_size", "vec_type_hint", "work_group_size_hint",
     ]),

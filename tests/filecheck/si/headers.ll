@@ -6,7 +6,7 @@
 ; RUN: diff <(llvm-readelf -n %t.ours | grep '^ *[-.]') <(llvm-readelf -n %t.theirs | grep '^ *[-.]')
 ; RUN: diff <(llvm-readelf -h %t.ours | grep 'Flags\|ABI') <(llvm-readelf -h %t.theirs | grep 'Flags\|ABI')
 ; RUN: xllc -mtriple=amdgpu9.06-amd-amdhsa %s -o - | diff - %t.s
-; RUN: not xllc -mtriple=amdgpu12.01-amd-amdhsa %s -o - 2> %t.error && grep 'gfx1201. is not a processor' %t.error
+; RUN: not xllc -mtriple=amdgpu12.50-amd-amdhsa %s -o - 2> %t.error && grep 'gfx1250. is not a processor' %t.error
 ; RUN: xllc -mtriple=amdgcn-mesa-mesa3d -mcpu=verde %s -o %t.s && FileCheck %s --check-prefix=MESA < %t.s
 ; RUN: llvm-mc -triple=amdgcn-mesa-mesa3d -mcpu=verde -filetype=obj %t.s -o %t.theirs
 ; RUN: xllc -mtriple=amdgcn-mesa-mesa3d -mcpu=verde -filetype=obj %s -o %t.ours

@@ -1,19 +1,24 @@
 //! The instruction table, and what follows from its rows.
 
+pub mod dual;
 pub mod family;
+mod isa;
+mod spellings;
 mod table;
 #[cfg(test)]
 mod tests;
+mod wait;
 
 use bitflags::bitflags;
-use xllc_backend::machine::{Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, Traits};
+pub use isa::{isa_of, with_accumulators};
+pub use table::{I, ROWS};
+pub use wait::{Awaited, Wait, alu_wait};
+use xllc_backend::machine::{Inst, Opcode, Operand};
 use xllc_backend::subtarget::Features;
 
-use crate::processors::{Encoding, INLINE_INVERSE_TAU};
-use crate::registers::{BANKS, CLASSES, EXEC, VCC, class, is_vgpr};
+use crate::processors::{CDNA2_MATRICES, Encoding, INLINE_INVERSE_TAU, NAMED_HALVES};
+use crate::registers::{V0, is_vgpr};
 use crate::subtarget::Subtarget;
-
-pub use table::{I, ROWS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -27,6 +32,7 @@ pub enum Format {
     Memory,
     Cache,
     Ds,
+    Dual,
     Pseudo,
 }
 
@@ -40,6 +46,11 @@ pub enum Field {
     S16,
     V1,
     V2,
+    V4,
+    V8,
+    V16,
+    V32,
+    A1,
     /// A lane mask as a result.
     Mask,
     /// The next five are registers or constants.
@@ -48,6 +59,14 @@ pub enum Field {
     F16,
     F32,
     F64,
+    /// Two floats in a pair of registers. A constant is the first of them.
+    Pair,
+    /// Tuples.
+    T4,
+    T8,
+    T16,
+    T32,
+    Agpr,
     /// A lane mask as a source.
     Lanes,
     /// A lane mask in `vcc`, which the syntax does not show.
@@ -64,18 +83,29 @@ impl Field {
 
     #[inline]
     pub fn is_float(self) -> bool {
-        matches!(self, Field::F16 | Field::F32 | Field::F64)
+        matches!(self, Field::F16 | Field::F32 | Field::F64 | Field::Pair)
     }
 
-    /// In registers.
+    #[inline]
+    pub const fn is_mask(self) -> bool {
+        matches!(self, Field::Mask | Field::Lanes | Field::Vcc)
+    }
+
+    #[inline]
+    pub const fn is_scalar_result(self) -> bool {
+        self as u8 <= Field::S16 as u8
+    }
+
+    /// In registers. A lane mask has [the processor's](Subtarget::mask_words) instead.
     #[inline]
     pub const fn width(self) -> u8 {
         use Field::*;
         match self {
-            S2 | V2 | Mask | B64 | F64 | Lanes | Vcc => 2,
-            S4 => 4,
-            S8 => 8,
-            S16 => 16,
+            S2 | V2 | B64 | F64 | Pair => 2,
+            S4 | V4 | T4 => 4,
+            S8 | V8 | T8 => 8,
+            S16 | V16 | T16 => 16,
+            V32 | T32 => 32,
             _ => 1,
         }
     }
@@ -107,6 +137,21 @@ bitflags! {
         /// Two LDS accesses, with an offset byte each.
         const TWICE = 1 << 16;
         const KEEPS_SCC = 1 << 17;
+        /// Has the packed encoding, in which each source has two halves.
+        const PACKED = 1 << 18;
+        /// Of those: each source is a float, unless a modifier says that it is a half.
+        const MIXED = 1 << 19;
+        const MATRIX = 1 << 20;
+        /// An MFMA that takes twice the usual passes.
+        const SLOW = 1 << 21;
+        const DOT = 1 << 22;
+        const TRANSCENDENTAL = 1 << 23;
+        /// Has a 16-bit operand that its fields do not show.
+        const NARROWS = 1 << 24;
+        /// Its result is tied to one more source, which it adds.
+        const ACCUMULATES = 1 << 25;
+        /// Its result is tied to one more source, whose lanes or bits it may keep.
+        const KEEPS_OLD = 1 << 26;
     }
 }
 
@@ -114,39 +159,91 @@ pub struct Row {
     pub id: I,
     pub name: &'static str,
     pub format: Format,
-    codes: [Option<u16>; 2],
+    codes: [Option<u16>; 5],
     pub fields: &'static [Field],
     pub flags: RowFlags,
     reversed: Option<I>,
     pub needs: Features,
 }
 
-/// The meanings of [`Inst::modifiers`].
+/// The meanings of [`Inst::modifiers`]. Memory instructions use some of the bits in their own ways.
 pub mod modifier {
     /// Shifted left by the source's number.
     pub const NEGATE: u32 = 1;
+    /// In a packed instruction these negate the upper halves.
     pub const ABSOLUTE: u32 = 1 << 3;
     pub const CLAMP: u32 = 1 << 6;
-    /// What only the long encoding holds.
-    pub const LONG_ONLY: u32 = 0x7f;
+    /// The sources are the [parts](super::part) that `SELECT` names, three bits each. `NEGATE` extends an integer's sign.
+    pub const SDWA: u32 = 1 << 7;
+    /// What the plain short encoding lacks.
+    pub const LONG_ONLY: u32 = 0x7f | 15 << SELECT_SHIFT;
     pub const CONDITION_SHIFT: u32 = 8;
     pub const CONDITION: u32 = 31 << CONDITION_SHIFT;
     /// A buffer access whose address is 64 bits wide.
     pub const ADDR64: u32 = 1 << 13;
     pub const GLOBAL: u32 = 1 << 14;
     pub const FLAT: u32 = 1 << 15;
-    pub const GLC: u32 = 1 << 16;
-    pub const SLC: u32 = 1 << 17;
+    pub const SCRATCH: u32 = 1 << 16;
+    /// Without one of these, an access goes through a buffer.
+    pub const SEGMENT: u32 = GLOBAL | FLAT | SCRATCH;
+    pub const TO_LDS: u32 = 1 << 17;
+    /// The [cache policy](super::policy).
+    pub const POLICY: u32 = 31;
+    /// A buffer access whose address starts with an index.
+    pub const HAS_INDEX: u32 = 1 << 5;
     /// A branch on `exec` that is taken in the other case.
     pub const INVERTED: u32 = 1 << 18;
     /// An `if_lanes` that gives just the skipped lanes.
     pub const HAS_ELSE: u32 = 1 << 19;
-    /// An `s_waitcnt` that may be weakened where nothing is outstanding.
-    pub const SOFT: u32 = 1 << 20;
-    /// A `v_mov_b32` that reads other lanes. Its last operand is the upper 24 bits of the DPP word.
+    /// A load into LDS that only `async_wait` waits for.
+    pub const ASYNC: u32 = 1 << 20;
+    /// The first source comes from another lane. The last operand is the upper 24 bits of the DPP word.
     pub const DPP: u32 = 1 << 21;
     /// A move to whose source or result an index is added.
     pub const INDEXED: u32 = 1 << 22;
+    pub const SELECT_SHIFT: u32 = 23;
+    /// Shifted left by the source's number: its upper half, or in a packed instruction that for the lower result.
+    pub const SELECT: u32 = 1 << SELECT_SHIFT;
+    pub const SELECT_RESULT: u32 = SELECT << 3;
+    /// Shifted in the same way: the upper result takes the lower half. In a mixed instruction, the source is a half.
+    pub const LOW_AGAIN: u32 = 1 << 27;
+    /// An MFMA's broadcasts, or the formats of its factors.
+    pub const CBSZ: u32 = 7 * ABSOLUTE;
+    pub const ABID: u32 = 15 * SELECT;
+    pub const BLGP: u32 = 7 * NEGATE;
+    /// An MFMA has two more operands, from whose bytes it takes scales. Two bits for each choose the byte.
+    pub const SCALED: u32 = 1 << 12;
+    pub const SCALE_BYTES: [u32; 2] = [3 << 8, 3 << 10];
+
+    /// The value of a field of several bits.
+    #[inline]
+    pub const fn field(modifiers: u32, mask: u32) -> u32 {
+        (modifiers & mask) >> mask.trailing_zeros()
+    }
+}
+
+/// The parts of a register that SDWA selects. The first four are its bytes.
+pub mod part {
+    pub const LOW_HALF: u32 = 4;
+    pub const HIGH_HALF: u32 = 5;
+    pub const WHOLE: u32 = 6;
+}
+
+/// The bits of a cache policy, numbered as in the last argument of the buffer intrinsics.
+pub mod policy {
+    /// Of an atomic operation, on every processor.
+    pub const RETURNS: u32 = 1;
+    pub const GLC: u32 = 1;
+    pub const SLC: u32 = 2;
+    pub const DLC: u32 = 4;
+    pub const SC0: u32 = 1;
+    pub const NT: u32 = 2;
+    pub const SC1: u32 = 16;
+    pub const HINT: u32 = 7;
+    pub const HINT_NONTEMPORAL: u32 = 1;
+    pub const SCOPE_ENGINE: u32 = 1 << 3;
+    pub const SCOPE_DEVICE: u32 = 2 << 3;
+    pub const SCOPE_SYSTEM: u32 = 3 << 3;
 }
 
 /// The conditions of `s_cmp`, by opcode, and two that test the active lanes of a mask.
@@ -194,7 +291,7 @@ impl I {
 
     #[inline]
     pub fn is_on(self, chip: &Subtarget) -> bool {
-        chip.has(self.row().needs)
+        self.row().code(chip).is_some() && chip.has(self.row().needs)
     }
 }
 
@@ -207,7 +304,60 @@ pub fn row_of(inst: &Inst) -> Option<&'static Row> {
 impl Row {
     /// Whether lanes that give the same operands may get different results.
     pub const fn differs_by_lane(&self) -> bool {
-        matches!(self.id, I::v_mbcnt_lo_u32_b32 | I::v_mbcnt_hi_u32_b32) || matches!(self.format, Format::Ds)
+        matches!(
+            self.id,
+            I::v_mbcnt_lo_u32_b32
+                | I::v_mbcnt_hi_u32_b32
+                | I::v_permlane16_swap_b32
+                | I::v_permlane32_swap_b32
+        ) || matches!(self.format, Format::Ds)
+            || self.has(RowFlags::MATRIX)
+            || self.flags.contains(RowFlags::CONVERGENT.union(RowFlags::KEEPS_OLD))
+    }
+
+    #[inline]
+    pub fn is_valu(&self) -> bool {
+        matches!(self.format, Format::Vop | Format::Dual)
+    }
+
+    #[inline]
+    pub fn is_salu(&self) -> bool {
+        matches!(self.format, Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk)
+    }
+
+    #[inline]
+    pub fn sources(&self) -> &'static [Field] {
+        &self.fields[self.result_count()..]
+    }
+
+    /// The rows of a matrix instruction's result.
+    pub fn matrix_side(&self) -> u32 {
+        match self.name.as_bytes()["v_mfma_f32_".len()] {
+            b'3' => 32,
+            b'4' => 4,
+            _ => 16,
+        }
+    }
+
+    /// How long an MFMA takes, in steps of four cycles, as far as its hazards go.
+    pub fn passes(&self, chip: &Subtarget) -> u32 {
+        let side = self.matrix_side();
+        match self.fields[1] {
+            Field::F64 => side.max(6),
+            _ if self.has(RowFlags::SLOW) || chip.has(CDNA2_MATRICES) => side / 2,
+            _ => side / 4,
+        }
+    }
+
+    /// The words that a vector memory or LDS instruction moves at once.
+    pub fn data_words(&self) -> u8 {
+        let (stem, suffix) = self.name.rsplit_once('_').unwrap_or_default();
+        let bits = suffix.trim_start_matches(char::is_alphabetic).parse::<u8>().ok();
+        match suffix.rsplit_once('x').and_then(|(_, count)| count.parse().ok()) {
+            Some(count) => count,
+            None if stem.ends_with("_tr") => 2,
+            None => bits.map_or(1, |bits| bits.div_ceil(32)),
+        }
     }
 
     #[inline]
@@ -231,6 +381,7 @@ impl Row {
         self.code(chip).is_some_and(|code| match chip.model.encoding {
             Encoding::Si => !(320..384).contains(&code),
             Encoding::Gfx9 => code < 448,
+            _ => code < 320 || (384..512).contains(&code),
         })
     }
 
@@ -249,83 +400,19 @@ impl Row {
         if !self.has_short_form(chip) || inst.modifiers & modifier::LONG_ONLY != 0 {
             return false;
         }
+        if chip.has(NAMED_HALVES)
+            && (self.has(RowFlags::NARROWS) || self.fields.contains(&Field::F16))
+            && inst.operands.iter().any(|each| each.reg().is_some_and(|reg| reg.start() >= V0 + 128))
+        {
+            return false;
+        }
         let second = self.result_count() + 1;
         let fits = |(index, (field, operand)): (usize, (&Field, &Operand))| match field {
-            Field::Mask | Field::Lanes => operand.reg() == Some(VCC),
+            Field::Mask | Field::Lanes => operand.reg() == Some(chip.vcc()),
             _ => index != second || is_vgpr(*operand),
         };
         self.has(RowFlags::PLAIN) || self.fields.iter().zip(&inst.operands).enumerate().all(fits)
     }
-
-    const fn info(&self) -> InstInfo {
-        let mut info = InstInfo { needs: self.needs, ..InstInfo::PLAIN };
-        let mut index = 0;
-        while index < MEANINGS.len() {
-            if self.has(MEANINGS[index].0) {
-                info.traits = info.traits.union(MEANINGS[index].1);
-            }
-            index += 1;
-        }
-        let mut fields = self.fields;
-        while let [field, rest @ ..] = fields {
-            // A mask holds zeros for the idle lanes, so one from another trip of a loop would not do.
-            if matches!(field, Field::Mask) {
-                info.traits = info.traits.union(Traits::CONVERGENT);
-            }
-            info.operands.push(match field {
-                Field::V1 | Field::V2 => OperandKind::Def(class(true, field.width()), Constraint::Any),
-                _ if field.is_result() => OperandKind::Def(class(false, field.width()), Constraint::Any),
-                Field::Lanes | Field::Vcc => OperandKind::Use(class(false, 2)),
-                Field::K16 => OperandKind::Imm { min: -0x8000, max: 0xffff, shift: 0 },
-                _ => OperandKind::Other,
-            });
-            fields = rest;
-        }
-        info.latency = match self.format {
-            Format::Memory if self.has(RowFlags::LOAD) => 80,
-            Format::Ds | Format::Smem if self.has(RowFlags::LOAD) => 8,
-            // Other waves hide these, and the order of selection keeps carries and tuples together.
-            _ => 0,
-        };
-        if self.has(RowFlags::MASKS) {
-            info.with_implicit(&[], &[EXEC.start(), EXEC.start() + 1])
-        } else {
-            info
-        }
-    }
-}
-
-const MEANINGS: &[(RowFlags, Traits)] = &[
-    (RowFlags::LOAD, Traits::LOAD),
-    (RowFlags::STORE, Traits::STORE),
-    (RowFlags::EFFECT.union(RowFlags::MASKS), Traits::SIDE_EFFECTS),
-    (RowFlags::CONVERGENT.union(RowFlags::MASKS), Traits::CONVERGENT),
-    (RowFlags::BARRIER, Traits::SCHEDULING_BARRIER),
-    (RowFlags::BRANCH.union(RowFlags::RETURN), Traits::TERMINATOR),
-    (RowFlags::MAYBE, Traits::CONDITIONAL),
-    (RowFlags::CALL, Traits::CALL),
-    (RowFlags::RETURN, Traits::RETURN),
-    (RowFlags::OPENS, Traits::OPENS_BLOCK),
-    (RowFlags::CONSTANT, Traits::REMATERIALIZE),
-];
-
-pub static ISA: Isa = Isa {
-    banks: &BANKS,
-    classes: &CLASSES,
-    instructions: xllc_backend::instruction_table!(ROWS.len(), |row| ROWS[row].info()),
-    row_name: |row| ROWS[row].name,
-    invert_branch,
-    issue_width: 1,
-};
-
-fn invert_branch(inst: &mut Inst) -> bool {
-    if inst.is(I::branch_if) {
-        let inverse = condition::inverse(condition_of(inst));
-        inst.modifiers = inst.modifiers & !modifier::CONDITION | inverse << modifier::CONDITION_SHIFT;
-    } else {
-        inst.modifiers ^= modifier::INVERTED;
-    }
-    true
 }
 
 /// The source code of a constant that needs no literal. A 32-bit constant is held sign-extended.
@@ -356,30 +443,5 @@ pub fn is_literal(chip: &Subtarget, operand: Operand, field: Field) -> bool {
         Operand::Imm(value) => inline_code(chip, value, field).is_none(),
         Operand::Symbol { .. } | Operand::Slot(..) | Operand::Block(_) => true,
         _ => false,
-    }
-}
-
-/// The counts of an `s_waitcnt`: how many operations of each kind may still be outstanding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wait(pub [u8; 3]);
-
-impl Wait {
-    pub const VM: usize = 0;
-    pub const EXP: usize = 1;
-    pub const LGKM: usize = 2;
-    pub const ALL: Wait = Wait([0; 3]);
-
-    pub fn nothing(chip: &Subtarget) -> Self {
-        Self([chip.model.most_vm_count, 7, 15])
-    }
-
-    pub fn encode(self) -> i64 {
-        let [vm, exp, lgkm] = self.0.map(i64::from);
-        vm & 15 | exp << 4 | lgkm << 8 | (vm >> 4) << 14
-    }
-
-    pub fn decode(chip: &Subtarget, bits: i64) -> Self {
-        let vm = (bits & 15 | (bits >> 14 & 3) << 4) & i64::from(chip.model.most_vm_count);
-        Self([vm, bits >> 4 & 7, bits >> 8 & 15].map(|count| count as u8))
     }
 }

@@ -1,8 +1,10 @@
 //! `si-lower-intrinsics`: turns calls of intrinsics and variable lanes into the target's own operations or plain IR,
 //! and packs the arguments of variadic calls.
 
+mod buffers;
 mod indexing;
 mod lower;
+mod matrices;
 mod table;
 
 use smallvec::SmallVec;
@@ -11,7 +13,7 @@ use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::transform::find_instructions;
 use xllc_backend::transform::variadic::{Slots, pack_arguments};
-use xllc_ir::{Builder, Op, Result, Value};
+use xllc_ir::{Builder, Op, Result, RmwOp, TailKind, Value};
 
 use crate::abi::Input;
 use crate::instructions::I;
@@ -20,8 +22,42 @@ use crate::plan::Plan;
 
 pub type Intrinsics = xllc_backend::intrinsics::Intrinsics<Action>;
 
+/// What an instruction makes of an argument.
+#[derive(Clone, Copy, Debug)]
+pub enum Role {
+    Source,
+    /// What the result keeps in part.
+    Old,
+    /// A constant for this field of the modifiers.
+    Bits(u32),
+    /// Which piece of so many bits the first source gives.
+    Piece(u32),
+    /// A constant that must be zero.
+    Zero,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
+    /// The first of these instructions that the processor has.
+    Form(&'static [I], &'static [Role]),
+    /// The instruction for signed lanes, and else the one that is told their signs.
+    SignedDot(I, I),
+    ScaledMatrix(I),
+    /// (old, value, the lanes' numbers in two words, two flags)
+    PermuteLanes(I),
+    MakeResource,
+    BufferLoad,
+    BufferStore,
+    /// `None` for a comparison and exchange.
+    BufferAtomic(Option<RmwOp>),
+    BufferLoadToLds {
+        is_async: bool,
+    },
+    LoadToLds {
+        is_async: bool,
+    },
+    InverseBallot,
+    CycleCounter,
     /// This instruction on the arguments.
     Instruction(I),
     /// This operation on the arguments.
@@ -80,6 +116,13 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         } else if builder.op(value) != Op::Call {
             indexing::index_registers(&mut builder, value);
         } else if builder.intrinsic(module, value).is_none() {
+            if builder.body.call(value).fixed_arguments.is_some() {
+                if builder.body.call(value).tail == TailKind::MustTail {
+                    return Err(builder.error(value, "a `musttail` call cannot be variadic on this target"));
+                }
+                // The arguments will lie in this function's frame.
+                builder.call_mut(value).tail = TailKind::None;
+            }
             pack_arguments(&mut builder, value, Slots::Words);
         }
     }

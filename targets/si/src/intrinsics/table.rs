@@ -1,26 +1,37 @@
 //! The table of intrinsics.
 
-use xllc_backend::intrinsics::Effect::{AcrossLanes, Convergent, Ordered, Pure};
+use xllc_backend::intrinsics::Effect::{AcrossLanes, Convergent, Ordered, Pure, Reads};
 use xllc_backend::intrinsics::Spread::{AsOperands, Divergent, Uniform};
 use xllc_backend::intrinsics::{Row, row};
 use xllc_ir::intrinsic::{Meaning, Synonym, synonym};
 use xllc_ir::{Module, RmwOp, SyncScope};
 
-use super::{Action, Intrinsics};
+use super::Role::{Bits, Old, Piece, Source, Zero};
+use super::{Action, Intrinsics, Role, buffers, matrices};
 use crate::abi::Input;
-use crate::instructions::{I, RowFlags};
+use crate::instructions::{I, RowFlags, modifier::SELECT_RESULT};
 use crate::operations::Special;
-use crate::processors::DPP;
+use crate::processors::{DPP, GFX10_NAMES, IDS_IN_TRAP_REGISTERS};
 use crate::subtarget::space;
 
 pub fn resolve(module: &mut Module) -> Intrinsics {
-    Intrinsics::from_tables(module, &[("", GENERIC), ("amdgcn.", OWN), ("r600.read.", GRID)])
+    Intrinsics::from_tables(
+        module,
+        &[
+            ("", GENERIC),
+            ("amdgcn.", OWN),
+            ("amdgcn.", buffers::ROWS),
+            ("amdgcn.", matrices::ROWS),
+            ("r600.read.", GRID),
+        ],
+    )
 }
 
 /// An intrinsic of one instruction, whose row has its effects and what it needs.
 const fn one(name: &'static str, signature: &'static str, id: I) -> Row<Action> {
     let instruction = id.row();
     let effect = match (instruction.has(RowFlags::EFFECT), instruction.has(RowFlags::CONVERGENT)) {
+        _ if instruction.has(RowFlags::LOAD) => Reads,
         (false, false) => Pure,
         (false, true) => AcrossLanes,
         (true, false) => Ordered,
@@ -28,6 +39,16 @@ const fn one(name: &'static str, signature: &'static str, id: I) -> Row<Action> 
     };
     let spread = if instruction.differs_by_lane() { Divergent } else { AsOperands };
     row(name, signature, effect, Action::Instruction(id)).needing(instruction.needs).spreading(spread)
+}
+
+/// The same, with more to say of the arguments.
+const fn form(
+    name: &'static str,
+    signature: &'static str,
+    ids: &'static [I],
+    roles: &'static [Role],
+) -> Row<Action> {
+    Row { action: Action::Form(ids, roles), ..one(name, signature, ids[0]) }
 }
 
 const fn input(name: &'static str, signature: &'static str, input: Input) -> Row<Action> {
@@ -38,7 +59,7 @@ static GENERIC: &[Row<Action>] = &[
     row("{trap,ubsantrap}", ":...", Ordered, Action::Bare(Special::Trap)),
     row("debugtrap", ":", Ordered, Action::DebugTrap),
     row("prefetch", ":...", Ordered, Action::Bare(Special::CompilerFence)),
-    one("readcyclecounter", "i64:", I::s_memtime),
+    row("readcyclecounter", "i64:", Ordered, Action::CycleCounter),
     row("readsteadycounter", "i64:", Ordered, Action::SteadyCounter),
     row("experimental.convergence.{entry,anchor,loop}", "any:", AcrossLanes, Action::ConvergenceToken),
     row("read{,_volatile}_register", "i:any", Convergent, Action::ReadRegister),
@@ -57,6 +78,9 @@ static GRID: &[Row<Action>] = &[
     row("local.size.y", "i32:", Pure, Action::GridWord(7)),
     row("local.size.z", "i32:", Pure, Action::GridWord(8)),
 ];
+
+const TO_SCALED: &[Role] = &[Old, Source, Source, Source, Bits(SELECT_RESULT)];
+const FROM_SCALED: &[Role] = &[Source, Source, Piece(16)];
 
 static OWN: &[Row<Action>] = &[
     // What a kernel is given.
@@ -107,7 +131,12 @@ static OWN: &[Row<Action>] = &[
     one("rcp.legacy", "f32:=", I::v_rcp_legacy_f32),
     one("rsq.legacy", "f32:=", I::v_rsq_legacy_f32),
     one("log.clamp", "f32:=", I::v_log_clamp_f32),
-    one("fmul.legacy", "f32:=,=", I::v_mul_legacy_f32),
+    row(
+        "fmul.legacy",
+        "f32:=,=",
+        Pure,
+        Action::Form(&[I::v_mul_legacy_f32, I::long_mul_legacy_f32], &[Source; 2]),
+    ),
     one("fmad.ftz", "f32:=*3", I::v_mad_f32),
     one("fmed3", "f32:=*3", I::v_med3_f32),
     one("class", "i1:f16,i32", I::v_cmp_class_f16),
@@ -133,6 +162,30 @@ static OWN: &[Row<Action>] = &[
     one("cvt.pk.i16", "v2i16:i32*2", I::v_cvt_pk_i16_i32),
     one("cvt.pk.u16", "v2i16:i32*2", I::v_cvt_pk_u16_u32),
     one("cvt.pk.u8.f32", "i32:f32,=,=", I::v_cvt_pk_u8_f32),
+    form("cvt.f32.fp8", "f32:i32,imm", &[I::v_cvt_f32_fp8], &[Source, Piece(8)]),
+    form("cvt.pk.f32.fp8", "v2f32:i32,imm", &[I::v_cvt_pk_f32_fp8], &[Source, Piece(16)]),
+    form(
+        "cvt.pk.fp8.f32",
+        "i32:f32*2,=,imm",
+        &[I::v_cvt_pk_fp8_f32],
+        &[Source, Source, Old, Bits(SELECT_RESULT)],
+    ),
+    form("cvt.scalef32.pk.fp8.f32", "v2i16:=,f32*3,imm", &[I::v_cvt_scalef32_pk_fp8_f32], TO_SCALED),
+    form("cvt.scalef32.pk.f32.fp8", "v2f32:i32,f32,imm", &[I::v_cvt_scalef32_pk_f32_fp8], FROM_SCALED),
+    form("cvt.scalef32.pk.f16.fp8", "v2f16:i32,f32,imm", &[I::v_cvt_scalef32_pk_f16_fp8], FROM_SCALED),
+    form("cvt.scalef32.pk.bf16.fp8", "v2bf16:i32,f32,imm", &[I::v_cvt_scalef32_pk_bf16_fp8], FROM_SCALED),
+    form("cvt.f32.bf8", "f32:i32,imm", &[I::v_cvt_f32_bf8], &[Source, Piece(8)]),
+    form("cvt.pk.f32.bf8", "v2f32:i32,imm", &[I::v_cvt_pk_f32_bf8], &[Source, Piece(16)]),
+    form(
+        "cvt.pk.bf8.f32",
+        "i32:f32*2,=,imm",
+        &[I::v_cvt_pk_bf8_f32],
+        &[Source, Source, Old, Bits(SELECT_RESULT)],
+    ),
+    form("cvt.scalef32.pk.bf8.f32", "v2i16:=,f32*3,imm", &[I::v_cvt_scalef32_pk_bf8_f32], TO_SCALED),
+    form("cvt.scalef32.pk.f32.bf8", "v2f32:i32,f32,imm", &[I::v_cvt_scalef32_pk_f32_bf8], FROM_SCALED),
+    form("cvt.scalef32.pk.f16.bf8", "v2f16:i32,f32,imm", &[I::v_cvt_scalef32_pk_f16_bf8], FROM_SCALED),
+    form("cvt.scalef32.pk.bf16.bf8", "v2bf16:i32,f32,imm", &[I::v_cvt_scalef32_pk_bf16_bf8], FROM_SCALED),
     // Integers.
     one("mul.i24", "i32:=,=", I::v_mul_i32_i24),
     one("mul.u24", "i32:=,=", I::v_mul_u32_u24),
@@ -161,22 +214,36 @@ static OWN: &[Row<Action>] = &[
     row("icmp", "i:i,i,imm", AcrossLanes, Action::Compare).spreading(Uniform),
     row("icmp", "i:p,p,imm", AcrossLanes, Action::Compare).spreading(Uniform),
     row("fcmp", "i:f,f,imm", AcrossLanes, Action::Compare).spreading(Uniform),
-    row("inverse.ballot", "i1:i64", AcrossLanes, Action::Special(Special::InverseBallot))
-        .spreading(Divergent),
+    row("inverse.ballot", "i1:i", AcrossLanes, Action::InverseBallot).spreading(Divergent),
     row("readfirstlane", "any:=", AcrossLanes, Action::ReadFirstLane).spreading(Uniform),
     row("readlane", "any:=,i32", AcrossLanes, Action::ReadLane).spreading(Uniform),
     row("writelane", "any:=,i32,=", AcrossLanes, Action::WriteLane).spreading(Divergent),
     row("mov.dpp", "any:=,imm*4", AcrossLanes, Action::Dpp).needing(DPP).spreading(Divergent),
     row("update.dpp", "any:=,=,imm*4", AcrossLanes, Action::Dpp).needing(DPP).spreading(Divergent),
+    row("permlane16", "any:=,=,i32*2,imm*2", AcrossLanes, Action::PermuteLanes(I::v_permlane16_b32))
+        .needing(GFX10_NAMES)
+        .spreading(Divergent),
+    row("permlanex16", "any:=,=,i32*2,imm*2", AcrossLanes, Action::PermuteLanes(I::v_permlanex16_b32))
+        .needing(GFX10_NAMES)
+        .spreading(Divergent),
+    form("permlane16.swap", "i32,i32:=,=,imm*2", &[I::v_permlane16_swap_b32], &[Source, Source, Zero, Zero]),
+    form("permlane32.swap", "i32,i32:=,=,imm*2", &[I::v_permlane32_swap_b32], &[Source, Source, Zero, Zero]),
+    form("ds.read.tr4.b64", "r64:p3", &[I::ds_read_b64_tr_b4], &[Source]),
+    form("ds.read.tr8.b64", "r64:p3", &[I::ds_read_b64_tr_b8], &[Source]),
+    form("ds.read.tr16.b64", "r64:p3", &[I::ds_read_b64_tr_b16], &[Source]),
     // The wave's state.
+    row("wave.id", "i32:", Pure, Action::Bare(Special::WaveId)).needing(IDS_IN_TRAP_REGISTERS),
+    row("sched.barrier", ":imm", Convergent, Action::Bare(Special::ScheduleBarrier)),
+    row("s.sendmsg", ":imm,i32", Ordered, Action::Special(Special::SendMessage)),
+    one("s.barrier.signal", ":imm", I::s_barrier_signal),
+    one("s.barrier.wait", ":imm", I::s_barrier_wait),
+    one("s.wait.loadcnt", ":imm", I::s_wait_loadcnt),
+    one("s.wait.storecnt", ":imm", I::s_wait_storecnt),
+    one("s.wait.dscnt", ":imm", I::s_wait_dscnt),
+    one("s.wait.kmcnt", ":imm", I::s_wait_kmcnt),
     row("s.barrier", ":", Convergent, Action::Bare(Special::Barrier)),
     row("{wave.barrier,unreachable}", ":", Convergent, Action::Bare(Special::CompilerFence)),
-    row(
-        "{sched.barrier,sched.group.barrier,iglp.opt}",
-        ":...",
-        Convergent,
-        Action::Bare(Special::CompilerFence),
-    ),
+    row("{sched.group.barrier,iglp.opt}", ":...", Convergent, Action::Bare(Special::CompilerFence)),
     row("endpgm", ":", Convergent, Action::Bare(Special::EndProgram)),
     one("s.sleep", ":imm", I::s_sleep),
     one("s.setprio", ":imm", I::s_setprio),

@@ -9,6 +9,7 @@ use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind, Visibility};
 use super::object::R_REL64;
 use super::resources::Resources;
 use crate::abi::Input;
+use crate::processors::{ARCHITECTED_SCRATCH, IEEE_MODE, MFMA, PRELOAD, WORK_GROUP_PROCESSORS};
 
 /// Pairs of a register and its value, for Mesa.
 pub fn register_settings(out: &mut Stream, kernel: &Resources) {
@@ -131,21 +132,20 @@ pub fn descriptor(out: &mut Stream, context: &ModuleContext, kernel: &Resources,
         let fields = [
             (0, 4, kernel.facts.lds_bytes.into()), (4, 4, kernel.stack.bytes), (8, 4, kernel.argument_bytes()),
             (48, 4, kernel.resources_1().into()), (52, 4, kernel.resources_2().into()), (56, 2, properties.into()),
+            (44, 4, kernel.resources_3().into()), (58, 2, kernel.facts.entry.preloaded_words.into()),
         ];
         return record(out, 64, &fields);
     }
     out.text.str("\t.amdhsa_kernel ").name(context.names.global(kernel.id)).byte(b'\n');
-    let fields = [
+    let fields: &[(&str, u64)] = &[
         ("group_segment_fixed_size", kernel.facts.lds_bytes.into()),
         ("private_segment_fixed_size", kernel.stack.bytes),
         ("kernarg_size", kernel.argument_bytes()),
-        ("user_sgpr_private_segment_buffer", 1),
+        ("user_sgpr_count", kernel.user_sgprs().into()),
         ("user_sgpr_dispatch_ptr", has(Input::DispatchPointer)),
         ("user_sgpr_queue_ptr", has(Input::QueuePointer)),
         ("user_sgpr_kernarg_segment_ptr", has(Input::Arguments)),
         ("user_sgpr_dispatch_id", has(Input::DispatchId)),
-        ("user_sgpr_flat_scratch_init", has(Input::FlatScratch)),
-        ("system_sgpr_private_segment_wavefront_offset", kernel.stack.is_set_up.into()),
         ("system_sgpr_workgroup_id_x", has(Input::GroupX)),
         ("system_sgpr_workgroup_id_y", has(Input::GroupY)),
         ("system_sgpr_workgroup_id_z", has(Input::GroupZ)),
@@ -153,14 +153,44 @@ pub fn descriptor(out: &mut Stream, context: &ModuleContext, kernel: &Resources,
         ("next_free_vgpr", kernel.claimed_vgprs().into()),
         ("next_free_sgpr", kernel.numbered_sgprs.into()),
         ("reserve_vcc", kernel.uses_vcc.into()),
-        ("reserve_flat_scratch", has(Input::FlatScratch)),
         ("float_denorm_mode_32", kernel.mode.single_denormals.into()),
         ("float_denorm_mode_16_64", kernel.mode.other_denormals.into()),
-        ("dx10_clamp", kernel.mode.has_dx10_clamp.into()),
-        ("ieee_mode", kernel.mode.is_ieee.into()),
-        ("uses_dynamic_stack", kernel.stack.is_dynamic.into()),
     ];
-    directives(out, ".amdhsa_", " ", &fields[..fields.len() - usize::from(version < 5)]);
+    let (chip, has_stack) = (kernel.chip, kernel.stack.is_set_up.into());
+    let groups: [(bool, &[(&str, u64)]); 9] = [
+        (true, fields),
+        (chip.has(ARCHITECTED_SCRATCH), &[("enable_private_segment", has_stack)]),
+        (
+            !chip.has(ARCHITECTED_SCRATCH),
+            &[
+                ("user_sgpr_private_segment_buffer", 1),
+                ("user_sgpr_flat_scratch_init", has(Input::FlatScratch)),
+                ("system_sgpr_private_segment_wavefront_offset", has_stack),
+                ("reserve_flat_scratch", has(Input::FlatScratch)),
+            ],
+        ),
+        (
+            chip.has(IEEE_MODE),
+            &[("dx10_clamp", kernel.mode.has_dx10_clamp.into()), ("ieee_mode", kernel.mode.is_ieee.into())],
+        ),
+        (
+            chip.has(PRELOAD),
+            &[("user_sgpr_kernarg_preload_length", kernel.facts.entry.preloaded_words.into())],
+        ),
+        (chip.has(MFMA), &[("accum_offset", kernel.first_agpr().into())]),
+        (
+            chip.has(WORK_GROUP_PROCESSORS),
+            &[
+                ("wavefront_size32", 1),
+                ("workgroup_processor_mode", 1),
+                ("memory_ordered", 1),
+                ("forward_progress", 1),
+            ],
+        ),
+        (chip.model.most_prefetched > 0, &[("inst_pref_size", kernel.prefetched_lines().into())]),
+        (version >= 5, &[("uses_dynamic_stack", kernel.stack.is_dynamic.into())]),
+    ];
+    groups.iter().filter(|group| group.0).for_each(|group| directives(out, ".amdhsa_", " ", group.1));
     out.text.str("\t.end_amdhsa_kernel\n");
 }
 
@@ -170,7 +200,7 @@ pub fn comment(out: &mut Stream, context: &ModuleContext, kernel: &Resources) {
         out.text.str("; Kernel ").name(context.names.global(kernel.id)),
         ": {} SGPRs, {} VGPRs, {} bytes of scratch{more}, {} bytes of LDS, occupancy {}",
         kernel.sgprs(),
-        kernel.vgprs,
+        kernel.vector_registers(),
         kernel.stack.bytes,
         kernel.facts.lds_bytes,
         kernel.occupancy()

@@ -9,6 +9,7 @@ use super::document::Node::{Flag, List, Map, Number};
 use super::document::{Entries, Node, text};
 use super::resources::Resources;
 use crate::attributes::attached_extents;
+use crate::processors::{MFMA, WORK_GROUP_PROCESSORS};
 use crate::rewrite::{PRINTF_FORMATS, RUNTIME_HANDLE};
 use crate::subtarget::{Subtarget, space};
 
@@ -212,11 +213,14 @@ fn describe(context: &ModuleContext, kernel: &Resources, version: u8) -> Node {
         (".sgpr_count", Number(kernel.sgprs().into())),
         (".sgpr_spill_count", Number(kernel.stack.spilled_sgprs.into())),
         (".symbol", text(format!("{name}.kd"))),
-        (".vgpr_count", Number(kernel.vgprs.into())),
+        (".vgpr_count", Number(kernel.vector_registers().into())),
         (".vgpr_spill_count", Number(kernel.stack.spilled_vgprs.into())),
-        (".wavefront_size", Number(64)),
+        (".wavefront_size", Number(kernel.chip.model.lanes.into())),
     ];
     entries.extend((version >= 5).then_some((".uses_dynamic_stack", Flag(kernel.stack.is_dynamic))));
+    entries.extend(kernel.chip.has(MFMA).then_some((".agpr_count", Number(kernel.agprs.into()))));
+    let has_mode = kernel.chip.has(WORK_GROUP_PROCESSORS) && version >= 5;
+    entries.extend(has_mode.then_some((".workgroup_processor_mode", Number(1))));
     entries.extend(declared_properties(context, kernel, version));
     Map(entries)
 }

@@ -2,8 +2,10 @@
 
 mod document;
 mod header;
+pub mod link;
 mod metadata;
 mod object;
+mod preload;
 mod resources;
 
 use std::fmt::Write;
@@ -14,12 +16,14 @@ use xllc_backend::machine::MachineFunction;
 use xllc_backend::pipeline::{FunctionContext, ModuleContext};
 use xllc_backend::target::{CompiledFunction, KernelAllocation, KernelResources};
 use xllc_ir::{Diagnostic, Result};
+use xllc_mc::{Section, SectionKind, Stream};
 
 use crate::frame::StackUse;
 use crate::inline_asm;
 use crate::instructions::row_of;
 use crate::plan::{Plan, is_in_lds};
 use crate::print::Printer;
+use crate::processors::Padding;
 use crate::subtarget::{Runtime, Subtarget};
 use crate::target_id::TargetId;
 pub use object::RELOCATION_TYPES;
@@ -67,7 +71,7 @@ pub fn needs(context: &ModuleContext, functions: &[CompiledFunction]) -> Result<
         argument_bytes: kernel.argument_bytes(),
         shared_bytes: kernel.facts.lds_bytes.into(),
         allocation: Some(KernelAllocation {
-            vector_registers: kernel.vgprs,
+            vector_registers: kernel.vector_registers(),
             scalar_registers: kernel.sgprs(),
             stack_bytes: kernel.stack.bytes,
             has_dynamic_stack: kernel.stack.is_dynamic,
@@ -76,6 +80,16 @@ pub fn needs(context: &ModuleContext, functions: &[CompiledFunction]) -> Result<
     };
     let kernels = functions.iter().map(|each| each.function).filter(|&id| plan.functions[id].is_kernel);
     kernels.map(|id| totals.of_kernel(context, id).map(describe)).collect()
+}
+
+fn pad_code(out: &mut Stream, Padding { align, words, word }: Padding) {
+    out.switch_to(&Section::usual(SectionKind::Code));
+    out.align(align as _);
+    if out.is_object() {
+        out.bytes(&word.to_le_bytes().repeat(words as usize));
+    } else {
+        let _ = writeln!(out.text, "\t.fill {words}, 4, {word:#x}");
+    }
 }
 
 pub fn join(context: &ModuleContext, mut functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
@@ -104,6 +118,7 @@ pub fn join(context: &ModuleContext, mut functions: Vec<CompiledFunction>) -> Re
         if let Some(kernel) = kernel.as_ref().filter(|_| chip.runtime == Runtime::Mesa) {
             header::kernel_code(&mut out, context, kernel);
         }
+        kernel.iter().for_each(|kernel| preload::emit(&mut out, chip, &kernel.facts.entry));
         out.append(function.code);
         names.end(&mut out, 8, false);
         if let Some(kernel) = kernel {
@@ -114,6 +129,7 @@ pub fn join(context: &ModuleContext, mut functions: Vec<CompiledFunction>) -> Re
             kernels.push(kernel);
         }
     }
+    chip.model.padding.into_iter().for_each(|padding| pad_code(&mut out, padding));
     emit_globals(context, &mut out, |global| !is_in_lds(global))?;
     emit_dwarf(context, &described, &elf, &mut out)?;
     if let Some(version) = plan.code_object {

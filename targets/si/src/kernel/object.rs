@@ -69,9 +69,11 @@ pub fn encode_function(
             Some(Operand::Block(target)) if row.format == Format::Sopp => {
                 let distance = i16::try_from((offsets[target.index()] - here - 4) / 4)
                     .map_err(|_| Diagnostic::new("inline assembly is too long for the branch over it"))?;
-                words.first |= u32::from(distance as u16);
+                words.bits |= u128::from(distance as u16);
             }
-            Some(Operand::Block(target)) => words.second = Some((offsets[target.index()] - here) as u32),
+            Some(Operand::Block(target)) => {
+                words.bits |= u128::from((offsets[target.index()] - here) as u32) << 32
+            }
             Some(Operand::Symbol { symbol, offset, relocation }) => out.relocation(
                 4,
                 RELOCATION_TYPES[usize::from(relocation)],
@@ -80,8 +82,7 @@ pub fn encode_function(
             ),
             _ => {}
         }
-        let bits = u64::from(words.first) | u64::from(words.second.unwrap_or(0)) << 32;
-        out.bytes(&bits.to_le_bytes()[..words.size() as usize]);
+        out.bytes(&words.bits.to_le_bytes()[..words.size() as usize]);
         here += i64::from(words.size());
     }
     Ok(())

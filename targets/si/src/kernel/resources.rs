@@ -6,11 +6,12 @@ use xllc_backend::pipeline::ModuleContext;
 use xllc_backend::target::CompiledFunction;
 use xllc_ir::{Diagnostic, GlobalId, Result};
 
-use crate::abi::{Input, Inputs};
+use crate::abi::Input;
 use crate::attributes::FloatMode;
 use crate::frame::StackUse;
 use crate::plan::{Facts, Plan};
-use crate::registers::{SGPR_COUNT, V0, VCC};
+use crate::processors::{ARCHITECTED_SCRATCH, IEEE_MODE, MFMA, WORK_GROUP_PROCESSORS};
+use crate::registers::{A0, SGPR_COUNT, V0, VCC};
 use crate::subtarget::{Runtime, Subtarget};
 
 /// The stack that is set aside for recursion, dynamic allocas and unknown callees, where no runtime adds any.
@@ -20,17 +21,21 @@ const ASSUMED_STACK: u64 = 16384;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
     vgprs: u32,
+    agprs: u32,
     sgprs: u32,
+    instructions: u32,
     uses_vcc: bool,
     stack: StackUse,
 }
 
 impl Usage {
     pub fn of(function: &MachineFunction, stack: StackUse) -> Self {
-        let mut this = Self { stack, ..Self::default() };
+        let instructions = function.blocks_in_layout().map(|block| function[block].insts.len() as u32).sum();
+        let mut this = Self { stack, instructions, ..Self::default() };
         for reg in function.instructions().flat_map(|inst| inst.operands.iter().filter_map(|each| each.reg()))
         {
             match reg.start() {
+                A0.. => this.agprs = this.agprs.max((reg.units().end - A0).into()),
                 V0.. => this.vgprs = this.vgprs.max((reg.units().end - V0).into()),
                 ..SGPR_COUNT => this.sgprs = this.sgprs.max(reg.units().end.into()),
                 _ => this.uses_vcc |= VCC.covers(reg),
@@ -46,7 +51,10 @@ pub struct Resources<'a> {
     /// The version, under HSA.
     pub code_object: Option<u8>,
     pub facts: &'a Facts,
+    /// Without the AGPRs.
     pub vgprs: u32,
+    pub agprs: u32,
+    instructions: u32,
     /// Without `vcc` and its like.
     pub numbered_sgprs: u32,
     pub uses_vcc: bool,
@@ -109,6 +117,7 @@ impl<'a> Totals<'a> {
         {
             (all.vgprs, all.sgprs) = (all.vgprs.max(usage.vgprs), all.sgprs.max(usage.sgprs));
             all.uses_vcc |= usage.uses_vcc;
+            all.agprs = all.agprs.max(usage.agprs);
         }
         let (depth, is_dynamic) = self.depths[id].unwrap_or_default();
         let runtime_adds_stack = self.plan.code_object >= Some(5);
@@ -121,12 +130,15 @@ impl<'a> Totals<'a> {
             code_object: self.plan.code_object,
             facts,
             vgprs: all.vgprs,
-            numbered_sgprs: all.sgprs.max(u32::from(facts.inputs.wave_offset().start()) + 1),
+            agprs: all.agprs,
+            instructions: all.instructions,
+            numbered_sgprs: all.sgprs.max(u32::from(facts.entry.wave_offset().start()) + 1),
             uses_vcc: all.uses_vcc,
             stack: StackUse { bytes: bytes.into(), is_dynamic, ..all.stack },
             mode: FloatMode::of(context.module.function_attributes(id)),
         };
-        kernel.vgprs = kernel.vgprs.max(kernel.last_item_dimension() + 1);
+        let last_id = [Input::ItemX, Input::ItemY, Input::ItemZ][kernel.last_item_dimension() as usize];
+        kernel.vgprs = kernel.vgprs.max((facts.entry.register(last_id).units().end - V0).into());
         Ok(kernel)
     }
 }
@@ -139,7 +151,9 @@ impl Resources<'_> {
     /// With the special ones, which lie after the others.
     pub fn sgprs(&self) -> u32 {
         // From the top: `vcc`, the mask for replay, `flat_scratch`.
-        let special = if self.has(Input::FlatScratch) {
+        let special = if self.chip.has(WORK_GROUP_PROCESSORS) {
+            2 * u32::from(self.uses_vcc)
+        } else if self.has(Input::FlatScratch) || self.chip.has(ARCHITECTED_SCRATCH) {
             6
         } else if self.chip.id.xnack.may_be_on() {
             4
@@ -150,17 +164,36 @@ impl Resources<'_> {
     }
 
     pub fn user_sgprs(&self) -> u32 {
-        u32::from(Inputs::sgprs_before(self.facts.inputs, Input::GroupX))
-            - if self.chip.runtime == Runtime::Bare { 4 } else { 0 }
+        u32::from(self.facts.entry.user_sgprs) - if self.chip.runtime == Runtime::Bare { 4 } else { 0 }
     }
 
     pub fn last_item_dimension(&self) -> u32 {
         self.facts.inputs.iter().filter_map(Input::item_dimension).max().unwrap_or(0) as u32
     }
 
+    /// Where the AGPRs start in the file that both kinds share.
+    pub fn first_agpr(&self) -> u32 {
+        self.vgprs.next_multiple_of(4)
+    }
+
+    /// VGPRs and AGPRs.
+    pub fn vector_registers(&self) -> u32 {
+        if self.agprs == 0 { self.vgprs } else { self.first_agpr() + self.agprs }
+    }
+
     /// With those that it claims only to keep other waves out.
     pub fn claimed_vgprs(&self) -> u32 {
-        self.vgprs.max(self.facts.limits.least_vgprs())
+        self.vector_registers().max(self.facts.limits.least_vgprs(self.chip.model.vectors))
+    }
+
+    /// How many lines of its code to fetch before it starts. Each instruction has at least four bytes.
+    pub fn prefetched_lines(&self) -> u32 {
+        (4 * self.instructions).div_ceil(128).min(self.chip.model.most_prefetched)
+    }
+
+    /// `COMPUTE_PGM_RSRC3`.
+    pub fn resources_3(&self) -> u32 {
+        if self.chip.has(MFMA) { self.first_agpr() / 4 - 1 } else { self.prefetched_lines() << 4 }
     }
 
     pub fn implicit_bytes(&self) -> u64 {
@@ -185,11 +218,17 @@ impl Resources<'_> {
 
     /// `COMPUTE_PGM_RSRC1`.
     pub fn resources_1(&self) -> u32 {
-        (self.claimed_vgprs().div_ceil(4) - 1)
-            | (self.sgprs().div_ceil(8) - 1) << 6
+        const WGP_ORDERED_AND_FAIR: u32 = 7 << 29;
+        let sgprs_or_modes = if self.chip.has(WORK_GROUP_PROCESSORS) {
+            WGP_ORDERED_AND_FAIR
+        } else {
+            (self.sgprs().div_ceil(8) - 1) << 6
+        };
+        let nan_modes = u32::from(self.mode.has_dx10_clamp) << 21 | u32::from(self.mode.is_ieee) << 23;
+        (self.claimed_vgprs().div_ceil(self.chip.model.vectors.counted_in) - 1)
+            | sgprs_or_modes
             | self.mode.field() << 12
-            | u32::from(self.mode.has_dx10_clamp) << 21
-            | u32::from(self.mode.is_ieee) << 23
+            | if self.chip.has(IEEE_MODE) { nan_modes } else { 0 }
     }
 
     /// `COMPUTE_PGM_RSRC2`. An HSA runtime fills in the size of LDS itself.
@@ -212,7 +251,9 @@ impl Resources<'_> {
     /// Which user SGPRs it asks for, as both kinds of header hold that.
     pub fn properties(&self) -> u32 {
         let inputs = Input::ALL[..=Input::FlatScratch as usize].iter();
-        1 | inputs.rfold(0, |all, &input| all << 1 | u32::from(self.has(input))) << 1
+        u32::from(!self.chip.has(ARCHITECTED_SCRATCH))
+            | u32::from(self.chip.model.lanes == 32) << 10
+            | inputs.rfold(0, |all, &input| all << 1 | u32::from(self.has(input))) << 1
     }
 
     pub fn occupancy(&self) -> u32 {

@@ -21,6 +21,9 @@ pub fn half_instruction(chip: &Subtarget, op: Op, ty: Type, from: Type) -> Optio
     Some(match op {
         Op::FpExt if from == Type::F16 && ty == Type::F32 => I::v_cvt_f32_f16,
         Op::FpTrunc if from == Type::F32 && ty == Type::F16 => I::v_cvt_f16_f32,
+        Op::FpTrunc if from == Type::F32 && ty == Type::BF16 && I::v_cvt_pk_bf16_f32.is_on(chip) => {
+            I::v_cvt_pk_bf16_f32
+        }
         _ if ty != Type::F16 || !chip.has(HALF) => return None,
         Op::FAdd => I::v_add_f16,
         Op::FSub => I::v_sub_f16,
@@ -147,7 +150,7 @@ pub fn lower<'e>(chip: &Subtarget, emitter: &'e Emitter<'e>, value: Value) -> Lo
             let [high, low] = exact_product(binary, factor);
             if is_rough { high } else { is_finite(binary).select(high.binary(Op::FAdd, low), binary) }
         }
-        Op::Pow => power(x, second(), is_rough, flushes),
+        Op::Pow => power(chip, x, second(), is_rough, flushes),
         _ => {
             let turns = times(x, real(x, 1.0 / TAU));
             let turns = if chip.has(NARROW_TRIGONOMETRY) { unary(I::v_fract_f32, turns) } else { turns };
@@ -267,10 +270,11 @@ fn exponential(x: Expr<'_>, factor: f64) -> Expr<'_> {
 }
 
 /// `x^y`, with the special cases of C's `pow`.
-fn power<'e>(x: Expr<'e>, y: Expr<'e>, is_rough: bool, flushes: bool) -> Expr<'e> {
+fn power<'e>(chip: &Subtarget, x: Expr<'e>, y: Expr<'e>, is_rough: bool, flushes: bool) -> Expr<'e> {
     let base = x.unary(Op::FAbs);
     // In this product, 0 times anything is 0.
-    let rough = exp2(instruction(I::v_mul_legacy_f32, x.ty, &[y, log2(base, flushes)]), flushes);
+    let product = if I::v_mul_legacy_f32.is_on(chip) { I::v_mul_legacy_f32 } else { I::long_mul_legacy_f32 };
+    let rough = exp2(instruction(product, x.ty, &[y, log2(base, flushes)]), flushes);
     let is_ordinary = is_finite(x) & is_finite(y) & x.fcmp(FloatPredicate::One, real(x, 0.0));
     let magnitude = if is_rough { rough } else { is_ordinary.select(power_by_doubles(base, y), rough) };
     let is_whole = |value: Expr<'e>| value.unary(Op::FTrunc).fcmp(FloatPredicate::Oeq, value);

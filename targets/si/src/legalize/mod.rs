@@ -3,6 +3,8 @@
 //! No vector, and no type under 32 bits, is legal. The instructions for `half` are reached through the target's
 //! own operations, whose operands the legaliser hands over in the low half of an `i32`.
 
+pub mod atomics;
+pub mod buffers;
 mod float;
 mod integer;
 
@@ -10,14 +12,16 @@ use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{
     Action, AtomicAction, AtomicOp, Lowered, StackWindow, TargetLowering, default_action,
 };
-use xllc_ir::{Body, Builder, CallingConvention, Module, Op, Result, RmwOp, Type, Value};
+use xllc_ir::{Body, Builder, CallingConvention, Module, Op, Result, Type, Value};
 use xllc_isel::call::result_locations;
 
 use crate::abi::CallAssigner;
 use crate::attributes::high_address_bits;
 use crate::instructions::I;
 use crate::operations::{Operation, Special};
-use crate::processors::{DOUBLE_ROUNDING, FLAT, LDS_FLOAT_ADD, THREE_WORDS, UNALIGNED_GLOBAL, WIDE_LDS};
+use crate::processors::{
+    ARCHITECTED_SCRATCH, DOUBLE_ROUNDING, FLAT, THREE_WORDS, UNALIGNED_GLOBAL, WIDE_LDS,
+};
 use crate::subtarget::{Subtarget, space};
 
 pub use float::real;
@@ -68,7 +72,7 @@ pub fn custom<'e>(
     emitter.with(|builder| builder.custom(operation.op(), ty, &operands))
 }
 
-fn pair<'e>(low: Expr<'e>, high: Expr<'e>) -> Expr<'e> {
+pub fn pair<'e>(low: Expr<'e>, high: Expr<'e>) -> Expr<'e> {
     low.emitter.op(Op::Pair, Type::I64, &[low, high])
 }
 
@@ -150,7 +154,9 @@ impl TargetLowering for Lowering {
         let emitter = Emitter::new(builder);
         let first = emitter.operand(value, 0);
         if let Some(id) = float::half_instruction(&self.chip, op, ty, first.ty) {
-            let operands: smallvec::SmallVec<[Value; 3]> = emitter.builder().operands(value).collect();
+            let mut operands: smallvec::SmallVec<[Value; 3]> = emitter.builder().operands(value).collect();
+            // The conversion to `bfloat` takes two values.
+            operands.resize(id.row().sources().len(), first.value);
             return Ok(Lowered::Replaced(emitter.builder().custom(Operation::Row(id).op(), ty, &operands)));
         }
         let lowered = match op {
@@ -165,12 +171,12 @@ impl TargetLowering for Lowering {
         let is_whole = bytes.is_power_of_two() || bytes == 12 && self.chip.has(THREE_WORDS);
         let is_aligned = align >= bytes.min(4);
         match address_space {
-            space::PRIVATE => is_whole && bytes <= 4 && is_aligned,
+            space::PRIVATE if !self.chip.has(ARCHITECTED_SCRATCH) => is_whole && bytes <= 4 && is_aligned,
             space::LOCAL | space::REGION if bytes == 12 => self.chip.has(WIDE_LDS) && align >= 16,
             // Two accesses in one instruction move twice the alignment.
             space::LOCAL | space::REGION => is_whole && bytes <= 16 && is_aligned && 2 * align >= bytes,
             space::CONSTANT | space::CONSTANT_32 if bytes > 16 => is_whole && bytes <= 64 && is_aligned,
-            space::FLAT => is_whole && bytes <= 16 && is_aligned,
+            space::FLAT | space::PRIVATE | space::FAT => is_whole && bytes <= 16 && is_aligned,
             _ => is_whole && bytes <= 16 && (is_aligned || self.chip.has(UNALIGNED_GLOBAL)),
         }
     }
@@ -190,29 +196,18 @@ impl TargetLowering for Lowering {
     }
 
     fn atomic_action(&self, op: AtomicOp, ty: Type, address_space: u32) -> AtomicAction {
-        use RmwOp::*;
+        let words = if ty == Type::F64 { 2 } else { 1 };
         match op {
             _ if address_space == space::PRIVATE => AtomicAction::NotAtomic,
-            AtomicOp::Rmw(_) if ty.is_vector() || !ty.is_ptr() && ty.bits() < 32 => AtomicAction::CmpXchgLoop,
-            AtomicOp::Rmw(FAdd)
-                if ty == Type::F32 && address_space == space::LOCAL && self.chip.has(LDS_FLOAT_ADD) =>
-            {
-                AtomicAction::Legal
+            AtomicOp::Rmw(op) if atomics::instruction(&self.chip, op, ty, words, address_space).is_none() => {
+                AtomicAction::CmpXchgLoop
             }
-            AtomicOp::Rmw(
-                Xchg | Add | Sub | And | Or | Xor | Max | Min | UMax | UMin | UIncWrap | UDecWrap,
-            ) => AtomicAction::Legal,
-            AtomicOp::Rmw(_) => AtomicAction::CmpXchgLoop,
             _ => AtomicAction::Legal,
         }
     }
 
-    /// The host's memory, and that of other GPUs, lie behind PCIe.
     fn atomic_may_cross_bus(&self, module: &Module, body: &Body, atomic: Value) -> bool {
-        let says = |promise: &str| module.metadata.attached(body.attachments(atomic), promise).is_some();
-        body.ty(body.operand(atomic, 0)).address_space() != space::LOCAL
-            && !says("amdgpu.no.remote.memory")
-            && !says("amdgpu.no.fine.grained.memory")
+        atomics::may_fail(&self.chip, module, body, atomic)
     }
 
     fn stack_without_atomics(&self) -> Option<StackWindow> {

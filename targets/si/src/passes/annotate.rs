@@ -15,6 +15,7 @@ use xllc_ir::{Block, Builder, Cursor, Diagnostic, IntPredicate, Op, Result, Type
 
 use crate::divergence::Divergence;
 use crate::operations::Special;
+use crate::plan::Plan;
 
 struct Region {
     branch: Block,
@@ -29,6 +30,8 @@ struct Annotator<'a, 'b> {
     loops: &'a Loops,
     divergent: Vec<bool>,
     open: Vec<Region>,
+    /// The integer that holds a lane mask.
+    mask: Type,
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
@@ -46,6 +49,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         loops: &loops,
         divergent,
         open: Vec::new(),
+        mask: context.shared.plan::<Plan>().chip.mask_type(),
     };
     if latches.iter().any(Option::is_some) {
         latches.iter().flatten().for_each(|&latch| this.isolate_exit(latch));
@@ -237,9 +241,9 @@ impl Annotator<'_, '_> {
         let builder = &mut self.builder;
         builder.seek(Cursor::Before(builder.terminator(block)));
         match builder.as_bits(condition) {
-            Some(1) => builder.custom(Special::Break.op(), Type::I64, &[so_far]),
+            Some(1) => builder.custom(Special::Break.op(), self.mask, &[so_far]),
             _ if builder.is_constant(condition) => so_far,
-            _ => builder.custom(Special::IfBreak.op(), Type::I64, &[condition, so_far]),
+            _ => builder.custom(Special::IfBreak.op(), self.mask, &[condition, so_far]),
         }
     }
 
@@ -260,14 +264,14 @@ impl Annotator<'_, '_> {
         let finished = if masks.iter().all(|&each| each == so_far) {
             so_far
         } else {
-            builder.phi(latch, Type::I64, &masks)
+            builder.phi(latch, self.mask, &masks)
         };
         builder.seek(Cursor::Before(builder.terminator(latch)));
         if builder.as_bits(builder.operand(flag, skip)) != Some(1) {
             return finished;
         }
         self.ask_for_skipped_lanes(region);
-        self.builder.custom(Special::ElseBreak.op(), Type::I64, &[region.lanes, finished])
+        self.builder.custom(Special::ElseBreak.op(), self.mask, &[region.lanes, finished])
     }
 
     /// Tells the selector that an `if` must give just the skipped lanes. An `else` always does.
@@ -312,7 +316,7 @@ impl Annotator<'_, '_> {
         let builder = &mut self.builder;
         let branch = builder.terminator(block);
         let (condition, ty) =
-            (builder.operand(branch, 0), builder.module.types.structure(&[Type::I1, Type::I64]));
+            (builder.operand(branch, 0), builder.module.types.structure(&[Type::I1, self.mask]));
         builder.seek(Cursor::Before(branch));
         let opener = match &first_half {
             Some(region) => builder.custom(Special::Else.op(), ty, &[region.lanes]),
@@ -331,8 +335,8 @@ impl Annotator<'_, '_> {
     fn end_loop(&mut self, each: Loop, latch: Block, leaving: Option<&Region>) -> bool {
         let (header, builder) = (self.loops.header(each), &mut self.builder);
         let branch = builder.terminator(latch);
-        let none = builder.int(Type::I64, 0);
-        let so_far = builder.phi(header, Type::I64, &vec![none; builder.incoming(header).len()]);
+        let none = builder.int(self.mask, 0);
+        let so_far = builder.phi(header, self.mask, &vec![none; builder.incoming(header).len()]);
         let condition = builder.operand(branch, 0);
         let finished = match leaving {
             Some(region) => self.finished_in(region, condition, so_far),

@@ -6,10 +6,12 @@ use xllc_ir::Result;
 
 use crate::census::Census;
 use crate::instructions::modifier::{self, CONDITION_SHIFT};
-use crate::instructions::{Field, Format, I, Row, condition, condition_of, is_literal, relocation, row_of};
+use crate::instructions::{
+    Field, Format, I, Row, alu_wait, condition, condition_of, family, is_literal, relocation, row_of,
+};
 use crate::plan::Plan;
-use crate::processors::{LDS_LIMIT_IN_M0, MOVE_RELATIVE, SWAP};
-use crate::registers::{EXEC, M0, SPARE, SPARE_PAIR, V0};
+use crate::processors::{LDS_LIMIT_IN_M0, LONG_LITERALS, MFMA, MOVE_RELATIVE, SHORT_PROGRAM_COUNTER, SWAP};
+use crate::registers::{A0, M0, SPARE, SPARE_PAIR, SPARE_VGPR, V0, is_agpr};
 use crate::subtarget::Subtarget;
 
 /// The last two words of a descriptor for global memory: no bound, and a 32-bit format.
@@ -34,6 +36,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         for inst in insts.drain(..) {
             let spoils_m0 =
                 [I::s_swappc_b64, I::read_indexed, I::write_indexed].iter().any(|&id| inst.is(id))
+                    || inst.is(I::s_sendmsg)
                     || inst.is(Opcode::INLINE_ASM);
             expander.expand(inst);
             if bounds_lds && spoils_m0 {
@@ -61,24 +64,60 @@ impl Expander<'_> {
             }
             return;
         }
-        for unit in 0..to.width().into() {
-            let part = to.slice(unit, 1);
-            let source = match from {
-                Operand::Imm(bits) => i64::from((bits >> (32 * unit)) as i32).into(),
-                _ => from.reg().map_or(from, |reg| reg.slice(unit, 1).into()),
+        let mut unit = 0;
+        while unit < to.width().into() {
+            let source_of = |width: u8| match from {
+                Operand::Imm(bits) if width == 1 => i64::from((bits >> (32 * unit)) as i32).into(),
+                _ => from.reg().map_or(from, |reg| reg.slice(unit, width).into()),
             };
-            match source.reg() {
-                Some(reg) if reg == part => {}
-                _ if part.start() >= V0 => self.emit(I::v_mov_b32, part, &[source]),
-                Some(reg) if reg.start() >= V0 => self.emit(I::v_readfirstlane_b32, part, &[source]),
-                _ => self.emit(I::s_mov_b32, part, &[source]),
+            let is_pair = unit + 2 <= to.width().into() && self.copy_pair(to.slice(unit, 2), source_of(2));
+            if !is_pair {
+                self.copy_word(to.slice(unit, 1), source_of(1));
             }
+            unit += 1 + u16::from(is_pair);
         }
     }
 
+    /// Says whether one instruction could move both words.
+    fn copy_pair(&mut self, to: Reg, from: Operand) -> bool {
+        let is_pair = |reg: Reg| reg.start() < A0 && reg.start().is_multiple_of(2);
+        let fits =
+            from.reg().map_or(!is_literal(self.chip, from, Field::B64), |reg| is_pair(reg) && reg != to);
+        if !self.chip.has(MFMA) || to.start() < V0 || !is_pair(to) || !fits {
+            return false;
+        }
+        if I::v_mov_b64.is_on(self.chip) {
+            self.emit(I::v_mov_b64, to, &[from]);
+        } else if from.reg().is_some() {
+            self.emit(I::v_pk_mov_b32, to, &[from, from]);
+            self.out.last_mut().expect("just emitted").modifiers = modifier::SELECT << 1;
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn copy_word(&mut self, to: Reg, from: Operand) {
+        let id = match (to.start(), from.reg().map(Reg::start)) {
+            _ if from.reg() == Some(to) => return,
+            (A0.., Some(A0..)) => I::v_accvgpr_mov_b32,
+            (A0.., _) if is_literal(self.chip, from, Field::B32) => {
+                self.copy(SPARE, from);
+                return self.copy_word(to, SPARE.into());
+            }
+            (A0.., _) => I::v_accvgpr_write_b32,
+            (V0.., Some(A0..)) => I::v_accvgpr_read_b32,
+            (V0.., _) => I::v_mov_b32,
+            (_, Some(V0..)) => I::v_readfirstlane_b32,
+            _ => I::s_mov_b32,
+        };
+        self.emit(id, to, &[from]);
+    }
+
     fn swap(&mut self, one: Reg, other: Reg) {
-        if one.start() < V0 {
-            [(SPARE, one), (one, other), (other, SPARE)]
+        if one.start() < V0 || is_agpr(one.into()) {
+            let spare = if one.start() < V0 { SPARE } else { SPARE_VGPR };
+            [(spare, one), (one, other), (other, spare)]
                 .into_iter()
                 .for_each(|(to, from)| self.copy(to, from.into()));
         } else if !self.chip.has(SWAP) {
@@ -94,7 +133,11 @@ impl Expander<'_> {
     fn test(&mut self, inst: &Inst) -> bool {
         let (test, sources) = (condition_of(inst), &inst.operands[inst.operands.len() - 2..]);
         if test >= condition::NO_LANE {
-            self.emit(I::s_and_b64, SPARE_PAIR, &[EXEC.into(), sources[0]]);
+            self.emit(
+                self.chip.on_masks(family::AND),
+                SPARE_PAIR.slice(0, self.chip.mask_words()),
+                &[self.chip.exec().into(), sources[0]],
+            );
         } else {
             self.out.push(Inst { modifiers: test << CONDITION_SHIFT, ..Inst::new(I::s_cmp, sources) });
         }
@@ -122,32 +165,32 @@ impl Expander<'_> {
             }
             return;
         };
-        let operands = &inst.operands;
+        let (operands, chip, exec) = (&inst.operands, self.chip, self.chip.exec());
         match row.id {
             I::if_lanes => {
-                self.emit(I::s_and_saveexec_b64, inst.reg(0), &[operands[1]]);
+                self.emit(chip.on_masks(family::AND_SAVING), inst.reg(0), &[operands[1]]);
                 if inst.modifiers & modifier::HAS_ELSE != 0 {
-                    self.emit(I::s_xor_b64, inst.reg(0), &[EXEC.into(), inst.reg(0).into()]);
+                    self.emit(chip.on_masks(family::XOR), inst.reg(0), &[exec.into(), inst.reg(0).into()]);
                 }
                 self.branch_on_lanes(&inst, true);
             }
-            I::else_begin => self.emit(I::s_or_saveexec_b64, inst.reg(0), &[operands[1]]),
+            I::else_begin => self.emit(chip.on_masks(family::OR_SAVING), inst.reg(0), &[operands[1]]),
             I::else_lanes => {
                 match self
                     .out
                     .last_mut()
-                    .filter(|last| last.is(I::s_or_saveexec_b64) && last.reg(0) == inst.reg(0))
+                    .filter(|last| last.is(chip.on_masks(family::OR_SAVING)) && last.reg(0) == inst.reg(0))
                 {
-                    Some(begin) => begin.opcode = I::s_andn2_saveexec_b64.into(),
-                    None => self.emit(I::s_xor_b64, EXEC, &[EXEC.into(), operands[0]]),
+                    Some(begin) => begin.opcode = chip.on_masks(family::AND_NOT_SAVING).into(),
+                    None => self.emit(chip.on_masks(family::XOR), exec, &[exec.into(), operands[0]]),
                 }
                 self.branch_on_lanes(&inst, true);
             }
             I::loop_lanes => {
-                self.emit(I::s_andn2_b64, EXEC, &[EXEC.into(), operands[0]]);
+                self.emit(chip.on_masks(family::AND_NOT), exec, &[exec.into(), operands[0]]);
                 self.branch_on_lanes(&inst, false);
             }
-            I::end_lanes => self.emit(I::s_or_b64, EXEC, &[EXEC.into(), operands[0]]),
+            I::end_lanes => self.emit(chip.on_masks(family::OR), exec, &[exec.into(), operands[0]]),
             I::branch_if => {
                 let id = if self.test(&inst) { I::s_cbranch_scc1 } else { I::s_cbranch_scc0 };
                 self.out.push(Inst::new(id, &operands[..1]));
@@ -186,17 +229,39 @@ impl Expander<'_> {
             }
             I::symbol_address => self.symbol_address(inst.reg(0), operands[1]),
             I::read_indexed | I::write_indexed => self.indexed_move(&inst),
-            I::compiler_fence => {}
+            I::compiler_fence | I::schedule_barrier => {}
+            I::s_sendmsg => self.through_m0(inst, 1),
+            _ if row.format == Format::Memory && inst.modifiers & modifier::TO_LDS != 0 => {
+                self.through_m0(inst, 0)
+            }
             I::end_program => self.out.push(Inst::new(I::s_endpgm, &[])),
             _ => self.push_real(inst, row),
         }
     }
 
+    fn through_m0(&mut self, mut inst: Inst, index: usize) {
+        self.copy(M0, std::mem::replace(&mut inst.operands[index], M0.into()));
+        self.out.push(inst);
+    }
+
+    /// Where the top bits of the program counter must be filled in, writes to SGPRs must be waited for too. No later pass may
+    /// add that wait, since a literal counts the distance from `s_getpc`.
+    pub fn await_sgprs(&mut self) {
+        self.out.push(Inst::new(I::s_waitcnt_depctr, &[i64::from(alu_wait::SGPRS_FROM_SALU).into()]));
+    }
+
     fn push_real(&mut self, mut inst: Inst, row: &Row) {
+        // A pair that holds a count keeps it out of the last register.
+        if matches!(row.id, I::v_lshlrev_b64 | I::v_lshrrev_b64 | I::v_ashrrev_i64)
+            && let Some(count) = inst.operands[1].reg()
+        {
+            inst.operands[1] = count.slice(0, 1).into();
+        }
         // Only the short encoding has a literal, and the allocator may not have given it `vcc`.
         let first = row.result_count();
         if row.format == Format::Vop
-            && is_literal(self.chip, inst.operands[first], row.fields[first])
+            && !self.chip.has(LONG_LITERALS)
+            && row.fields.get(first).is_some_and(|&field| is_literal(self.chip, inst.operands[first], field))
             && !row.is_short(self.chip, &inst)
         {
             let literal = inst.operands[first];
@@ -244,6 +309,13 @@ impl Expander<'_> {
         }
         // Each literal lies that far after the address that `s_getpc` gives.
         self.emit(I::s_getpc_b64, result, &[]);
+        if self.chip.has(SHORT_PROGRAM_COUNTER) {
+            self.await_sgprs();
+            self.emit(I::s_sext_i32_i16, result.high(), &[result.high().into()]);
+            self.emit(I::s_add_u32, result.low(), &[result.low().into(), half(0, 12)]);
+            self.await_sgprs();
+            return self.emit(I::s_addc_u32, result.high(), &[result.high().into(), half(1, 24)]);
+        }
         self.emit(I::s_add_u32, result.low(), &[result.low().into(), half(0, 4)]);
         self.emit(I::s_addc_u32, result.high(), &[result.high().into(), half(1, 12)]);
     }

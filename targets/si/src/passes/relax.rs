@@ -9,27 +9,46 @@ use xllc_backend::relax::{BranchForms, Relaxation, assembly_bound, block_starts}
 use xllc_ir::{Block, Body, Result};
 
 use super::expand::Expander;
-use crate::instructions::{I, RowFlags, row_of};
+use crate::instructions::{Format, I, RowFlags, row_of};
 use crate::plan::Plan;
+use crate::processors::{LONG_LITERALS, SGPR_INTERLOCK};
 use crate::registers::SPARE_PAIR;
+use crate::subtarget::Subtarget;
 
 const REACH: i64 = 4 << 15;
 /// The bytes of the longest instruction.
-const LONGEST: i64 = 8;
-/// In words: `s_getpc`, an addition with a literal, one without, and `s_setpc`.
-const LONG_JUMP: i64 = 5;
+const LONGEST: i64 = 16;
+
+/// In words: `s_getpc`, an addition with a literal, one without, and `s_setpc`. Waits for SGPRs add four.
+fn long_jump_words(chip: &Subtarget) -> i64 {
+    if chip.has(SGPR_INTERLOCK) { 9 } else { 5 }
+}
+
 /// The long form may also need a branch round it.
-const FORMS: BranchForms = BranchForms {
-    short_bytes: LONGEST as u8,
-    long_bytes: 5 * LONGEST as u8,
-    reach: -REACH as i32..=REACH as i32 - 1,
-};
+const FORMS: BranchForms =
+    BranchForms { short_bytes: 4, long_bytes: 40, reach: -REACH as i32..=REACH as i32 - 1 };
+
 /// With fewer predecessors, a shared long jump would save too little for the hop that it adds.
 const WIDE_JOIN: usize = 16;
 
 /// The most bytes that it can take. Encoding it to find out would double the cost of emitting a huge function.
-fn size(body: &Body, inst: &Inst) -> i64 {
-    if inst.is(Opcode::INLINE_ASM) { assembly_bound(body, inst.assembly_call(), LONGEST) } else { LONGEST }
+fn size(chip: &Subtarget, body: &Body, inst: &Inst) -> i64 {
+    let Some(row) = row_of(inst) else {
+        return if inst.is(Opcode::INLINE_ASM) {
+            assembly_bound(body, inst.assembly_call(), LONGEST)
+        } else {
+            0
+        };
+    };
+    let has_literal =
+        || inst.operands.iter().filter_map(|each| each.imm()).any(|bits| !(-16..=64).contains(&bits));
+    match row.format {
+        Format::Sopp => 4,
+        _ if row.has(RowFlags::MATRIX) => LONGEST,
+        Format::Memory | Format::Cache if chip.has(LONG_LITERALS) => 12,
+        Format::Vop | Format::Dual if chip.has(LONG_LITERALS) && has_literal() => 12,
+        _ => 8,
+    }
 }
 
 /// Where each block starts.
@@ -84,7 +103,7 @@ fn add_relays(function: &mut MachineFunction, sizes: &[i64]) {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (chip, body, function) = (&context.shared.plan::<Plan>().chip, &context.body, &mut context.machine);
-    let bytes = |insts: &[Inst]| insts.iter().map(|inst| size(body, inst)).sum::<i64>();
+    let bytes = |insts: &[Inst]| insts.iter().map(|inst| size(chip, body, inst)).sum::<i64>();
     let mut sizes = vec![0; function.blocks.len()];
     function.blocks_in_layout().for_each(|block| sizes[block.index()] = bytes(&function[block].insts));
     if sizes.iter().sum::<i64>() < REACH {
@@ -97,7 +116,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         for inst in &function[block].insts {
             match branch_target(inst) {
                 Some(target) => relaxation.branch(target, FORMS),
-                None => relaxation.bytes(size(body, inst)),
+                None => relaxation.bytes(size(chip, body, inst)),
             }
         }
     }
@@ -133,10 +152,20 @@ fn jump_far(expander: &mut Expander, branch: &Inst, target: Block, is_backward: 
         Some(I::s_cbranch_execnz) => Some(I::s_cbranch_execz),
         _ => None,
     };
-    expander.out.extend(opposite.map(|id| Inst::new(id, &[LONG_JUMP.into()])));
+    let (words, waits) = (long_jump_words(expander.chip), expander.chip.has(SGPR_INTERLOCK));
+    expander.out.extend(opposite.map(|id| Inst::new(id, &[words.into()])));
     let (low, high) = (SPARE_PAIR.low(), SPARE_PAIR.high());
     expander.emit(I::s_getpc_b64, SPARE_PAIR, &[]);
+    if waits {
+        expander.await_sgprs();
+    }
     expander.emit(I::s_add_u32, low, &[low.into(), Operand::Block(target)]);
     expander.emit(I::s_addc_u32, high, &[high.into(), (-i64::from(is_backward)).into()]);
+    if waits {
+        // The literal counts from after the first wait.
+        expander.await_sgprs();
+        expander.emit(I::s_add_nc_u64, SPARE_PAIR, &[SPARE_PAIR.into(), 4.into()]);
+        expander.await_sgprs();
+    }
     expander.out.push(Inst::new(I::s_setpc_b64, &[SPARE_PAIR.into()]));
 }

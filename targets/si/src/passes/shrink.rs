@@ -9,7 +9,7 @@ use crate::instructions::{
     Field, Format, I, RowFlags, condition, condition_of, is_literal, modifier, row_of,
 };
 use crate::plan::Plan;
-use crate::registers::{EXEC, V0};
+use crate::registers::{EXEC, V0, is_vgpr};
 use crate::subtarget::Subtarget;
 
 /// A region of at most this many plain instructions costs no more to run without lanes than to branch around.
@@ -61,6 +61,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             shorten(chip, inst);
             true
         });
+        if I::v_mov_b64.is_on(chip) {
+            function[block].insts.dedup_by(|second, first| join_zeros(first, second));
+        }
     }
     let mut tour = Tour::of_layout(function);
     while let (Some(branch), Some(region), Some(join)) = (tour.next(function), tour.ahead(0), tour.ahead(1)) {
@@ -86,18 +89,16 @@ fn is_repeated(
     {
         return true;
     }
-    if matches!(row.format, Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk)
-        && !row.has(RowFlags::KEEPS_SCC)
-    {
+    if row.is_salu() && !row.has(RowFlags::KEEPS_SCC) {
         *tested = (row.id == I::s_cmp).then(|| inst.clone());
     }
     let changes_lanes = row.has(RowFlags::EFFECT) && row.format == Format::Sop1;
     for written in inst.defs().chain(changes_lanes.then_some(EXEC)) {
-        let is_spoiled = |reg: Reg| reg.overlaps(written) || written == EXEC && reg.start() >= V0;
+        let is_spoiled = |reg: Reg| reg.overlaps(written) || written.overlaps(EXEC) && reg.start() >= V0;
         known.retain(|&mut (reg, source)| !is_spoiled(reg) && !source.reg().is_some_and(is_spoiled));
         tested.take_if(|test| test.uses().any(is_spoiled));
     }
-    if is_move && inst.reg(0) != EXEC {
+    if is_move && !inst.reg(0).overlaps(EXEC) {
         if known.len() == MOST_KNOWN {
             known.remove(0);
         }
@@ -106,12 +107,28 @@ fn is_repeated(
     false
 }
 
+/// Makes the first of two moves of zero do the second's work too, if it can.
+fn join_zeros(first: &mut Inst, second: &Inst) -> bool {
+    let cleared = |inst: &Inst| {
+        (inst.is(I::v_mov_b32) && inst.modifiers == 0 && inst.operands[1] == Operand::Imm(0))
+            .then(|| inst.reg(0))
+    };
+    let pair = cleared(first)
+        .zip(cleared(second))
+        .and_then(|(low, high)| low.joined(high))
+        .filter(|pair| pair.start().is_multiple_of(2));
+    pair.inspect(|&pair| *first = first.derive(I::v_mov_b64, &[Operand::def(pair), 0.into()])).is_some()
+}
+
 fn shorten(chip: &Subtarget, inst: &mut Inst) {
     let Some(row) = row_of(inst) else { return };
     let literal =
         |index: usize| inst.operands[index].imm().filter(|&bits| is_literal(chip, bits.into(), Field::B32));
     let is_short = |bits: &i64| i16::try_from(*bits).is_ok();
     let (id, index, bits) = match row.id {
+        I::v_fma_f32 | I::v_fma_f64 | I::v_fma_f16 | I::v_dot2_f32_f16 => {
+            return accumulate(chip, inst, row.id);
+        }
         I::s_mov_b32 | I::v_mov_b32 if let Some(bits) = literal(1) => {
             let (reversed, is_scalar) = (i64::from((bits as i32).reverse_bits()), row.id == I::s_mov_b32);
             match () {
@@ -132,6 +149,7 @@ fn shorten(chip: &Subtarget, inst: &mut Inst) {
         }
         I::s_cmp
             if let Some(bits) = literal(1)
+                && I::s_cmpk.is_on(chip)
                 && inst.operands[0].reg().is_some() =>
         {
             let test = condition_of(inst);
@@ -146,12 +164,39 @@ fn shorten(chip: &Subtarget, inst: &mut Inst) {
     (inst.opcode, inst.operands[index]) = (id.into(), bits.into());
 }
 
+/// A product that is added to its own result has a short form.
+fn accumulate(chip: &Subtarget, inst: &mut Inst, id: I) {
+    let short = match id {
+        I::v_fma_f32 => I::v_fmac_f32,
+        I::v_fma_f64 => I::v_fmac_f64,
+        I::v_fma_f16 => I::v_fmac_f16,
+        _ => I::v_dot2c_f32_f16,
+    };
+    let is_own_sum = inst.operands[3].reg() == Some(inst.reg(0));
+    if inst.modifiers == 0
+        && is_own_sum
+        && short.is_on(chip)
+        && inst.operands[1..3].iter().any(|&each| is_vgpr(each))
+    {
+        inst.opcode = short.into();
+        if !is_vgpr(inst.operands[2]) {
+            inst.operands.swap(1, 2);
+        }
+    }
+}
+
 fn drop_skip(function: &mut MachineFunction, branch: Block, region: Block, join: Block) {
     let is_harmless = |inst: &Inst| {
         row_of(inst).is_some_and(|row| {
-            matches!(row.format, Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Vop)
-                && !row.has(RowFlags::EFFECT | RowFlags::CONVERGENT | RowFlags::CALL | RowFlags::RETURN)
-                && inst.defs().all(|reg| reg != EXEC)
+            (row.is_salu() || row.is_valu())
+                && !row.has(
+                    RowFlags::MATRIX
+                        | RowFlags::EFFECT
+                        | RowFlags::CONVERGENT
+                        | RowFlags::CALL
+                        | RowFlags::RETURN,
+                )
+                && inst.defs().all(|reg| !reg.overlaps(EXEC))
         })
     };
     let insts = &function[region].insts;

@@ -16,7 +16,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let mut tuples = Vec::new();
     for inst in function.instructions() {
         tuples.extend(tuple_of(function, inst));
-        for reg in inst.uses().filter(|reg| reg.width() > 1) {
+        for reg in inst.uses().filter(|reg| reg.width() > 1).chain(collected_whole(function, inst)) {
             if let Some(value) = reg.as_virtual() {
                 bonds[value.index()] |= (u32::MAX >> (33 - reg.width())) << reg.start();
             }
@@ -32,6 +32,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let order = context.analyses.order(function);
     let mut tour = Tour::new(order.blocks());
     while let Some(block) = tour.next(function) {
+        let first = function[block].body_start(function.isa);
         let mut insts = std::mem::take(&mut function[block].insts);
         for (next, inst) in (1..).zip(&mut insts) {
             for operand in inst.operands.iter_mut().filter(|_| !pieces.is_empty()) {
@@ -57,7 +58,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 classes.into_iter().map(|class| function.new_reg(class)).collect();
             let mut inst = Inst::new(Opcode::SPLIT, &[]);
             inst.operands.extend(parts.iter().map(|&part| Operand::def(part)).chain([tuple.into()]));
-            splits.push((next, inst));
+            splits.push((first.max(next), inst));
             pieces.push(parts);
             split[value.index()] = pieces.len() as u32;
         }
@@ -67,13 +68,22 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
-/// The tuple that an ordinary instruction makes.
+/// The tuples that go into a larger one word by word, but all in order.
+fn collected_whole(function: &MachineFunction, inst: &Inst) -> impl Iterator<Item = Reg> {
+    let mut run: Option<Reg> = None;
+    inst.uses().take_while(|_| inst.is(Opcode::COLLECT)).filter_map(move |reg| {
+        run = run.and_then(|run| run.joined(reg)).or(Some(reg));
+        run.filter(|&run| run != reg && run.as_virtual().is_some_and(|value| function.whole(value) == run))
+    })
+}
+
+/// The tuple that an ordinary instruction makes, or a phi that has joined others.
 #[inline]
 fn tuple_of(function: &MachineFunction, inst: &Inst) -> Option<(Reg, Virtual)> {
     let reg = inst.operands.first()?.as_def().filter(|reg| reg.width() > 1)?;
     let is_ordinary = inst.opcode.0 >= Opcode::FIRST_TARGET
         && !function.isa.has(inst, Traits::TERMINATOR | Traits::OPENS_BLOCK | Traits::REMATERIALIZE);
-    is_ordinary.then_some((reg, reg.as_virtual()?))
+    (is_ordinary || inst.is(Opcode::PHI) && reg.width() >= 4).then_some((reg, reg.as_virtual()?))
 }
 
 fn piece_at(parts: &[Reg], slice: Reg) -> Reg {

@@ -6,10 +6,10 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use xllc_ir::{Body, ConstantKind, Diagnostic, GlobalId, GlobalKind, Module, Op, Result, Unit, Value};
 
-use crate::abi::{Input, Inputs, KernelArguments, is_kernel};
+use crate::abi::{Entry, Input, Inputs, KernelArguments, is_kernel};
 use crate::attributes::Limits;
 use crate::intrinsics::{self, Intrinsics};
-use crate::processors::FLAT;
+use crate::processors::{ARCHITECTED_SCRATCH, FLAT};
 use crate::subtarget::{Runtime, Subtarget, space};
 pub use lds::{absolute_address, is_in_lds};
 
@@ -23,6 +23,7 @@ pub struct Facts {
     is_address_taken: bool,
     pub limits: Limits,
     pub arguments: KernelArguments,
+    pub entry: Entry,
     lds_variables: Vec<GlobalId>,
     /// The addresses of the variables that no function but this kernel names.
     lds_addresses: FxHashMap<GlobalId, u32>,
@@ -110,7 +111,7 @@ impl Plan {
     fn read_attributes(&mut self, module: &Module, id: GlobalId) -> Result<()> {
         let facts = &mut self.functions[id];
         facts.is_kernel = is_kernel(module, id);
-        facts.limits = Limits::of(module, id)?;
+        facts.limits = Limits::of(&self.chip, module, id)?;
         if facts.is_kernel {
             facts.arguments = KernelArguments::new(&self.chip, module, id);
         } else if !module.globals[id].is_defined() {
@@ -195,8 +196,11 @@ impl Plan {
             facts.inputs = facts
                 .inputs
                 .iter()
-                .filter(|&input| input != Input::FlatScratch || self.chip.has(FLAT))
+                .filter(|&input| {
+                    input != Input::FlatScratch || self.chip.has(FLAT) && !self.chip.has(ARCHITECTED_SCRATCH)
+                })
                 .collect();
+            facts.entry = Entry::new(&self.chip, facts.inputs, &facts.arguments);
         }
     }
 

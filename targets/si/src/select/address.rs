@@ -8,7 +8,9 @@ use super::Gcn;
 use super::operands::{ZERO, word};
 use crate::attributes::high_address_bits;
 use crate::instructions::{I, family, modifier};
-use crate::processors::{BOUNDS_BEFORE_OFFSET, FLAT, GLOBAL, WIDE_LDS};
+use crate::processors::{
+    ARCHITECTED_SCRATCH, BOUNDS_BEFORE_OFFSET, FLAT, GLOBAL, SCRATCH_CARRY_BUG, WIDE_LDS,
+};
 use crate::registers::{SCRATCH_DESCRIPTOR, class};
 use crate::subtarget::space;
 use crate::tti::offset_range;
@@ -24,16 +26,20 @@ pub struct Address {
 }
 
 impl Address {
-    pub fn scratch(vector: Operand, scalar_offset: Operand, offset: Operand) -> Self {
-        Self { vector, base: SCRATCH_DESCRIPTOR.into(), scalar_offset, offset, modifiers: 0 }
-    }
-
     pub fn operands(self, data: Operand) -> [Operand; 5] {
         [data, self.vector, self.base, self.scalar_offset, self.offset]
     }
 }
 
 impl Gcn<'_> {
+    pub fn on_stack(&self, vector: Operand, scalar_offset: Operand, offset: Operand) -> Address {
+        if !self.chip.has(ARCHITECTED_SCRATCH) {
+            return Address { vector, base: SCRATCH_DESCRIPTOR.into(), scalar_offset, offset, modifiers: 0 };
+        }
+        let scalar_offset = if scalar_offset == ZERO { Operand::Undef } else { scalar_offset };
+        Address { vector, base: Operand::Undef, scalar_offset, offset, modifiers: modifier::SCRATCH }
+    }
+
     /// A pointer as a base and a constant that `fits`.
     pub fn split_pointer(&self, pointer: Value, fits: impl Fn(i64) -> bool) -> (Value, i64) {
         let (mut base, mut total) = (pointer, 0i64);
@@ -48,12 +54,14 @@ impl Gcn<'_> {
     }
 
     /// The hardware looks at the register before it adds the constant: a flat access to choose its memory, and on SI
-    /// an access to LDS or scratch to check the bounds.
+    /// an access to LDS or scratch to check the bounds. A `scratch_` access takes it for unsigned.
     fn may_drop_addend(&self, sum: Value, kept: Value) -> bool {
         if self.body.ty(sum).address_space() == space::FLAT {
             return self.body.flags(sum).contains(Flags::INBOUNDS);
         }
-        !self.chip.has(BOUNDS_BEFORE_OFFSET)
+        let is_unsigned =
+            self.chip.has(ARCHITECTED_SCRATCH) && self.body.ty(sum).address_space() == space::PRIVATE;
+        !(is_unsigned || self.chip.has(BOUNDS_BEFORE_OFFSET))
             || self.width_of(sum) == 2
             || self.body.flags(sum).intersects(Flags::INBOUNDS | Flags::NUW)
             || self.unsigned_bits(kept) < 32
@@ -73,7 +81,8 @@ impl Gcn<'_> {
         };
         Ok(match address_space {
             space::PRIVATE => self.scratch_address(pointer),
-            space::GLOBAL | space::CONSTANT => self.global_access(pointer, extra),
+            space::GLOBAL | space::CONSTANT => self.global_access(pointer, Some(extra)),
+            space::FAT => self.fat_address(pointer),
             space::CONSTANT_32 => {
                 let low = self.source(pointer);
                 let whole = self.tuple(&[low, self.high_address_bits()], true);
@@ -110,22 +119,26 @@ impl Gcn<'_> {
             ))
         };
         if let Some(slot) = slot_and_offset(self, pointer) {
-            return Address::scratch(Operand::Undef, Operand::Undef, slot);
+            return self.on_stack(Operand::Undef, Operand::Undef, slot);
         }
-        let (base, offset) = self.split_pointer(pointer, |offset| (0..4096).contains(&offset));
+        let (base, offset) =
+            self.split_pointer(pointer, |offset| offset_range(self.chip, space::PRIVATE).contains(&offset));
         // The object's place may go in the scalar offset, which is added in 64 bits: the index must not be negative.
         if let Some([object, index]) = self.body.matches(base, Op::PtrAdd)
             && let Some(Operand::Slot(slot, start)) = slot_and_offset(self, object)
+            && (!self.chip.has(SCRATCH_CARRY_BUG) || self.banks.known(index).zeros & 3 == 3)
             && (self.unsigned_bits(index) < 32
                 || start == 0 && (offset == 0 || self.body.flags(base).contains(Flags::INBOUNDS)))
         {
-            return Address::scratch(
-                self.vector_reg(index).into(),
-                Operand::Undef,
-                Operand::Slot(slot, start + offset as i32),
-            );
+            let index = self.vector_reg(index);
+            return self.on_stack(index.into(), Operand::Undef, Operand::Slot(slot, start + offset as i32));
         }
-        Address::scratch(self.vector_reg(base).into(), ZERO, offset.into())
+        if self.chip.has(ARCHITECTED_SCRATCH) && !self.runs_on_vector(base) {
+            let base = self.reg(base);
+            return self.on_stack(Operand::Undef, base.into(), offset.into());
+        }
+        let base = self.vector_reg(base);
+        self.on_stack(base.into(), ZERO, offset.into())
     }
 
     fn at_vector_address(&mut self, address: Reg, offset: i64) -> Address {
@@ -145,11 +158,13 @@ impl Gcn<'_> {
     }
 
     /// A scalar base stays in SGPRs: in a buffer's descriptor, and in a `global_` access if what is added to it fits 32 bits.
-    fn global_access(&mut self, pointer: Value, extra: i64) -> Address {
+    /// Without `extra` bytes to add, the instruction's constant stays 0.
+    pub fn global_access(&mut self, pointer: Value, extra: Option<i64>) -> Address {
         let (is_buffer, range) = (!self.chip.has(GLOBAL), offset_range(self.chip, space::GLOBAL));
-        let reach = if is_buffer { 0..1 << 31 } else { range.start..range.end - extra };
+        let reach =
+            extra.map_or(0..0, |extra| if is_buffer { 0..1 << 31 } else { range.start..range.end - extra });
         let (base, offset) = self.split_pointer(pointer, |offset| reach.contains(&offset));
-        let offset = offset + extra;
+        let offset = offset + extra.unwrap_or(0);
         let (near, far) = if is_buffer { (offset % 4096, offset - offset % 4096) } else { (offset, 0) };
         let scalar_offset = if far == 0 { ZERO } else { self.in_scalar(far.into(), 1).into() };
         let indexed = self.body.matches(base, Op::PtrAdd).filter(|&[start, index]| {

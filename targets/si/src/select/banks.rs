@@ -9,11 +9,11 @@ use xllc_backend::analysis::{KnownBits, Loops, UserTable};
 use xllc_ir::metadata::MetadataKind;
 use xllc_ir::{AttributeFlags, Body, Effects, Module, Op, Type, Value};
 
-use super::atomic::{Reach, reach};
+use super::ordering::{Reach, reach};
 use crate::abi::is_kernel;
-use crate::instructions::{Field, Format};
+use crate::instructions::{Format, I, family};
 use crate::operations::{Operation, Special};
-use crate::processors::SCALAR_COMPARE_64;
+use crate::processors::{SCALAR_COMPARE_64, SCALAR_FLOAT};
 use crate::subtarget::{Subtarget, space};
 
 pub struct Banks<'a> {
@@ -114,22 +114,30 @@ impl<'a> Banks<'a> {
             }
             Custom => match Operation::of(body, value) {
                 Some(Operation::Row(id)) => {
-                    matches!(id.row().fields.first(), None | Some(Field::V1 | Field::V2 | Field::Mask))
+                    id.row().fields.first().is_none_or(|first| !first.is_scalar_result())
                 }
+                Some(Operation::Special(Special::PermuteBytes)) => {
+                    self.inherits_vector(value)
+                        || body.as_signed(body.operand(value, 2)).and_then(family::scalar_packing).is_none()
+                }
+                Some(Operation::Special(
+                    Special::JoinPointer | Special::PointerWord | Special::FatPointer,
+                )) => self.inherits_vector(value),
                 Some(Operation::Special(special)) => {
-                    matches!(
-                        special,
-                        Special::PerLane
-                            | Special::ReadIndexed
-                            | Special::WriteIndexed
-                            | Special::WriteLane
-                            | Special::UpdateDpp
-                    )
+                    use Special::*;
+                    special.takes_resource()
+                        || matches!(special, PerLane | ReadIndexed | WriteIndexed | WriteLane | UpdateDpp)
                 }
                 _ => false,
             },
             Call => false,
             Phi | Select | Freeze | Pin | Bitcast | FNeg | FAbs | Part | ExtractElement => {
+                self.inherits_vector(value)
+            }
+            op if body.ty(value) == Type::F32
+                && self.chip.has(SCALAR_FLOAT)
+                && family::scalar_float(op).is_some() =>
+            {
                 self.inherits_vector(value)
             }
             _ => body.ty(value).is_float() || self.inherits_vector(value),
@@ -182,7 +190,9 @@ impl<'a> Banks<'a> {
             Op::Custom if !body.effects(self.module, value).contains(Effects::WRITES) => Reach::Wave,
             Op::Custom => match Operation::of(body, value) {
                 Some(Operation::Row(id)) if id.row().format == Format::Cache => Reach::Device,
-                Some(Operation::Special(Special::Barrier)) => Reach::Group,
+                Some(Operation::Special(Special::Barrier) | Operation::Row(I::s_barrier_wait)) => {
+                    Reach::Group
+                }
                 _ => Reach::Wave,
             },
             _ if op.is_access() || op == Op::Fence => {
@@ -198,7 +208,7 @@ impl<'a> Banks<'a> {
                 let instructions = body.blocks().flat_map(|block| body.instructions(block));
                 instructions.fold(0, |all, each| all | self.places_written(each))
             }),
-            Reach::Device => !0,
+            Reach::Device | Reach::System => !0,
         }
     }
 
@@ -208,9 +218,11 @@ impl<'a> Banks<'a> {
             Op::Store | Op::AtomicRmw | Op::CmpXchg => {
                 match body.ty(body.operand(value, 0)).address_space() {
                     space::LOCAL | space::PRIVATE => 0,
+                    space::FAT => !0,
                     _ => self.places(body.operand(value, 0)),
                 }
             }
+            Op::Custom if Special::BufferStore.is(body, value) || Special::BufferAtomic.is(body, value) => !0,
             Op::Call if body.effects(self.module, value).contains(Effects::WRITES) => !0,
             _ => 0,
         }

@@ -12,10 +12,12 @@ use super::Gcn;
 use super::address::Address;
 use super::operands::{ZERO, word};
 use crate::abi::{CallAssigner, Input, Inputs};
-use crate::instructions::{Field, I, ISA, family, inline_code};
+use crate::instructions::{Field, I, family, inline_code};
 use crate::plan::resolve_alias;
+use crate::processors::{ARCHITECTED_SCRATCH, MFMA};
 use crate::registers::{
-    CALL_CLOBBERS, RETURN_ADDRESS, STACK_POINTER, V0, VECTOR_BANK, class, named, try_class,
+    A0, ACCUMULATOR_BANK, ARCHITECTED_CALL_CLOBBERS, CALL_CLOBBERS, RETURN_ADDRESS, SCALAR_BANK,
+    STACK_POINTER, TAIL_CALL_TARGET, V0, accumulator_class, class, named, shape_of, try_class,
 };
 use crate::subtarget::space;
 
@@ -35,7 +37,7 @@ pub fn has_stray_byval(
 
 impl Gcn<'_> {
     pub fn select_function_parameters(&mut self) {
-        let arrival = |(input, reg): (Input, Option<Reg>)| Some((reg?, input.in_call()?));
+        let arrival = |(input, reg): (Input, Option<Reg>)| Some((reg?, input.in_call(self.chip)?));
         let wanted: SmallVec<[(Reg, Reg); 8]> =
             Input::ALL.into_iter().zip(self.inputs).filter_map(arrival).collect();
         let extra: SmallVec<[_; 8]> =
@@ -60,12 +62,27 @@ impl Gcn<'_> {
     }
 
     pub fn select_call(&mut self, call: Value) -> Result<()> {
-        let refusal = match self.body.op(self.body.operand(call, 0)) {
-            Op::InlineAsm => return self.select_inline_asm(call),
-            _ if self.body.intrinsic(self.module, call).is_some() => {
-                self.plan.intrinsics.checked(self.context, call)?;
-                return Err(self.unsupported());
-            }
+        if self.body.op(self.body.operand(call, 0)) == Op::InlineAsm {
+            return self.select_inline_asm(call);
+        }
+        if self.body.intrinsic(self.module, call).is_some() {
+            self.plan.intrinsics.checked(self.context, call)?;
+            return Err(self.unsupported());
+        }
+        match self.refusal(call) {
+            Some(reason) => Err(self.body.error(call, reason)),
+            None => self.lower_call(call),
+        }
+    }
+
+    pub fn assembly_names_agprs(&self) -> bool {
+        let is_agpr = |code: &str| code.trim_start_matches(['=', '&', '~', '{']).starts_with('a');
+        let mut all = self.body.ops().filter_map(|(value, _)| self.body.as_inline_asm(value));
+        self.body.has_inline_asm() && all.any(|asm| asm.constraints.split(',').any(is_agpr))
+    }
+
+    fn refusal(&self, call: Value) -> Option<&'static str> {
+        Some(match self.body.op(self.body.operand(call, 0)) {
             Op::External => "there is no runtime library to call",
             _ if has_stray_byval(
                 self.module,
@@ -81,14 +98,13 @@ impl Gcn<'_> {
             _ if self.direct_callee(call).is_some_and(|id| self.plan.functions[id].is_kernel) => {
                 "a kernel cannot be called"
             }
-            _ => return self.lower_call(call),
-        };
-        Err(self.body.error(call, refusal))
+            _ => return None,
+        })
     }
 
     /// The three ids of a work-item in one register.
     fn packed_item_ids(&mut self, needed: Inputs) -> Reg {
-        if !self.facts.is_kernel {
+        if self.has_packed_ids() {
             return self.input(Input::ItemX);
         }
         let mut packed = None;
@@ -111,13 +127,14 @@ impl Gcn<'_> {
     fn stack_address(&mut self, place: Place, extra: i64) -> Address {
         match place {
             Place::Slot(slot, offset) => {
-                Address::scratch(Operand::Undef, Operand::Undef, Operand::Slot(slot, (offset + extra) as i32))
+                self.on_stack(Operand::Undef, Operand::Undef, Operand::Slot(slot, (offset + extra) as i32))
             }
             Place::Outgoing(offset) if offset + extra < 4096 => {
-                Address::scratch(Operand::Undef, STACK_POINTER.into(), (offset + extra).into())
+                self.on_stack(Operand::Undef, STACK_POINTER.into(), (offset + extra).into())
             }
             Place::Outgoing(offset) => {
-                Address::scratch(self.in_vector(word(offset + extra), 1).into(), STACK_POINTER.into(), ZERO)
+                let offset = self.in_vector(word(offset + extra), 1);
+                self.on_stack(offset.into(), STACK_POINTER.into(), ZERO)
             }
             Place::Pointer(pointer, offset) => {
                 let (near, far) = ((offset + extra) % 4096, (offset + extra) / 4096 * 4096);
@@ -126,7 +143,7 @@ impl Gcn<'_> {
                 } else {
                     self.word_op(Op::Add, true, pointer.into(), word(far))
                 };
-                Address::scratch(base.into(), ZERO, near.into())
+                self.on_stack(base.into(), ZERO, near.into())
             }
         }
     }
@@ -148,7 +165,7 @@ impl<'a> CallLowering<'a> for Gcn<'a> {
             let address = self.stack_address(place, 4 * index);
             self.emit_load(family::LOAD.of(bytes.min(4), false), 1, address).into()
         };
-        let words: SmallVec<[Operand; 2]> = (0..ISA.class(class).width.into()).map(read).collect();
+        let words: SmallVec<[Operand; 2]> = (0..shape_of(class).1.into()).map(read).collect();
         self.tuple(&words, true)
     }
 
@@ -165,7 +182,7 @@ impl<'a> CallLowering<'a> for Gcn<'a> {
             Place::Slot(slot, offset) => {
                 return self.emit(I::frame_address, &[Operand::Slot(slot, offset as i32)]);
             }
-            Place::Outgoing(offset) => (self.emit(I::s_lshr_b32, &[STACK_POINTER.into(), 6.into()]), offset),
+            Place::Outgoing(offset) => (self.lane_address(STACK_POINTER), offset),
             Place::Pointer(pointer, offset) => (pointer, offset),
         };
         self.word_op(Op::Add, self.is_vector(base.into()), base.into(), word(offset))
@@ -179,16 +196,31 @@ impl<'a> CallLowering<'a> for Gcn<'a> {
         self.choose(truth, true, 1, word(-1), ZERO)
     }
 
+    fn truth_as_number(&mut self, truth: Value, _: Class) -> Reg {
+        self.choose(truth, true, 1, word(1), ZERO)
+    }
+
+    /// A call through a pointer stands in a loop over its targets.
+    fn allows_tail_call(&self, call: Value) -> bool {
+        self.direct_callee(call).is_some() && self.refusal(call).is_none()
+    }
+
     fn emit_call(&mut self, call: Call) -> Result<()> {
         let needed = self
             .direct_callee(call.instruction)
             .map_or(self.facts.inputs, |id| self.plan.functions[id].inputs);
         let target = self.source(self.body.operand(call.instruction, 0));
         let target = self.in_scalar(target, 2);
-        let mut inst = Inst::new(I::s_swappc_b64, &[Operand::def(RETURN_ADDRESS), target.into()]);
+        let mut inst = match call.is_tail {
+            true => Inst::new(
+                I::s_setpc_b64,
+                &[Operand::Use(target, Constraint::Fixed(TAIL_CALL_TARGET.start()))],
+            ),
+            false => Inst::new(I::s_swappc_b64, &[Operand::def(RETURN_ADDRESS), target.into()]),
+        };
         inst.operands.extend(call.operands);
         let mut has_item_ids = false;
-        for (input, home) in needed.iter().filter_map(|input| Some((input, input.in_call()?))) {
+        for (input, home) in needed.iter().filter_map(|input| Some((input, input.in_call(self.chip)?))) {
             let reg = match input.item_dimension() {
                 Some(_) if std::mem::replace(&mut has_item_ids, true) => continue,
                 Some(_) => self.packed_item_ids(needed),
@@ -196,7 +228,9 @@ impl<'a> CallLowering<'a> for Gcn<'a> {
             };
             inst.operands.push(Operand::Use(reg, Constraint::Fixed(home.start())));
         }
-        inst.operands.push(Operand::Clobbers(&CALL_CLOBBERS));
+        let clobbers =
+            if self.chip.has(ARCHITECTED_SCRATCH) { &ARCHITECTED_CALL_CLOBBERS } else { &CALL_CLOBBERS };
+        inst.operands.extend((!call.is_tail).then_some(Operand::Clobbers(clobbers)));
         self.push(inst);
         Ok(())
     }
@@ -210,19 +244,28 @@ impl<'a> CallLowering<'a> for Gcn<'a> {
 impl<'a> AsmSelector<'a> for Gcn<'a> {
     fn asm_register(&self, code: &str, ty: Type) -> Option<AsmRegister> {
         let words = |bits: u64| u8::try_from(bits.div_ceil(32)).ok();
-        let width = if ty == Type::I1 && code != "v" { 2 } else { words(8 * self.module.store_size(ty))? };
-        let Some(name) = code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) else {
-            return Some(AsmRegister {
-                class: try_class(code == "v", width).filter(|_| matches!(code, "v" | "s" | "r"))?,
-                fixed: None,
-            });
+        let width = if ty == Type::I1 && code != "v" {
+            self.chip.mask_words()
+        } else {
+            words(8 * self.module.store_size(ty))?
         };
-        let reg = named(name).filter(|reg| reg.width() == width || reg.width() == 1)?;
-        Some(AsmRegister { class: try_class(reg.start() >= V0, width)?, fixed: Some(reg.start()) })
+        let in_agprs =
+            || try_class(true, width).filter(|_| self.chip.has(MFMA)).map(|_| accumulator_class(width));
+        let Some(name) = code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) else {
+            let class = match code {
+                "a" => in_agprs(),
+                "v" | "s" | "r" => try_class(code == "v", width),
+                _ => None,
+            };
+            return Some(AsmRegister { class: class?, fixed: None });
+        };
+        let reg = self.asm_clobber(name).filter(|reg| reg.width() == width || reg.width() == 1)?;
+        let class = if reg.start() >= A0 { in_agprs() } else { try_class(reg.start() >= V0, width) };
+        Some(AsmRegister { class: class?, fixed: Some(reg.start()) })
     }
 
     fn asm_clobber(&self, name: &str) -> Option<Reg> {
-        named(name)
+        named(name).filter(|reg| reg.start() < A0 || self.chip.has(MFMA))
     }
 
     fn is_asm_immediate(&self, code: &str, value: i64) -> bool {
@@ -238,14 +281,21 @@ impl<'a> AsmSelector<'a> for Gcn<'a> {
 
     /// Narrow lanes are packed, and a lane mask becomes 0 or 1 in a VGPR.
     fn asm_input(&mut self, _whole: Type, parts: &[Value], class: Class) -> Option<Reg> {
-        let (info, total) =
-            (ISA.class(class), parts.iter().map(|&part| usize::from(self.width_of(part))).sum::<usize>());
+        let ((bank, width), total) =
+            (shape_of(class), parts.iter().map(|&part| usize::from(self.width_of(part))).sum::<usize>());
+        if let [truth] = *parts
+            && self.body.ty(truth) == Type::I1
+            && bank != SCALAR_BANK
+        {
+            let number = self.truth_as_number(truth, class);
+            return Some(self.in_class(number, class));
+        }
         let mut sources: SmallVec<[Operand; 4]> = parts.iter().map(|&part| self.reg(part).into()).collect();
         if let [only] = sources[..] {
             return Some(self.in_class(only.reg()?, class));
         }
-        if total != info.width.into() {
-            let per_word = Some(total.div_ceil(info.width.into())).filter(|count| matches!(count, 2 | 4))?;
+        if total != width.into() {
+            let per_word = Some(total.div_ceil(width.into())).filter(|count| matches!(count, 2 | 4))?;
             let bits = 32 / per_word as i64;
             let pack = |lanes: &[Operand]| {
                 (0..).zip(lanes).fold(ZERO, |all, (index, &lane)| {
@@ -257,10 +307,16 @@ impl<'a> AsmSelector<'a> for Gcn<'a> {
             };
             sources = sources.chunks(per_word).map(pack).collect();
         }
-        Some(self.tuple(&sources, info.bank == VECTOR_BANK)).filter(|reg| reg.width() == info.width)
+        let tuple = self.tuple(&sources, bank != SCALAR_BANK);
+        (tuple.width() == width).then(|| self.in_class(tuple, class))
     }
 
     fn asm_output(&mut self, reg: Reg, parts: &[Part]) -> Option<Regs> {
+        let reg = if self.machine.bank_of(reg) == Some(ACCUMULATOR_BANK) {
+            self.in_class(reg, class(true, reg.width()))
+        } else {
+            reg
+        };
         let is_vector = self.is_vector(reg.into());
         let take = |part: &Part| {
             let (unit, start) = ((part.offset / 4) as u16, 8 * (part.offset % 4) as i64);

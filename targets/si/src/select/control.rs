@@ -9,7 +9,7 @@ use super::operands::ZERO;
 use crate::instructions::modifier::{self, CONDITION_SHIFT};
 use crate::instructions::{Field, I, condition, family};
 use crate::operations::Special;
-use crate::registers::{EXEC, S64};
+use crate::registers::class;
 
 const ALL: Operand = Operand::Imm(-1);
 
@@ -50,6 +50,9 @@ impl Gcn<'_> {
         if body.op(compare) == Op::FCmp {
             // LLVM's sets are equal 1, greater 2, less 4, unordered 8.
             let set = body.float_predicate(compare) as u32 ^ if inverts { 15 } else { 0 };
+            if set % 15 == 0 {
+                return self.in_scalar(if set == 0 { ZERO } else { ALL }, self.chip.mask_words());
+            }
             let test = set & 8 | (set & 3) << 1 | set >> 2 & 1;
             return self.float_op(
                 family::FLOAT_COMPARE.of(width),
@@ -82,7 +85,9 @@ impl Gcn<'_> {
         let (body, op) = (self.body, self.body.op(value));
         let [left, right] = (body.operand_count(value) == 2).then(|| body.args(value))?;
         let mask = match op {
-            Op::ICmp if !self.runs_on_vector(value) => return Some(self.choose(value, false, 2, ALL, ZERO)),
+            Op::ICmp if !self.runs_on_vector(value) => {
+                return Some(self.choose(value, false, self.chip.mask_words(), ALL, ZERO));
+            }
             Op::ICmp | Op::FCmp => self.vector_compare(value, false),
             Op::IsFpClass => self.float_op(
                 family::FLOAT_CLASS.of(self.width_of(left)),
@@ -97,7 +102,7 @@ impl Gcn<'_> {
                 self.vector_compare(left, true)
             }
             Op::And | Op::Or | Op::Xor => {
-                let plain = [(Op::And, I::s_and_b64), (Op::Or, I::s_or_b64), (Op::Xor, I::s_xor_b64)]
+                let plain = [(Op::And, family::AND), (Op::Or, family::OR), (Op::Xor, family::XOR)]
                     .into_iter()
                     .find(|each| each.0 == op)?
                     .1;
@@ -105,11 +110,11 @@ impl Gcn<'_> {
                     Some([kept, self.as_not(other).filter(|_| op != Op::Xor)?])
                 };
                 let (id, values) = match [(left, right), (right, left)].into_iter().find_map(negated) {
-                    Some(values) => (if op == Op::And { I::s_andn2_b64 } else { I::s_orn2_b64 }, values),
+                    Some(values) => (if op == Op::And { family::AND_NOT } else { family::OR_NOT }, values),
                     None => (plain, [left, right]),
                 };
                 let sources = self.sources(values);
-                self.salu(id, &sources)
+                self.on_masks(id, &sources)
             }
             _ => return None,
         };
@@ -126,7 +131,7 @@ impl Gcn<'_> {
         let (test, mut sources) = match body.matches(value, Op::ICmp).filter(|_| !self.runs_on_vector(value))
         {
             // Naming `exec` keeps the test where the mask means something for every active lane.
-            None => (condition::ANY_LANE, [self.mask(value), EXEC.into()]),
+            None => (condition::ANY_LANE, [self.mask(value), self.exec()]),
             Some(values) => self.scalar_comparison(body.int_predicate(value), values),
         };
         self.limit_literals(
@@ -181,6 +186,21 @@ impl Gcn<'_> {
 
     pub fn select_choice(&mut self, value: Value) -> Reg {
         let ([condition, if_true, if_false], is_vector) = (self.body.args(value), self.runs_on_vector(value));
+        if self.width_of(value) > 2 {
+            let [if_true, if_false] = [if_true, if_false].map(|each| self.reg(each));
+            let choose = |unit| {
+                self.choose(
+                    condition,
+                    is_vector,
+                    1,
+                    if_true.slice(unit, 1).into(),
+                    if_false.slice(unit, 1).into(),
+                )
+                .into()
+            };
+            let words: Vec<Operand> = (0..if_true.width().into()).map(choose).collect();
+            return self.tuple(&words, is_vector);
+        }
         if is_vector && self.width_of(value) == 2 {
             let (if_true, if_false) = (self.halves(if_true), self.halves(if_false));
             let halves = [0, 1].map(|index| match if_true[index] == if_false[index] {
@@ -214,6 +234,7 @@ impl Gcn<'_> {
             _ if body.defining_block(value) != Some(self.block) => false,
             Op::And => operands().any(|is_exact| is_exact),
             Op::Or | Op::Xor => operands().all(|is_exact| is_exact),
+            Op::FCmp if body.float_predicate(value) as u32 == 15 => false,
             op => op == Op::IsFpClass || self.is_vector_compare(value),
         }
     }
@@ -221,15 +242,15 @@ impl Gcn<'_> {
     /// The active lanes in which a condition holds.
     pub fn active_lanes(&mut self, condition: Value) -> Operand {
         match (self.as_not(condition), self.constant(condition)) {
-            (_, Some(-1)) => EXEC.into(),
+            (_, Some(-1)) => self.exec(),
             _ if self.is_exact(condition, 3) => self.mask(condition),
             (Some(inner), _) => {
                 let mask = self.mask(inner);
-                self.emit(I::s_andn2_b64, &[EXEC.into(), mask]).into()
+                self.on_masks(family::AND_NOT, &[self.exec(), mask]).into()
             }
             _ => {
                 let mask = self.mask(condition);
-                self.emit(I::s_and_b64, &[EXEC.into(), mask]).into()
+                self.on_masks(family::AND, &[self.exec(), mask]).into()
             }
         }
     }
@@ -238,17 +259,20 @@ impl Gcn<'_> {
         let (id, sources) = match (self.constant(old), self.constant(new)) {
             (Some(0), _) => {
                 let lanes = self.active_lanes(new);
-                return self.in_scalar(lanes, 2);
+                return self.in_scalar(lanes, self.chip.mask_words());
             }
-            (Some(_), _) => (I::s_orn2_b64, [self.mask(new), EXEC.into()]),
-            (_, Some(0)) => (I::s_andn2_b64, [self.mask(old), EXEC.into()]),
-            (_, Some(_)) => (I::s_or_b64, [self.mask(old), EXEC.into()]),
+            (Some(_), _) => (family::OR_NOT, [self.mask(new), self.exec()]),
+            (_, Some(0)) => (family::AND_NOT, [self.mask(old), self.exec()]),
+            (_, Some(_)) => (family::OR, [self.mask(old), self.exec()]),
             _ => {
                 let old = self.mask(old);
-                (I::s_or_b64, [self.emit(I::s_andn2_b64, &[old, EXEC.into()]).into(), self.active_lanes(new)])
+                (
+                    family::OR,
+                    [self.on_masks(family::AND_NOT, &[old, self.exec()]).into(), self.active_lanes(new)],
+                )
             }
         };
-        self.emit(id, &sources)
+        self.on_masks(id, &sources)
     }
 
     pub fn select_branch(&mut self, branch: Value) {
@@ -267,7 +291,8 @@ impl Gcn<'_> {
                 self.last().modifiers = if body.variant(opener) == 0 { 0 } else { modifier::HAS_ELSE };
                 saved
             } else {
-                let (skipped, saved) = (self.reg(operand), self.machine.new_reg(S64));
+                let mask = class(false, self.chip.mask_words());
+                let (skipped, saved) = (self.reg(operand), self.machine.new_reg(mask));
                 self.pending_else = Some((skipped, saved));
                 self.emit_void(I::else_lanes, &[saved.into(), other.into()]);
                 saved

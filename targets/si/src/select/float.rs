@@ -5,12 +5,13 @@ use xllc_backend::machine::{Operand, Reg};
 use xllc_ir::{Flags, Op, Type, Value};
 
 use super::Gcn;
-use super::operands::word;
+use super::operands::{ZERO, word};
 use crate::attributes::FloatMode;
 use crate::instructions::family::{self, ByWidth};
-use crate::instructions::modifier::{ABSOLUTE, NEGATE};
+use crate::instructions::modifier::{ABSOLUTE, LOW_AGAIN, NEGATE, SELECT};
 use crate::instructions::{Field, I, is_literal};
-use crate::processors::{DIV_SCALE_BUG, FAST_FMA};
+use crate::operations::Operation;
+use crate::processors::{DIV_SCALE_BUG, FAST_FMA, MAD_F32, SCALAR_FLOAT};
 use crate::registers::MODE;
 
 /// `hwreg(HW_REG_MODE, 4, 2)`: whether `float` denormals pass.
@@ -18,6 +19,11 @@ const SINGLE_DENORMALS: i64 = 1 | 4 << 6 | 1 << 11;
 
 /// A value, and whether to negate it.
 type Term = (Value, bool);
+
+/// A product and a sum in one: the long row, and the short ones that add to their result, that hold a factor as a literal,
+/// and that hold the addend.
+const MAD: [I; 4] = [I::v_mad_f32, I::v_mac_f32, I::v_madmk_f32, I::v_madak_f32];
+const FMA: [I; 4] = [I::v_fma_f32, I::v_fmac_f32, I::v_fmamk_f32, I::v_fmaak_f32];
 
 impl Gcn<'_> {
     /// A source and its modifiers, as the first source would have them.
@@ -37,9 +43,7 @@ impl Gcn<'_> {
 
     fn float_sources(&mut self, id: I, terms: &[Term]) -> (SmallVec<[Operand; 4]>, u32) {
         let (mut sources, mut modifiers) = (SmallVec::new(), 0);
-        for (index, (&term, &field)) in
-            terms.iter().zip(&id.row().fields[id.row().result_count()..]).enumerate()
-        {
+        for (index, (&term, &field)) in terms.iter().zip(id.row().sources()).enumerate() {
             let (source, own) = match field {
                 Field::F32 | Field::F64 if id.row().result_count() == 1 => self.float_source(term),
                 Field::F16 => (
@@ -64,6 +68,9 @@ impl Gcn<'_> {
         let (body, op, ty) = (self.body, self.body.op(value), self.body.ty(value));
         let first = body.operand(value, 0);
         let width = self.width_of(if ty.is_float() { value } else { first });
+        if let Some(result) = self.on_scalar_unit(value).or_else(|| self.with_halves(value)) {
+            return Some(result);
+        }
         let rows = match op {
             Op::FNeg | Op::FAbs | Op::CopySign => return Some(self.select_sign(value)),
             Op::FAdd | Op::FSub => return Some(self.select_sum(value)),
@@ -80,6 +87,9 @@ impl Gcn<'_> {
                 return Some(self.convert_byte(first));
             }
             Op::FMul => family::FLOAT_PRODUCT,
+            Op::Fma if ty == Type::F32 => {
+                return Some(self.fused_singles(FMA, body.args::<3>(value).map(|each| (each, false))));
+            }
             Op::Fma => family::FMA,
             Op::MinNum => ByWidth(I::v_min_f32, I::v_min_f64),
             Op::MaxNum => ByWidth(I::v_max_f32, I::v_max_f64),
@@ -97,6 +107,70 @@ impl Gcn<'_> {
         };
         let terms: SmallVec<[Term; 3]> = body.operands(value).map(|each| (each, false)).collect();
         Some(self.float_op(rows.of(width), &terms, 0)[0])
+    }
+
+    fn on_scalar_unit(&mut self, value: Value) -> Option<Reg> {
+        let is_scalar =
+            self.chip.has(SCALAR_FLOAT) && !self.runs_on_vector(value) && !self.banks.inherits_vector(value);
+        let id = is_scalar
+            .then(|| family::scalar_float(self.body.op(value)))?
+            .filter(|_| self.width_of(self.body.operand(value, 0)) == 1)?;
+        let mut sources: SmallVec<[Operand; 3]> =
+            self.body.operands(value).map(|each| self.source(each)).collect();
+        if id != I::s_fmac_f32 {
+            return Some(self.salu(id, &sources));
+        }
+        self.limit_literals(id.row().sources(), &mut sources);
+        sources[2] = self.in_scalar(sources[2], 1).into();
+        Some(self.emit_tied(id, &sources, 2))
+    }
+
+    /// The word that holds a half, and the modifier that says which of its halves that is.
+    pub fn half_source(&mut self, half: Value) -> (Operand, u32) {
+        let half = self.parts_of(half)[0];
+        let upper = self.shifted_right(half).filter(|each| each.1 == 16);
+        let source = self.source(upper.map_or(half, |each| each.0));
+        (
+            if source.imm().is_some() { self.in_scalar(source, 1).into() } else { source },
+            if upper.is_some() { SELECT } else { 0 },
+        )
+    }
+
+    /// The half that a value extends, if nothing else needs the extension.
+    fn extended_half(&self, value: Value) -> Option<Value> {
+        let is_extension = Operation::of(self.body, value) == Some(Operation::Row(I::v_cvt_f32_f16));
+        (is_extension && self.is_foldable(value) && I::v_fma_mix_f32.is_on(self.chip))
+            .then(|| self.body.operand(value, 0))
+    }
+
+    /// `v_fma_mix_f32`. A factor that is missing is 1, and such an addend is -0.
+    fn mixed(&mut self, terms: [Option<Term>; 3]) -> Option<Reg> {
+        terms.iter().flatten().find_map(|term| self.extended_half(term.0))?;
+        let (mut sources, mut modifiers) = ([ZERO; 3], 0);
+        for (index, term) in terms.into_iter().enumerate() {
+            let own;
+            (sources[index], own) = match term {
+                Some((value, negates)) if let Some(half) = self.extended_half(value) => {
+                    let (source, select) = self.half_source(half);
+                    (source, select | LOW_AGAIN | if negates { NEGATE } else { 0 })
+                }
+                Some(term) => self.float_source(term),
+                None if index == 2 => (ZERO, NEGATE),
+                None => (word(1f32.to_bits().into()), 0),
+            };
+            modifiers |= own << index;
+            // An assembler would take a literal for a half.
+            if is_literal(self.chip, sources[index], Field::F32) {
+                sources[index] = self.in_scalar(sources[index], 1).into();
+            }
+        }
+        Some(self.valu_with(I::v_fma_mix_f32, &sources, modifiers)[0])
+    }
+
+    fn with_halves(&mut self, value: Value) -> Option<Reg> {
+        let term = |index: usize| Some((self.body.operand(value, index), false));
+        let is_product = self.body.op(value) == Op::FMul && self.body.ty(value) == Type::F32;
+        is_product.then(|| [term(0), term(1), None]).and_then(|terms| self.mixed(terms))
     }
 
     fn convert_byte(&mut self, byte: Value) -> Reg {
@@ -132,7 +206,7 @@ impl Gcn<'_> {
 
     /// `v_mad_f32` rounds as a product and a sum do, but flushes denormals.
     fn has_mad(&self, ty: Type) -> bool {
-        ty == Type::F32 && self.mode.flushes_singles()
+        ty == Type::F32 && self.mode.flushes_singles() && self.chip.has(MAD_F32)
     }
 
     fn select_sum(&mut self, value: Value) -> Reg {
@@ -148,6 +222,7 @@ impl Gcn<'_> {
         }
         match ty {
             Type::F64 => self.float_op(I::v_add_f64, &terms, 0)[0],
+            _ if let Some(mixed) = self.mixed([Some(terms[0]), None, Some(terms[1])]) => mixed,
             _ => self.float_op(
                 if subtracts { I::v_sub_f32 } else { I::v_add_f32 },
                 &[(left, false), (right, false)],
@@ -156,36 +231,55 @@ impl Gcn<'_> {
         }
     }
 
+    fn fused_singles(
+        &mut self,
+        [long, accumulating, with_factor, with_addend]: [I; 4],
+        terms: [Term; 3],
+    ) -> Reg {
+        if let Some(mixed) = (long == I::v_fma_f32).then(|| self.mixed(terms.map(Some))).flatten() {
+            return mixed;
+        }
+        let (mut sources, modifiers) = self.float_sources(long, &terms);
+        if !self.is_vector(sources[1]) {
+            sources.swap(0, usize::from(modifiers == 0));
+        }
+        let is_plain = |each: &Operand| {
+            self.is_vector(*each) || each.imm().is_some() && !is_literal(self.chip, *each, Field::F32)
+        };
+        let is_only_literal = |&at: &usize| {
+            modifiers == 0
+                && with_factor.is_on(self.chip)
+                && sources[at].imm().is_some()
+                && sources[at + 1..].iter().all(is_plain)
+        };
+        match sources.iter().position(|each| !is_plain(each)).filter(is_only_literal) {
+            Some(2) if self.is_vector(sources[1]) => return self.emit(with_addend, &sources),
+            Some(at @ 0..2) if self.is_vector(sources[2]) && self.body.use_count(terms[2].0) > 1 => {
+                return self.emit(with_factor, &[sources[1 - at], sources[at], sources[2]]);
+            }
+            _ => {}
+        }
+        let accumulates = modifiers == 0
+            && accumulating.is_on(self.chip)
+            && self.body.use_count(terms[2].0) == 1
+            && sources[1..].iter().all(|&each| self.is_vector(each));
+        if accumulates {
+            self.emit_tied(accumulating, &sources, 2)
+        } else {
+            self.valu_with(long, &sources, modifiers)[0]
+        }
+    }
+
     fn multiply_add_floats(&mut self, ty: Type, terms: [Term; 3], may_fuse: bool) -> Reg {
         if self.has_mad(ty) {
-            let (mut sources, modifiers) = self.float_sources(I::v_mad_f32, &terms);
-            if !self.is_vector(sources[1]) {
-                sources.swap(0, usize::from(modifiers == 0));
-            }
-            // Two short encodings hold a literal: as a factor, or as the addend.
-            let is_plain = |each: &Operand| {
-                self.is_vector(*each) || each.imm().is_some() && !is_literal(self.chip, *each, Field::F32)
-            };
-            match sources.iter().position(|each| !is_plain(each)).filter(|&at| {
-                modifiers == 0 && sources[at].imm().is_some() && sources[at + 1..].iter().all(is_plain)
-            }) {
-                Some(2) if self.is_vector(sources[1]) => return self.emit(I::v_madak_f32, &sources),
-                Some(at @ 0..2) if self.is_vector(sources[2]) && self.body.use_count(terms[2].0) > 1 => {
-                    return self.emit(I::v_madmk_f32, &[sources[1 - at], sources[at], sources[2]]);
-                }
-                _ => {}
-            }
-            let accumulates = modifiers == 0
-                && self.body.use_count(terms[2].0) == 1
-                && sources[1..].iter().all(|&each| self.is_vector(each));
-            return if accumulates {
-                self.emit_tied(I::v_mac_f32, &sources, 2)
-            } else {
-                self.valu_with(I::v_mad_f32, &sources, modifiers)[0]
-            };
+            return self.fused_singles(MAD, terms);
         }
         if may_fuse && (ty == Type::F64 || self.chip.has(FAST_FMA)) {
-            return self.float_op(family::FMA.of(self.width_of(terms[0].0)), &terms, 0)[0];
+            return if ty == Type::F32 {
+                self.fused_singles(FMA, terms)
+            } else {
+                self.float_op(I::v_fma_f64, &terms, 0)[0]
+            };
         }
         let product = self.float_op(I::v_mul_f32, &terms[..2], 0)[0];
         let (addend, modifiers) = self.float_source(terms[2]);

@@ -7,7 +7,7 @@ use xllc_isel::select::Selector;
 use super::Gcn;
 use super::operands::{ZERO, word};
 use crate::instructions::{Field, I, family, is_literal};
-use crate::processors::{ADD_WITHOUT_CARRY, BYTE_PERMUTE, FUSED_INTEGER, SCALAR_MUL_HIGH};
+use crate::processors::{ADD_WITHOUT_CARRY, BYTE_PERMUTE, FUSED_INTEGER, LONG_LITERALS, SCALAR_MUL_HIGH};
 
 impl Gcn<'_> {
     /// A binary operation on words, by one instruction.
@@ -200,6 +200,16 @@ impl Gcn<'_> {
         self.salu(I::s_lshr_b64, &[both.into(), count]).low()
     }
 
+    /// The bytes of two words that a constant selects.
+    pub fn select_permutation(&mut self, value: Value) -> Reg {
+        let [high, low, selector] = self.sources(self.body.args(value));
+        match selector.imm().and_then(family::scalar_packing).filter(|_| !self.runs_on_vector(value)) {
+            Some(id) => self.salu(id, &[low, high]),
+            None if selector == word(0x0504_0302) => self.valu(I::v_alignbit_b32, &[high, low, 16.into()]),
+            None => self.valu(I::v_perm_b32, &[high, low, selector]),
+        }
+    }
+
     /// The source and the count of a right shift by a constant, in the same bank.
     pub fn shifted_right(&self, value: Value) -> Option<(Value, i64)> {
         let [inner, by] = self.body.matches(value, Op::LShr).or(self.body.matches(value, Op::AShr))?;
@@ -207,9 +217,13 @@ impl Gcn<'_> {
     }
 
     fn three(&mut self, id: I, values: [Value; 3]) -> Option<Reg> {
-        // A literal would need a move of its own, and so save nothing.
+        // A literal would need a move of its own, and so save nothing, unless many instructions share that.
+        const SHARED: u32 = 16;
+        let needs_move = |&&each: &&Value| {
+            self.is_literal(each) && (self.chip.has(LONG_LITERALS) || self.body.use_count(each) < SHARED)
+        };
         if !matches!(id, I::v_bfi_b32 | I::v_med3_i32 | I::v_med3_u32)
-            && values.iter().any(|&each| self.is_literal(each))
+            && values.iter().filter(needs_move).count() > usize::from(self.chip.has(LONG_LITERALS))
         {
             return None;
         }
@@ -327,6 +341,7 @@ impl Gcn<'_> {
             (Op::Or, Op::Shl) => I::v_lshl_or_b32,
             (Op::Or, Op::And) => I::v_and_or_b32,
             (Op::Or, Op::Or) => I::v_or3_b32,
+            (Op::Xor, Op::Xor) if I::v_xor3_b32.is_on(self.chip) => I::v_xor3_b32,
             _ => return None,
         };
         self.three(id, [a, b, other])

@@ -7,7 +7,8 @@ use xllc_isel::select::Selector;
 
 use super::Gcn;
 use crate::abi::Input;
-use crate::instructions::{I, condition, modifier};
+use crate::instructions::{condition, family, modifier};
+use crate::registers::S32;
 
 /// Where one legal part of a parameter lies, in bits from the start of the segment.
 struct Field {
@@ -31,14 +32,6 @@ impl Gcn<'_> {
 
     pub fn select_kernel_parameters(&mut self) {
         let params: Vec<Value> = self.body.params().filter(|&param| self.is_requested(param)).collect();
-        let segment = (!params.is_empty()).then(|| self.input(Input::Arguments));
-        let arrive = |(input, reg): (Input, Option<Reg>)| {
-            Some(Operand::Def(reg?, Constraint::Fixed(self.facts.inputs.in_kernel(input).start())))
-        };
-        let arrivals: Vec<Operand> = Input::ALL.into_iter().zip(self.inputs).filter_map(arrive).collect();
-        self.push(Inst::new(Opcode::ARGUMENTS, &arrivals));
-        let Some(segment) = segment else { return };
-
         let argument = |param: Value| self.facts.arguments.list[param.as_u32() as usize];
         let (referenced, loaded): (Vec<Value>, Vec<Value>) =
             params.iter().partition(|&&param| argument(param).is_by_reference);
@@ -51,7 +44,22 @@ impl Gcn<'_> {
             .flat_map(|field| field.start / 32..(field.start + field.bits).div_ceil(32))
             .collect();
         needed.dedup();
-        let words = self.load_segment(segment, &needed);
+        let entry = self.facts.entry;
+        let (preloaded, others) =
+            needed.split_at(needed.partition_point(|&word| word < entry.preloaded_words.into()));
+        let segment = (!others.is_empty() || !referenced.is_empty()).then(|| self.input(Input::Arguments));
+        let mut words: Vec<Reg> = preloaded.iter().map(|_| self.machine.new_reg(S32)).collect();
+        let inputs = Input::ALL
+            .into_iter()
+            .zip(self.inputs)
+            .filter_map(|(input, reg)| Some((reg?, entry.register(input).start())));
+        let homes = preloaded.iter().map(|&word| entry.first_preloaded() + word as u16);
+        let arrivals: Vec<Operand> = inputs
+            .chain(words.iter().copied().zip(homes))
+            .map(|(reg, home)| Operand::Def(reg, Constraint::Fixed(home)))
+            .collect();
+        self.push(Inst::new(Opcode::ARGUMENTS, &arrivals));
+        words.extend(segment.into_iter().flat_map(|segment| self.load_segment(segment, others)));
         let word_at = |index: u64| {
             Operand::from(words[needed.partition_point(|&each| each < index).min(words.len() - 1)])
         };
@@ -65,6 +73,7 @@ impl Gcn<'_> {
             self.define_parts(param, &parts);
         }
         for (param, offset) in referenced {
+            let segment = self.input(Input::Arguments);
             let address = self.offset_pointer(segment, offset as i64);
             self.define(param, address.slice(0, self.width_of(param)));
         }
@@ -116,7 +125,8 @@ impl Gcn<'_> {
             words.push(word);
         }
         if field.ty == Type::I1 {
-            let mask = self.emit(I::select_b64, &[(-1).into(), 0.into(), words[0], 0.into()]);
+            let id = self.chip.on_masks(family::SELECT);
+            let mask = self.emit(id, &[(-1).into(), 0.into(), words[0], 0.into()]);
             self.last().modifiers = condition::BIT_SET << modifier::CONDITION_SHIFT;
             return mask;
         }

@@ -36,7 +36,7 @@ impl Gcn<'_> {
         if !self.runs_on_vector(load) {
             return Ok(self.scalar_load(load));
         }
-        self.order_before(access, access.ordering == Ordering::SeqCst);
+        self.order_before(access, false, access.ordering == Ordering::SeqCst);
         let mut parts = SmallVec::<[Operand; 4]>::new();
         if self.is_lds(load) {
             let (id, address, offset) = self.lds_access(load, bytes, &family::LDS_READ);
@@ -119,7 +119,10 @@ impl Gcn<'_> {
             smallvec::smallvec![value]
         };
         let lanes: SmallVec<[Operand; 4]> = lanes.iter().map(|&lane| self.vector_reg(lane).into()).collect();
-        self.order_before(access, access.ordering.releases());
+        self.order_before(access, access.ordering.releases(), false);
+        if access.volatile && !self.is_lds(store) {
+            self.order_volatile_store();
+        }
         if self.is_lds(store) {
             let (id, address, offset) = self.lds_access(store, bytes, &family::LDS_WRITE);
             let data = match (id.row().has(RowFlags::TWICE), lanes[0].reg()) {

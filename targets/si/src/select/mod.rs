@@ -3,6 +3,7 @@
 mod address;
 mod atomic;
 mod banks;
+mod buffer;
 mod call;
 mod control;
 mod float;
@@ -11,6 +12,8 @@ mod intrinsic;
 mod kernel;
 mod memory;
 mod operands;
+mod ordering;
+mod rows;
 mod wide;
 
 use std::ops::{Deref, DerefMut};
@@ -24,13 +27,12 @@ use xllc_isel::select::{Selection, Selector};
 use crate::abi::Input;
 use crate::attributes::FloatMode;
 use crate::divergence::Divergence;
-use crate::instructions::{I, ISA};
+use crate::instructions::{I, isa_of, with_accumulators};
 use crate::plan::{Facts, Plan};
+use crate::processors::{ARCHITECTED_SCRATCH, MFMA};
 use crate::registers::*;
 use crate::subtarget::Subtarget;
 use banks::Banks;
-
-const FULL_OCCUPANCY_VGPRS: u16 = 24;
 
 pub struct Gcn<'a> {
     selection: Selection<'a>,
@@ -70,7 +72,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     check_types(context)?;
     let facts = &plan.functions[body.function];
     let mut selector = Gcn {
-        selection: Selection::new(context, &ISA),
+        selection: Selection::new(context, isa_of(&plan.chip)),
         chip: &plan.chip,
         plan,
         facts,
@@ -86,7 +88,6 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
-/// Buffer pointers have no register class, nor any instruction here that could use them.
 fn check_types(context: &FunctionContext) -> Result<()> {
     let body = &context.body;
     if call::has_stray_byval(
@@ -96,35 +97,36 @@ fn check_types(context: &FunctionContext) -> Result<()> {
     ) {
         return Err(xllc_ir::Diagnostic::new(call::STRAY_BYVAL));
     }
-    let is_too_wide =
-        |ty: Type| ty.is_ptr() && ty.address_space() > 6 && context.module.layout.scalar_bits(ty) > 64;
-    let mut values = (0..body.value_count() as u32).map(Value::from_u32);
-    match values.find(|&value| is_too_wide(body.ty(value)) && body.use_count(value) > 0) {
-        Some(value) => {
-            Err(body.error(value, format!("the buffer pointer `{}` is not supported", body.ty(value))))
-        }
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 impl Gcn<'_> {
     fn choose_registers(&mut self) {
         let has_stack =
             !self.facts.is_kernel || self.facts.has_calls() || self.machine.frame.has_dynamic_allocas;
-        let mut reserved = RegSet::of(SCRATCH_DESCRIPTOR.units()).with(SPARE_PAIR.start()..SPARE.units().end);
+        let mut reserved = RegSet::of(SPARE_PAIR.start()..SPARE.units().end);
+        if !self.chip.has(ARCHITECTED_SCRATCH) {
+            reserved.insert(SCRATCH_DESCRIPTOR.units());
+        }
         if has_stack {
             reserved.insert(RETURN_ADDRESS.start()..FRAME_POINTER.units().end);
         }
-        let mut vgprs = RegSet::of(V0..V0 + self.facts.limits.vgprs.max(if has_stack { 48 } else { 0 }));
+        let budget = self.facts.limits.vgprs + self.facts.limits.agprs;
+        let agprs = if self.chip.has(MFMA) && self.assembly_names_agprs() { budget / 16 * 8 } else { 0 };
+        let mut vgprs = RegSet::of(V0..V0 + (budget - agprs).min(256).max(if has_stack { 48 } else { 0 }));
         // One is kept for spilled SGPRs, and it must survive calls.
         let kept = if has_stack { vgprs & CALLEE_SAVED } else { vgprs }.last().unwrap_or(V0);
         vgprs.remove(kept..kept + 1);
         self.machine.allocatable =
-            (RegSet::of(0..self.facts.limits.sgprs).with(VCC.units()) - reserved) | vgprs;
+            (RegSet::of(0..self.facts.limits.sgprs).with(self.chip.vcc().units()) - reserved) | vgprs;
         if !self.facts.is_kernel || self.facts.has_calls() {
             self.machine.callee_saved = CALLEE_SAVED & self.machine.allocatable;
         }
-        self.machine.last_resort = vgprs - RegSet::of(V0..V0 + FULL_OCCUPANCY_VGPRS);
+        if agprs > 0 {
+            with_accumulators(&mut self.machine, agprs);
+        }
+        let file = self.chip.model.vectors;
+        self.machine.last_resort = vgprs - RegSet::of(V0..V0 + file.share(file.most_waves) as u16);
     }
 
     /// In registers.
@@ -132,7 +134,8 @@ impl Gcn<'_> {
     fn width_of(&self, value: Value) -> u8 {
         match self.body.ty(value) {
             Type::I32 | Type::F32 => 1,
-            Type::I1 | Type::I64 | Type::F64 => 2,
+            Type::I64 | Type::F64 => 2,
+            Type::I1 => self.chip.mask_words(),
             ty => (self.module.layout.total_bits(ty) / 32) as u8,
         }
     }
@@ -157,6 +160,7 @@ impl Gcn<'_> {
             _ if ty.is_float() || body.ty(first).is_float() => self.select_float(value),
             _ if ty.is_vector() => None,
             _ if self.width_of(value) == 1 => self.select_word(value),
+            Op::PtrAdd if self.width_of(value) > 2 => Some(self.advance_fat_pointer(value)),
             _ => self.select_wide(value),
         };
         selected.ok_or_else(|| self.unsupported())
@@ -218,30 +222,45 @@ impl<'a> Selector<'a> for Gcn<'a> {
         Ok(None)
     }
 
-    /// Between widths, it turns a lane mask into 0 or 1, or back.
     fn convert(&mut self, reg: Reg, to: Class) -> Reg {
-        let info = ISA.class(to);
-        match (self.is_vector(reg.into()), info.bank == VECTOR_BANK) {
-            (false, true) if reg.width() > info.width => {
-                self.valu(I::v_cndmask_b32, &[0.into(), 1.into(), reg.into()])
-            }
-            (_, false) if reg.width() < info.width => {
-                let bit = self.valu(I::v_and_b32, &[1.into(), reg.into()]);
-                self.compare_words(xllc_ir::IntPredicate::Ne, [0.into(), bit.into()])
-            }
+        match (self.is_vector(reg.into()), shape_of(to).0 != SCALAR_BANK) {
             (true, false) => {
                 let read = |unit| self.emit(I::v_readfirstlane_b32, &[reg.slice(unit, 1).into()]).into();
                 let words: smallvec::SmallVec<[Operand; 4]> = (0..reg.width().into()).map(read).collect();
                 self.tuple(&words, false)
             }
-            (false, true) if let Some(bits) = self.constant_just_made(reg) => self.in_vector(bits, 1),
+            (false, true)
+                if to == V32
+                    && let Some(bits) = self.constant_just_made(reg) =>
+            {
+                self.in_vector(bits, 1)
+            }
             _ => self.emit_def(Opcode::COPY, to, &[reg.into()]),
         }
     }
 
+    fn receive(&mut self, value: Value, reg: Reg) -> Reg {
+        if !self.is_vector(reg.into()) {
+            return reg;
+        }
+        if self.body.ty(value) == Type::I1 {
+            let bit = self.valu(I::v_and_b32, &[1.into(), reg.into()]);
+            return self.compare_words(xllc_ir::IntPredicate::Ne, [0.into(), bit.into()]);
+        }
+        // The convention may put a tuple at an odd register, where CDNA cannot use it.
+        let whole = self.body.matches(value, Op::Part).map_or(value, |[whole, _]| whole);
+        let is_passed = matches!(self.body.op(whole), Op::Param | Op::Call)
+            && reg.as_virtual().is_some_and(|each| self.machine.whole(each) == reg);
+        if !is_passed || reg.width() == 1 || !self.chip.has(MFMA) {
+            return reg;
+        }
+        let words = self.split(reg, V32);
+        self.collect(class(true, reg.width()), &words)
+    }
+
     fn phi_operand(&mut self, phi: Value, value: Value) -> Reg {
         let (operand, class) = (self.source(value), self.class_of(phi));
-        let (width, is_vector) = (self.width_of(phi), ISA.class(class).bank == VECTOR_BANK);
+        let (width, is_vector) = (self.width_of(phi), shape_of(class).0 == VECTOR_BANK);
         if is_vector { self.in_vector(operand, width) } else { self.in_scalar(operand, width) }
     }
 

@@ -1,5 +1,5 @@
 //! Sources, and what an instruction may take as one: a scalar instruction has one literal, and a vector
-//! instruction one SGPR or literal, which travel on its constant bus.
+//! instruction one SGPR or literal, or on RDNA two, which travel on its constant bus.
 
 use smallvec::SmallVec;
 use xllc_backend::emit::is_preemptible;
@@ -8,8 +8,10 @@ use xllc_ir::{Access, Op, Type, Value};
 use xllc_isel::select::Selector;
 
 use super::Gcn;
+use crate::instructions::family::ByWidth;
 use crate::instructions::{Field, I, RowFlags, is_literal, modifier, relocation};
 use crate::plan::is_in_lds;
+use crate::processors::{LONG_LITERALS, MAD_OVERLAP_BUG};
 use crate::registers::{V32, VCC, VECTOR_BANK, class};
 use crate::subtarget::Runtime;
 
@@ -58,6 +60,7 @@ impl Gcn<'_> {
     pub fn in_scalar(&mut self, operand: Operand, width: u8) -> Reg {
         match operand.as_use() {
             Some(reg) => self.in_class(reg, class(false, width)),
+            None if width > 2 => self.long_constant(operand, width, false),
             None => self.emit(if width == 1 { I::s_mov_b32 } else { I::scalar_constant_b64 }, &[operand]),
         }
     }
@@ -65,8 +68,18 @@ impl Gcn<'_> {
     pub fn in_vector(&mut self, operand: Operand, width: u8) -> Reg {
         match operand.as_use() {
             Some(reg) => self.in_class(reg, class(true, width)),
+            None if width > 2 => self.long_constant(operand, width, true),
             None => self.emit(if width == 1 { I::v_mov_b32 } else { I::vector_constant_b64 }, &[operand]),
         }
+    }
+
+    /// Of a buffer pointer.
+    #[cold]
+    fn long_constant(&mut self, bits: Operand, width: u8, is_vector: bool) -> Reg {
+        let bits = u128::from(bits.imm().unwrap_or(0) as u64);
+        let words: Vec<Operand> =
+            (0..width).map(|index| word(bits.unbounded_shr(32 * u32::from(index)) as i64)).collect();
+        self.tuple(&words, is_vector)
     }
 
     pub fn in_bank(&mut self, operand: Operand, width: u8, is_vector: bool) -> Reg {
@@ -123,8 +136,7 @@ impl Gcn<'_> {
     /// Gives the first result and the last.
     pub fn valu_with(&mut self, mut id: I, sources: &[Operand], mut modifiers: u32) -> [Reg; 2] {
         let mut sources: SmallVec<[Operand; 4]> = sources.into();
-        let (fields, has_short) =
-            (&id.row().fields[id.row().result_count()..], id.row().has_short_form(self.chip));
+        let (fields, has_short) = (id.row().sources(), id.row().has_short_form(self.chip));
         if has_short && sources.len() > 1 && !self.is_vector(sources[1]) {
             // The short encoding wants a VGPR second; if neither is one, a literal is the one to stay first.
             let prefers = self.is_vector(sources[0]) || is_literal(self.chip, sources[1], fields[1]);
@@ -133,37 +145,60 @@ impl Gcn<'_> {
                 (id, modifiers) = (exchanged, exchange_modifiers(id, modifiers));
             }
         }
-        // Carries and conditions are on the bus whatever else is.
-        let mut bus = None;
-        if matches!(fields.last(), Some(Field::Lanes | Field::Vcc)) {
-            let last = sources.len() - 1;
-            let mask = self.in_scalar(sources[last], 2);
-            let constraint =
-                if fields[last] == Field::Vcc { Constraint::Fixed(VCC.start()) } else { Constraint::Any };
-            sources[last] = Operand::Use(mask, constraint);
-            bus = Some(sources[last]);
+        let stays_short = has_short && modifiers & modifier::LONG_ONLY == 0;
+        self.limit_scalars(id, &mut sources, stays_short);
+        let results = match id.row().result_count() {
+            1 => [self.emit(id, &sources); 2],
+            _ => self.emit_many(id, &sources),
+        };
+        self.last().modifiers = modifiers;
+        if matches!(id, I::v_mad_u64_u32 | I::v_mad_i64_i32) {
+            if self.chip.has(MAD_OVERLAP_BUG) {
+                self.last().operands[0] = Operand::Def(results[0], Constraint::Early);
+            }
+        } else if id.row().fields[1] == Field::Mask {
+            self.prefer_vcc(results[1]);
         }
-        for index in 0..sources.len() - usize::from(bus.is_some()) {
+        results
+    }
+
+    /// Moves to registers what the constant bus cannot carry.
+    #[inline]
+    fn limit_scalars(&mut self, id: I, sources: &mut [Operand], may_be_short: bool) {
+        let (fields, has_literals) = (id.row().sources(), self.chip.has(LONG_LITERALS));
+        let room = 1 + usize::from(
+            has_literals && !matches!(id, I::v_lshlrev_b64 | I::v_lshrrev_b64 | I::v_ashrrev_i64),
+        );
+        // Carries and conditions are on the bus whatever else is.
+        let mut bus = SmallVec::<[Operand; 2]>::new();
+        if let Some(&field @ (Field::Lanes | Field::Vcc)) = fields.last() {
+            let mask = self.in_scalar(sources[sources.len() - 1], self.chip.mask_words());
+            bus.push(Operand::Use(
+                mask,
+                if field == Field::Vcc { Constraint::Fixed(VCC.start()) } else { Constraint::Any },
+            ));
+            sources[sources.len() - 1] = bus[0];
+        }
+        for index in 0..sources.len() - bus.len() {
             let (source, field) = (sources[index], fields[index]);
-            let is_literal = is_literal(self.chip, source, field);
+            let is_long = is_literal(self.chip, source, field);
             if self.is_vector(source)
-                || source.imm().is_some() && !is_literal
-                || bus == Some(source) && !is_literal
+                || source.imm().is_some() && !is_long
+                || bus.contains(&source) && !is_long
             {
                 continue;
             }
-            if bus.is_some() {
+            if bus.len() == room {
                 sources[index] = self.in_vector(source, field.width()).into();
                 continue;
             }
-            let stays_short = has_short
-                && index == 0
-                && modifiers & modifier::LONG_ONLY == 0
-                && field.width() == 1
-                && sources.get(1).is_none_or(|second| {
-                    second.reg().is_some() || crate::instructions::is_literal(self.chip, *second, fields[1])
-                });
-            if is_literal && !stays_short {
+            let is_register =
+                |second: &Operand| second.reg().is_some() || is_literal(self.chip, *second, fields[1]);
+            let has_place = match has_literals {
+                true => bus.iter().all(|each| each.reg().is_some()),
+                false => may_be_short && index == 0 && sources.get(1).is_none_or(is_register),
+            };
+            if is_long && !(has_place && field.width() == 1) {
                 let reg = self.in_scalar(source, field.width()).into();
                 (index..sources.len()).filter(|&later| fields[later] == field).for_each(|later| {
                     if sources[later] == source {
@@ -171,19 +206,8 @@ impl Gcn<'_> {
                     }
                 });
             }
-            bus = Some(sources[index]);
+            bus.push(sources[index]);
         }
-        let results = match id.row().result_count() {
-            1 => [self.emit(id, &sources); 2],
-            _ => self.emit_many(id, &sources),
-        };
-        self.last().modifiers = modifiers;
-        if has_short && id.row().fields[1] == Field::Mask
-            || matches!(id, I::v_div_scale_f32 | I::v_div_scale_f64)
-        {
-            self.prefer_vcc(results[1]);
-        }
-        results
     }
 
     /// The short encodings name no mask but `vcc`.
@@ -273,12 +297,21 @@ impl Gcn<'_> {
 
     /// An instruction whose result takes the register of its last source.
     pub fn emit_tied(&mut self, id: I, sources: &[Operand], tied: usize) -> Reg {
-        let class = sources[tied].reg().map_or(V32, |reg| class(true, reg.width()));
+        let class = sources[tied].reg().map_or(V32, |reg| class(self.is_vector(reg.into()), reg.width()));
         let result = self.machine.new_reg(class);
         let mut inst = Inst::new(id, &[Operand::Def(result, Constraint::Tied(tied as u16 + 1))]);
         inst.operands.extend_from_slice(sources);
         self.push(inst);
         result
+    }
+
+    /// One of two scalar instructions, by the width of a lane mask.
+    pub fn on_masks(&mut self, rows: ByWidth, sources: &[Operand]) -> Reg {
+        self.salu(self.chip.on_masks(rows), sources)
+    }
+
+    pub fn exec(&self) -> Operand {
+        self.chip.exec().into()
     }
 
     /// The lane mask for an `i1`, as a source.

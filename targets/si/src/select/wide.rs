@@ -1,13 +1,14 @@
 //! 64-bit integers and pointers, mostly as two words. A half that is known, or is some other word, costs nothing.
 
-use xllc_backend::machine::{Operand, Reg};
+use xllc_backend::machine::{Opcode, Operand, Reg};
 use xllc_ir::{Op, Type, Value};
 use xllc_isel::select::Selector;
 
 use super::Gcn;
 use super::operands::{ZERO, word};
 use crate::instructions::{Field, I, family};
-use crate::processors::{FUSED_INTEGER, MAD_64};
+use crate::processors::{FUSED_INTEGER, MAD_64, SHIFT_COUNT_BUG};
+use crate::registers::class;
 
 type Halves = [Operand; 2];
 
@@ -135,11 +136,15 @@ impl Gcn<'_> {
                 ]
             }
             Op::Add | Op::PtrAdd | Op::Sub => {
-                if let Some(fused) = self.multiply_add(value) {
+                if let Some(fused) = self.multiply_add(value).or_else(|| self.add_whole(value)) {
                     return Some(fused);
                 }
                 let [left, right] = [first, second()].map(|each| self.halves(each));
                 return Some(self.add_halves(op == Op::Sub, is_vector, left, right));
+            }
+            Op::Mul if !is_vector && I::s_mul_u64.is_on(self.chip) && !self.is_literal(second()) => {
+                let sources = self.sources([first, second()]);
+                return Some(self.salu(I::s_mul_u64, &sources));
             }
             Op::Mul => return Some(self.multiply(is_vector, first, second(), None)),
             Op::Shl | Op::LShr | Op::AShr => return Some(self.wide_shift(value)),
@@ -179,6 +184,34 @@ impl Gcn<'_> {
                 }
             }
         })
+    }
+
+    /// A sum or a difference by one instruction, where the processor has one.
+    fn add_whole(&mut self, sum: Value) -> Option<Reg> {
+        let (values, is_vector) = (self.body.args::<2>(sum), self.runs_on_vector(sum));
+        let id = match (is_vector, self.body.op(sum) == Op::Sub) {
+            (true, false) => I::v_lshl_add_u64,
+            (true, true) => return None,
+            (false, false) => I::s_add_nc_u64,
+            (false, true) => I::s_sub_nc_u64,
+        };
+        if !id.is_on(self.chip) || values.iter().any(|&each| self.known_half(each, 0) == Some(0)) {
+            return None;
+        }
+        if !is_vector {
+            let sources = values.iter().all(|&each| self.is_whole(each)).then(|| self.sources(values))?;
+            return Some(self.salu(id, &sources));
+        }
+        let shifted = |at: usize| {
+            Some((
+                self.fold_constant(values[at], Op::Shl)
+                    .filter(|each| (0..=4).contains(&each.1) && self.runs_on_vector(each.0))?,
+                values[1 - at],
+            ))
+        };
+        let ((scaled, by), other) = (0..2).find_map(shifted).unwrap_or(((values[0], 0), values[1]));
+        let [scaled, other] = self.sources([scaled, other]);
+        Some(self.valu(id, &[scaled, by.into(), other]))
     }
 
     fn multiply_add(&mut self, sum: Value) -> Option<Reg> {
@@ -260,6 +293,12 @@ impl Gcn<'_> {
                 };
                 let source = self.source(first);
                 return if is_vector && reversed.is_on(self.chip) {
+                    let is_at_risk = self.chip.has(SHIFT_COUNT_BUG) && self.is_vector(count);
+                    let count = if is_at_risk {
+                        self.emit_def(Opcode::COLLECT, class(true, 2), &[count, Operand::Undef]).into()
+                    } else {
+                        count
+                    };
                     self.valu(reversed, &[count, source])
                 } else {
                     self.alu(is_vector, [scalar, plain], &[source, count])

@@ -1,12 +1,18 @@
-//! The processors and their features.
+//! What processors have, and what code must work round.
 
-use xllc_backend::subtarget::{Features, Processor, ProcessorTable, Scope, Unsupported};
+use xllc_backend::subtarget::{ProcessorTable, Scope, Unsupported};
 use xllc_backend::{features, hardware};
+
+use super::MODELS;
 
 features! {
     XNACK "xnack";
     SRAMECC "sramecc";
-    WAVE32 "wavefrontsize32" | "wavefrontsize16";
+    WAVE16 "wavefrontsize16";
+    WAVE32 "wavefrontsize32";
+    WAVE64 "wavefrontsize64";
+    CU_MODE "cumode";
+    SPLIT_GROUPS "tgsplit";
     PRECISE_MEMORY "precise-memory";
     FLAT_SCRATCH "enable-flat-scratch";
 }
@@ -33,9 +39,55 @@ hardware! {
     MOVE_RELATIVE;
     INDEX_MODE;
     DPP;
-    REAL_TIME;
     INLINE_INVERSE_TAU;
     FAST_FMA;
+    /// `v_mad_f32`, which rounds twice and flushes, and its short forms.
+    MAD_F32;
+    /// `v_fmac_f32`, `v_fma_mix_f32` and dot products.
+    FMAC;
+    FMA_LITERAL;
+    SHORT_DOT;
+    BRAIN_DOT;
+    SHORT_LEGACY_PRODUCT;
+    /// `v_mov_b64` and `v_lshl_add_u64`.
+    VECTOR_64;
+    SCALAR_FLOAT;
+    FP8;
+    /// A short instruction may take a byte or a half of each source.
+    SDWA;
+    /// DPP that shifts the whole wave, or hands a lane to the next rows.
+    DPP_ACROSS_ROWS;
+    /// DPP that gives all of a row one of its lanes, and DPP that flips bits of a lane's number.
+    DPP_SHARE;
+    DPP_FLIP;
+    /// Any vector instruction holds a literal, and reads two scalars.
+    LONG_LITERALS;
+    /// The top bit of a register's number in a short encoding names a half, where the operand has 16 bits.
+    NAMED_HALVES;
+    /// CDNA's matrix unit, with its AGPRs, its tuples at even registers and its arithmetic on pairs of floats.
+    MFMA;
+    /// The matrix instructions that only gfx90a has. It also takes twice as long for the others.
+    CDNA2_MATRICES;
+    CDNA3_MATRICES;
+    XF32;
+    CDNA4_INSTRUCTIONS;
+    GFX10_NAMES;
+    GFX11_NAMES;
+    GFX12_NAMES;
+
+    // How a kernel starts.
+    /// The hardware gives each wave its stack, which `scratch_` instructions reach.
+    ARCHITECTED_SCRATCH;
+    /// Without that, whether the base of the stack's flat addresses is a hardware register instead of two SGPRs.
+    FLAT_SCRATCH_BY_SETREG;
+    /// One VGPR holds a thread's three ids.
+    PACKED_IDS;
+    /// The work-group's ids stay in the trap handler's registers.
+    IDS_IN_TRAP_REGISTERS;
+    PRELOAD;
+    /// A wave has all SGPRs, and shares its work-group's LDS with two compute units.
+    WORK_GROUP_PROCESSORS;
+    IEEE_MODE;
 
     // Memory.
     FLAT;
@@ -47,9 +99,31 @@ hardware! {
     WIDE_LDS;
     LDS_FLOAT_ADD;
     LDS_PERMUTE;
-    SCALAR_WRITE_BACK;
     /// `buffer_wbinvl1_vol`, which spares what cannot have changed.
     PARTIAL_INVALIDATE;
+    /// The cache instructions of the processors up to gfx90a, and gfx90a's own.
+    INVALIDATE_L1;
+    INVALIDATE_L2;
+    /// The cache policy is `sc0`, `sc1` and `nt`.
+    SCOPE_BITS;
+    /// The cache policy is a scope and a hint.
+    SCOPE_FIELD;
+    LOAD_TO_LDS;
+    /// A global load into LDS has its own opcode, instead of a bit.
+    LDS_LOAD_OPCODES;
+    /// `ds_cmpstore` takes the new value first.
+    NEW_VALUE_FIRST;
+    /// A barrier needs no wait for memory before it.
+    PATIENT_BARRIER;
+    /// Atomic sums of `float` in global memory, and through flat pointers.
+    FLOAT_ATOMICS;
+    FLAT_FLOAT_ATOMICS;
+    /// The same for pairs of halves. The second also has them in LDS, and for `bfloat`.
+    PACKED_ATOMICS;
+    FLAT_PACKED_ATOMICS;
+    DOUBLE_EXTREME_ATOMICS;
+    /// Every atomic operation works within the device, wherever its memory lies.
+    DEVICE_WIDE_ATOMICS;
     XNACK_SUPPORT;
     SRAMECC_SUPPORT;
 
@@ -63,118 +137,35 @@ hardware! {
     FRACTION_OF_INFINITY_BUG;
     /// The flag of `v_div_scale_f64` cannot be trusted.
     DIV_SCALE_BUG;
-    /// A scalar, or a vector, memory instruction must not read an SGPR that the vector unit has just written.
-    SCALAR_ADDRESS_HAZARD;
-    VECTOR_ADDRESS_HAZARD;
     /// `expcnt` counts a store until it has read its data.
     LATE_STORE_DATA;
-}
-
-#[rustfmt::skip]
-const SOUTHERN_ISLANDS: Features = Features::all_of(&[
-    PLAIN_SHIFTS, LEGACY_APPROXIMATIONS, MOVE_RELATIVE, BOUNDS_BEFORE_OFFSET, LDS_LIMIT_IN_M0, NARROW_TRIGONOMETRY,
-    FRACTION_OF_INFINITY_BUG, DIV_SCALE_BUG, SCALAR_ADDRESS_HAZARD, LATE_STORE_DATA,
-]);
-
-#[rustfmt::skip]
-const GFX9: Features = Features::all_of(&[
-    ADD_WITHOUT_CARRY, FUSED_INTEGER, MAD_64, SCALAR_MUL_HIGH, SCALAR_COMPARE_64, REVERSED_SHIFTS_64, BYTE_PERMUTE, SWAP,
-    HALF, DOUBLE_ROUNDING, INDEX_MODE, DPP, REAL_TIME, INLINE_INVERSE_TAU, FAST_FMA, FLAT, GLOBAL, THREE_WORDS,
-    UNALIGNED_GLOBAL, WIDE_LDS, LDS_FLOAT_ADD, LDS_PERMUTE, SCALAR_WRITE_BACK, PARTIAL_INVALIDATE, XNACK_SUPPORT,
-    VECTOR_ADDRESS_HAZARD,
-]);
-
-/// How instructions are spelled and laid out: a column of the instruction table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Si,
-    Gfx9,
-}
-
-/// A processor's features and numbers.
-#[derive(Debug)]
-pub struct Model {
-    /// The first is the one in a target id.
-    pub names: &'static [&'static str],
-    pub features: Features,
-    pub encoding: Encoding,
-    /// Major, minor and stepping.
-    pub version: [u8; 3],
-    /// Its number in the ELF header's flags.
-    pub elf_number: u32,
-    /// The most that a work-group may have, and the unit in which it is granted.
-    pub lds_bytes: u64,
-    pub lds_granule: u32,
-    /// The SGPRs of a SIMD, and the unit in which they are granted.
-    pub sgpr_file: u32,
-    pub sgpr_granule: u32,
-    /// The greatest count of vector memory operations that an `s_waitcnt` holds.
-    pub most_vm_count: u8,
-    /// A scalar load's constant counts units of so many bytes, and has so many bits.
-    pub scalar_offset_unit: i64,
-    pub scalar_offset_bits: u32,
-    /// The last word of the descriptor of scratch memory.
-    pub scratch_format: i64,
-}
-
-const GFX600: Model = Model {
-    names: &["gfx600", "tahiti"],
-    features: SOUTHERN_ISLANDS.with(FAST_FMA),
-    encoding: Encoding::Si,
-    version: [6, 0, 0],
-    elf_number: 0x20,
-    lds_bytes: 32 << 10,
-    lds_granule: 256,
-    sgpr_file: 512,
-    sgpr_granule: 8,
-    most_vm_count: 15,
-    scalar_offset_unit: 4,
-    scalar_offset_bits: 8,
-    scratch_format: 0xe8_f000,
-};
-
-const GFX900: Model = Model {
-    names: &["gfx900"],
-    features: GFX9,
-    encoding: Encoding::Gfx9,
-    version: [9, 0, 0],
-    elf_number: 0x2c,
-    lds_bytes: 64 << 10,
-    lds_granule: 512,
-    sgpr_file: 800,
-    sgpr_granule: 1,
-    most_vm_count: 63,
-    scalar_offset_unit: 1,
-    scalar_offset_bits: 20,
-    scratch_format: 0xe0_0000,
-};
-
-#[rustfmt::skip]
-pub static MODELS: [Model; 4] = [
-    GFX600,
-    Model { names: &["gfx601", "pitcairn", "verde"], features: SOUTHERN_ISLANDS, version: [6, 0, 1], elf_number: 0x21, ..GFX600 },
-    GFX900,
-    Model { names: &["gfx906"], features: GFX9.with(SRAMECC_SUPPORT), version: [9, 0, 6], elf_number: 0x2f, ..GFX900 },
-];
-
-impl Model {
-    /// `name` is one of the table's.
-    pub fn named(name: &str) -> &'static Self {
-        MODELS.iter().find(|model| model.names.contains(&name)).expect("a processor of the table")
-    }
-
-    const fn processor(&self) -> Processor {
-        Processor { names: self.names, features: self.features }
-    }
+    /// Vector loads are counted in order, but may write their results in another.
+    UNORDERED_LOAD_RESULTS;
+    /// An atomic sum of `float` flushes denormals.
+    FLUSHING_ATOMICS;
+    /// A 64-bit shift misreads a count in the last VGPR that the wave has.
+    SHIFT_COUNT_BUG;
+    /// The result of `v_mad_u64_u32` must overlap no source.
+    MAD_OVERLAP_BUG;
+    /// At least 16 SGPRs must be filled at the start.
+    FEW_SGPRS_BUG;
+    /// A `scratch_` access with two registers goes wrong if the low two bits of its address carry.
+    SCRATCH_CARRY_BUG;
+    /// `s_getpc` leaves the top 16 bits zero.
+    SHORT_PROGRAM_COUNTER;
+    /// A transcendental's result is not waited for.
+    TRANSCENDENTAL_INTERLOCK;
+    /// Nor is a write to an SGPR that the vector unit has ever read.
+    SGPR_INTERLOCK;
 }
 
 pub static TABLE: ProcessorTable = ProcessorTable {
     features: FEATURES,
-    processors: &[MODELS[0].processor(), MODELS[1].processor(), MODELS[2].processor(), MODELS[3].processor()],
+    processors: &xllc_backend::table_of!(MODELS.len(), |index| MODELS[index].processor()),
     unsupported: &[
-        Unsupported::With(WAVE32, "waves have 64 lanes"),
+        Unsupported::With(WAVE16, "waves have 32 or 64 lanes"),
+        Unsupported::With(SPLIT_GROUPS, "a work-group's waves share one compute unit"),
         Unsupported::With(PRECISE_MEMORY, "a wave does not wait after each access"),
-        Unsupported::With(FLAT_SCRATCH, "the stack is reached through a buffer"),
     ],
     harmless: "1024-addressable-vgprs 16-bit-insts 45-bit-num-records-buffer-resource 64-bit-literals DumpCode a16 \
         add-min-max-insts add-no-carry-insts add-sub-u64-insts addressablelocalmemorysize163840 \
@@ -186,7 +177,7 @@ pub static TABLE: ProcessorTable = ProcessorTable {
         atomic-fmin-fmax-flat-f32 atomic-fmin-fmax-flat-f64 atomic-fmin-fmax-global-f32 \
         atomic-fmin-fmax-global-f64 atomic-global-pk-add-bf16-inst auto-waitcnt-before-barrier back-off-barrier \
         bf16-cvt-insts bf16-pk-insts bf16-trans-insts bf8-cvt-scale-insts bitop3-insts block-vgpr-csr \
-        bvh-dual-bvh-8-insts ci-insts clusters cube-insts cumode cvt-fp8-vop1-bug cvt-norm-insts \
+        bvh-dual-bvh-8-insts ci-insts clusters cube-insts cvt-fp8-vop1-bug cvt-norm-insts \
         cvt-pk-f16-f32-inst cvt-pknorm-vop2-insts cvt-pknorm-vop3-insts d16-write-vgpr32 \
         default-component-broadcast default-component-zero dl-insts dot1-insts dot10-insts dot11-insts \
         dot12-insts dot13-insts dot2-insts dot3-insts dot4-insts dot5-insts dot6-insts dot7-insts dot8-insts \
@@ -217,11 +208,11 @@ pub static TABLE: ProcessorTable = ProcessorTable {
         sdwa-omod sdwa-out-mods-vopc sdwa-scalar sdwa-sdst sea-islands setprio-inc-wg-inst setreg-vgpr-msb-fixup \
         sgpr-init-bug shader-cycles-hi-lo-registers shader-cycles-register si-scheduler \
         smem-to-vector-write-hazard southern-islands sramecc-support tanh-insts tensor-cvt-lut-insts \
-        tgsplit transpose-load-f4f6-insts trap-handler trig-reduced-range true16 unaligned-access-mode \
+        transpose-load-f4f6-insts trap-handler trig-reduced-range true16 unaligned-access-mode \
         unaligned-buffer-access unaligned-ds-access unaligned-scratch-access unpacked-d16-vmem \
         unsafe-ds-offset-folding user-sgpr-init16-bug valu-trans-use-hazard vcmpx-exec-war-hazard \
         vcmpx-permlane-hazard vgpr-align2 vgpr-index-mode vmem-pref-insts vmem-to-lds-load-insts \
         vmem-to-scalar-write-hazard vmem-write-vgpr-in-order volcanic-islands vop3-literal vop3p vopd vscnt \
-        wait-xcnt waits-before-system-scope-stores wavefrontsize64 xf32-insts xnack-support",
+        wait-xcnt waits-before-system-scope-stores xf32-insts xnack-support",
     scope: Scope::Object,
 };
