@@ -13,9 +13,10 @@ def product(left, right, out):
     tl.store(out + places, tl.dot(tl.load(left + places), tl.load(right + places)).to(tl.float16))
 
 
-def build(capability=90, **options):
+def build(arch=90, **options):
+    lanes = 64 if str(arch).startswith("gfx9") else 32
     source = ASTSource(product, dict.fromkeys(product.arg_names, "*fp16"))
-    return triton.compile(source, GPUTarget("cuda", capability, 32), options)
+    return triton.compile(source, GPUTarget("cuda" if isinstance(arch, int) else "hip", arch, lanes), options)
 
 
 def maker(kernel):

@@ -48,6 +48,16 @@ class Plugin(unittest.TestCase):
         self.assertIn("tcgen05.mma", build(100).asm["ptx"])
         self.assertIn(".target sm_120a", build(120).asm["ptx"])
 
+    def test_amd_gets_a_code_object_and_its_assembly(self):
+        stock = build("gfx942")
+        xllc.triton.enable(strict=True)
+        for arch, matrix in [("gfx942", "v_mfma"), ("gfx1100", "v_wmma"), ("gfx1201", "v_wmma")]:
+            ours = build(arch)
+            self.assertIn(matrix, ours.asm["amdgcn"])
+            self.assertIn("; Kernel product:", ours.asm["amdgcn"])
+            self.assertEqual(ours.asm["hsaco"][:20], stock.asm["hsaco"][:20])
+            self.assertEqual(ours.metadata.name, "product")
+
     def test_a_launched_kernel_is_forgotten(self):
         kernels.product.device_caches[0] = "what a launch leaves"
         xllc.triton.enable()

@@ -60,7 +60,7 @@ def compile(
     cpu: str | None = None,
     features: str | None = None,
     opt_level: Literal[0, 1, 2, 3] = 2,
-    file_type: Literal["asm", "obj"] = "asm",
+    file_type: Literal["asm", "obj", "shared"] = "asm",
     relocation_model: Literal["static", "pic"] = "static",
     threads: int = 0,
     file_name: str = "<input>",

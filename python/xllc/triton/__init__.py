@@ -1,6 +1,7 @@
 """xllc in the place of LLVM's code generator, in Triton and so in `torch.compile`."""
 
 import dataclasses
+import importlib
 import os
 import re
 from typing import Any
@@ -12,12 +13,14 @@ __all__ = ["disable", "enable"]
 VARIABLE = "XLLC_TRITON"
 OLDEST, NEWEST = (3, 6), (3, 9)
 
-_stock: Any = None
-"""Triton's own back end for NVIDIA, while ours has its place."""
+VENDORS = ("nvidia", "amd")
+
+_stock: dict[str, Any] = {}
+"""Triton's own back ends, while ours have their places."""
 
 
 def enable(*, strict: bool = False) -> None:
-    """From now on xllc compiles Triton's kernels for NVIDIA GPUs, in this process and in those that it starts.
+    """From now on xllc compiles Triton's kernels for NVIDIA and AMD, in this process and in those that it starts.
 
     A kernel that xllc refuses goes to Triton's own LLVM, with a warning; with `strict` it raises `xllc.Error`.
     """
@@ -28,23 +31,21 @@ def enable(*, strict: bool = False) -> None:
 
 def disable() -> None:
     """Gives Triton its own code generator back."""
-    global _stock
     os.environ.pop(VARIABLE, None)
-    if _stock is not None:
-        _backends()["nvidia"], _stock = _stock, None
+    if _stock:
+        _backends().update(_stock)
+        _stock.clear()
         _caches.switch("")
 
 
 def _install(strict: bool) -> bool:
     """Says whether that changed the back end."""
-    global _stock
-    backends = _backends()
-    from . import _nvidia
-
-    _stock = _stock or backends["nvidia"]
-    compiler = _nvidia.StrictBackend if strict else _nvidia.Backend
-    is_new = backends["nvidia"].compiler is not compiler
-    backends["nvidia"] = dataclasses.replace(_stock, compiler=compiler)
+    backends, is_new = _backends(), False
+    for vendor in backends.keys() & VENDORS:
+        ours = importlib.import_module(f"._{vendor}", __name__)
+        compiler = ours.StrictBackend if strict else ours.Backend
+        is_new |= backends[vendor].compiler is not compiler
+        backends[vendor] = dataclasses.replace(_stock.setdefault(vendor, backends[vendor]), compiler=compiler)
     return is_new
 
 
@@ -58,6 +59,6 @@ def _backends() -> dict[str, Any]:
         first, last = (".".join(map(str, each)) for each in (OLDEST, NEWEST))
         raise RuntimeError(f"xllc works with Triton {first} to {last}, and this is Triton {triton.__version__}")
     backends: dict[str, Any] = triton.backends.backends
-    if "nvidia" not in backends:
-        raise RuntimeError("this build of Triton has no back end for NVIDIA, which is the one that xllc replaces")
+    if backends.keys().isdisjoint(VENDORS):
+        raise RuntimeError("this build of Triton has no back end for NVIDIA or AMD, which are those that xllc replaces")
     return backends

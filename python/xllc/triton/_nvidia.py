@@ -1,7 +1,6 @@
 """Triton's compiler for NVIDIA, with xllc as the stage that makes PTX."""
 
 import re
-import warnings
 from typing import Any
 
 from triton import knobs
@@ -9,12 +8,10 @@ from triton.backends.nvidia import compiler as stock
 
 import xllc
 
-from . import _caches
+from . import _caches, _refusals
 
 LATEST_PTX = 91
 """The last version that xllc knows, in tenths."""
-
-_reported: set[str] = set()
 
 
 class Backend(stock.CUDABackend):  # type: ignore[misc]
@@ -28,11 +25,7 @@ class Backend(stock.CUDABackend):  # type: ignore[misc]
         try:
             return translate(source, metadata, options, capability)
         except xllc.Error as error:
-            if self.is_strict:
-                raise
-            if error.message not in _reported:
-                _reported.add(error.message)
-                warnings.warn(f"xllc refused a kernel, so Triton's own LLVM compiles it:\n{error}", stacklevel=1)
+            _refusals.report(error, self.is_strict)
         return str(super().make_ptx(source, metadata, options, capability))
 
 
