@@ -41,7 +41,7 @@ struct History {
 const MAX_EXPORTS: u64 = 7;
 
 enum Hazards {
-    Counted(WaitStates),
+    Counted(Box<WaitStates>),
     Interlocked(Interlocks),
 }
 
@@ -70,7 +70,7 @@ impl Scoreboard {
         let hazards = if chip.is_rdna() {
             Hazards::Interlocked(Interlocks::new(chip))
         } else {
-            Hazards::Counted(WaitStates::new(chip))
+            Hazards::Counted(Box::new(WaitStates::new(chip)))
         };
         Self {
             chip,

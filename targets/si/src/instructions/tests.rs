@@ -62,7 +62,7 @@ fn matrix_samples(chip: &Subtarget, row: &Row, inst: Inst) -> Vec<Inst> {
         scaled.operands.extend([vgprs(1, 1), vgprs(2, 1)].map(Operand::from));
         all.push(scaled);
     } else if row.name.ends_with("2b_f32") {
-        all.push(with(&inst, ABSOLUTE | SELECT | 3 * NEGATE));
+        all.push(with(&inst, ABSOLUTE | SELECT | (3 * NEGATE)));
     } else if row.name.ends_with("iu8") {
         all.push(with(&inst, NEGATE << 1 | CLAMP));
     } else if row.id == I::whole_wmma_f16_f16 {
@@ -109,7 +109,7 @@ fn vector_samples(chip: &Subtarget, row: &Row) -> Vec<Inst> {
             let inst = replacing(&replacing(&inst, 2, sgprs(9, 1)), 3, -1);
             vec![with(&inst, SELECT << 1), inst]
         }
-        I::v_cvt_f32_fp8 if chip.has(processors::SDWA) => vec![with(&inst, SDWA | 2 * SELECT), inst],
+        I::v_cvt_f32_fp8 if chip.has(processors::SDWA) => vec![with(&inst, SDWA | (2 * SELECT)), inst],
         _ if row.has(RowFlags::KEEPS_OLD) => vec![with(&inst, SELECT_RESULT), inst],
         _ if row.has(RowFlags::PLAIN | RowFlags::DOT)
             || field == Field::Agpr
@@ -156,7 +156,7 @@ fn vector_samples(chip: &Subtarget, row: &Row) -> Vec<Inst> {
                 all.extend(lane_pattern_samples(chip, &inst));
             }
             if matches!(row.id, I::v_or_b32 | I::v_add_f16) && chip.has(processors::SDWA) {
-                let parts = SDWA | (part::HIGH_HALF | part::LOW_HALF << 3) * SELECT;
+                let parts = SDWA | ((part::HIGH_HALF | part::LOW_HALF << 3) * SELECT);
                 all.extend([with(&inst, parts | NEGATE), with(&replacing(&inst, 2, sgprs(9, 1)), parts)]);
             }
             // The comparisons that never hold are gone from gfx12.

@@ -50,7 +50,7 @@ impl Gcn<'_> {
         if body.op(compare) == Op::FCmp {
             // LLVM's sets are equal 1, greater 2, less 4, unordered 8.
             let set = body.float_predicate(compare) as u32 ^ if inverts { 15 } else { 0 };
-            if set % 15 == 0 {
+            if matches!(set, 0 | 15) {
                 return self.in_scalar(if set == 0 { ZERO } else { ALL }, self.chip.mask_words());
             }
             let test = set & 8 | (set & 3) << 1 | set >> 2 & 1;

@@ -163,8 +163,9 @@ impl Gcn<'_> {
             return (source, false);
         };
         let lane = i64::from(bits as i16);
-        let is_inline = if field == Field::F16 { lane >= 0 || lane < -16 } else { (0..=64).contains(&lane) }
-            && inline_code(self.chip, lane, field).is_some();
+        let is_inline =
+            if field == Field::F16 { !(-16..0).contains(&lane) } else { (0..=64).contains(&lane) }
+                && inline_code(self.chip, lane, field).is_some();
         if bits >> 16 == lane && is_inline {
             (lane.into(), true)
         } else {
