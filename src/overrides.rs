@@ -20,6 +20,8 @@ pub struct Overrides {
     pub attributes: Vec<(&'static str, String)>,
     /// For a module that names none.
     pub code_object_version: Option<u64>,
+    /// The feature that stands for `-float-abi`, on a target that has it.
+    pub float_abi: Option<&'static str>,
     pub contraction: Contraction,
     /// For a GPU's shared, constant and local memory.
     pub has_short_pointers: bool,

@@ -88,7 +88,10 @@ pub fn create(options: &Options, module_triple: &str) -> Result<Box<dyn TargetMa
             target.name
         )));
     }
-    (target.create)(TargetSpec::new(target.processors, &triple, cpu, &options.features))
+    let mut spec = TargetSpec::new(target.processors, &triple, cpu, &options.features);
+    let float_abi = options.overrides.float_abi.filter(|name| target.processors.feature(name).is_some());
+    spec.features.extend(float_abi.map(|name| (name.to_owned(), true)));
+    (target.create)(spec)
 }
 
 /// Where an object is for one processor and `-mcpu` names none, the machine for the first that a function names.

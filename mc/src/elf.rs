@@ -289,7 +289,7 @@ impl<'a> File<'a> {
             let name = self.writer.string_offset(Some(name));
             self.writer.write_symbol(&Sym {
                 st_other: elf::SymbolOther(visibility.0),
-                st_value: symbol.value,
+                st_value: symbol.address(),
                 st_size: symbol.size,
                 ..entry(name, symbol_info(self.object, symbol), self.section_of(symbol), special)
             });

@@ -32,9 +32,16 @@ pub struct Symbol<'a> {
     pub visibility: Visibility,
     pub kind: Option<SymbolKind>,
     pub is_referenced: bool,
+    pub is_odd: bool,
 }
 
 impl<'a> Symbol<'a> {
+    /// What a pointer to it holds.
+    pub fn address(&self) -> u64 {
+        let is_code = matches!(self.kind, Some(SymbolKind::Function | SymbolKind::IndirectFunction));
+        self.value | u64::from(self.is_odd && is_code)
+    }
+
     fn undefined(name: Label<'a>) -> Self {
         let (binding, visibility) = Default::default();
         Self {
@@ -46,6 +53,7 @@ impl<'a> Symbol<'a> {
             visibility,
             kind: None,
             is_referenced: false,
+            is_odd: false,
         }
     }
 }
@@ -88,6 +96,7 @@ pub struct Object<'a> {
     by_name: FxHashMap<Label<'a>, usize>,
     by_section: FxHashMap<SectionKey, usize>,
     current: usize,
+    nop: Option<&'static [u8]>,
 }
 
 /// A field whose value waits for all labels: `plus - minus + addend`, where `minus` may be the field itself.
@@ -211,6 +220,8 @@ impl<'a> Object<'a> {
                     (symbol.home, symbol.value) = (Home::Section(section), here);
                 }
                 Item::Marker(name) => _ = self.anonymous(name),
+                Item::Padding(nop) => self.nop = Some(nop),
+                Item::Odd(name) => self.named(recording.label(name)).is_odd = true,
                 Item::Bind(name, binding, visibility) => {
                     let symbol = self.named(recording.label(name));
                     // Assembly text states the two apart.
@@ -375,7 +386,7 @@ impl<'a> Object<'a> {
     fn align(&mut self, target: &ElfTarget, bytes: u64) -> Result<(), String> {
         let contents = &mut self.sections[self.current];
         contents.align = contents.align.max(bytes);
-        let pattern = if contents.section.kind == SectionKind::Code { target.nop } else { &[0] };
+        let pattern = if contents.section.kind == SectionKind::Code { self.nop.unwrap_or(target.nop) } else { &[0] };
         let count = contents.size.wrapping_neg() % bytes;
         self.fill(count, pattern)
     }
@@ -398,11 +409,15 @@ impl<'a> Object<'a> {
             let before = waiting.len();
             waiting.retain(|equation| {
                 let Some((home, value)) = self.evaluate(equation.value) else { return true };
+                let origin = equation.value.plus.filter(|_| home != Home::Absolute).map(|name| *self.named(name));
                 let symbol = self.named(equation.name);
                 if equation.is_size {
                     symbol.size = value;
                 } else {
                     (symbol.home, symbol.value) = (home, value);
+                    if let Some(origin) = origin.filter(|origin| origin.is_odd) {
+                        (symbol.is_odd, symbol.kind) = (true, symbol.kind.or(origin.kind));
+                    }
                 }
                 false
             });
@@ -418,7 +433,7 @@ impl<'a> Object<'a> {
         let Fixup { kind: own_kind, section, offset, size, plus, minus, mut addend } = fixup;
         let impossible = || "no relocation of this target can compute an initialiser's value".to_owned();
         let plus = plus.ok_or_else(impossible)?;
-        let Symbol { name, home, value, binding, .. } = self.symbols[plus];
+        let (Symbol { name, home, binding, .. }, value) = (self.symbols[plus], self.symbols[plus].address());
         let kind = match minus {
             Some((other, start)) if other == home && home != Home::Undefined && binding != Binding::Weak => {
                 let distance = value.wrapping_sub(start).wrapping_add_signed(addend).to_le_bytes();

@@ -33,6 +33,8 @@ pub(crate) enum Item {
     Align(u64),
     Label(Name),
     Marker(&'static str),
+    Padding(&'static [u8]),
+    Odd(Name),
     Bind(Name, Binding, Visibility),
     Kind(Name, SymbolKind),
     Size(Name, Sum),

@@ -218,6 +218,19 @@ impl Stream {
         self.recording.iter_mut().for_each(|recording| recording.items.push(Item::Marker(name)));
     }
 
+    /// In an object: the instruction that pads code from here on, in place of the target's usual one.
+    pub fn pad_with(&mut self, nop: &'static [u8]) {
+        self.recording.iter_mut().for_each(|recording| recording.items.push(Item::Padding(nop)));
+    }
+
+    /// In an object: if the symbol is a function, its address has the lowest bit set, as that of Thumb code has.
+    pub fn make_odd(&mut self, name: &[u8]) {
+        if let Some(recording) = &mut self.recording {
+            let name = recording.name(name.into());
+            recording.items.push(Item::Odd(name));
+        }
+    }
+
     pub fn bind(&mut self, name: &[u8], binding: Binding, visibility: Visibility) {
         record!(self, |recording| Item::Bind(recording.name(name.into()), binding, visibility));
         let binding = match binding {

@@ -53,7 +53,7 @@ pub struct InlineAsm {
 }
 
 /// An operation that one target's passes make and its selector knows. It prints as a call of `name`.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct CustomOp {
     pub name: &'static str,
     /// The target's own number for it.

@@ -26,7 +26,7 @@ pub(super) fn lower_parameters<'a, T: CallLowering<'a>>(
         reg
     };
     let in_registers = |parameter: &Parameter| match parameter.location {
-        Location::Register(class, unit) => Regs::from_elem(arrive(class, unit), 1),
+        Location::Register(class, unit) | Location::Divided { class, unit, .. } => Regs::from_elem(arrive(class, unit), 1),
         Location::Straddling { class, first, count, .. } => {
             (first..).take(count.into()).map(|unit| arrive(class, unit)).collect()
         }
@@ -87,6 +87,12 @@ fn note_arrival<'a>(target: &mut impl CallLowering<'a>, parameter: &Parameter, a
 fn receive<'a>(target: &mut impl CallLowering<'a>, parameter: &Parameter, arrived: &[Reg]) -> Reg {
     match (parameter.location, parameter.piece.by_value) {
         (Location::Register(..), _) => arrived[0],
+        (Location::Divided { whole, half, .. }, _) => {
+            let bytes = stack_size(target, &parameter.piece) / 2;
+            let slot = target.machine.frame.add_incoming(0, bytes);
+            let halves = [target.in_class(arrived[0], half), target.load(Place::Slot(slot, 0), bytes, half)];
+            target.collect(whole, &halves)
+        }
         (Location::Straddling { home, .. }, by_value) => {
             let slot = target.machine.frame.add_incoming(home, by_value.map_or(0, |(size, _)| size));
             for (offset, &reg) in (0..).step_by(WORD_BYTES as usize).zip(arrived) {
@@ -116,7 +122,7 @@ pub(super) fn result_address<'a>(target: &mut impl CallLowering<'a>) -> Reg {
     if let Some(address) = target.calls.result_address {
         return address;
     }
-    let (Location::Register(class, _) | Location::Stack(class, _) | Location::Straddling { class, .. }) =
+    let (Location::Register(class, _) | Location::Stack(class, _) | Location::Straddling { class, .. } | Location::Divided { class, .. }) =
         target.argument_assigner().assign(&hidden_pointer(target));
     let address = target.machine.new_reg(class);
     *target.calls.result_address.insert(address)

@@ -49,6 +49,9 @@ pub enum Location {
     /// A `byval` argument whose first words go in these one-unit registers, and any others first on the stack.
     /// The callee stores the registers at `home`, a negative offset that joins the two parts.
     Straddling { class: Class, first: Unit, count: u8, home: i64 },
+    /// A register of the class `whole`, as two of the class `half`. The lower goes in this register, and the higher
+    /// first on the stack.
+    Divided { class: Class, unit: Unit, whole: Class, half: Class },
 }
 
 /// Hands out the locations for one list of pieces, in order.
@@ -72,7 +75,7 @@ pub enum Place {
 }
 
 impl Place {
-    fn plus(self, bytes: u64) -> Self {
+    pub fn plus(self, bytes: u64) -> Self {
         match self {
             Self::Slot(slot, offset) => Self::Slot(slot, offset + bytes as i64),
             Self::Outgoing(offset) => Self::Outgoing(offset + bytes as i64),

@@ -94,6 +94,12 @@ pub(super) fn pass<'a>(
                 target.touches_memory(Memory::spill(slot, offset as i64, bytes as u32));
             }
         }
+        Location::Divided { class, unit, whole, half } => {
+            let (reg, bytes) = (passed(target, value, piece.attributes, whole), stack_size(target, &piece) / 2);
+            let halves = target.split(reg, half);
+            operands.push(Operand::Use(target.in_class(halves[0], class), Constraint::Fixed(unit)));
+            target.store(area, bytes, halves[1]);
+        }
         Location::Stack(..) | Location::Straddling { .. } => {}
     }
 }
@@ -113,7 +119,7 @@ pub(super) fn pass_address<'a>(
             let bytes = target.module.store_size(Type::ptr(target.module.layout.alloca_space));
             target.store(area.plus(offset), bytes, address)
         }
-        Location::Straddling { .. } => unreachable!("a pointer lies in one place"),
+        Location::Straddling { .. } | Location::Divided { .. } => unreachable!("a pointer lies in one place"),
     }
 }
 

@@ -48,6 +48,25 @@ pub trait Dialect {
     fn assigns_with_equals(&self) -> bool {
         false
     }
+
+    /// Obeys a directive of the target's own that does more than make bytes, and says whether it is one. `None` if its
+    /// operands cannot be honoured.
+    fn directive(&self, _word: &str, _operands: &[&str], _place: Place) -> Option<bool> {
+        Some(false)
+    }
+
+    /// Runs after each label.
+    fn labelled(&self, _name: &str, _place: Place) {}
+}
+
+/// Where a directive or a label stands. Nothing may be added to the section itself, and the stream must be left in it.
+pub struct Place<'a> {
+    /// As in [`Code`].
+    pub mode: &'a mut u32,
+    pub out: &'a mut Stream,
+    pub section: &'a Section,
+    /// Starts private labels that no other statement has.
+    pub stem: String,
 }
 
 /// A run of bytes within which distances are known, and an offset there.
@@ -93,6 +112,22 @@ impl Code<'_> {
     /// How far the statement lies past a multiple of `1 << log2`, if the text has aligned itself to that.
     pub fn misalignment(&self, log2: u8) -> Option<u64> {
         (self.here.align_log2 >= log2).then_some(self.here.offset % (1 << log2))
+    }
+
+    /// How far it lies from the start of the text, if no directive has left that in doubt.
+    pub fn offset_in_text(&self) -> Option<u64> {
+        (self.here.run == 0).then_some(self.here.offset)
+    }
+
+    /// If not, every distance is 0.
+    pub fn knows_labels(&self) -> bool {
+        self.known.is_some()
+    }
+
+    /// Drops the bytes and the relocations so far.
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.relocations.clear();
     }
 
     /// The value of an expression, in which the distance between two labels is a number.
@@ -278,7 +313,14 @@ impl<'a> Assembler<'a> {
         }
         self.out().label(name.as_bytes());
         self.found.labels.insert(name.clone(), self.here);
+        self.dialect.labelled(&name, self.place());
         name
+    }
+
+    fn place(&mut self) -> Place<'_> {
+        let stem = self.numbered("place", self.instruction_count);
+        let out = &mut self.fragments.last_mut().expect("the first fragment").code;
+        Place { mode: &mut self.mode, out, section: &self.sections.0, stem }
     }
 
     /// Replaces `.`, `1b`, `1f` and the names of constants by what they stand for.
@@ -309,6 +351,9 @@ impl<'a> Assembler<'a> {
         if let Some(name) = word.strip_prefix(".cfi_") {
             return self.frame_directive(name, &operands);
         } else if self.directive(word, &operands)? || self.data_directive(word, &operands)? {
+            return Some(());
+        } else if word.starts_with('.') && self.dialect.directive(word, &operands, self.place())? {
+            self.instruction_count += 1;
             return Some(());
         }
         self.instruction(text)

@@ -120,6 +120,7 @@ const CONTRACTIONS: &[(&str, Contraction)] =
 const FMA_LEVELS: &[(&str, Contraction)] =
     &[("0", Contraction::Never), ("1", Contraction::Anywhere), ("2", Contraction::Anywhere)];
 const CODE_OBJECT_VERSIONS: &[(&str, u64)] = &[("4", 4), ("5", 5), ("6", 6)];
+const FLOAT_ABIS: &[(&str, Option<&str>)] = &[("default", None), ("soft", Some("float-abi-soft")), ("hard", Some("float-abi-hard"))];
 const FRAME_POINTERS: &[(&str, bool)] = &[("all", true), ("non-leaf", true), ("none", false)];
 
 #[rustfmt::skip]
@@ -138,6 +139,7 @@ pub fn of_llc() -> Vec<Flag<Settings>> {
         flag("denormal-fp-math-f32", Value("MODE", |s, v| denormal_mode(s, "denormal-fp-math-f32", v)), "the same for float alone"),
         flag("disable-tail-calls", Switch(|s, on| s.options.overrides.attributes.push(("disable-tail-calls", on.to_string()))), "for functions without that attribute"),
         flag("amdhsa-code-object-version", Value("4..6", |s, v| set(&mut s.options.overrides.code_object_version, Some(choice(v, CODE_OBJECT_VERSIONS)?))), "for a module that names none"),
+        flag("float-abi", Value("default|soft|hard", |s, v| set(&mut s.options.overrides.float_abi, choice(v, FLOAT_ABIS)?)), "on ARM, in place of the triple's way to pass floats"),
         flag("dwarf-version", Value("N", |s, v| set(&mut s.options.code.dwarf_version, Some(number(v)?).filter(|&n| n > 0))), "in place of the module's; 5, or else 4"),
         flag("parallelize", Switch(|s, on| s.options.parallelizes = on), "runs independent loops on threads; link with libgomp"),
         flag("offload", Switch(|s, on| s.options.offloads = on), "runs independent loops on an NVIDIA GPU, if there is one"),

@@ -23,7 +23,6 @@ const ACCEPTED_VALUES: &[(&str, &[&str])] = &[
     ("code-model", &["small"]),
     ("debugger-tune", &[]),
     ("exception-model", &["default", "dwarf", "arm"]),
-    ("float-abi", &["default", "hard"]),
     ("global-isel-abort", &[]),
     ("hexagon-small-data-threshold", &[]),
     ("meabi", &["default", "gnu", "4", "5"]),

@@ -1,47 +1,20 @@
-//! The AAPCS. Floats go in VFP registers, except for variadic functions and the EABI's helpers, which follow the
-//! base standard and pass everything in `r0` to `r3` and on the stack.
+//! The AAPCS. Floats go in VFP registers, except for soft-float triples, variadic functions and the EABI's
+//! helpers, which follow the base standard and pass everything in `r0` to `r3` and on the stack.
 
 use xllc_backend::machine::{Class, Constraint, Inst, Operand, Reg, RegSet, Symbol, Unit};
 use xllc_backend::operands;
-use xllc_ir::{AttributeFlags, CallingConvention, Compound, Module, Result, Type, Value, mask};
+use xllc_ir::{AttributeFlags, Compound, Module, Result, Type, Value, mask};
 use xllc_isel::call::{Assigner, Call, CallLowering, Location, Piece, Place, copy_inline};
 use xllc_isel::cpu::CallRoute;
 use xllc_isel::select::Selector;
 
 use crate::instructions::{Arm, Reach};
-use crate::processors::{LONG_CALLS, NEON};
-use crate::registers::{CALL_CLOBBERS, DOUBLE, IP, PAIR, S0, SINGLE, SP, WORD};
+use crate::processors::LONG_CALLS;
+use crate::registers::{CALL_CLOBBERS, CLASSES, DOUBLE, FOUR_WORDS, IP, PAIR, QUAD, S0, SINGLE, SP, WORD};
 use crate::select::{ArmSelector, class_of_type};
-use crate::subtarget::Subtarget;
+use crate::subtarget::BASE_STANDARD;
 
 const CORE_ARGUMENTS: Unit = 4;
-const BASE_STANDARD: CallingConvention = CallingConvention(67);
-
-/// Whether a convention passes floats in VFP registers.
-pub fn passes_in_vfp(convention: CallingConvention, is_variadic: bool) -> bool {
-    convention != BASE_STANDARD && !is_variadic
-}
-
-pub const NEON_ARGUMENT: &str = "NEON is not supported, so only a plain vector of 32-bit or 64-bit lanes can be passed in its registers: use -mattr=-neon on both sides";
-
-/// Whether `test` holds for a type, or for anything in an aggregate.
-fn contains(module: &Module, ty: Type, test: &impl Fn(Type) -> bool) -> bool {
-    match module.types.compound(ty) {
-        Some(Compound::Array { element, .. }) => contains(module, *element, test),
-        Some(Compound::Struct(each)) => each.fields.iter().any(|&field| contains(module, field, test)),
-        _ => test(ty),
-    }
-}
-
-/// Whether a value fills a `d` or a `q` register with whole units.
-fn is_short_vector(module: &Module, ty: Type) -> bool {
-    ty.is_vector() && matches!(module.layout.scalar_bits(ty), 32 | 64) && matches!(module.size_of(ty), 8 | 16)
-}
-
-/// Whether llc would pass a value in a way that only NEON instructions can follow.
-pub fn needs_neon(module: &Module, ty: Type) -> bool {
-    !is_short_vector(module, ty) && contains(module, ty, &Type::is_vector)
-}
 
 /// What the members of a homogeneous aggregate have in common.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +59,6 @@ fn home_of(unit: Unit) -> i64 {
 pub struct Convention<'a> {
     module: &'a Module,
     uses_vfp: bool,
-    has_neon: bool,
     is_result: bool,
     next_core: Unit,
     /// One bit for each of `s0` to `s15`. A `double` may leave a gap, which a later `float` fills.
@@ -97,12 +69,10 @@ pub struct Convention<'a> {
 }
 
 impl<'a> Convention<'a> {
-    pub fn new(module: &'a Module, subtarget: &Subtarget, uses_vfp: bool) -> Self {
-        let has_neon = subtarget.has(NEON);
+    pub fn new(module: &'a Module, uses_vfp: bool) -> Self {
         Self {
             module,
             uses_vfp,
-            has_neon,
             is_result: false,
             next_core: 0,
             free_vfp: 0xffff,
@@ -135,14 +105,14 @@ impl<'a> Convention<'a> {
         Location::Straddling { class: WORD, first, count: count as u8, home: home_of(first) }
     }
 
-    /// A homogeneous aggregate or a short vector goes in neighbouring registers, or wholly on the stack.
-    fn in_vfp(&mut self, piece: &Piece, class: Class, is_vector: bool) -> Location {
-        let width = if class == DOUBLE { 2 } else { 1 };
-        let opens_block = piece.index == 0 && (is_vector || is_homogeneous(self.module, piece.whole));
+    /// A homogeneous aggregate goes in neighbouring registers, or wholly on the stack.
+    fn in_vfp(&mut self, piece: &Piece, class: Class) -> Location {
+        let width = Unit::from(CLASSES[class.0 as usize].width);
+        let opens_block = piece.index == 0 && is_homogeneous(self.module, piece.whole);
         if self.block.is_empty() {
             let units = if opens_block { width * piece.count as Unit } else { width };
-            let (wanted, step) = (mask(units.into()), if is_vector { units } else { width });
-            match (0..16).step_by(step.into()).find(|first| self.free_vfp >> first & wanted == wanted) {
+            let wanted = mask(units.into());
+            match (0..16).step_by(width.into()).find(|first| self.free_vfp >> first & wanted == wanted) {
                 Some(first) => {
                     (self.block, self.free_vfp) = (first..first + units, self.free_vfp & !(wanted << first))
                 }
@@ -153,7 +123,7 @@ impl<'a> Convention<'a> {
                     } else {
                         piece.stack_align.filter(|_| opens_block).unwrap_or(0)
                     };
-                    return self.on_stack(class, 4 * u64::from(width), align.clamp(4 * u64::from(width), 8));
+                    return self.on_stack(class, 4 * u64::from(width), align.max(4 * u64::from(width)).min(8));
                 }
             }
         }
@@ -163,7 +133,11 @@ impl<'a> Convention<'a> {
 
     fn in_core(&mut self, piece: &Piece) -> Location {
         let (module, part) = (self.module, piece.part);
-        let (class, width) = if part.ty == Type::F64 { (PAIR, 2) } else { (WORD, 1) };
+        let (class, width) = match class_of_type(part.ty) {
+            DOUBLE => (PAIR, 2),
+            QUAD => (FOUR_WORDS, 4),
+            _ => (WORD, 1),
+        };
         // An array stands for a struct. Like short vectors, it may begin in registers only if nothing is on the
         // stack yet.
         let is_array = matches!(module.types.compound(piece.whole), Some(Compound::Array { element, .. }) if element.is_int());
@@ -174,21 +148,25 @@ impl<'a> Convention<'a> {
                 module.size_of(part.scalar) > 4 && part.offset.is_multiple_of(module.size_of(part.scalar))
             }
         };
-        let is_even = class == PAIR || opens_doubleword && !self.is_result;
+        let is_even = class != WORD || opens_doubleword && !self.is_result;
         self.next_core = self.next_core.next_multiple_of(if is_even { 2 } else { 1 });
         let needed = if is_block && piece.index == 0 && self.stack > 0 { piece.count } else { width.into() };
         if usize::from(self.next_core) + needed <= CORE_ARGUMENTS.into() {
             self.next_core += width;
             return Location::Register(class, self.next_core - width);
         }
-        self.next_core = CORE_ARGUMENTS;
+        let first = std::mem::replace(&mut self.next_core, CORE_ARGUMENTS);
+        if class == FOUR_WORDS && first < CORE_ARGUMENTS && self.stack == 0 {
+            self.stack = 8;
+            return Location::Divided { class: PAIR, unit: first, whole: QUAD, half: DOUBLE };
+        }
         self.on_stack(class_of_type(part.ty), 4 * u64::from(width), if is_even { 8 } else { 4 })
     }
 }
 
 impl Assigner for Convention<'_> {
     fn assign(&mut self, piece: &Piece) -> Location {
-        let is_vector = self.has_neon && is_short_vector(self.module, piece.whole);
+        let is_vector = piece.part.ty.is_vector();
         let is_float = matches!(piece.part.scalar, Type::F16 | Type::BF16 | Type::F32 | Type::F64);
         match piece.by_value {
             Some((size, align)) => self.by_value(size, align.max(4)),
@@ -197,7 +175,7 @@ impl Assigner for Convention<'_> {
                 Location::Register(WORD, IP.start())
             }
             None if self.uses_vfp && (is_float || is_vector) => {
-                self.in_vfp(piece, if piece.part.ty == Type::F64 { DOUBLE } else { SINGLE }, is_vector)
+                self.in_vfp(piece, Some(class_of_type(piece.part.ty)).filter(|&class| class != WORD).unwrap_or(SINGLE))
             }
             None => self.in_core(piece),
         }
@@ -230,7 +208,7 @@ impl ArmSelector<'_> {
     fn call_passes_in_vfp(&self, call: Value) -> bool {
         let (info, name) = (self.body.call(call), self.body.as_external(self.body.operand(call, 0)));
         let is_helper = name.is_some_and(|name| name.starts_with("__aeabi_") || name.starts_with("__gnu_"));
-        passes_in_vfp(if is_helper { BASE_STANDARD } else { info.convention }, info.fixed_arguments.is_some())
+        self.subtarget.passes_in_vfp(if is_helper { BASE_STANDARD } else { info.convention }, info.fixed_arguments.is_some())
     }
 
     fn passes_any(&self, call: Value, test: impl Fn(Type) -> bool) -> bool {
@@ -244,9 +222,6 @@ impl ArmSelector<'_> {
         lower: fn(&mut Self, Value) -> Result<()>,
     ) -> Result<()> {
         let uses_vfp = self.call_passes_in_vfp(call);
-        if self.subtarget.has(NEON) && self.passes_any(call, |ty| needs_neon(self.module, ty)) {
-            return Err(self.body.error(call, NEON_ARGUMENT));
-        }
         let own = std::mem::replace(&mut self.uses_vfp, uses_vfp);
         let outcome = lower(self, call);
         self.uses_vfp = own;
@@ -312,7 +287,7 @@ impl<'a> CallLowering<'a> for ArmSelector<'a> {
     type Assigner = Convention<'a>;
 
     fn argument_assigner(&self) -> Convention<'a> {
-        Convention::new(self.module, &self.subtarget, self.uses_vfp)
+        Convention::new(self.module, self.uses_vfp)
     }
 
     fn result_assigner(&self) -> Convention<'a> {
@@ -320,14 +295,22 @@ impl<'a> CallLowering<'a> for ArmSelector<'a> {
     }
 
     fn load(&mut self, place: Place, bytes: u64, class: Class) -> Reg {
+        if class == QUAD {
+            let halves = [0, 8].map(|offset| self.load(place.plus(offset), 8, DOUBLE));
+            return self.collect(QUAD, &halves);
+        }
         let arm = Arm::load(class, bytes);
-        let address = self.base_and_offset(place, arm.reach());
+        let address = self.base_and_offset(place, self.set.reach(arm));
         self.emit(arm, &address)
     }
 
     fn store(&mut self, place: Place, bytes: u64, reg: Reg) {
+        if reg.width() == 4 {
+            self.store(place, 8, reg.low());
+            return self.store(place.plus(8), 8, reg.high());
+        }
         let arm = Arm::store(self.machine.class_of(reg), bytes);
-        let [base, offset] = self.base_and_offset(place, arm.reach());
+        let [base, offset] = self.base_and_offset(place, self.set.reach(arm));
         self.emit_void(arm, &[reg.into(), base, offset]);
     }
 
@@ -354,10 +337,9 @@ impl<'a> CallLowering<'a> for ArmSelector<'a> {
 
     /// The two standards agree on a call that has only integers and pointers.
     fn allows_tail_call(&self, call: Value) -> bool {
-        let is_needy = |ty: Type| self.subtarget.has(NEON) && needs_neon(self.module, ty);
         let is_other_standard = self.call_passes_in_vfp(call) != self.uses_vfp;
         let differs = |ty: Type| is_other_standard && !(ty.is_int() || ty.is_ptr() || ty.is_void());
-        !self.passes_any(call, |ty| differs(ty) || is_needy(ty)) && !self.has_chain_in_way(call)
+        !self.passes_any(call, differs) && !self.has_chain_in_way(call)
     }
 
     fn unnamed_registers(&self, named: &Convention<'a>) -> Vec<(Class, Unit)> {

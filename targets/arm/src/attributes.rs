@@ -5,7 +5,8 @@ use xllc_backend::subtarget::{Features, TargetSpec};
 use xllc_ir::metadata::Operand;
 use xllc_mc::{Section, SectionKind, Stream};
 
-use crate::processors::{D32, DIVIDE, NEON, STRICT_ALIGN, VFP3_D16, VFP4_D16};
+use crate::processors::{D32, DIVIDE, FP16, NEON, STRICT_ALIGN, THUMB_DIVIDE, VFP3_D16, VFP4_D16};
+use crate::subtarget::Subtarget;
 
 const SHT_ARM_ATTRIBUTES: u32 = 0x7000_0003;
 
@@ -36,6 +37,7 @@ fn floating_point_unit(used: Features) -> (&'static str, u8) {
     let version = 2 + u8::from(used.has(VFP3_D16)) + u8::from(used.has(VFP4_D16));
     match (version, used.has(D32), used.has(NEON)) {
         (2, ..) => ("vfpv2", 2),
+        (3, _, true) if used.has(FP16) => ("neon-fp16", 3),
         (3, _, true) => ("neon", 3),
         (3, true, _) => ("vfpv3", 3),
         (3, ..) => ("vfpv3-d16", 4),
@@ -46,7 +48,7 @@ fn floating_point_unit(used: Features) -> (&'static str, u8) {
 }
 
 /// The numeric attributes in order of their tags, without those that have their default of 0.
-fn numbers(context: &ModuleContext, used: Features) -> impl Iterator<Item = (u8, u8)> {
+fn numbers(context: &ModuleContext, usual: &Subtarget, used: Features) -> impl Iterator<Item = (u8, u8)> {
     let flag = |name: &str| match context.module.metadata.module_flag(name) {
         Some(Operand::Constant(constant)) => constant.as_signed(),
         _ => None,
@@ -68,10 +70,10 @@ fn numbers(context: &ModuleContext, used: Features) -> impl Iterator<Item = (u8,
         (ALIGN_NEEDED, 1),
         (ALIGN_PRESERVED, 1),
         (ENUM_SIZE, flag("min_enum_size").map_or(0, |size| if size == 1 { 1 } else { 2 })),
-        (VFP_ARGS, 1),
+        (VFP_ARGS, u8::from(usual.is_hard_float)),
         (UNALIGNED_ACCESS, u8::from(!used.has(STRICT_ALIGN))),
         (FP_16BIT_FORMAT, 1),
-        (DIV_USE, 2 * u8::from(used.has(DIVIDE))),
+        (DIV_USE, 2 * u8::from(used.has(DIVIDE) || used.has(THUMB_DIVIDE))),
     ];
     all.into_iter().filter(|&(_, value)| value != 0)
 }
@@ -83,19 +85,19 @@ fn used_features(context: &ModuleContext) -> Features {
     if each.iter().all(|own| own.has(STRICT_ALIGN)) { any } else { any.without(STRICT_ALIGN) }
 }
 
-pub fn emit(context: &ModuleContext, spec: &TargetSpec, out: &mut Stream) {
+pub fn emit(context: &ModuleContext, spec: &TargetSpec, usual: &Subtarget, out: &mut Stream) {
     let used = used_features(context);
     // GNU's assembler knows only Arm's own processors.
     let cpu = Some(spec.cpu.as_str()).filter(|cpu| cpu.starts_with("cortex"));
     if !out.is_object() {
-        let text = out.text.str("\t.syntax\tunified\n\t.arm\n");
+        let text = out.text.str("\t.syntax\tunified\n");
         match cpu {
             Some(cpu) => text.str("\t.cpu\t").str(cpu),
             None => text.str("\t.arch\tarmv7-a"),
         };
         text.str("\n\t.fpu\t").str(floating_point_unit(used).0).byte(b'\n');
-        text.str(if used.has(DIVIDE) { "\t.arch_extension\tidiv\n" } else { "" });
-        for (tag, value) in numbers(context, used) {
+        text.str(if used.has(DIVIDE) || used.has(THUMB_DIVIDE) { "\t.arch_extension\tidiv\n" } else { "" });
+        for (tag, value) in numbers(context, usual, used) {
             text.str("\t.eabi_attribute\t").uint(tag).str(", ").uint(value).byte(b'\n');
         }
         return;
@@ -104,7 +106,7 @@ pub fn emit(context: &ModuleContext, spec: &TargetSpec, out: &mut Stream) {
     if let Some(cpu) = cpu {
         list.extend([&[CPU_NAME], cpu.as_bytes(), &[0]].concat());
     }
-    list.extend(numbers(context, used).flat_map(<[u8; 2]>::from));
+    list.extend(numbers(context, usual, used).flat_map(<[u8; 2]>::from));
     // Each length counts its own field, and the inner one its tag too.
     let file = [&[FILE][..], &(list.len() as u32 + 5).to_le_bytes(), &list].concat();
     out.switch_to(&Section::named(b".ARM.attributes", SectionKind::Special(SHT_ARM_ATTRIBUTES)));

@@ -4,19 +4,21 @@
 //! that are pushed (`r11` may point at its own copy, under that of `lr`), the pushed `d` registers, locals and
 //! spills, and outgoing arguments (where `sp` points).
 
-use xllc_backend::frame::scavenge::Scavenger;
+use smallvec::SmallVec;
 use xllc_backend::frame::{self, Areas, FrameCode, StackAddress, StackRules};
 use xllc_backend::machine::{
-    Class, Constraint, Inst, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, SlotInfo, SlotKind,
+    Class, Constraint, Inst, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, SlotInfo, SlotKind, Unit,
 };
 use xllc_backend::operands;
 use xllc_backend::pipeline::{FunctionContext, Product};
 use xllc_ir::{AttributeFlags, Block, Result};
 
-use crate::instructions::{Arm, ArmInst, Condition, Indexing, add_offset, immediate_parts};
-use crate::passes::scavenge::{self, CoreScratch};
+use crate::instructions::{Arm, ArmInst, Condition, Indexing, InstructionSet};
+use crate::passes::scavenge::{self, is_lone_half};
+use crate::processors::NEON;
+use crate::subtarget::Subtarget;
 use crate::registers::{
-    BASE, CALLEE_SAVED, D8, D16, DOUBLE, FP, LR, PAIR, PC, SP, WORD, core, is_vfp, number_of, numbered,
+    BASE, CALLEE_SAVED, D8, D16, DOUBLE, FP, LR, SINGLE, PC, SP, WORD, core, is_vfp, number_of, numbered,
 };
 
 pub const STACK: StackRules = StackRules {
@@ -29,7 +31,7 @@ pub const STACK: StackRules = StackRules {
 };
 
 /// It is saved wherever the frame pointer is.
-const PROBE_LIMIT: Reg = LR;
+const SCRATCH: Reg = LR;
 
 /// What the prologue does, in order.
 #[derive(Clone, Copy, Default)]
@@ -66,6 +68,8 @@ impl Prologue {
 struct Layout {
     areas: Areas,
     prologue: Prologue,
+    set: InstructionSet,
+    has_neon: bool,
 }
 
 fn bit(reg: Reg) -> u32 {
@@ -75,7 +79,8 @@ fn bit(reg: Reg) -> u32 {
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let areas = STACK.lay_out(context)?;
     let prologue = plan_prologue(&context.machine, &areas);
-    let region = frame::build(context, &Layout { areas, prologue });
+    let subtarget = *context.subtarget::<Subtarget>();
+    let region = frame::build(context, &Layout { areas, prologue, set: subtarget.set, has_neon: subtarget.has(NEON) });
     scavenge::run(context, &region, prologue.core_saves);
     let is_naked = context.attributes().has(AttributeFlags::NAKED);
     context.products.put(if is_naked { Prologue::default() } else { prologue });
@@ -156,10 +161,10 @@ impl FrameCode for Layout {
 
     fn enter(&self, function: &mut MachineFunction, out: &mut frame::Prologue) {
         let (prologue, insts) = (&self.prologue, &mut out.insts);
-        add_offset(SP, SP, -prologue.home_bytes, insts);
+        self.set.add_offset(SP, SP, -prologue.home_bytes, insts);
         insts.extend((prologue.core_saves != 0).then(|| transfer(Arm::Push, prologue.core_saves)));
         if prologue.has_frame_pointer {
-            add_offset(FP, SP, prologue.frame_pointer_offset(), insts);
+            self.set.add_offset(FP, SP, prologue.frame_pointer_offset(), insts);
         }
         insts.extend((prologue.double_saves != 0).then(|| transfer(Arm::Vpush, prologue.double_saves)));
         out.reserve(function, self, prologue.local_bytes);
@@ -170,9 +175,12 @@ impl FrameCode for Layout {
         let (prologue, start) = (&self.prologue, out.len());
         let mark = |out: &mut [Inst]| out[start..].iter_mut().for_each(|inst| inst.marks |= Marks::FRAME);
         if self.areas.is_fixed {
-            add_offset(SP, SP, prologue.local_bytes, out);
+            self.set.add_offset(SP, SP, prologue.local_bytes, out);
+        } else if self.set.is_thumb() && prologue.saved_below_frame_pointer() != 0 {
+            self.set.add_offset(SCRATCH, FP, -prologue.saved_below_frame_pointer(), out);
+            self.set.add_offset(SP, SCRATCH, 0, out);
         } else {
-            add_offset(SP, FP, -prologue.saved_below_frame_pointer(), out);
+            self.set.add_offset(SP, FP, -prologue.saved_below_frame_pointer(), out);
         }
         out.extend((prologue.double_saves != 0).then(|| transfer(Arm::Vpop, prologue.double_saves)));
         if exit.is(Arm::Return) && prologue.core_saves != 0 && prologue.home_bytes == 0 {
@@ -182,21 +190,34 @@ impl FrameCode for Layout {
             return out.push(Inst { location: exit.location, ..pop });
         }
         out.extend((prologue.core_saves != 0).then(|| transfer(Arm::Pop, prologue.core_saves)));
-        add_offset(SP, SP, prologue.home_bytes, out);
+        self.set.add_offset(SP, SP, prologue.home_bytes, out);
         mark(out);
         out.push(exit);
     }
 
     fn copy(&self, to: Reg, from: Reg, out: &mut Vec<Inst>) {
-        let whole = Inst::copy(to, from);
-        if CoreScratch::needs_scratch(&whole) {
-            out.push(whole);
-        } else if is_vfp(to) {
-            out.push(if to.width() == 2 { Arm::VmovD } else { Arm::VmovS }.on(&[from.into()]).to(to));
-        } else {
-            (0..to.width().into())
-                .for_each(|unit| add_offset(to.slice(unit, 1), from.slice(unit, 1), 0, out));
+        let mut pieces = SmallVec::<[(Reg, Reg); 4]>::new();
+        let mut done = 0;
+        while done < to.width() {
+            let at = Unit::from(done);
+            let fits = |&width: &u8| {
+                let is_aligned = |reg: Reg| (reg.start() + at).is_multiple_of(width.into());
+                is_vfp(to) && done + width <= to.width() && is_aligned(to) && is_aligned(from)
+            };
+            let width = [4, 2].into_iter().filter(|&width| width < 4 || self.has_neon).find(fits).unwrap_or(1);
+            pieces.push((to.slice(at, width), from.slice(at, width)));
+            done += width;
         }
+        if to.overlaps(from) && to.start() > from.start() {
+            pieces.reverse();
+        }
+        out.extend(pieces.into_iter().filter(|(to, from)| to != from).map(|(to, from)| match to.width() {
+            _ if !is_vfp(to) => Arm::Mov.on(&[from.into()]).to(to),
+            1 if is_lone_half(to) || is_lone_half(from) => Inst::copy(to, from),
+            1 => Arm::VmovS.on(&[from.into()]).to(to),
+            2 => Arm::VmovD.on(&[from.into()]).to(to),
+            _ => Arm::Vorr.on(&operands![from, from]).to(to),
+        }));
     }
 
     fn swap(&self, one: Reg, other: Reg, out: &mut Vec<Inst>) {
@@ -208,14 +229,14 @@ impl FrameCode for Layout {
         }
     }
 
-    fn spill(&self, function: &mut MachineFunction, reg: Reg, to: StackAddress, out: &mut Vec<Inst>) {
-        for_each_access(function, reg, |class, part, more| {
+    fn spill(&self, _: &mut MachineFunction, reg: Reg, to: StackAddress, out: &mut Vec<Inst>) {
+        for_each_access(reg, |class, part, more| {
             out.push(Arm::store(class, 4).on(&operands![part, to.base, to.offset + more]));
         });
     }
 
-    fn reload(&self, function: &mut MachineFunction, reg: Reg, from: StackAddress, out: &mut Vec<Inst>) {
-        for_each_access(function, reg, |class, part, more| {
+    fn reload(&self, _: &mut MachineFunction, reg: Reg, from: StackAddress, out: &mut Vec<Inst>) {
+        for_each_access(reg, |class, part, more| {
             out.push(Arm::load(class, 4).on(&operands![from.base, from.offset + more]).to(part));
         });
     }
@@ -232,23 +253,24 @@ impl FrameCode for Layout {
         };
         match arm {
             Arm::CompilerBarrier => {}
-            Arm::SetStackPointer => add_offset(SP, inst.reg(1), 0, out),
+            Arm::SetStackPointer => self.set.add_offset(SP, inst.reg(1), 0, out),
             Arm::SlotAddress => {
                 let (base, offset) = in_frame(1).expect("a slot");
-                add_offset(inst.reg(0), base, offset, out);
+                self.set.add_offset(inst.reg(0), base, offset, out);
             }
-            Arm::AddOutgoing => add_offset(inst.reg(0), inst.reg(1), self.areas.outgoing * number(2), out),
-            Arm::Constant => constant(inst.reg(0), inst.operands[1], out),
+            Arm::AddOutgoing => self.set.add_offset(inst.reg(0), inst.reg(1), self.areas.outgoing * number(2), out),
+            Arm::Constant => constant(self.set, inst.reg(0), inst.operands[1], out),
             Arm::ReadThreadPointer => {
                 out.push(Arm::Mrc.on(&operands![15, 0, Operand::def(inst.reg(0)), 13, 0, number(1)]));
             }
             Arm::CallProfiler => out.extend([push_one(LR), Arm::Call.on(&inst.operands)]),
             _ if inst.indexing() != Indexing::Offset && inst.reg(0) == inst.reg(1) => {
-                store_then_step(&inst, out)
+                store_then_step(self.set, &inst, out)
             }
             _ => {
-                let at = usize::from(arm != Arm::Pld);
-                if let Some((base, offset)) = arm.row().reach().and_then(|_| in_frame(at)) {
+                if let Some(at) = arm.row().reach().map(|_| arm.row().base_at())
+                    && let Some((base, offset)) = in_frame(at)
+                {
                     inst.operands[at..at + 2].copy_from_slice(&operands![base, offset]);
                 }
                 return out.push(inst);
@@ -258,12 +280,20 @@ impl FrameCode for Layout {
     }
 
     fn move_stack(&self, bytes: i64, out: &mut Vec<Inst>) {
-        add_offset(SP, SP, bytes, out);
+        self.set.add_offset(SP, SP, bytes, out);
     }
 
     fn align_stack(&self, align: u64, out: &mut Vec<Inst>) {
-        let parts = immediate_parts(align as u32 - 1);
-        out.extend(parts.map(|part| Arm::Bic.on(&operands![SP, i64::from(part)]).to(SP)));
+        let clear = |reg: Reg| {
+            Arm::Bfc.on(&operands![Operand::Def(reg, Constraint::Tied(3)), 0, i64::from(align.ilog2()), reg])
+        };
+        if self.set.is_thumb() {
+            out.extend([Arm::Mov.on(&[SP.into()]).to(SCRATCH), clear(SCRATCH), Arm::Mov.on(&[SCRATCH.into()]).to(SP)]);
+        } else if align <= 256 {
+            out.push(Arm::Bic.on(&operands![SP, align as i64 - 1]).to(SP));
+        } else {
+            out.push(clear(SP));
+        }
     }
 
     fn touch_stack(&self, out: &mut Vec<Inst>) {
@@ -271,29 +301,30 @@ impl FrameCode for Layout {
     }
 
     fn set_probe_limit(&self, bytes: i64, out: &mut Vec<Inst>) {
-        add_offset(PROBE_LIMIT, SP, -bytes, out);
+        self.set.add_offset(SCRATCH, SP, -bytes, out);
     }
 
     fn branch_above_probe_limit(&self, again: Block, out: &mut Vec<Inst>) {
         let mut branch = Arm::BranchIf.on(&[again.into()]);
         branch.set_condition(Condition::NE);
-        out.extend([Arm::Cmp.on(&operands![SP, PROBE_LIMIT]), branch]);
+        out.extend([Arm::Cmp.on(&operands![SP, SCRATCH]), branch]);
     }
 }
 
 /// Calls `visit` with the class, the register and the offset of each access that moves `reg`.
-fn for_each_access(function: &MachineFunction, reg: Reg, mut visit: impl FnMut(Class, Reg, i64)) {
-    match function.class_of(reg) {
-        PAIR => {
-            visit(WORD, reg.low(), 0);
-            visit(WORD, reg.high(), 4);
-        }
-        class => visit(class, reg, 0),
+fn for_each_access(reg: Reg, mut visit: impl FnMut(Class, Reg, i64)) {
+    let (class, width) = match is_vfp(reg) {
+        true if reg.width() > 1 => (DOUBLE, 2),
+        true => (SINGLE, 1),
+        false => (WORD, 1),
+    };
+    for unit in (0..reg.width().into()).step_by(width.into()) {
+        visit(class, reg.slice(unit, width), 4 * i64::from(unit));
     }
 }
 
 /// Copy propagation has made an access store the base that it updates, which no one instruction may.
-fn store_then_step(store: &Inst, out: &mut Vec<Inst>) {
+fn store_then_step(set: InstructionSet, store: &Inst, out: &mut Vec<Inst>) {
     let (base, step) = (store.reg(1), store.operands[2]);
     out.push(match store.indexing() {
         Indexing::After => store.derive(store.opcode, &operands![base, base, 0]),
@@ -303,7 +334,7 @@ fn store_then_step(store: &Inst, out: &mut Vec<Inst>) {
             .subtracting(store.subtracts()),
     });
     match step {
-        Operand::Imm(bytes) => add_offset(base, base, bytes, out),
+        Operand::Imm(bytes) => set.add_offset(base, base, bytes, out),
         _ => out.push(
             if store.subtracts() { Arm::Sub } else { Arm::Add }
                 .on(&[base.into(), step])
@@ -313,9 +344,9 @@ fn store_then_step(store: &Inst, out: &mut Vec<Inst>) {
     }
 }
 
-fn constant(to: Reg, value: Operand, out: &mut Vec<Inst>) {
+fn constant(set: InstructionSet, to: Reg, value: Operand, out: &mut Vec<Inst>) {
     let (low, high) = match value {
-        Operand::Imm(bits) if let Some((arm, held)) = Arm::Mov.holding(bits as u32) => {
+        Operand::Imm(bits) if let Some((arm, held)) = set.holding(Arm::Mov, bits as u32) => {
             return out.push(arm.on(&[held]).to(to));
         }
         Operand::Imm(bits) => ((bits & 0xffff).into(), (bits >> 16).into()),

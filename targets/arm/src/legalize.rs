@@ -2,19 +2,21 @@
 
 use xllc_backend::expr::{Emitter, Expr};
 use xllc_backend::lowering::{Action, AtomicAction, AtomicOp, Lowered, TargetLowering, default_action};
+use xllc_backend::vectors::{Passing, VectorUnit};
 use xllc_ir::{
     Attribute, Builder, CallingConvention, CustomOp, Effects, IntPredicate, Module, Op, Result, RmwOp, Type,
     Value,
 };
 use xllc_isel::call::result_locations;
 
-use crate::abi::{Convention, passes_in_vfp};
-use crate::processors::{DIVIDE, STRICT_ALIGN, VFP4_D16};
+use crate::abi::Convention;
+use crate::processors::{NEON, STRICT_ALIGN, VFP4_D16};
+use crate::neon::{self, Neon};
 use crate::subtarget::Subtarget;
 
 macro_rules! operations {
     ($($(#[$doc:meta])* $variant:ident $name:literal $effects:ident;)*) => {
-        /// ARM's own IR operations. One that makes two words gives the high one, and [`Own::Low`] the other.
+        /// ARM's own IR operations. One that makes two registers gives the high one, and [`Own::Low`] the other.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Own { $($(#[$doc])* $variant,)* }
 
@@ -24,7 +26,7 @@ macro_rules! operations {
 }
 
 operations! {
-    /// (an operation that makes two words)
+    /// (an operation that makes two registers)
     Low "arm.low" NONE;
     /// (left low, left high, right low, right high)
     Add "arm.add.wide" NONE;
@@ -49,17 +51,30 @@ operations! {
     LoadPair "arm.ldrd" UNKNOWN;
     /// (pointer, low, high)
     StorePair "arm.strd" UNKNOWN;
+    /// (`q` register)
+    LowHalf "arm.low.half" NONE;
+    HighHalf "arm.high.half" NONE;
+    /// (low, high)
+    Join "arm.join" NONE;
+    /// (pointer): a struct of two to four vectors, whose lanes alternate in memory.
+    LoadInterleaved "arm.load.interleaved" READS;
+    /// (pointer, vectors)
+    StoreInterleaved "arm.store.interleaved" UNKNOWN;
 }
 
 impl Own {
     #[inline]
     pub fn of(body: &xllc_ir::Body, value: Value) -> Option<Own> {
-        body.as_custom(value).map(|op| OPERATIONS[op.id as usize].0)
+        body.as_custom(value).and_then(|op| OPERATIONS.get(op.id as usize)).map(|each| each.0)
+    }
+
+    pub fn operation(self) -> &'static CustomOp {
+        &OPERATIONS[self as usize].1
     }
 
     pub fn emit<'e>(self, ty: Type, operands: &[Expr<'e>]) -> Expr<'e> {
         let values: smallvec::SmallVec<[Value; 5]> = operands.iter().map(|each| each.value).collect();
-        operands[0].emitter.with(|builder| builder.custom(&OPERATIONS[self as usize].1, ty, &values))
+        operands[0].emitter.with(|builder| builder.custom(self.operation(), ty, &values))
     }
 
     /// Both words, low first.
@@ -79,19 +94,28 @@ pub fn joined<'e>([low, high]: [Expr<'e>; 2]) -> Expr<'e> {
 
 impl TargetLowering for Subtarget {
     fn legal_types(&self) -> &[Type] {
-        &[Type::I32, Type::F32, Type::F64]
+        if self.has(NEON) { &neon::LEGAL_TYPES } else { &neon::LEGAL_TYPES[..3] }
+    }
+
+    fn vector_unit(&self) -> Option<&dyn VectorUnit> {
+        self.has(NEON).then_some(&Neon)
+    }
+
+    fn vector_passing(&self, module: &Module, ty: Type) -> Passing {
+        if self.has(NEON) { neon::passing(module, ty) } else { Passing::AsHeld }
     }
 
     fn action(&self, op: Op, ty: Type, from: Type) -> Action {
         use Op::*;
         let is_word = ty == Type::I32;
         match op {
+            _ if ty.is_vector() || from.is_vector() => neon::action(op, ty, from, self.has(VFP4_D16)),
             ZExt | SExt | Trunc => Action::Legal,
-            SDiv | UDiv if is_word && !self.has(DIVIDE) => {
+            SDiv | UDiv if is_word && !self.divides() => {
                 Action::Call(if op == SDiv { "__aeabi_idiv" } else { "__aeabi_uidiv" })
             }
             SRem | URem if is_word => {
-                if self.has(DIVIDE) {
+                if self.divides() {
                     Action::Expand
                 } else {
                     Action::Custom
@@ -154,7 +178,6 @@ impl TargetLowering for Subtarget {
         Ok(result.map_or(Lowered::Expand, |result| Lowered::Replaced(result.value)))
     }
 
-    /// A `float` that is not aligned goes through a core register.
     fn returns_in_registers(
         &self,
         module: &Module,
@@ -162,12 +185,13 @@ impl TargetLowering for Subtarget {
         convention: CallingConvention,
         is_variadic: bool,
     ) -> bool {
-        let assigner = Convention::new(module, self, passes_in_vfp(convention, is_variadic)).for_results();
+        let assigner = Convention::new(module, self.passes_in_vfp(convention, is_variadic)).for_results();
         result_locations(self, module, ty, assigner).is_some()
     }
 
+    /// A `float` that is not aligned goes through a core register, and anything wider is moved as NEON's bytes.
     fn allows_access(&self, _space: u32, bytes: u64, align: u64) -> bool {
-        align >= bytes.min(4) || bytes <= 4 && !self.has(STRICT_ALIGN)
+        align >= bytes.min(4) || if bytes <= 4 { !self.has(STRICT_ALIGN) } else { self.has(NEON) }
     }
 
     fn helper_name<'a>(&self, usual: &'a str) -> &'a str {

@@ -1,4 +1,4 @@
-//! Internal to xllc: the ARM target, for ARMv7-A in A32 with VFP and the hard-float AAPCS.
+//! Internal to xllc: the ARM target, for ARMv7-A in A32 and Thumb-2, with VFP and NEON.
 
 mod abi;
 mod assemble;
@@ -10,6 +10,7 @@ mod instructions;
 mod intrinsics;
 mod legalize;
 mod machine;
+mod neon;
 mod passes;
 mod print;
 mod processors;

@@ -10,18 +10,17 @@ use xllc_backend::verdicts::Rule;
 use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::assemble::UnifiedSyntax;
-use crate::processors::{self, NO_SOFT_FLOAT, NO_THUMB};
+use crate::processors;
 use crate::registers::dwarf_number;
 use crate::subtarget::Subtarget;
 use crate::tti::ArmLayer;
-use crate::{attributes, encode, passes};
+use crate::{attributes, emit, encode, passes};
 
 pub static TARGET: TargetDescription = TargetDescription {
     name: "arm",
-    description: "ARMv7-A in A32, with VFP and the hard-float ABI",
-    // Thumb is here to be refused by name.
+    description: "ARMv7-A in A32 and Thumb-2, with VFP and NEON",
     architectures: &[
-        "armv7", "armv7a", "armv7l", "armv7hl", "armv7ve", "arm", "thumb", "thumbv7", "thumbv7a",
+        "armv7", "armv7a", "armv7l", "armv7hl", "armv7ve", "arm", "thumb", "thumbv7", "thumbv7a", "thumbv7neon", "thumbv7ve",
     ],
     named_processor: |_| None,
     processors: &processors::TABLE,
@@ -35,16 +34,14 @@ struct Machine {
 }
 
 fn create(spec: TargetSpec) -> Result<Box<dyn TargetMachine>> {
-    use Environment::{Eabihf, Gnueabihf, Musleabihf, Uclibceabihf};
     let triple = &spec.triple;
     triple.require_elf()?;
     let refusal = match triple.architecture() {
-        first if first.starts_with("thumb") => NO_THUMB,
-        "arm" if matches!(spec.cpu.as_str(), "" | "generic") => {
-            "`arm` alone means ARMv6 or older: use `armv7`, or name a processor"
+        "arm" | "thumb" if matches!(spec.cpu.as_str(), "" | "generic") => {
+            "`arm` or `thumb` alone means ARMv6 or older: use `armv7` or `thumbv7`, or name a processor"
         }
         _ if triple.system == OperatingSystem::Windows => "ARM code is only for the EABI",
-        _ if !matches!(triple.environment, Eabihf | Gnueabihf | Musleabihf | Uclibceabihf) => NO_SOFT_FLOAT,
+        _ if triple.environment == Environment::Gnu => "ARM code is only for the EABI",
         _ => return Ok(Box::new(Machine { spec })),
     };
     Err(triple.refusal(refusal))
@@ -60,8 +57,8 @@ impl TargetMachine for Machine {
     }
 
     fn for_chip(&self, chip: Chip) -> Result<FunctionTarget> {
-        let subtarget = Subtarget::new(&self.spec.triple, chip.features);
-        Ok(FunctionTarget::new(Chip { features: subtarget.features, ..chip }, subtarget, ArmLayer))
+        let subtarget = Subtarget::new(&self.spec.triple, chip);
+        Ok(FunctionTarget::new(Chip { features: subtarget.features, ..chip }, subtarget, ArmLayer(subtarget)))
     }
 
     fn debug_target(&self) -> Option<&'static DebugTarget> {
@@ -95,10 +92,11 @@ impl TargetMachine for Machine {
 
     fn join(&self, context: &ModuleContext, functions: Vec<CompiledFunction>) -> Result<Vec<u8>> {
         let mut out = context.new_stream();
-        attributes::emit(context, &self.spec, &mut out);
+        let usual = Subtarget::new(&self.spec.triple, self.spec.usual_chip()?);
+        attributes::emit(context, &self.spec, &usual, &mut out);
         if !context.module.assembly.is_empty() {
-            out.marker("$a");
+            emit::enter_set(&mut out, usual.set);
         }
-        join_module(context, functions, (&UnifiedSyntax, &encode::ELF), out)
+        join_module(context, functions, (&UnifiedSyntax::starting_in(usual.set), &encode::elf::ELF), out)
     }
 }

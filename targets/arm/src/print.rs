@@ -6,7 +6,7 @@ use xllc_backend::machine::{Class, Inst, Operand, Reg};
 use xllc_isel::inline_asm::AsmOperand;
 use xllc_mc::Text;
 
-use crate::instructions::{Arm, ArmInst, DOMAINS, Field, Indexing, Shift, decode_float};
+use crate::instructions::{Arm, ArmInst, Condition, DOMAINS, Field, Indexing, Letter, Reach, Row, Shift, Spread, decode_float};
 use crate::registers::{CORE_NAMES, PAIR, S0, is_vfp, number_of, numbered};
 
 /// Writes a block, or a symbol and its offset.
@@ -17,7 +17,7 @@ pub type Names<'a> = &'a dyn Fn(&mut Text, Operand);
 fn register(text: &mut Text, reg: Reg) -> &mut Text {
     match is_vfp(reg) {
         false => text.str(CORE_NAMES[reg.start() as usize]),
-        true => text.byte(if reg.width() == 1 { b's' } else { b'd' }).uint(number_of(reg)),
+        true => text.byte(b"sdq"[usize::from(reg.width() / 2)]).uint(number_of(reg)),
     }
 }
 
@@ -71,8 +71,60 @@ fn address(text: &mut Text, inst: &Inst, base: Reg, offset: Operand) {
     text.str(["]", "]!", ""][indexing as usize]);
 }
 
+fn address_of_elements(text: &mut Text, inst: &Inst, base: Reg, step: Operand) {
+    register(text.byte(b'['), base);
+    if let log2 @ 1.. = inst.elements().align_log2 {
+        text.byte(b':').uint(8u32 << log2);
+    }
+    match step.reg() {
+        Some(step) => register(text.str("], "), step),
+        None => text.str(if inst.indexing() == Indexing::Offset { "]" } else { "]!" }),
+    };
+}
+
+fn structures(text: &mut Text, inst: &Inst, run: Reg, spread: Spread) {
+    let (elements, mut separator) = (inst.elements(), "{d");
+    for number in elements.listed(run) {
+        text.str(std::mem::replace(&mut separator, ", d")).uint(number);
+        match spread {
+            Spread::Whole => {}
+            Spread::OneLane => _ = text.byte(b'[').uint(elements.lane).byte(b']'),
+            Spread::AllLanes => _ = text.str("[]"),
+        }
+    }
+    text.byte(b'}');
+}
+
+fn lane_type(text: &mut Text, inst: &Inst, row: &Row) {
+    let elements = inst.elements();
+    let letter = match row.lanes.letter {
+        Letter::Spelled => {
+ text.str(row.suffix);
+ return;
+}
+        Letter::Bare => ".",
+        Letter::I => ".i",
+        Letter::F => ".f",
+        Letter::Either(_) if elements.is_unsigned => ".u",
+        Letter::S | Letter::Either(_) => ".s",
+    };
+    text.str(letter).uint(elements.bits() << u8::from(row.lanes.is_named_wide));
+}
+
+/// The first condition is in the high bits. Below come the lowest bits of the others, and then a one.
+fn print_it(text: &mut Text, bits: u8) {
+    text.str("\tit");
+    for at in (bits.trailing_zeros() + 1..4).rev() {
+        text.byte(if (bits >> at ^ bits >> 4) & 1 == 0 { b't' } else { b'e' });
+    }
+    text.byte(b'\t').str(Condition(bits >> 4).name()).byte(b'\n');
+}
+
 pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
     let (arm, shift) = (Arm::of(inst).expect("a row of the table"), inst.shift());
+    if let (Arm::It, &[Operand::Imm(bits)]) = (arm, &inst.operands[..]) {
+        return print_it(text, bits as u8);
+    }
     // A shifted move goes by its shift's name.
     let (row, is_shift) =
         (arm.row(), arm == Arm::Mov && shift != Shift::NONE && shift != Shift::THROUGH_CARRY);
@@ -80,7 +132,7 @@ pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
     if inst.modifiers != 0 {
         text.str(if inst.has_s_form() { "s" } else { "" }).str(inst.condition().name());
     }
-    text.str(row.suffix);
+    lane_type(text, inst, row);
     let mut operands = inst.operands.iter().copied();
     let mut next = || operands.next().expect("an operand for each field");
     let reg = |operand: Operand| operand.reg().expect("a register");
@@ -93,19 +145,24 @@ pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
         }
         let operand = next();
         match field {
-            Field::Write { class: PAIR, .. } | Field::Read { class: PAIR, .. } => {
+            Field::Register { class: PAIR, .. } => {
                 register(register(text, reg(operand).low()).str(", "), reg(operand).high());
             }
-            Field::Write { .. } | Field::Read { .. } | Field::Update { .. } => {
+            Field::Register { .. } | Field::Repeated | Field::Vector { .. } => {
                 _ = register(text, reg(operand))
             }
             Field::Flexible | Field::HalfWord { .. } if let Operand::Imm(value) = operand => {
                 _ = text.byte(b'#').uint(value as u32)
             }
-            Field::Flexible | Field::Rotated | Field::Saturated => {
+            Field::Flexible | Field::Rotated | Field::Saturated | Field::Packed(_) => {
                 register(text, reg(operand));
                 let amount = shift.is_by_register().then(|| reg(next()));
                 shift_amount(text, shift, amount, is_shift);
+            }
+            Field::Address(Reach::Elements) => address_of_elements(text, inst, reg(operand), next()),
+            Field::TableIndex(shift) => {
+                register(register(text.byte(b'['), reg(operand)).str(", "), reg(next()));
+                text.str(["]", ", lsl #1]"][shift as usize]);
             }
             Field::Address(_) => match (operand.reg(), next()) {
                 (Some(base), offset) => address(text, inst, base, offset),
@@ -129,7 +186,16 @@ pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
             Field::Domain => {
                 _ = text.str(DOMAINS.iter().find(|each| each.1 == imm(operand)).expect("a domain").0)
             }
-            Field::Keyword(_) => {}
+            Field::Conditions | Field::Keyword(_) => {}
+            Field::Scalar | Field::SpreadLane | Field::MovedLane(_) => {
+                register(text, reg(operand)).byte(b'[').uint(inst.elements().lane).byte(b']');
+            }
+            Field::LeftShift | Field::RightShift | Field::WholeLane | Field::FirstLane => {
+                text.byte(b'#').int(imm(operand));
+            }
+            Field::LaneConstant => _ = write!(text, "#{:#x}", imm(operand)),
+            Field::Table => structures(text, inst, reg(operand), Spread::Whole),
+            Field::Structures(_, spread) => structures(text, inst, reg(operand), spread),
         }
     }
     text.byte(b'\n');
@@ -152,6 +218,12 @@ pub fn print_asm_operand(
         (Operand::Def(reg, _) | Operand::Use(reg, _), "Q") if is_pair(reg) => _ = register(text, reg.low()),
         (Operand::Def(reg, _) | Operand::Use(reg, _), "R" | "H") if is_pair(reg) => {
             _ = register(text, reg.high())
+        }
+        (Operand::Def(reg, _) | Operand::Use(reg, _), "e" | "f") if reg.width() == 4 => {
+            _ = register(text, if modifier == "e" { reg.low() } else { reg.high() })
+        }
+        (Operand::Def(reg, _) | Operand::Use(reg, _), "y") if is_vfp(reg) && reg.width() == 1 => {
+            _ = text.byte(b'd').uint(number_of(reg) / 2).byte(b'[').uint(number_of(reg) % 2).byte(b']')
         }
         (Operand::Imm(value), "") => _ = text.byte(b'#').int(value),
         (Operand::Imm(value), "P") => _ = text.int(value),

@@ -28,7 +28,8 @@ features! {
     NEON "neon": VFP3;
     BEYOND_NEON "aes" | "sha2" | "crypto" | "dotprod" | "bf16" | "i8mm": NEON;
     DIVIDE "hwdiv-arm";
-    VIRTUALIZATION "virtualization" | "armv7ve": DIVIDE;
+    THUMB_DIVIDE "hwdiv";
+    VIRTUALIZATION "virtualization" | "armv7ve": DIVIDE THUMB_DIVIDE;
 
     STRICT_ALIGN "strict-align";
     RESERVE_R9 "reserve-r9";
@@ -38,6 +39,10 @@ features! {
     TPIDRPRW "read-tp-tpidrprw";
 
     THUMB "thumb-mode";
+    /// Where a function's convention does not say, in place of the triple's choice. `-float-abi` sets these.
+    FLOATS_IN_CORE "float-abi-soft";
+    FLOATS_IN_VFP "float-abi-hard";
+
     NO_ARM "noarm" | "mclass" | "armv6-m" | "armv6s-m" | "armv7-m" | "armv7e-m" | "armv8-m.base" | "armv8-m.main"
         | "armv8.1-m.main" | "mve" | "mve.fp";
     BIG_ENDIAN "big-endian-instructions";
@@ -47,9 +52,8 @@ features! {
     HARDEN_RETURNS "harden-sls-retbr";
 }
 
-pub const NO_THUMB: &str = "Thumb code is not supported: compile for ARM state (clang's -marm)";
 pub const NO_SOFT_FLOAT: &str =
-    "soft-float is not supported: ARM code needs VFP with double precision, and an `eabihf` triple";
+    "soft-float is not supported: ARM code needs VFP with double precision (for its ABI alone, clang has -mfloat-abi=softfp)";
 
 #[rustfmt::skip]
 pub static TABLE: ProcessorTable = ProcessorTable {
@@ -57,10 +61,10 @@ pub static TABLE: ProcessorTable = ProcessorTable {
     processors: &[
         processor(&["generic", "cortex-a8", "cortex-a9"], &[VFP3]),
         processor(&["cortex-a5"], &[VFP4]),
-        processor(&["cortex-a7", "cortex-a12", "cortex-a15", "cortex-a17", "krait", "swift"], &[VFP4, DIVIDE]),
+        processor(&["cortex-a7", "cortex-a12", "cortex-a15", "cortex-a17", "krait", "swift"], &[VFP4, DIVIDE, THUMB_DIVIDE]),
     ],
     unsupported: &[
-        Unsupported::With(Features::all_of(&[THUMB, NO_ARM]), NO_THUMB),
+        Unsupported::With(NO_ARM, "the M profile is not supported"),
         Unsupported::With(SOFT_FLOAT, NO_SOFT_FLOAT),
         Unsupported::Without(Features::all_of(&[FP_REGISTERS, FP64, VFP2]), NO_SOFT_FLOAT),
         Unsupported::With(BIG_ENDIAN, "code is little-endian"),
@@ -75,7 +79,7 @@ pub static TABLE: ProcessorTable = ProcessorTable {
         cdecp3 cdecp4 cdecp5 cdecp6 cdecp7 cheap-predicable-cpsr clrbhb cortex-a510 cortex-a710 cortex-a78 \
         cortex-a78ae cortex-x1 cortex-x1c crc db dfb disable-postra-scheduler dont-widen-vmovs dsp expand-fp-mlx \
         exynos fix-cmse-cve-2021-35465 fix-cortex-a57-aes-1742098 fp16fml fpao fpregs16 fullfp16 fuse-aes \
-        fuse-literals harden-sls-nocomdat hwdiv iwmmxt iwmmxt2 krait kryo lob loop-align m3 m55 m7 m85 mp \
+        fuse-literals harden-sls-nocomdat iwmmxt iwmmxt2 krait kryo lob loop-align m3 m55 m7 m85 mp \
         muxed-units mve1beat mve2beat mve4beat neon-fpmovs neonfp neoverse-v1 no-branch-predictor \
         no-bti-at-return-twice no-movt no-neg-immediates nonpipelined-vfp pacbti perfmon prefer-ishst prefer-vmovsr \
         prof-unpr r4 r5 r52 r52plus r7 ras rclass ret-addr-stack sb slow-fp-brcc slow-load-D-subreg slow-odd-reg \

@@ -1,5 +1,5 @@
 //! The core registers, the VFP registers and the flags. A `d` register is two units, which for the first
-//! sixteen are `s` registers.
+//! sixteen are `s` registers, and a `q` register is two of those.
 
 use xllc_backend::machine::{Bank, Class, ClassInfo, Reg, RegSet, Unit};
 
@@ -30,18 +30,50 @@ pub const WORD: Class = Class(0);
 pub const PAIR: Class = Class(1);
 pub const SINGLE: Class = Class(2);
 pub const DOUBLE: Class = Class(3);
+pub const QUAD: Class = Class(4);
+/// Those that have `s` registers as their parts.
+pub const LOW_DOUBLE: Class = Class(5);
+pub const LOW_QUAD: Class = Class(6);
+/// Those whose lanes of 16 bits can be a factor.
+pub const LOWEST_DOUBLE: Class = Class(7);
+/// `r0` to `r3`, in which the base standard passes a `q` register.
+pub const FOUR_WORDS: Class = Class(8);
+// Only inline assembly asks for these.
+pub const LOW_WORD: Class = Class(9);
+pub const HIGH_WORD: Class = Class(10);
+pub const LOWEST_SINGLE: Class = Class(11);
+pub const LOWEST_QUAD: Class = Class(12);
 
 pub static BANKS: [Bank; 2] = [
     Bank { name: "r", units: 0..S0, unit_bytes: 4, per_lane: false, rotate: false },
     Bank { name: "s", units: S0..VFP_END, unit_bytes: 4, per_lane: false, rotate: false },
 ];
 
-pub static CLASSES: [ClassInfo; 4] = [
+pub static CLASSES: [ClassInfo; 17] = [
     ClassInfo::new("word", CORE, 1, RegSet::of(0..S0)),
     ClassInfo::new("pair", CORE, 2, RegSet::EMPTY.with_every(0..12, 2)),
     ClassInfo::new("single", VFP, 1, RegSet::of(S0..D16)),
     ClassInfo::new("double", VFP, 2, RegSet::EMPTY.with_every(S0..VFP_END, 2)),
+    ClassInfo::new("quad", VFP, 4, RegSet::EMPTY.with_every(S0..VFP_END, 4)),
+    ClassInfo::new("low-double", VFP, 2, RegSet::EMPTY.with_every(S0..D16, 2)),
+    ClassInfo::new("low-quad", VFP, 4, RegSet::EMPTY.with_every(S0..D16, 4)),
+    ClassInfo::new("lowest-double", VFP, 2, RegSet::EMPTY.with_every(S0..D8, 2)),
+    ClassInfo::new("four-words", CORE, 4, RegSet::of(0..1)),
+    ClassInfo::new("low-word", CORE, 1, RegSet::of(0..8)),
+    ClassInfo::new("high-word", CORE, 1, RegSet::of(8..S0)),
+    ClassInfo::new("lowest-single", VFP, 1, RegSet::of(S0..D8)),
+    ClassInfo::new("lowest-quad", VFP, 4, RegSet::EMPTY.with_every(S0..D8, 4)),
+    ClassInfo::new("three-doubles", VFP, 6, RegSet::EMPTY.with_every(S0..VFP_END - 4, 2)),
+    ClassInfo::new("two-quads", VFP, 8, RegSet::EMPTY.with_every(S0..VFP_END - 4, 4)),
+    ClassInfo::new("three-quads", VFP, 12, RegSet::EMPTY.with_every(S0..VFP_END - 8, 4)),
+    ClassInfo::new("four-quads", VFP, 16, RegSet::EMPTY.with_every(S0..VFP_END - 12, 4)),
 ];
+
+/// The class of a run of so many VFP units.
+pub fn run_class(width: u8) -> Class {
+    let index = CLASSES.iter().position(|each| each.bank == VFP && each.width == width);
+    Class(index.expect("a width that has a class") as u8)
+}
 
 pub const ALLOCATABLE: RegSet = RegSet::of(0..13).with(14..15).with(S0..VFP_END);
 pub const CALLEE_SAVED: RegSet = RegSet::of(4..12).with(D8..D16);
@@ -98,10 +130,12 @@ pub fn named(name: &str) -> Option<Reg> {
     }
     let (letter, digits) = name.split_at_checked(1).filter(|(_, digits)| !digits.starts_with('+'))?;
     match (letter, digits.parse::<u32>().ok()?) {
+        ("a", number @ 1..=4) => Some(numbered(WORD, number - 1)),
+        ("v", number @ 1..=8) => Some(numbered(WORD, number + 3)),
         ("r", number @ 0..16) => Some(numbered(WORD, number)),
         ("s", number @ 0..32) => Some(numbered(SINGLE, number)),
         ("d", number @ 0..32) => Some(numbered(DOUBLE, number)),
-        ("q", number @ 0..16) => Some(Reg::physical(S0 + 4 * number as Unit, 4)),
+        ("q", number @ 0..16) => Some(numbered(QUAD, number)),
         _ => None,
     }
 }

@@ -5,7 +5,7 @@ use xllc_backend::emit::{FunctionEmitter, TypeInfo, personality_of};
 use xllc_ir::Body;
 use xllc_mc::{Section, SectionKind, Stream, push_unsigned};
 
-use crate::encode::{R_ARM_NONE, R_ARM_PREL31, R_ARM_TARGET2};
+use crate::encode::elf::{R_ARM_NONE, R_ARM_PREL31, R_ARM_TARGET2};
 use crate::frame::Prologue;
 use crate::print::print_list;
 use crate::registers::{DOUBLE, FP, LR, WORD};
@@ -19,7 +19,7 @@ pub struct UnwindEntry<'a> {
     pub prologue: Option<Prologue>,
 }
 
-fn push_stack_step(bytes: i64, steps: &mut Vec<u8>) {
+pub fn push_stack_step(bytes: i64, steps: &mut Vec<u8>) {
     if bytes > 0x200 {
         steps.push(0xb2);
         return push_unsigned(steps, (bytes as u64 - 0x204) / 4);
@@ -108,7 +108,7 @@ impl UnwindEntry<'_> {
     }
 
     /// After the function's end, and still in its section.
-    pub fn finish(&self, out: &mut Stream, body: &Body, types: Vec<TypeInfo>) {
+    pub fn finish(&self, out: &mut Stream, body: &Body, mut types: Vec<TypeInfo>) {
         let personality = self.personality();
         if !out.is_object() {
             if let Some(personality) = personality {
@@ -121,52 +121,59 @@ impl UnwindEntry<'_> {
             return;
         }
 
-        let code = self.emitter.code_section();
-        let beside = |stem: &[u8], kind| Section {
-            name: [stem, if code.name == b".text" { b"" } else { &code.name }].concat(),
-            kind,
-            is_retained: false,
-            linked_to: None,
-            ..code.clone()
+        let mut emit_table = |out: &mut Stream| {
+            self.emitter.emit_inline_exception_table(out, body, std::mem::take(&mut types), |out, name| {
+                push_pointer(out, R_ARM_TARGET2, name)
+            })
         };
-        let steps = self.prologue.as_ref().map(steps);
-        let long_steps = steps.as_ref().filter(|steps| steps.len() > 3 || personality.is_some());
-        if let Some(steps) = long_steps {
-            out.switch_to(&beside(b".ARM.extab", SectionKind::ReadOnly));
-            out.align(4);
-            out.label(&self.name("_steps"));
-            match personality {
-                Some(personality) => {
-                    push_pointer(out, R_ARM_PREL31, personality);
-                    push_words(out, &[], true, steps);
-                    self.emitter.emit_inline_exception_table(out, body, types, |out, name| {
-                        push_pointer(out, R_ARM_TARGET2, name)
-                    });
-                }
-                // The standard routine 1, and an empty list of handlers.
-                None => {
-                    push_words(out, &[0x81], true, steps);
-                    out.int(4, 0);
-                }
+        let handler = personality.map(|routine| (routine, &mut emit_table as &mut dyn FnMut(&mut Stream)));
+        write_entry(out, &self.emitter.code_section(), &self.name(""), self.prologue.as_ref().map(steps), handler);
+    }
+}
+
+/// A personality routine, and what writes the data for it.
+pub type Handler<'a> = (&'a [u8], &'a mut dyn FnMut(&mut Stream));
+
+/// Writes to an object the entry of the code at the label `start`, which cannot be unwound without `steps`.
+pub fn write_entry(out: &mut Stream, code: &Section, start: &[u8], steps: Option<Vec<u8>>, handler: Option<Handler>) {
+    let beside = |stem: &[u8], kind| Section {
+        name: [stem, if code.name == b".text" { b"" } else { &code.name }].concat(),
+        kind,
+        is_retained: false,
+        linked_to: None,
+        ..code.clone()
+    };
+    let (steps_name, is_standard) = ([start, b"_steps"].concat(), handler.is_none());
+    let long_steps = steps.as_ref().filter(|steps| steps.len() > 3 || !is_standard);
+    if let Some(steps) = long_steps {
+        out.switch_to(&beside(b".ARM.extab", SectionKind::ReadOnly));
+        out.align(4);
+        out.label(&steps_name);
+        match handler {
+            Some((personality, emit_table)) => {
+                push_pointer(out, R_ARM_PREL31, personality);
+                push_words(out, &[], true, steps);
+                emit_table(out);
+            }
+            // The standard routine 1, and an empty list of handlers.
+            None => {
+                push_words(out, &[0x81], true, steps);
+                out.int(4, 0);
             }
         }
-        out.switch_to(&beside(b".ARM.exidx", SectionKind::UnwindIndex));
-        out.align(4);
-        out.relocation(0, R_ARM_PREL31, &self.name(""), 0);
-        // A standard routine is named only by its number, so a relocation tells the linker to bring it in.
-        if steps.is_some() && personality.is_none() {
-            out.relocation(
-                0,
-                R_ARM_NONE,
-                if long_steps.is_some() { b"__aeabi_unwind_cpp_pr1" } else { b"__aeabi_unwind_cpp_pr0" },
-                0,
-            );
-        }
-        out.int(4, 0);
-        match &steps {
-            None => out.int(4, CANNOT_UNWIND.into()),
-            Some(_) if long_steps.is_some() => push_pointer(out, R_ARM_PREL31, &self.name("_steps")),
-            Some(steps) => push_words(out, &[0x80], false, steps),
-        }
+    }
+    out.switch_to(&beside(b".ARM.exidx", SectionKind::UnwindIndex));
+    out.align(4);
+    out.relocation(0, R_ARM_PREL31, start, 0);
+    // A standard routine is named only by its number, so a relocation tells the linker to bring it in.
+    if steps.is_some() && is_standard {
+        let routine = if long_steps.is_some() { b"__aeabi_unwind_cpp_pr1" } else { b"__aeabi_unwind_cpp_pr0" };
+        out.relocation(0, R_ARM_NONE, routine, 0);
+    }
+    out.int(4, 0);
+    match &steps {
+        None => out.int(4, CANNOT_UNWIND.into()),
+        Some(_) if long_steps.is_some() => push_pointer(out, R_ARM_PREL31, &steps_name),
+        Some(steps) => push_words(out, &[0x80], false, steps),
     }
 }

@@ -3,7 +3,7 @@
 use xllc_backend::machine::Class;
 
 use super::Arm;
-use crate::registers::DOUBLE;
+use crate::registers::CLASSES;
 
 /// A row on `s` registers, and the same on `d` registers.
 #[derive(Clone, Copy)]
@@ -12,7 +12,7 @@ pub struct ByPrecision(Arm, Arm);
 impl ByPrecision {
     #[inline]
     pub fn of(self, class: Class) -> Arm {
-        if class == DOUBLE { self.1 } else { self.0 }
+        if CLASSES[class.0 as usize].width == 2 { self.1 } else { self.0 }
     }
 }
 
@@ -84,6 +84,13 @@ pub const STORE_EXCLUSIVE: [Arm; 4] = [Arm::Strexb, Arm::Strexh, Arm::Strex, Arm
 // By where the words lie: from the base up, from the next word up, up to the base, and up to the word before it.
 pub const LOAD_MULTIPLE: [Arm; 4] = [Arm::Ldm, Arm::Ldmib, Arm::Ldmda, Arm::Ldmdb];
 pub const STORE_MULTIPLE: [Arm; 4] = [Arm::Stm, Arm::Stmib, Arm::Stmda, Arm::Stmdb];
+
+// By the number of members, less one.
+pub const LOAD_STRUCTURES: [Arm; 4] = [Arm::Vld1, Arm::Vld2, Arm::Vld3, Arm::Vld4];
+pub const LOAD_ONE_LANE: [Arm; 4] = [Arm::Vld1Lane, Arm::Vld2Lane, Arm::Vld3Lane, Arm::Vld4Lane];
+pub const LOAD_ALL_LANES: [Arm; 4] = [Arm::Vld1All, Arm::Vld2All, Arm::Vld3All, Arm::Vld4All];
+pub const STORE_STRUCTURES: [Arm; 4] = [Arm::Vst1, Arm::Vst2, Arm::Vst3, Arm::Vst4];
+pub const STORE_ONE_LANE: [Arm; 4] = [Arm::Vst1Lane, Arm::Vst2Lane, Arm::Vst3Lane, Arm::Vst4Lane];
 
 /// The row that does what a `vldr` or a `vstr` does for a list of registers.
 pub fn vfp_multiple(access: Arm) -> Option<Arm> {

@@ -3,20 +3,23 @@
 
 pub mod families;
 mod modifiers;
+mod set;
 mod table;
 #[cfg(test)]
 mod tests;
 
 use xllc_backend::instruction_table;
 use xllc_backend::machine::{
-    Class, Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, OperandKinds, Reg, Traits, Unit,
+    Class, Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, OperandKinds, Traits, Unit,
 };
 use xllc_backend::subtarget::Features;
 
-pub use modifiers::{ArmInst, Condition, Indexing, Shift, ShiftKind};
+pub use modifiers::{ArmInst, Condition, Elements, Indexing, Shift, ShiftKind};
+pub use set::{InstructionSet, Reach, lowest_byte};
 pub use table::Arm;
 
-use crate::registers::{BANKS, CLASSES, WORD};
+use crate::processors::NEON;
+use crate::registers::{BANKS, CLASSES, CORE, LOWEST_DOUBLE, WORD};
 
 /// What a symbol operand asks the linker for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,87 +44,52 @@ impl Relocation {
     }
 }
 
-/// The families of addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    /// For words and unsigned bytes: 12 bits of offset, or a shifted register.
-    Word,
-    /// For the other integers: 8 bits, or a plain register.
-    Half,
-    /// 8 bits of words.
-    Float,
+pub enum Role {
+    Write,
+    Read,
+    /// Written, and tied to a use that follows the operands of all the fields.
+    Update,
 }
 
-impl Reach {
-    /// The bits that an offset's size may have.
-    pub fn mask(self) -> i64 {
-        match self {
-            Self::Word => 0xfff,
-            Self::Half => 0xff,
-            Self::Float => 0x3fc,
-        }
-    }
-
-    #[inline]
-    pub fn holds(self, offset: i64) -> bool {
-        offset.wrapping_abs() & !self.mask() == 0
-    }
-
-    /// An offset as a part to add to the base first, and a part that fits.
-    pub fn split(self, offset: i64) -> (i64, i64) {
-        let near = offset.signum() * (offset.abs() & self.mask());
-        (offset - near, near)
-    }
-
-    pub fn takes_index(self, shift: u32) -> bool {
-        self == Self::Word && shift < 32 || self == Self::Half && shift == 0
-    }
+/// Where NEON puts the members of structures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spread {
+    Whole,
+    OneLane,
+    AllLanes,
 }
 
-/// One operand of the syntax. `at` is the lowest bit of a register's number.
+/// One operand of the syntax. `at` is the lowest bit of a register's number; two of anything are for A32 and Thumb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
-    Write {
-        class: Class,
-        at: u8,
-    },
-    Read {
-        class: Class,
-        at: u8,
-    },
-    /// Written, and tied to a use that follows the operands of all the fields.
-    Update {
-        class: Class,
-        at: u8,
-    },
-    /// A rotated byte, a register shifted by a constant, or a register and one that shifts it.
+    Register { role: Role, class: Class, at: [u8; 2] },
+    /// A core register that Thumb encodes twice.
+    Repeated,
+    /// A constant, a register shifted by a constant, or a register and one that shifts it.
     Flexible,
     /// A register, rotated by whole bytes.
     Rotated,
     /// A register, shifted left or arithmetically right.
     Saturated,
+    /// A register, shifted in this way.
+    Packed(ShiftKind),
     /// A base and an offset; or a label and 0.
     Address(Reach),
     /// A base alone, in brackets.
     Exclusive,
+    /// A base, and an index that is shifted by so much.
+    TableIndex(u8),
     /// The base of a multiple transfer, which it may update.
     Base,
     /// A mask of register numbers.
     List(Class),
     /// The number, less `bias`, is spread over the bits of `mask`.
-    Number {
-        prefix: &'static str,
-        mask: u32,
-        bias: u8,
-    },
+    Number { prefix: &'static str, mask: [u32; 2], bias: u8 },
     /// Sixteen bits of a number, or of an address.
-    HalfWord {
-        is_upper: bool,
-    },
+    HalfWord { is_upper: bool },
     /// The lowest bit and the width of a field, which is encoded by its highest bit if it is inserted.
-    Bits {
-        is_inserted: bool,
-    },
+    Bits { is_inserted: bool },
     /// A float in its 8-bit encoding.
     FloatConstant,
     /// One unit of any `d` register.
@@ -129,8 +97,64 @@ pub enum Field {
     Target,
     /// The domain of a barrier.
     Domain,
+    /// The eight bits of an `it`.
+    Conditions,
     /// Takes no operand.
     Keyword(&'static str),
+
+    /// A `d` or a `q` register. Those of one instruction are alike.
+    Vector { role: Role, at: u8 },
+    /// A lane to multiply by. This and the next two are a `d` register, with the lane in the modifiers.
+    Scalar,
+    SpreadLane,
+    MovedLane(Role),
+    LeftShift,
+    RightShift,
+    /// The number of bits in a lane.
+    WholeLane,
+    /// The lane at which `vext` starts.
+    FirstLane,
+    /// What each lane holds.
+    LaneConstant,
+    /// One to four `d` registers in a row.
+    Table,
+    /// The run of registers in which structures of so many members lie.
+    Structures(u8, Spread),
+}
+
+impl Field {
+    pub const fn role(self) -> Role {
+        match self {
+            Self::Register { role, .. } | Self::Vector { role, .. } | Self::MovedLane(role) => role,
+            _ => Role::Read,
+        }
+    }
+}
+
+/// What comes before the size in the type of a NEON instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Letter {
+    /// The row's suffix has it all.
+    Spelled,
+    Bare,
+    I,
+    S,
+    F,
+    /// `s`, or `u` with this bit set.
+    Either(u8),
+}
+
+/// How a NEON row takes the size and the sign of its lanes, which are in an instruction's modifiers.
+#[derive(Clone, Copy, Debug)]
+pub struct Lanes {
+    pub letter: Letter,
+    /// Bit `n` admits lanes of `8 << n` bits. Where a row has two sizes, it is the narrower.
+    pub sizes: u8,
+    pub size_at: Option<u8>,
+    /// The bit that is set for `q` registers.
+    pub quad_at: u8,
+    /// Whether its type names the wider of two sizes.
+    pub is_named_wide: bool,
 }
 
 /// The names of a barrier's domains, by their encoding.
@@ -146,11 +170,16 @@ pub struct Row {
     pub suffix: &'static str,
     /// A row that has bits in the place of the condition takes none.
     pub bits: u32,
+    /// The first halfword is the higher.
+    pub thumb_bits: u32,
+    pub is_only_thumb: bool,
     pub fields: &'static [Field],
+    pub lanes: Lanes,
     pub traits: Traits,
     pub needs: Features,
     pub latency: u8,
-    /// Whether it has an `s` form.
+    pub has_s_form: bool,
+    /// Whether that form can stand for a compare.
     pub may_set_flags: bool,
     pub implicit_uses: &'static [Unit],
     pub implicit_defs: &'static [Unit],
@@ -165,19 +194,27 @@ impl Row {
         if let Some(&Field::Address(reach)) = self.fields.last() { Some(reach) } else { None }
     }
 
+    /// The index of the base among the operands of an access.
+    pub fn base_at(&self) -> usize {
+        self.fields.len() - 1
+    }
+
+    pub fn is_neon(&self) -> bool {
+        self.needs.has(NEON)
+    }
+
     const fn operand_kinds(&self) -> OperandKinds {
         let mut kinds = InstInfo::PLAIN.operands;
         let mut index = 0;
         while index < self.fields.len() {
             match self.fields[index] {
-                Field::Write { class, .. } | Field::Update { class, .. } => {
-                    kinds.push(OperandKind::Def(class, Constraint::Any))
-                }
-                Field::Read { class, .. } => kinds.push(OperandKind::Use(class)),
-                Field::Rotated | Field::Saturated | Field::Exclusive | Field::Base => {
+                Field::Register { role: Role::Read, class, .. } => kinds.push(OperandKind::Use(class)),
+                Field::Register { class, .. } => kinds.push(OperandKind::Def(class, Constraint::Any)),
+                Field::Scalar => kinds.push(OperandKind::Use(LOWEST_DOUBLE)),
+                Field::Repeated | Field::Rotated | Field::Saturated | Field::Packed(_) | Field::Exclusive | Field::Base => {
                     kinds.push(OperandKind::Use(WORD))
                 }
-                Field::Address(_) | Field::Bits { .. } => kinds = kinds.with(&[OperandKind::Other; 2]),
+                Field::Address(_) | Field::TableIndex(_) | Field::Bits { .. } => kinds = kinds.with(&[OperandKind::Other; 2]),
                 Field::Keyword(_) => {}
                 _ => kinds.push(OperandKind::Other),
             }
@@ -186,7 +223,7 @@ impl Row {
         // What is updated comes first, and is read after all else.
         let mut index = 0;
         while index < self.fields.len()
-            && let Field::Update { class, .. } = self.fields[index]
+            && let Field::Register { role: Role::Update, class, .. } = self.fields[index]
         {
             let tied = Constraint::Tied(kinds.as_slice().len() as u16);
             kinds.as_mut_slice()[index] = OperandKind::Def(class, tied);
@@ -230,81 +267,17 @@ impl Arm {
 
     /// The load that zero-extends so many bytes into a register of the class.
     pub fn load(class: Class, bytes: u64) -> Arm {
-        if class == WORD { families::LOAD[bytes.ilog2() as usize] } else { families::VLDR.of(class) }
+        if CLASSES[class.0 as usize].bank == CORE { families::LOAD[bytes.ilog2() as usize] } else { families::VLDR.of(class) }
     }
 
     pub fn store(class: Class, bytes: u64) -> Arm {
-        if class == WORD { families::STORE[bytes.ilog2() as usize] } else { families::VSTR.of(class) }
-    }
-
-    /// Of a load or a store.
-    pub fn reach(self) -> Reach {
-        self.row().reach().expect("a row with an address")
+        if CLASSES[class.0 as usize].bank == CORE { families::STORE[bytes.ilog2() as usize] } else { families::VSTR.of(class) }
     }
 
     /// The instruction with these operands. If it has a result, [`ArmInst::to`] must follow.
     #[inline]
     pub fn on(self, operands: &[Operand]) -> Inst {
         Inst::new(self, operands)
-    }
-
-    /// The row that does the same work with another constant, and that constant.
-    pub fn complement(self, constant: u32) -> Option<(Arm, u32)> {
-        use Arm::*;
-        let pairs = [(Add, Sub), (Cmp, Cmn), (And, Bic), (Mov, Mvn), (Adc, Sbc)];
-        let index = pairs.iter().position(|pair| pair.0 == self || pair.1 == self)?;
-        let other = if pairs[index].0 == self { pairs[index].1 } else { pairs[index].0 };
-        Some((other, if index < 2 { constant.wrapping_neg() } else { !constant }))
-    }
-
-    /// This row or its complement, with the constant as a rotated byte. The carry comes out the same either way,
-    /// since 0 and the sign bit, for which it would not, fit as they are.
-    #[inline]
-    pub fn holding(self, constant: u32) -> Option<(Arm, Operand)> {
-        let (arm, held) = if is_immediate(constant) {
-            (self, constant)
-        } else {
-            self.complement(constant).filter(|each| is_immediate(each.1))?
-        };
-        Some((arm, i64::from(held).into()))
-    }
-}
-
-/// The twelve bits of a byte rotated right by an even amount, with the least rotation.
-#[inline]
-pub fn encode_immediate(value: u32) -> Option<u32> {
-    if value < 256 {
-        return Some(value);
-    }
-    // A byte that wraps round the word has at most six bits at the bottom.
-    [value, value & !0x3f].into_iter().find_map(|bits| {
-        let start = bits.trailing_zeros() & !1;
-        Some(value.rotate_right(start)).filter(|&byte| byte < 256).map(|byte| ((32 - start) % 32) << 7 | byte)
-    })
-}
-
-#[inline]
-pub fn is_immediate(value: u32) -> bool {
-    encode_immediate(value).is_some()
-}
-
-/// Rotated bytes that add up to a number, lowest first.
-pub fn immediate_parts(mut value: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let part = value & 0xffu32.checked_shl(value.trailing_zeros() & !1)?;
-        value -= part;
-        Some(part)
-    })
-}
-
-/// The instructions that put `from + offset` in `to`, leaving the flags alone.
-pub fn add_offset(to: Reg, mut from: Reg, offset: i64, out: &mut Vec<Inst>) {
-    if offset == 0 && to != from {
-        out.push(Arm::Mov.on(&[from.into()]).to(to));
-    }
-    for part in immediate_parts(offset.unsigned_abs() as u32) {
-        let arm = if offset < 0 { Arm::Sub } else { Arm::Add };
-        out.push(arm.on(&[std::mem::replace(&mut from, to).into(), i64::from(part).into()]).to(to));
     }
 }
 

@@ -1,17 +1,51 @@
-//! What varies within a row, and is kept in an instruction's modifiers: the condition, the `s` form, the shift
-//! and the indexing.
+//! What varies within a row, and is kept in an instruction's modifiers: the condition, the `s` form, the shift,
+//! the indexing, Thumb's choice of encoding, and NEON's lanes.
 
 use xllc_backend::machine::{Constraint, Inst, Opcode, Operand, Reg, Traits};
 use xllc_ir::IntPredicate;
 
 use super::Arm;
-use crate::registers::{FLAGS, flags};
+use crate::registers::{FLAGS, S0, flags};
 
 const CONDITION: u32 = 0xf;
 const SETS_FLAGS: u32 = 1 << 15;
 const SHIFT: u32 = 0xff0;
 const SUBTRACTS: u32 = 1 << 12;
 const INDEXING: u32 = 13;
+const IS_WIDE: u32 = 1 << 16;
+const IN_BLOCK: u32 = 1 << 17;
+const ELEMENTS: u32 = 18;
+
+/// The lanes of a NEON instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Elements {
+    /// Each has `8 << size` bits.
+    pub size: u8,
+    pub is_unsigned: bool,
+    /// The one that a field names.
+    pub lane: u8,
+    /// Whether structures lie in every other `d` register of their run, and then whether in the odd ones.
+    pub is_spaced: bool,
+    pub is_odd: bool,
+    /// The logarithm of the alignment in bytes that an access insists on.
+    pub align_log2: u8,
+}
+
+impl Elements {
+    pub fn of_bits(bits: u32) -> Self {
+        Self { size: bits.ilog2() as u8 - 3, ..Self::default() }
+    }
+
+    pub fn bits(self) -> u32 {
+        8 << self.size
+    }
+
+    /// The numbers of the `d` registers that a run stands for.
+    pub fn listed(self, run: Reg) -> impl ExactSizeIterator<Item = u32> {
+        let first = u32::from(run.start() - S0) / 2;
+        (first + u32::from(self.is_odd)..first + u32::from(run.width()) / 2).step_by(1 + usize::from(self.is_spaced))
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Condition(pub u8);
@@ -46,6 +80,16 @@ impl Condition {
     pub fn name(self) -> &'static str {
         ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", ""]
             [self.0 as usize]
+    }
+
+    /// By any of its names, in lower case.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "cs" => Some(Self::HS),
+            "cc" => Some(Self::LO),
+            "al" => Some(Self::ALWAYS),
+            _ => (0..15).map(Self).find(|each| each.name() == name),
+        }
     }
 
     /// Whether it reads only the sign and zero flags, which every `s` form sets from its result.
@@ -114,11 +158,21 @@ pub trait ArmInst: Sized {
     fn condition(&self) -> Condition;
     fn set_condition(&mut self, condition: Condition);
     fn has_s_form(&self) -> bool;
+    /// Without an operand for the flags, which nothing may read.
+    fn set_s_form(&mut self);
     fn shift(&self) -> Shift;
     /// Whether an index register is subtracted from the base.
     fn subtracts(&self) -> bool;
     fn indexing(&self) -> Indexing;
     fn set_indexing(&mut self, indexing: Indexing);
+    /// Whether it must have 32 bits in Thumb.
+    fn is_wide(&self) -> bool;
+    fn set_wide(&mut self);
+    /// Whether an `it` gives it its condition.
+    fn is_in_block(&self) -> bool;
+    fn set_in_block(&mut self);
+    fn elements(&self) -> Elements;
+    fn on_elements(self, elements: Elements) -> Self;
 
     /// Gives it its result, as the first operand.
     fn to(self, result: Reg) -> Self;
@@ -149,6 +203,10 @@ impl ArmInst for Inst {
         self.modifiers & SETS_FLAGS != 0
     }
 
+    fn set_s_form(&mut self) {
+        self.modifiers |= SETS_FLAGS;
+    }
+
     #[inline]
     fn shift(&self) -> Shift {
         Shift(self.modifiers & SHIFT)
@@ -170,6 +228,36 @@ impl ArmInst for Inst {
 
     fn set_indexing(&mut self, indexing: Indexing) {
         self.modifiers |= (indexing as u32) << INDEXING;
+    }
+
+    fn is_wide(&self) -> bool {
+        self.modifiers & IS_WIDE != 0
+    }
+
+    fn set_wide(&mut self) {
+        self.modifiers |= IS_WIDE;
+    }
+
+    fn is_in_block(&self) -> bool {
+        self.modifiers & IN_BLOCK != 0
+    }
+
+    fn set_in_block(&mut self) {
+        self.modifiers |= IN_BLOCK;
+    }
+
+    fn elements(&self) -> Elements {
+        let field = |at: u32, mask: u32| (self.modifiers >> ELEMENTS >> at & mask) as u8;
+        let [is_unsigned, is_spaced, is_odd] = [2, 3, 4].map(|at| field(at, 1) != 0);
+        Elements { size: field(0, 3), is_unsigned, is_spaced, is_odd, lane: field(5, 7), align_log2: field(8, 7) }
+    }
+
+    fn on_elements(mut self, elements: Elements) -> Self {
+        let Elements { size, is_unsigned, lane, is_spaced, is_odd, align_log2 } = elements;
+        let low = size | u8::from(is_unsigned) << 2 | u8::from(is_spaced) << 3 | u8::from(is_odd) << 4 | lane << 5;
+        let bits = u32::from(u16::from_le_bytes([low, align_log2]));
+        self.modifiers = self.modifiers & ((1 << ELEMENTS) - 1) | bits << ELEMENTS;
+        self
     }
 
     #[inline]

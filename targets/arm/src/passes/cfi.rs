@@ -49,8 +49,8 @@ impl Prologue {
                 is_from_frame_pointer: true,
                 ..frame
             },
-            Some(Arm::Add) if inst.reg(0) == SP => Frame { depth: moved(-number), ..frame },
-            Some(Arm::Sub) if inst.reg(0) == SP => Frame { depth: moved(number), ..frame },
+            Some(Arm::Add | Arm::Addw) if inst.reg(0) == SP => Frame { depth: moved(-number), ..frame },
+            Some(Arm::Sub | Arm::Subw) if inst.reg(0) == SP => Frame { depth: moved(number), ..frame },
             _ => frame,
         }
     }
@@ -71,6 +71,7 @@ impl Unwinding for Prologue {
 
     fn after(&self, state: State, inst: &Inst) -> State {
         let (frame, otherwise) = match state.otherwise {
+            _ if inst.is(Arm::It) => return state,
             _ if !inst.reads_flags() => (state.frame, None),
             None => (state.frame, Some((inst.condition(), state.frame))),
             Some((condition, _)) if condition == inst.condition() => (state.frame, state.otherwise),

@@ -1,14 +1,27 @@
 //! The pseudo-instructions whose code holds labels or tables, and so must stay in one piece until the layout is fixed.
 
+use cranelift_entity::EntityRef;
+use xllc_ir::Block;
 use xllc_backend::machine::{Inst, MachineFunction, Operand, Reg, Symbol};
 use xllc_backend::operands;
 use xllc_backend::relax::islands::label;
 
-use crate::instructions::{Arm, ArmInst, Condition, Indexing, Relocation, Shift, ShiftKind, families};
+use crate::instructions::{Arm, ArmInst, Condition, Indexing, InstructionSet, Relocation, Shift, ShiftKind, families};
 use crate::registers::{PC, number_of};
 
 /// No expansion but a jump table's has more instructions.
-pub const MOST_WORDS: i64 = 7;
+pub const MOST_WORDS: i64 = 8;
+
+/// What decides the code of a function's pseudo-instructions.
+pub struct Style {
+    pub set: InstructionSet,
+    pub is_pic: bool,
+    /// For Thumb's tables: whether one reaches from end to end of the function, the place of each block in the layout,
+    /// and that of the last one that uses each table.
+    pub is_short: bool,
+    pub positions: Vec<usize>,
+    pub table_homes: Vec<usize>,
+}
 
 #[inline]
 pub fn is_pending(inst: &Inst) -> bool {
@@ -23,11 +36,12 @@ pub fn branch(condition: Condition, to: Symbol) -> Inst {
 }
 
 /// What is left are loads of literals, which have no place yet.
-pub fn expand(function: &mut MachineFunction, is_pic: bool, inst: Inst, out: &mut Vec<Inst>) {
+pub fn expand(function: &mut MachineFunction, style: &Style, inst: Inst, out: &mut Vec<Inst>) {
     let (start, location) = (out.len(), inst.location);
     match Arm::of(&inst) {
-        Some(Arm::SymbolAddress) => symbol_address(function, &inst, out),
-        Some(Arm::JumpTable) => jump_table(function, is_pic, &inst, out),
+        Some(Arm::SymbolAddress) => symbol_address(function, style.set, &inst, out),
+        Some(Arm::JumpTable) if style.set.is_thumb() => table_branch(function, style, &inst, out),
+        Some(Arm::JumpTable) => jump_table(function, style.is_pic, &inst, out),
         Some(Arm::AtomicUpdate) => atomic_update(function, &inst, out),
         Some(Arm::CompareExchange) => compare_exchange(function, &inst, out),
         Some(arm)
@@ -43,30 +57,70 @@ pub fn expand(function: &mut MachineFunction, is_pic: bool, inst: Inst, out: &mu
     out[start..].iter_mut().for_each(|each| each.location = location);
 }
 
-fn symbol_address(function: &mut MachineFunction, inst: &Inst, out: &mut Vec<Inst>) {
-    let (to, symbol, condition) = (inst.reg(0), inst.operands[1], inst.condition());
+fn symbol_address(function: &mut MachineFunction, set: InstructionSet, inst: &Inst, out: &mut Vec<Inst>) {
+    let (to, symbol) = (inst.reg(0), inst.operands[1]);
     let Operand::Symbol { relocation, .. } = symbol else { unreachable!("a symbol") };
     let finish = match Relocation::of(relocation) {
         Relocation::Absolute | Relocation::LocalExec => {
-            return out.push(Arm::LiteralWord.on(&[symbol, Operand::Undef]).to(to).when(condition));
+            return out.push(Arm::LiteralWord.on(&[symbol, Operand::Undef]).to(to));
         }
         Relocation::Relative | Relocation::GeneralDynamic => Arm::Add,
         Relocation::Got | Relocation::InitialExec => Arm::Ldr,
     };
     let anchor = function.new_label();
-    out.push(Arm::LiteralWord.on(&[symbol, Operand::symbol(anchor, 0)]).to(to).when(condition));
-    out.extend([label(anchor), finish.on(&operands![PC, to]).to(to).when(condition)]);
+    out.push(Arm::LiteralWord.on(&[symbol, Operand::symbol(anchor, 0)]).to(to));
+    out.push(label(anchor));
+    if set.is_thumb() {
+        out.push(Arm::Add.on(&operands![to, PC]).to(to));
+        out.extend((finish == Arm::Ldr).then(|| finish.on(&operands![to, 0]).to(to)));
+    } else {
+        out.push(finish.on(&operands![PC, to]).to(to));
+    }
+}
+
+fn table_of(jump: &Inst) -> usize {
+    let Operand::Symbol { symbol: Symbol::JumpTable(table), .. } = jump.operands[1] else { unreachable!("a table") };
+    table as usize
+}
+
+impl Style {
+    /// The blocks of a table, each once, that a Thumb table branch does not surely reach.
+    fn far_targets(&self, function: &MachineFunction, jump: &Inst) -> Vec<Block> {
+        let (table, home) = (table_of(jump), self.table_homes[table_of(jump)]);
+        let is_far = |block: &Block| !self.is_short || self.positions[block.index()] <= home;
+        let mut far: Vec<Block> = function.jump_tables[table].iter().copied().filter(is_far).collect();
+        far.sort_unstable();
+        far.dedup();
+        far
+    }
+
+    pub fn most_table_bytes(&self, function: &MachineFunction, jump: &Inst) -> i64 {
+        let count = function.jump_tables[table_of(jump)].len() as i64;
+        if self.set.is_thumb() { 6 + 2 * count + 4 * self.far_targets(function, jump).len() as i64 } else { 8 + 4 * count }
+    }
+}
+
+/// Its entries only count forward, so some lead to branches that follow the table.
+fn table_branch(function: &mut MachineFunction, style: &Style, inst: &Inst, out: &mut Vec<Inst>) {
+    let (far, start) = (style.far_targets(function, inst), function.new_label());
+    let stubs: Vec<Symbol> = far.iter().map(|_| function.new_label()).collect();
+    out.extend([Arm::Tbh.on(&operands![PC, inst.reg(0)]), label(start)]);
+    for &block in &function.jump_tables[table_of(inst)] {
+        let target = far.binary_search(&block).map_or(block.into(), |index| Operand::symbol(stubs[index], 0));
+        out.push(Arm::TableEntry.on(&operands![target, Operand::symbol(start, 0), 2]));
+    }
+    out.push(Arm::Align.on(&operands![1]));
+    for (block, stub) in far.into_iter().zip(stubs) {
+        out.extend([label(stub), Arm::Branch.on(&[block.into()])]);
+    }
 }
 
 /// The table starts where `pc` reads, one word past the next.
 fn jump_table(function: &mut MachineFunction, is_pic: bool, inst: &Inst, out: &mut Vec<Inst>) {
-    let Operand::Symbol { symbol: Symbol::JumpTable(table), .. } = inst.operands[1] else {
-        unreachable!("a table")
-    };
     let (jump, entry) = if is_pic { (Arm::AddJump, Arm::Branch) } else { (Arm::LoadJump, Arm::Word) };
     out.push(jump.on(&operands![PC, inst.reg(0)]).shifted(Shift::by(ShiftKind::Left, 2)).to(PC));
     out.push(Arm::Nop.on(&[]));
-    for &block in &function.jump_tables[table as usize] {
+    for &block in &function.jump_tables[table_of(inst)] {
         function.blocks[block].is_named = true;
         out.push(entry.on(&[block.into()]));
     }

@@ -10,7 +10,8 @@ use xllc_backend::passes::branches::{fold_branches, sole_jump};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Block, Result};
 
-use crate::instructions::{Arm, ArmInst, Condition};
+use crate::instructions::{Arm, ArmInst, Condition, InstructionSet};
+use crate::subtarget::Subtarget;
 
 const MOST_INSTRUCTIONS: usize = 5;
 
@@ -29,6 +30,9 @@ fn is_predicable(inst: &Inst) -> bool {
         let row = arm.row();
         row.takes_condition()
             && !inst.reads_flags()
+            // Its label must stay right before an instruction.
+            && arm != Arm::SymbolAddress
+            && !row.is_neon()
             && !row.traits.intersects(Traits::UNIQUE | Traits::INDIRECT)
     })
 }
@@ -56,8 +60,13 @@ fn branch_if(condition: Condition, target: Block, like: &Inst) -> Inst {
     branch
 }
 
+/// Of what Thumb needs before so many conditional instructions.
+fn cost_of_its(set: InstructionSet, count: usize) -> f32 {
+    if set.is_thumb() { count.div_ceil(4) as f32 } else { 0.0 }
+}
+
 /// The code of both arms under their conditions, if that pays.
-fn predicate_arms(function: &MachineFunction, diamond: Diamond, penalty: f32) -> Option<Vec<Inst>> {
+fn predicate_arms(function: &MachineFunction, diamond: Diamond, set: InstructionSet, penalty: f32) -> Option<Vec<Inst>> {
     // The rarer way also jumps back, unless it is the empty one.
     let [one, other] = diamond.fork.ways;
     let rarer = if other.probability < one.probability { other } else { one };
@@ -69,6 +78,7 @@ fn predicate_arms(function: &MachineFunction, diamond: Diamond, penalty: f32) ->
         saved -= (1.0 - arm.probability) * body.len() as f32;
         code.extend(predicated(body, condition_of(function, diamond.fork, arm)));
     }
+    saved -= cost_of_its(set, code.len());
     (saved + penalty >= 0.0).then_some(code)
 }
 
@@ -101,6 +111,7 @@ fn chain_compare(function: &mut MachineFunction, fork: Fork, [shortcut, onward]:
 }
 
 pub fn flatten(context: &mut FunctionContext) -> Result<()> {
+    let set = context.subtarget::<Subtarget>().set;
     let function = &mut context.machine;
     fold_branches(function);
     let order = context.analyses.order(function);
@@ -108,10 +119,10 @@ pub fn flatten(context: &mut FunctionContext) -> Result<()> {
     while let Some(head) = tour.next(function) {
         let Some(fork @ Fork { ways: [one, other], .. }) = fork_at(function, head) else { continue };
         if let Some(diamond) = Diamond::of(function, fork)
-            && let Some(code) = predicate_arms(function, diamond, context.tti.branch_penalty())
+            && let Some(code) = predicate_arms(function, diamond, set, context.tti.branch_penalty())
         {
             diamond.flatten(function, code);
-        } else if !chain_compare(function, fork, [one, other]) {
+        } else if !set.is_thumb() && !chain_compare(function, fork, [one, other]) {
             chain_compare(function, fork, [other, one]);
         }
     }
@@ -158,8 +169,9 @@ fn predicate_exit(
 }
 
 pub fn predicate_exits(context: &mut FunctionContext) -> Result<()> {
+    let penalty = context.tti.branch_penalty() - 2.0 * cost_of_its(context.subtarget::<Subtarget>().set, 1);
     let function = &mut context.machine;
-    let (order, penalty) = (context.analyses.order(function), context.tti.branch_penalty());
+    let order = context.analyses.order(function);
     let mut tour = Tour::new(order.blocks());
     while let Some(head) = tour.next(function) {
         let Some(fork @ Fork { ways: [one, other], .. }) = fork_at(function, head) else { continue };

@@ -1,14 +1,15 @@
 //! Expands the last pseudo-instructions, and has the literals that they load put among the code.
 
+use cranelift_entity::EntityRef;
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Symbol, Traits};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::relax::assembly_bound;
 use xllc_backend::relax::islands::{LiteralUse, Literals, place_all};
 use xllc_ir::{Block, Body, Result};
 
-use super::expand::{MOST_WORDS, branch, expand, is_pending};
-use crate::encode::PC_AHEAD;
-use crate::instructions::{Arm, ArmInst, Condition};
+use super::expand::{MOST_WORDS, Style, branch, expand, is_pending};
+use crate::instructions::{Arm, ArmInst, Condition, InstructionSet};
+use crate::subtarget::Subtarget;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Literal {
@@ -30,15 +31,40 @@ impl Literal {
 
 struct Pools<'a> {
     body: &'a Body,
-    is_pic: bool,
+    style: Style,
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    let pools = Pools { body: &context.body, is_pic: context.shared.options.position_independent };
+    let (set, is_pic) = (context.subtarget::<Subtarget>().set, context.shared.options.position_independent);
+    let style = Style { set, is_pic, is_short: false, positions: Vec::new(), table_homes: Vec::new() };
+    let mut pools = Pools { body: &context.body, style };
+    if set.is_thumb() && !context.machine.jump_tables.is_empty() {
+        pools.survey_tables(&context.machine);
+    }
     place_all(&mut context.machine, &pools);
     // They are among the code now.
     context.machine.jump_tables.clear();
     Ok(())
+}
+
+impl Pools<'_> {
+    fn survey_tables(&mut self, function: &MachineFunction) {
+        const REACH: i64 = 0x1_fffe;
+        let style = &mut self.style;
+        (style.positions, style.table_homes) = (vec![0; function.blocks.len()], vec![0; function.jump_tables.len()]);
+        for (position, &block) in function.layout.iter().enumerate() {
+            style.positions[block.index()] = position;
+            if let Some(&[_, Operand::Symbol { symbol: Symbol::JumpTable(table), .. }, ..]) =
+                function[block].insts.last().map(|last| &last.operands[..])
+            {
+                style.table_homes[table as usize] = position;
+            }
+        }
+        // A literal may bring an island of its own.
+        let has_literal = |inst: &Inst| self.literal_of(inst).is_some() || inst.is(Arm::SymbolAddress);
+        let bound = |inst: &Inst| self.most_bytes(function, inst) * if has_literal(inst) { 5 } else { 1 };
+        self.style.is_short = function.instructions().map(bound).sum::<i64>() < REACH;
+    }
 }
 
 impl Literals for Pools<'_> {
@@ -54,12 +80,11 @@ impl Literals for Pools<'_> {
     #[inline]
     fn most_bytes(&self, function: &MachineFunction, inst: &Inst) -> i64 {
         match (inst.opcode, inst.operands.get(1)) {
-            (Opcode::INLINE_ASM, _) => assembly_bound(self.body, inst.assembly_call(), 4),
-            (_, Some(&Operand::Symbol { symbol: Symbol::JumpTable(table), .. })) => {
-                8 + 4 * function.jump_tables[table as usize].len() as i64
-            }
+            (Opcode::INLINE_ASM, _) => assembly_bound(self.body, inst.assembly_call(), 8) + 2,
+            (_, Some(Operand::Symbol { symbol: Symbol::JumpTable(_), .. })) => self.style.most_table_bytes(function, inst),
             _ if matches!(Arm::of(inst), Some(Arm::AtomicUpdate | Arm::CompareExchange)) => 4 * MOST_WORDS,
             _ if inst.is(Arm::SymbolAddress) => 8,
+            _ if self.style.set.is_thumb() && inst.reads_flags() => 6,
             _ => 4 * i64::from(!function.isa.has(inst, Traits::EMPTY)),
         }
     }
@@ -72,7 +97,7 @@ impl Literals for Pools<'_> {
     }
 
     fn expand(&self, function: &mut MachineFunction, inst: Inst, out: &mut Vec<Inst>) {
-        expand(function, self.is_pic, inst, out);
+        expand(function, &self.style, inst, out);
     }
 
     fn literal_of(&self, inst: &Inst) -> Option<LiteralUse<Literal>> {
@@ -82,8 +107,10 @@ impl Literals for Pools<'_> {
             Arm::LiteralD => (Literal::Double(inst.operands[1].imm()?), 8),
             _ => return None,
         };
-        let reach = literal.load().reach().mask();
-        Some(LiteralUse { literal, bytes, ahead: reach + PC_AHEAD, behind: reach - PC_AHEAD })
+        let (set, reach) = (self.style.set, InstructionSet::A32.reach(literal.load()).mask(false));
+        // In Thumb, `pc` is rounded down, and each island may be padded by half of its size.
+        let (ahead, behind) = if set.is_thumb() { (reach - 2, reach / 2) } else { (reach + 8, reach - 8) };
+        Some(LiteralUse { literal, bytes, ahead, behind })
     }
 
     fn push_data(&self, literal: Literal, out: &mut Vec<Inst>) {
@@ -101,6 +128,10 @@ impl Literals for Pools<'_> {
     }
 
     fn jump_to(&self, label: Symbol) -> Inst {
-        branch(Condition::ALWAYS, label)
+        let mut jump = branch(Condition::ALWAYS, label);
+        if self.style.set.is_thumb() {
+            jump.set_wide();
+        }
+        jump
     }
 }

@@ -10,8 +10,9 @@ use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Module, Result};
 
-use crate::instructions::{Arm, ArmInst, Reach, families};
+use crate::instructions::{Arm, ArmInst, InstructionSet, Reach, families};
 use crate::registers::{CLASSES, PAIR, SP, number_of};
+use crate::subtarget::Subtarget;
 
 const RULES: PartnerRules = PartnerRules::within(6);
 const MOST_GATHERED: usize = 16;
@@ -65,7 +66,7 @@ fn gather(module: &Module, function: &MachineFunction, insts: &[Inst], first: Tr
 }
 
 /// One instruction, or an addition and one, for as many as possible from the start of `rest`, and how many.
-fn merge_first(model: &Inst, rest: &[Transfer]) -> Option<(SmallVec<[Inst; 2]>, usize)> {
+fn merge_first(set: InstructionSet, model: &Inst, rest: &[Transfer]) -> Option<(SmallVec<[Inst; 2]>, usize)> {
     let (arm, base, first) = (Arm::of(model)?, model.reg(1), rest[0]);
     let (is_core, loads, bytes) = (
         matches!(arm, Arm::Ldr | Arm::Str),
@@ -76,9 +77,18 @@ fn merge_first(model: &Inst, rest: &[Transfer]) -> Option<(SmallVec<[Inst; 2]>, 
         let (one, next) = (number_of(pair[0].reg), number_of(pair[1].reg));
         pair[1].offset == pair[0].offset + bytes && if is_core { next > one } else { next == one + 1 }
     };
-    let run = Some(&rest[..1 + rest.windows(2).take_while(rises).count()]).filter(|run| run.len() > 1)?;
+    let run = &rest[..1 + rest.windows(2).take_while(rises).count()];
     let last = run[run.len() - 1];
     let moved = if loads { Operand::def } else { Operand::read };
+    let any_two = || {
+        let fits = is_core && set.is_thumb() && Reach::Doubleword.holds(first.offset);
+        let second = rest.get(1).filter(|second| fits && second.offset == first.offset + 4)?;
+        let arm = if loads { Arm::LoadTwo } else { Arm::StoreTwo };
+        Some((SmallVec::from_elem(arm.on(&operands![moved(first.reg), moved(second.reg), base, first.offset]), 1), 2))
+    };
+    if run.len() == 1 {
+        return any_two();
+    }
     let multiple = |arm: Arm, base: Reg| {
         let mut inst =
             arm.on(&operands![base, run.iter().fold(0, |all, each| all | 1i64 << number_of(each.reg))]);
@@ -87,6 +97,7 @@ fn merge_first(model: &Inst, rest: &[Transfer]) -> Option<(SmallVec<[Inst; 2]>, 
     };
     let mode =
         [first.offset, first.offset - 4, last.offset, last.offset + 4].iter().position(|&offset| offset == 0);
+    let mode = mode.filter(|mode| !set.is_thumb() || matches!(mode, 0 | 3));
     let pair = first.reg.joined(run[1].reg).filter(|pair| pair.width() == 2 && pair.start() % 2 == 0);
     let doubleword = |arm: Arm, pair: Reg| {
         Some((SmallVec::from_elem(arm.on(&operands![moved(pair), base, first.offset]), 1), 2))
@@ -101,13 +112,14 @@ fn merge_first(model: &Inst, rest: &[Transfer]) -> Option<(SmallVec<[Inst; 2]>, 
         (true, None)
             if loads
                 && run.len() > 2
-                && let Some((add, held)) = Arm::Add.holding(first.offset as u32) =>
+                && let Some((add, held)) = set.holding_plainly(Arm::Add, first.offset as u32) =>
         {
             return Some((
                 SmallVec::from_buf([add.on(&[base.into(), held]).to(last.reg), multiple(Arm::Ldm, last.reg)]),
                 run.len(),
             ));
         }
+        (true, None) if set.is_thumb() => return any_two(),
         (true, None) => {
             let pair = pair.filter(|pair| {
                 CLASSES[PAIR.0 as usize].starts.contains(pair.start()) && Reach::Half.holds(first.offset)
@@ -119,15 +131,15 @@ fn merge_first(model: &Inst, rest: &[Transfer]) -> Option<(SmallVec<[Inst; 2]>, 
 }
 
 /// Code for all the gathered accesses, if it is shorter.
-fn merge(insts: &[Inst], mut gathered: Transfers) -> Option<Vec<Inst>> {
+fn merge(set: InstructionSet, insts: &[Inst], mut gathered: Transfers) -> Option<Vec<Inst>> {
     let leader = &insts[gathered[0].index];
     gathered.sort_by_key(|each| each.offset);
     let (mut rest, mut code, mut last) = (&gathered[..], Vec::new(), SmallVec::new());
-    if !(0..rest.len()).any(|start| merge_first(leader, &rest[start..]).is_some()) {
+    if !(0..rest.len()).any(|start| merge_first(set, leader, &rest[start..]).is_some()) {
         return None;
     }
     while let [first, ..] = rest {
-        let (mut part, count) = merge_first(leader, rest)
+        let (mut part, count) = merge_first(set, leader, rest)
             .unwrap_or_else(|| (SmallVec::from_elem(insts[first.index].clone(), 1), 1));
         part.iter_mut().for_each(|inst| inst.location = insts[first.index].location);
         // What overwrites the base goes last.
@@ -144,6 +156,7 @@ fn merge(insts: &[Inst], mut gathered: Transfers) -> Option<Vec<Inst>> {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let set = context.subtarget::<Subtarget>().set;
     let (module, function) = (context.module, &mut context.machine);
     let mut merged = Vec::new();
     let mut tour = Tour::of_layout(function);
@@ -153,7 +166,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             let Some(first) = as_transfer(function, insts, index) else { continue };
             let gathered = gather(module, function, insts, first);
             if gathered.len() > 1
-                && let Some(code) = merge(insts, gathered.clone())
+                && let Some(code) = merge(set, insts, gathered.clone())
             {
                 gathered.iter().for_each(|each| leave_gap(&mut function[block].insts[each.index]));
                 merged.extend(code.into_iter().map(|inst| (index, inst)));

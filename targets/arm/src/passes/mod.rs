@@ -9,7 +9,10 @@ mod literals;
 mod long_multiply;
 mod merge_transfers;
 mod prepare;
+mod interleave;
 pub mod scavenge;
+mod snippets;
+pub mod thumb;
 
 use xllc_backend::passes::edge_constants::EDGE_CONSTANTS;
 use xllc_backend::passes::merge_tails::MERGE_TAILS;
@@ -33,22 +36,24 @@ pub const ORDER: PassOrder = &[
     // Prologues and epilogues are merged and predicated too.
     &["regalloc", "shrink-wrap", "arm-frame", "arm-merge-transfers", "arm-if-convert"],
     // Pools are placed by the final distances.
-    &["arm-conditional-exits", "fall-through", "arm-literals", "arm-cfi"],
+    &["arm-conditional-exits", "fall-through", "arm-literals", "arm-thumb", "arm-cfi"],
 ];
 
 pub fn at(point: Point) -> Vec<Pass> {
     match point {
+        Point::Start => vec![Pass::required("asm-goto", snippets::lower_gotos)],
         Point::Prepared => vec![
+            Pass::required("arm-snippets", snippets::run),
             Pass::required("arm-prepare", prepare::run),
             PREPARE_EXCEPTIONS,
             PROFILING_HOOKS,
             Pass::required("split-allocas", |context| split_allocas(context, &frame::STACK)),
         ],
-        Point::BeforeLegalize => vec![JOIN_BYTES, Pass::optional("arm-long-multiply", long_multiply::run)],
+        Point::BeforeLegalize => vec![JOIN_BYTES, Pass::optional("arm-interleave", interleave::run), Pass::optional("arm-long-multiply", long_multiply::run)],
         Point::Select => vec![Pass::required("arm-isel", select::run)],
         Point::MachineSsa => vec![
             Pass::optional("arm-share-compares", compares::share),
-            Pass::optional("arm-indexing", xllc_backend::passes::indexing::run::<indexing::Accesses>),
+            Pass::optional("arm-indexing", indexing::run),
             FOLD_COMPARES,
         ],
         Point::AfterAllocate => vec![
@@ -63,7 +68,7 @@ pub fn at(point: Point) -> Vec<Pass> {
         ],
         Point::BeforeLayout => vec![Pass::optional("arm-conditional-exits", if_convert::predicate_exits)],
         Point::AfterLayout => {
-            vec![Pass::required("arm-literals", literals::run), Pass::required("arm-cfi", cfi::run)]
+            vec![Pass::required("arm-literals", literals::run), Pass::required("arm-thumb", thumb::run), Pass::required("arm-cfi", cfi::run)]
         }
         Point::Emit => vec![Pass::required("arm-emit", emit::run)],
         _ => Vec::new(),

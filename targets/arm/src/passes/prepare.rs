@@ -1,5 +1,5 @@
-//! Expands what only ARM does its way: `va_arg`, atomic and volatile accesses of eight bytes, and the end of a C++
-//! clean-up.
+//! Expands what only ARM does its way: `va_arg`, atomic and volatile accesses of eight bytes, NEON's own
+//! comparisons of floats, and the end of a C++ clean-up.
 
 use xllc_backend::emit::personality_of;
 use xllc_backend::expr::{Emitter, Expr};
@@ -8,13 +8,17 @@ use xllc_backend::transform::find_instructions;
 use xllc_ir::{Access, Builder, Op, Result, Type, Value};
 
 use crate::legalize::{Own, halves};
+use crate::neon::{flushed_comparison, may_flush};
+use crate::processors::NEON;
+use crate::subtarget::Subtarget;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let has_neon = context.subtarget::<Subtarget>().has(NEON);
     let (module, body) = (context.module, &mut context.body);
     let is_cxx = personality_of(module, body.function)
         .is_some_and(|id| &*module.globals[id].name == b"__gxx_personality_v0");
     for instruction in
-        find_instructions(body, |op| matches!(op, Op::VaArg | Op::Load | Op::Store | Op::Resume))
+        find_instructions(body, |op| matches!(op, Op::VaArg | Op::Load | Op::Store | Op::Resume | Op::FCmp))
     {
         let mut builder = Builder::before(module, body, instruction);
         match builder.op(instruction) {
@@ -23,7 +27,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 builder.call_external(Type::VOID, "__cxa_end_cleanup", &[]);
                 builder.rewrite(instruction, Op::Unreachable, &[]);
             }
-            Op::Resume => {}
+            Op::FCmp if has_neon => compare_with_neon(&mut builder, instruction),
+            Op::Resume | Op::FCmp => {}
             Op::VaArg => {
                 let ty = builder.ty(instruction);
                 let argument = next_argument(Emitter::new(&mut builder).operand(instruction, 0), ty).value;
@@ -34,6 +39,19 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The legaliser makes comparisons that are right for subnormal numbers, so those that need not be are made here.
+fn compare_with_neon(builder: &mut Builder, compare: Value) {
+    let (ty, predicate) = (builder.ty(builder.operand(compare, 0)), builder.float_predicate(compare));
+    if ty.element() != Type::F32 || !matches!(ty.lanes(), 2 | 4) || !may_flush(builder.module, builder, compare) {
+        return;
+    }
+    let emitter = Emitter::new(builder);
+    let [left, right] = [0, 1].map(|index| emitter.operand(compare, index));
+    if let Some(mask) = flushed_comparison(predicate, left, right).map(|lanes| lanes.slt(0).value) {
+        builder.replace(compare, mask);
+    }
 }
 
 /// An atomic load of eight bytes, and a volatile access of an `i64`, is one instruction.

@@ -10,18 +10,27 @@ use xllc_backend::passes::shrink_wrap::FrameRegion;
 use xllc_backend::pipeline::FunctionContext;
 
 use crate::frame::{pop_one, push_one};
-use crate::instructions::{Arm, ArmInst, add_offset};
+use crate::instructions::{Arm, ArmInst, Indexing, InstructionSet};
 use crate::registers::{D16, S0, SP, is_vfp};
+use crate::subtarget::Subtarget;
 
 pub fn run(context: &mut FunctionContext, region: &FrameRegion, core_saves: u32) {
     let saved = (0..S0).filter(|unit| core_saves >> unit & 1 != 0);
     let saved = saved.fold(RegSet::EMPTY, |all, unit| all.with(unit..unit + 1));
-    scavenge::run::<CoreScratch>(context, region, saved);
+    match context.subtarget::<Subtarget>().set {
+        InstructionSet::A32 => scavenge::run::<CoreScratch<false>>(context, region, saved),
+        InstructionSet::Thumb => scavenge::run::<CoreScratch<true>>(context, region, saved),
+    }
 }
 
-pub struct CoreScratch;
+/// Whether a unit has no `s` register.
+pub fn is_lone_half(unit: Reg) -> bool {
+    unit.start() >= D16
+}
 
-impl Scavenger for CoreScratch {
+struct CoreScratch<const IS_THUMB: bool>;
+
+impl<const IS_THUMB: bool> Scavenger for CoreScratch<IS_THUMB> {
     const VOLATILE: RegSet = RegSet::of(0..4).with(12..13);
     const PUSH_BYTES: i64 = 4;
 
@@ -29,16 +38,16 @@ impl Scavenger for CoreScratch {
     fn needs_scratch(inst: &Inst) -> bool {
         match inst.opcode {
             Opcode::SWAP => is_vfp(inst.reg(0)),
-            Opcode::COPY => inst.reg(0).width() == 1 && inst.reg(0).start().max(inst.reg(1).start()) >= D16,
-            _ => far_offset(inst).is_some(),
+            Opcode::COPY => true,
+            _ => far_offset(InstructionSet::of(IS_THUMB), inst).is_some(),
         }
     }
 
     fn rewrite(mut inst: Inst, code: &mut ScratchCode<Self>) {
-        let scratch = code.take();
-        if let Some((at, (far, near))) = far_offset(&inst) {
+        let (scratch, set) = (code.take(), InstructionSet::of(IS_THUMB));
+        if let Some((at, (far, near))) = far_offset(set, &inst) {
             let pushed = if inst.reg(at) == SP { code.pushed_bytes() } else { 0 };
-            add_offset(scratch, inst.reg(at), far + pushed, &mut code.insts);
+            set.add_offset(scratch, inst.reg(at), far + pushed, &mut code.insts);
             inst.operands[at..at + 2].copy_from_slice(&operands![scratch, Operand::Imm(near)]);
             code.insts.push(inst);
         } else if inst.is(Opcode::COPY) {
@@ -62,16 +71,16 @@ impl Scavenger for CoreScratch {
 
 /// Of an access with an offset out of reach: the index of its base, and that offset in two parts.
 #[inline]
-fn far_offset(inst: &Inst) -> Option<(usize, (i64, i64))> {
-    let arm = Arm::of(inst)?;
-    let (reach, at) = (arm.row().reach()?, usize::from(arm != Arm::Pld));
+fn far_offset(set: InstructionSet, inst: &Inst) -> Option<(usize, (i64, i64))> {
+    let arm = Arm::of(inst).filter(|arm| arm.row().reach().is_some() && inst.indexing() == Indexing::Offset)?;
+    let (reach, at) = (set.reach(arm), arm.row().base_at());
     inst.operands[at + 1].imm().filter(|&offset| !reach.holds(offset)).map(|offset| (at, reach.split(offset)))
 }
 
 fn to_core(to: Reg, unit: Reg) -> Inst {
-    if unit.start() < D16 { Arm::SingleToCore } else { Arm::LaneToCore }.on(&[unit.into()]).to(to)
+    if is_lone_half(unit) { Arm::LaneToCore } else { Arm::SingleToCore }.on(&[unit.into()]).to(to)
 }
 
 fn to_vfp(unit: Reg, from: Reg) -> Inst {
-    if unit.start() < D16 { Arm::CoreToSingle } else { Arm::CoreToLane }.on(&[from.into()]).to(unit)
+    if is_lone_half(unit) { Arm::CoreToLane } else { Arm::CoreToSingle }.on(&[from.into()]).to(unit)
 }

@@ -6,7 +6,7 @@ use xllc_ir::{Block, FloatPredicate, IntPredicate, Op, Value};
 use xllc_isel::select::Selector;
 
 use super::ArmSelector;
-use crate::instructions::{Arm, ArmInst, Condition, Field, Shift, ShiftKind, families};
+use crate::instructions::{Arm, ArmInst, Condition, Field, Role, Shift, ShiftKind, families};
 use crate::legalize::Own;
 use crate::registers::WORD;
 
@@ -90,13 +90,13 @@ impl ArmSelector<'_> {
         if constant == Some(0)
             && predicate.is_equality()
             && let Some([word, mask]) = self.fold(left, Op::And)
-            && self.constant(mask).is_none_or(|mask| Arm::Tst.holding(mask).is_some())
+            && self.constant(mask).is_none_or(|mask| self.set.holding(Arm::Tst, mask).is_some())
         {
             return (self.binary([Arm::Tst; 2], word, mask), Condition::of(predicate));
         }
         let inst = self.on(Arm::Cmp, [left]);
         let held = |(predicate, constant): (IntPredicate, u32)| {
-            Some((Arm::Cmp.holding(constant)?, Condition::of(predicate)))
+            Some((self.set.holding(Arm::Cmp, constant)?, Condition::of(predicate)))
         };
         let ((arm, held), condition) = match (predicate, constant) {
             // The sign alone decides, which an `s` form can give.
@@ -224,11 +224,11 @@ impl ArmSelector<'_> {
         if let Some(inst) = self.is_predicable(value).then(|| self.arithmetic(value)).flatten() {
             let is_plain = Arm::of(&inst)
                 .map(Arm::row)
-                .is_some_and(|row| !row.mnemonic.is_empty() && matches!(row.fields[0], Field::Write { .. }));
+                .is_some_and(|row| !row.mnemonic.is_empty() && matches!(row.fields[0], Field::Register { role: Role::Write, .. }));
             return if is_plain { inst } else { Arm::Mov.on(&[self.put(inst).into()]) };
         }
         match self.constant(value) {
-            Some(small @ ..=0xffff) if Arm::Mov.holding(small).is_none() => {
+            Some(small @ ..=0xffff) if self.set.holding(Arm::Mov, small).is_none() => {
                 Arm::Movw.on(&[i64::from(small).into()])
             }
             _ => self.then_flexible(Arm::Mov.on(&[]), value),

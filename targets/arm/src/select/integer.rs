@@ -176,7 +176,7 @@ impl ArmSelector<'_> {
         match self.folded_product(right) {
             Some([one, two]) => self.on(Arm::Mls, [one, two, left]),
             // `rsb` has no complement.
-            None if self.constant(left).is_some_and(|constant| Arm::Rsb.holding(constant).is_none()) => {
+            None if self.constant(left).is_some_and(|constant| self.set.holding(Arm::Rsb, constant).is_none()) => {
                 let inst = self.on(Arm::Sub, [left]);
                 self.then_flexible(inst, right)
             }
@@ -232,7 +232,7 @@ impl ArmSelector<'_> {
         }
         match self
             .constant(right)
-            .filter(|&mask| Arm::And.holding(mask).is_none())
+            .filter(|&mask| self.set.holding(Arm::And, mask).is_none())
             .and_then(|mask| run_of(!mask))
         {
             Some((lowest, width)) if self.is_spent(left) && !self.is_shifted(left) => {
@@ -298,7 +298,8 @@ impl ArmSelector<'_> {
     pub(super) fn extraction(&mut self, source: Value, lowest: u32, width: u32, is_signed: bool) -> Inst {
         let mask = xllc_ir::mask(width) as u32;
         // An `and` can set the flags too.
-        if let Some((arm, held)) = Arm::And.holding(mask).filter(|_| lowest == 0 && !is_signed) {
+        let has_narrow_form = self.set.is_thumb() && width == 8;
+        if let Some((arm, held)) = self.set.holding(Arm::And, mask).filter(|_| lowest == 0 && !is_signed && !has_narrow_form) {
             return arm.on(&[self.reg(source).into(), held]);
         }
         match (BitField { source, lowest, width, is_signed }).as_extension().filter(|_| lowest == 0) {
@@ -348,7 +349,7 @@ impl ArmSelector<'_> {
         }
         let held = self
             .constant(other)
-            .and_then(|constant| Arm::Cmp.holding(constant).zip(Arm::Mov.holding(constant)));
+            .and_then(|constant| self.set.holding(Arm::Cmp, constant).zip(self.set.holding(Arm::Mov, constant)));
         let ((compare, limit), (copy, copied)) = held.unwrap_or_else(|| {
             let other = self.reg(other).into();
             ((Arm::Cmp, other), (Arm::Mov, other))

@@ -6,10 +6,10 @@ use xllc_backend::operands;
 use xllc_ir::{Intrinsic, Result, Value};
 use xllc_isel::call::{CallLowering, Place};
 use xllc_isel::cpu::CpuSelector;
-use xllc_isel::select::Selector;
+use xllc_isel::select::{Regs, Selector};
 
 use super::ArmSelector;
-use crate::instructions::Arm;
+use crate::instructions::{Arm, Field, Role};
 use crate::intrinsics::{Action, Intrinsics};
 use crate::registers::{CALL_CLOBBERS, FP, LR, WORD};
 
@@ -20,8 +20,9 @@ impl ArmSelector<'_> {
     pub(super) fn select_own_intrinsic(&mut self, call: Value) -> Result<Option<Reg>> {
         let (body, action) = (self.body, self.action_for(call)?);
         let number = body.arguments(call).next_back().and_then(|last| self.constant(last)).map(i64::from);
+        let module = self.module;
         let out_of_range = || {
-            let name = body.intrinsic_name(self.module, call).unwrap_or_default();
+            let name = body.intrinsic_name(module, call).unwrap_or_default();
             body.error(call, format!("the constant is out of range for `{name}`"))
         };
         let (arm, constant, registers) = match action {
@@ -31,6 +32,9 @@ impl ArmSelector<'_> {
                 (arm, Some(number), body.arguments(call).len() - 1)
             }
             Action::Fixed(arm, number) => (arm, Some(number), 0),
+            Action::Trap => (Arm::Udf, Some(if self.set.is_thumb() { 0xfe } else { 0xfdee }), 0),
+            Action::Neon(action) => return self.select_neon_intrinsic(call, action),
+            Action::Fields(arm) => return self.select_by_fields(call, arm).ok_or_else(out_of_range),
             Action::Hint => {
                 (*number.and_then(|at| HINTS.get(at as usize)).ok_or_else(out_of_range)?, None, 0)
             }
@@ -48,17 +52,37 @@ impl ArmSelector<'_> {
         Ok(Some(self.put(arm.on(&operands))))
     }
 
-    fn action_for(&self, call: Value) -> Result<Action> {
+    pub(super) fn action_for(&self, call: Value) -> Result<Action> {
         let (body, context) = (self.body, self.context);
         if let Some(row) = context.shared.plan::<Intrinsics>().checked(context, call)? {
             return Ok(row.action);
         } else if body.intrinsic(self.module, call) == Some(Intrinsic::ProfilerHook) {
             return Ok(Action::CallProfiler);
         }
-        Err(match body.intrinsic_name(self.module, call).filter(|name| name.starts_with("llvm.arm.neon.")) {
-            Some(name) => body.error(call, format!("NEON is not supported, so neither is `{name}`")),
-            None => self.unsupported(),
-        })
+        Err(self.unsupported())
+    }
+
+    /// A row whose fields take the arguments in order, numbers too. `None` if one does not fit.
+    fn select_by_fields(&mut self, call: Value, arm: Arm) -> Option<Option<Reg>> {
+        let (mut inst, mut arguments, mut results) = (arm.on(&[]), self.body.arguments(call), Regs::new());
+        for &field in arm.row().fields {
+            let operand = match field {
+                Field::Number { mask, .. } => {
+                    let number = self.constant(arguments.next()?).filter(|each| each >> mask[0].count_ones() == 0)?;
+                    i64::from(number).into()
+                }
+                _ if field.role() == Role::Write => {
+                    results.push(self.machine.new_reg(WORD));
+                    // The status of an exclusive store may be in no register that it reads.
+                    Operand::Def(results[results.len() - 1], Constraint::Early)
+                }
+                _ => self.reg(arguments.next()?).into(),
+            };
+            inst.operands.push(operand);
+        }
+        self.push(inst);
+        self.define_parts(call, &results);
+        Some(None)
     }
 
     /// What is not just one instruction on the arguments.

@@ -11,10 +11,14 @@ mod control;
 mod float;
 mod integer;
 mod intrinsics;
+mod lanes;
 mod memory;
 mod operands;
 mod stack;
+mod structures;
 mod symbols;
+mod vector;
+mod vector_floats;
 mod wide;
 
 use std::ops::{Deref, DerefMut};
@@ -24,24 +28,24 @@ use xllc_backend::analysis::KnownBits;
 use xllc_backend::machine::{Class, Inst, Opcode, Operand, OperandKind, Reg};
 use xllc_backend::operands;
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{AttributeFlags, Diagnostic, Op, Result, Type, Value};
+use xllc_ir::{AttributeFlags, Op, Result, Type, Value};
 use xllc_isel::call::{CallLowering, Place};
 use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Selection, Selector};
 
-use crate::abi::{NEON_ARGUMENT, needs_neon, passes_in_vfp};
-use crate::instructions::{Arm, ISA};
-use crate::processors::{D32, NEON, RESERVE_R9};
-use crate::registers::{ALLOCATABLE, CALLEE_SAVED, D16, DOUBLE, LR, PAIR, R9, SINGLE, VFP_END, WORD};
+use crate::instructions::{Arm, ISA, InstructionSet};
+use crate::processors::{D32, RESERVE_R9};
+use crate::registers::{ALLOCATABLE, CALLEE_SAVED, D16, DOUBLE, FOUR_WORDS, LR, PAIR, QUAD, R9, SINGLE, VFP_END, WORD};
 use crate::subtarget::Subtarget;
 
 pub struct ArmSelector<'a> {
     selection: Selection<'a>,
     pub subtarget: Subtarget,
+    pub set: InstructionSet,
     /// Whether the call being lowered, or else the function itself, passes floats in VFP registers.
     pub uses_vfp: bool,
     pub starts_variadic: bool,
-    /// For an operation that makes two words and is yet to be selected, the register wanted for the low one.
+    /// For an operation that makes two registers and is yet to be selected, the register wanted for the low one.
     low_words: FxHashMap<Value, Reg>,
 }
 
@@ -63,13 +67,7 @@ impl DerefMut for ArmSelector<'_> {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, id, subtarget) = (context.module, context.body.function, *context.subtarget::<Subtarget>());
-    let (signature, refuse) = (module.signature(id), |why| Diagnostic::at(module.globals[id].offset, why));
-    let uses_vfp = passes_in_vfp(module.function(id).convention, signature.variadic);
-    if subtarget.has(NEON)
-        && signature.params.iter().chain([&signature.result]).any(|&ty| needs_neon(module, ty))
-    {
-        return Err(refuse(NEON_ARGUMENT));
-    }
+    let uses_vfp = subtarget.passes_in_vfp(module.function(id).convention, module.signature(id).variadic);
 
     let mut selection = Selection::new(context, &ISA);
     let function = &mut selection.machine;
@@ -84,6 +82,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let mut function = ArmSelector {
         selection,
         subtarget,
+        set: subtarget.set,
         uses_vfp,
         starts_variadic: false,
         low_words: FxHashMap::default(),
@@ -102,6 +101,8 @@ pub fn class_of_type(ty: Type) -> Class {
     match ty {
         Type::F32 => SINGLE,
         Type::F64 => DOUBLE,
+        _ if ty.is_vector() && ty.lanes() * ty.bits() == 64 => DOUBLE,
+        _ if ty.is_vector() => QUAD,
         _ => WORD,
     }
 }
@@ -114,6 +115,7 @@ impl<'a> Selector<'a> for ArmSelector<'a> {
 
     fn materialize(&mut self, value: Value) -> Reg {
         match (self.body.as_bits(value), self.class_of(value)) {
+            _ if self.body.ty(value).is_vector() => self.vector_constant(value),
             (Some(bits), WORD) => self.word(bits as u32),
             (Some(bits), class) => self.float_constant(bits, class),
             _ if let Some(slot) = self.slot_of(value) => self.address_of(Place::Slot(slot, 0)),
@@ -123,8 +125,18 @@ impl<'a> Selector<'a> for ArmSelector<'a> {
     }
 
     fn convert(&mut self, reg: Reg, class: Class) -> Reg {
-        match (self.machine.class_of(reg), class) {
+        let (isa, own) = (self.machine.isa, self.machine.class_of(reg));
+        let general = |class: Class| isa.class_for(isa.class(class).bank, isa.class(class).width).unwrap_or(class);
+        match (general(own), general(class)) {
             (WORD, SINGLE) => self.emit(Arm::CoreToSingle, &[reg.into()]),
+            (QUAD, FOUR_WORDS) => {
+                let words = [reg.low(), reg.high()].map(|half| self.emit_many::<2>(Arm::DoubleToCore, &[half.into()]));
+                self.collect(FOUR_WORDS, words.as_flattened())
+            }
+            (FOUR_WORDS, QUAD) => {
+                let halves = [reg.low(), reg.high()].map(|pair| self.emit(Arm::CoreToDouble, &operands![pair.low(), pair.high()]));
+                self.collect(QUAD, &halves)
+            }
             (SINGLE, WORD) => self.emit(Arm::SingleToCore, &[reg.into()]),
             (PAIR, DOUBLE) => self.emit(Arm::CoreToDouble, &operands![reg.low(), reg.high()]),
             (DOUBLE, PAIR) => {
@@ -172,6 +184,8 @@ impl<'a> Selector<'a> for ArmSelector<'a> {
             Op::Bitcast | Op::PtrToInt | Op::IntToPtr | Op::AddrSpaceCast => {
                 Some(self.reg(self.body.operand(value, 0)))
             }
+            Op::ExtractElement | Op::InsertElement | Op::BuildVector => Some(self.select_lanes(value)),
+            _ if ty.is_vector() => self.select_vector(value),
             Op::Select => Some(self.select_choice(value)),
             Op::ICmp | Op::FCmp => Some(self.select_truth(value)),
             Op::FpToSi | Op::FpToUi | Op::FpToSiSat | Op::FpToUiSat => self.select_float(value),
@@ -193,6 +207,11 @@ impl ArmSelector<'_> {
         inst.operands.insert(0, Operand::Def(result, constraint));
         self.push(inst);
         result
+    }
+
+    /// The value in a register of just this class, where [`Selector::in_class`] takes any of its bank and width.
+    fn confined(&mut self, reg: Reg, class: Class) -> Reg {
+        if self.machine.class_of(reg) == class { reg } else { self.emit_def(Opcode::COPY, class, &[reg.into()]) }
     }
 
     pub fn word(&mut self, bits: u32) -> Reg {

@@ -6,7 +6,7 @@ use xllc_ir::{Op, Value};
 use xllc_isel::select::Selector;
 
 use super::ArmSelector;
-use crate::instructions::{Arm, ArmInst, Shift, ShiftKind, immediate_parts, is_immediate};
+use crate::instructions::{Arm, ArmInst, Shift, ShiftKind, lowest_byte};
 use crate::legalize::Own;
 
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl ArmSelector<'_> {
     pub(super) fn folded_shift(&self, value: Value) -> Option<Shifted> {
         let shifted = self.as_shift(value).filter(|_| !self.is_requested(value))?;
         let is_worthwhile = match shifted.by {
-            Some(_) => self.is_foldable(value),
+            Some(_) => self.is_foldable(value) && !self.set.is_thumb(),
             None => self.is_spent(value) || self.body.defining_block(value) == Some(self.block),
         };
         Some(shifted).filter(|_| is_worthwhile && self.field(value).is_none())
@@ -81,6 +81,15 @@ impl ArmSelector<'_> {
     #[inline]
     pub(super) fn is_shifted(&self, value: Value) -> bool {
         self.folded_shift(value).is_some() || self.raised_field(value).is_some()
+    }
+
+    /// The shift that [`Self::scaled`] would give.
+    pub(super) fn scale_of(&self, value: Value) -> Shift {
+        match (self.folded_shift(value), self.raised_field(value)) {
+            (Some(Shifted { shift, by: None, .. }), _) => shift,
+            (_, Some((.., lowest))) => Shift::by(ShiftKind::Left, lowest),
+            _ => Shift::NONE,
+        }
     }
 
     /// A value as a register and a shift by a constant.
@@ -107,7 +116,7 @@ impl ArmSelector<'_> {
     #[inline]
     pub(super) fn then_flexible(&mut self, mut inst: Inst, value: Value) -> Inst {
         if let Some(constant) = self.constant(value)
-            && let Some((arm, held)) = Arm::of(&inst).and_then(|arm| arm.holding(constant))
+            && let Some((arm, held)) = Arm::of(&inst).and_then(|arm| self.set.holding(arm, constant))
         {
             inst.opcode = arm.into();
             inst.operands.push(held);
@@ -124,13 +133,14 @@ impl ArmSelector<'_> {
     /// Whether an instruction saves more by taking `first` as its flexible operand, rather than `second`.
     pub(super) fn is_more_flexible(&self, arm: Arm, first: Value, second: Value) -> bool {
         let is_held =
-            |value: Value| self.constant(value).is_some_and(|constant| arm.holding(constant).is_some());
+            |value: Value| self.constant(value).is_some_and(|constant| self.set.holding(arm, constant).is_some());
         !is_held(second) && (is_held(first) || self.is_shifted(first) && !self.is_shifted(second))
     }
 
     /// `arm` on two values, or `reversed` on them in the other order.
     pub(super) fn binary(&mut self, [arm, reversed]: [Arm; 2], left: Value, right: Value) -> Inst {
-        let (arm, left, right) = if self.is_more_flexible(arm, left, right) {
+        let can_reverse = reversed != Arm::Rsc || !self.set.is_thumb();
+        let (arm, left, right) = if can_reverse && self.is_more_flexible(arm, left, right) {
             (reversed, right, left)
         } else {
             (arm, left, right)
@@ -141,16 +151,17 @@ impl ArmSelector<'_> {
 
     /// `Add`, `And`, `Orr` or `Eor` with any constant. Two steps beat `movw`, `movt` and a third.
     pub fn with_word(&mut self, arm: Arm, left: Reg, constant: u32) -> Inst {
-        if let Some((arm, held)) = arm.holding(constant) {
+        if let Some((arm, held)) = self.set.holding_plainly(arm, constant) {
             return arm.on(&[left.into(), held]);
         }
-        let ways = [Some((arm, constant)).filter(|_| arm != Arm::And), arm.complement(constant)];
-        let mut splits = ways.into_iter().flatten().filter_map(|(arm, whole)| {
-            let first = immediate_parts(whole).next()?;
-            is_immediate(whole - first).then_some((arm, first, whole - first))
+        let ways = [Some((arm, constant)).filter(|_| arm != Arm::And), self.set.complement(arm, constant)];
+        let set = self.set;
+        let mut splits = ways.into_iter().flatten().filter(|way| way.0 != Arm::Orn).filter_map(|(arm, whole)| {
+            let first = lowest_byte(whole);
+            set.is_immediate(whole - first).then_some((arm, first, whole - first))
         });
         let is_cold = self.machine[self.block].frequency < 2.0;
-        match (splits.next().filter(|_| constant > 0xffff && is_cold), arm.complement(constant)) {
+        match (splits.next().filter(|_| constant > 0xffff && is_cold), self.set.complement(arm, constant)) {
             (Some((arm, first, second)), _) => {
                 let partial = self.emit(arm, &operands![left, i64::from(first)]);
                 arm.on(&operands![partial, i64::from(second)])

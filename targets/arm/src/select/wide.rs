@@ -1,19 +1,34 @@
 //! ARM's own IR operations, most of which work on the two words of an `i64`.
 
-use xllc_backend::machine::{Inst, Reg};
+use xllc_backend::machine::{Inst, Opcode, Reg};
 use xllc_ir::{IntPredicate, Value};
 use xllc_isel::select::Selector;
 
 use super::ArmSelector;
-use crate::instructions::{Arm, ArmInst, Condition, families};
+use crate::instructions::{Arm, ArmInst, Condition, Spread, families};
 use crate::legalize::Own;
-use crate::registers::{PAIR, WORD};
+use crate::registers::{DOUBLE, PAIR, QUAD, WORD};
 
 impl ArmSelector<'_> {
     pub(super) fn select_own(&mut self, value: Value) -> Option<Reg> {
         let body = self.body;
-        let inst = match Own::of(body, value)? {
+        let Some(own) = Own::of(body, value) else { return self.select_neon_operation(value) };
+        let inst = match own {
             Own::Low => return Some(self.select_low(body.operand(value, 0))),
+            Own::LowHalf | Own::HighHalf => {
+                let whole = self.reg(body.operand(value, 0));
+                let half = if own == Own::LowHalf { whole.low() } else { whole.high() };
+                return Some(self.emit_def(Opcode::COPY, DOUBLE, &[half.into()]));
+            }
+            Own::Join => {
+                let halves = self.operand_regs::<2>(value);
+                return Some(self.collect(QUAD, &halves));
+            }
+            Own::LoadInterleaved | Own::StoreInterleaved => {
+                let operands: Vec<Value> = body.operands(value).collect();
+                self.access_structures(value, Spread::Whole, operands[0], &operands[1..], 0);
+                return None;
+            }
             Own::Compare => return Some(self.select_truth(value)),
             Own::JoinDouble => self.on(Arm::CoreToDouble, body.args::<2>(value)),
             Own::ShiftLeft | Own::ShiftRight | Own::ShiftSigned | Own::Rotate => self.arithmetic(value)?,
@@ -41,13 +56,17 @@ impl ArmSelector<'_> {
             }
             own => {
                 let [low, high] = self.both_words(own, value);
-                if let Some(wanted) = self.low_words.remove(&value) {
-                    self.push(Inst::copy(wanted, low));
-                }
+                self.give_low(value, low);
                 return Some(high);
             }
         };
         Some(self.put(inst))
+    }
+
+    pub(super) fn give_low(&mut self, value: Value, low: Reg) {
+        if let Some(wanted) = self.low_words.remove(&value) {
+            self.push(Inst::copy(wanted, low));
+        }
     }
 
     /// Without a user of the high word, the plain operation does.
@@ -62,7 +81,8 @@ impl ArmSelector<'_> {
             }
             _ => {
                 self.reg(high);
-                let fresh = self.machine.new_reg(WORD);
+                let class = self.class_of(high);
+                let fresh = self.machine.new_reg(class);
                 return *self.low_words.entry(high).or_insert(fresh);
             }
         };
