@@ -19,7 +19,7 @@ def cost(compiler: Path, target: Target, module: Module, size: int) -> tuple[flo
     with tempfile.TemporaryDirectory() as folder:
         source, peak = Path(folder) / "shape.ll", Path(folder) / "peak"
         with source.open("w") as file:
-            file.writelines(line + "\n" for line in module(dialect(target.triple), size))
+            file.writelines(line + "\n" for line in module(dialect(target.triple, target.cpu), size))
         # A child's peak is at least its parent's, so the small `time` is the parent.
         command = ["/usr/bin/time", "-f%M", f"-o{peak}", str(compiler), *target.llc_flags, str(source)]
         for _ in range(RUNS):
@@ -44,6 +44,9 @@ def main() -> None:
         size, module = SHAPES[name]
         cells = []
         for target in targets:
+            if not any(module(dialect(TARGETS[target].triple, TARGETS[target].cpu), size)):
+                cells.append("")
+                continue
             small = cost(options.compiler, TARGETS[target], module, size)
             large = cost(options.compiler, TARGETS[target], module, 10 * size)
             cells.append(f"{large[0] / small[0]:.1f} / {large[1] / small[1]:.1f}")

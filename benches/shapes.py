@@ -9,17 +9,34 @@ Lines = Iterator[str]
 
 
 @dataclass(frozen=True)
+class Product:
+    """A matrix intrinsic, the types of its factors and of its sum, and its other arguments."""
+
+    name: str
+    factor: str
+    total: str
+    options: tuple[str, ...] = ()
+
+
+PRODUCTS = {
+    "gfx942": Product("llvm.amdgcn.mfma.f32.16x16x16f16", "<4 x half>", "<4 x float>", ("i32 0",) * 3),
+    "gfx1100": Product("llvm.amdgcn.wmma.f32.16x16x16.f16.v8f32.v16f16", "<16 x half>", "<8 x float>"),
+}
+
+
+@dataclass(frozen=True)
 class Dialect:
     """How a target spells an entry point, a pointer to its data and a value that differs by thread."""
 
     convention: str = ""
     pointer: str = "ptr"
     thread_id: str = ""
+    product: Product | None = None
 
 
-def dialect(triple: str) -> Dialect:
+def dialect(triple: str, cpu: str) -> Dialect:
     if triple.startswith("amdgcn"):
-        return Dialect("amdgpu_kernel ", "ptr addrspace(1)", "llvm.amdgcn.workitem.id.x")
+        return Dialect("amdgpu_kernel ", "ptr addrspace(1)", "llvm.amdgcn.workitem.id.x", PRODUCTS.get(cpu))
     if triple.startswith("nvptx"):
         return Dialect("ptx_kernel ", "ptr addrspace(1)", "llvm.nvvm.read.ptx.sreg.tid.x")
     return Dialect()
@@ -163,6 +180,22 @@ def _constants(p: str, n: int, rng: random.Random) -> Lines:
     yield f"store double %f{n}, {p} %dst"
 
 
+def _tiles(product: Product, p: str, n: int, rng: random.Random) -> Lines:
+    """An unrolled product of 4 by 4 tiles: each step has 8 loads and 16 matrix instructions."""
+    sums = ["zeroinitializer"] * 16
+    for step in range(n // 24):
+        for i in range(8):
+            yield f"%l{step}.{i}.at = getelementptr {product.factor}, {p} %src, i32 {rng.randrange(n)}"
+            yield f"%l{step}.{i} = load {product.factor}, {p} %l{step}.{i}.at"
+        for i in range(16):
+            factors = [f"{product.factor} %l{step}.{place}" for place in (i // 4, 4 + i % 4)]
+            arguments = ", ".join([*factors, f"{product.total} {sums[i]}", *product.options])
+            sums[i] = f"%m{step}.{i}"
+            yield f"{sums[i]} = call {product.total} @{product.name}({arguments})"
+    for total in sums:
+        yield f"store volatile {product.total} {total}, {p} %dst"
+
+
 Body = Callable[[str, int, random.Random], Lines]
 Module = Callable[[Dialect, int], Lines]
 
@@ -192,6 +225,14 @@ def _initializer(spelling: Dialect, n: int) -> Lines:
         yield f"%t {{i32 {a}, i16 {b}, i8 {c}, [2 x i32] [i32 {i}, i32 {b}]}}{',' if i < n - 1 else ']'}"
 
 
+def _matrices(spelling: Dialect, n: int) -> Lines:
+    """Nothing, for a target without matrix instructions."""
+    if product := spelling.product:
+        types = [product.factor, product.factor, product.total, *(each.split()[0] for each in product.options)]
+        yield f"declare {product.total} @{product.name}({', '.join(types)})"
+        yield from functions(partial(_tiles, product), 1, spelling, n)
+
+
 # Where one function of 10N would outgrow a GPU's stack, or any real program, there are several.
 SHAPES: dict[str, tuple[int, Module]] = {
     "block": (10_000, partial(functions, _block, 1)),
@@ -207,4 +248,5 @@ SHAPES: dict[str, tuple[int, Module]] = {
     "branches": (300, partial(functions, _branches, 10)),
     "exits": (1_000, partial(functions, _exits, 4)),
     "constants": (10_000, partial(functions, _constants, 1)),
+    "matrices": (10_000, _matrices),
 }

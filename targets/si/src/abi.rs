@@ -160,7 +160,11 @@ impl Entry {
             ..Self::default()
         };
         let start = this.first_preloaded();
-        for argument in arguments.list.iter().take_while(|each| each.is_in_register && chip.has(PRELOAD)) {
+        for argument in arguments
+            .list
+            .iter()
+            .take_while(|each| each.is_in_register && chip.has(PRELOAD) && chip.runtime == Runtime::Hsa)
+        {
             let end = (argument.offset + argument.size).div_ceil(4);
             if end > u64::from(Self::MOST_USER_SGPRS - start) {
                 break;

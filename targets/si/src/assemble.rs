@@ -7,7 +7,9 @@ use crate::encode::encode;
 use crate::instructions::modifier::{
     self, ABSOLUTE, ADDR64, CLAMP, CONDITION_SHIFT, FLAT, GLOBAL, HAS_INDEX, NEGATE, SCRATCH, SEGMENT,
 };
-use crate::instructions::{Field, Format, I, ROWS, Row, RowFlags, Wait, condition, is_literal, policy};
+use crate::instructions::{
+    Field, Format, I, ROWS, Row, RowFlags, Wait, condition, delay, is_literal, policy,
+};
 use crate::kernel::RELOCATION_TYPES;
 use crate::print::{
     FLOAT_TESTS, INTEGER_TESTS, MATRIX_OPTIONS, PACKED_LISTS, RELOCATIONS, SCALAR_TESTS, SCOPES, SEGMENTS,
@@ -38,8 +40,11 @@ impl Dialect for Subtarget {
         options.extend(words.pop_if(|last| is_option(last)));
         let mut reader = Reader { chip: self, code, words: words.into_iter(), options, symbol: "" };
         let (inst, row) = match mnemonic {
-            "s_waitcnt" if rest.contains('(') && I::s_waitcnt.is_on(self) => {
+            "s_waitcnt" if rest.contains('(') => {
                 (Inst::new(I::s_waitcnt, &[wait(self, rest)?.into()]), I::s_waitcnt.row())
+            }
+            "s_delay_alu" if rest.contains('(') && I::s_delay_alu.is_on(self) => {
+                (Inst::new(I::s_delay_alu, &[delay::parse(rest)?.into()]), I::s_delay_alu.row())
             }
             _ => reader.instruction(mnemonic)?,
         };
@@ -63,7 +68,7 @@ fn is_option(word: &str) -> bool {
 }
 
 fn wait(chip: &Subtarget, text: &str) -> Option<i64> {
-    let mut wait = Wait::nothing(chip);
+    let mut wait = Wait::unnamed(chip);
     for term in text.split([' ', '\t', '&', ',']).filter(|term| !term.is_empty()) {
         let (name, count) = term.strip_suffix(')')?.split_once('(')?;
         let counter = ["vmcnt", "expcnt", "lgkmcnt"].iter().position(|each| *each == name)?;

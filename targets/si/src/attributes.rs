@@ -4,7 +4,7 @@ use xllc_ir::{AttributeSet, GlobalId, Module, Result};
 
 use crate::processors::{MFMA, VectorFile};
 use crate::registers::SGPR_COUNT;
-use crate::subtarget::Subtarget;
+use crate::subtarget::{Runtime, Subtarget};
 
 /// The floating-point fields of the mode register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,8 +116,8 @@ impl Limits {
         let [least_waves, most_waves, _] = numbers("amdgpu-waves-per-eu")?;
         let least_waves =
             least_waves.unwrap_or(1).clamp(threads.div_ceil(4 * chip.model.lanes), file.most_waves);
-        // Where there are AGPRs, the number that is asked for counts for each kind.
-        let kinds = 1 + u32::from(chip.has(MFMA));
+        // Where there are AGPRs, the number that is asked for counts for each kind. Only HSA's header says where they start.
+        let kinds = 1 + u32::from(chip.has(MFMA) && chip.runtime == Runtime::Hsa);
         let asked_vgprs =
             numbers("amdgpu-num-vgpr")?[0].map_or(256 * kinds, |count| (count.min(256) * kinds).max(24));
         let budget = file.share(least_waves).min(asked_vgprs) as u16;

@@ -7,6 +7,7 @@ use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, PassOrder, Po
 use xllc_backend::subtarget::{Chip, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{self, CompiledFunction, KernelResources, TargetDescription, TargetMachine};
 use xllc_backend::transform::lower_invoke::LOWER_INVOKE;
+use xllc_backend::transform::reduce_strides::REDUCE_STRIDES;
 use xllc_backend::transform::share_allocas::SHARE_ALLOCAS;
 use xllc_backend::transform::structurize::STRUCTURIZE;
 use xllc_backend::verdicts::Rule;
@@ -17,8 +18,8 @@ use crate::census::Census;
 use crate::divergence::Divergence;
 use crate::legalize::Lowering;
 use crate::passes::{
-    annotate, buffer_pointers, clauses, constants, expand, far_offsets, fold_operands, gather_bytes, issue,
-    join_phis, layout, pack, pair_lds, promote, relax, schedule, shrink, tuples, uniform_operands,
+    annotate, buffer_pointers, clauses, constants, delays, expand, far_offsets, fold_operands, gather_bytes,
+    issue, join_phis, layout, pack, pair_lds, promote, relax, schedule, shrink, tuples, uniform_operands,
     uniform_switch, waits,
 };
 use crate::plan::Plan;
@@ -57,6 +58,11 @@ const DATA_LAYOUT: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:
 fn release_registers(context: &mut FunctionContext) -> Result<()> {
     context.machine.last_resort = RegSet::EMPTY;
     Ok(())
+}
+
+/// Only `si-schedule` takes a chain of addresses along with the loads that it moves.
+fn reduce_strides(context: &mut FunctionContext) -> Result<()> {
+    if context.shared.plan::<Plan>().chip.has_large_file() { (REDUCE_STRIDES.run)(context) } else { Ok(()) }
 }
 
 const ORDER: PassOrder = &[
@@ -152,6 +158,7 @@ impl TargetMachine for GcnMachine {
             Point::Legalized => vec![
                 Pass::optional("si-gather-bytes", gather_bytes::run),
                 Pass::optional("promote-allocas", promote::run),
+                Pass::optional("reduce-strides", reduce_strides),
             ],
             Point::BeforeLegalize => vec![
                 Pass::required("si-buffer-pointers", buffer_pointers::run),
@@ -185,7 +192,7 @@ impl TargetMachine for GcnMachine {
                 Pass::required("si-insert-waits", waits::run),
                 Pass::required("si-break-clauses", clauses::run),
                 Pass::optional("si-form-clauses", issue::form_clauses),
-                Pass::optional("si-delay-alu", issue::delay_alu),
+                Pass::optional("si-delay-alu", delays::run),
                 Pass::required("si-assemble-inline", inline_asm::assemble),
                 Pass::required("si-relax-branches", relax::run),
             ],

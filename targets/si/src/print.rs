@@ -6,7 +6,7 @@ use xllc_mc::Text;
 
 use crate::instructions::modifier::{self, field};
 use crate::instructions::{
-    Field, Format, I, Row, RowFlags, Wait, condition, condition_of, dual, inline_code,
+    Field, Format, I, Row, RowFlags, Wait, condition, condition_of, delay, dual, inline_code,
 };
 use crate::processors::{ADD_WITHOUT_CARRY, CDNA3_MATRICES, LDS_LOAD_OPCODES, SCOPE_BITS, SCOPE_FIELD};
 use crate::registers::{
@@ -171,6 +171,26 @@ impl Printer<'_> {
                 }
             }
             _ if row.id == I::s_waitcnt => self.wait(inst.operands[0].imm().unwrap_or(0)),
+            _ if row.id == I::s_delay_alu
+                && let Some(fields) = inst.operands[0].imm().and_then(delay::spell) =>
+            {
+                self.text.str(row.name);
+                for (index, (name, value)) in fields.enumerate() {
+                    self.text
+                        .str(if index == 0 { " " } else { " | " })
+                        .str(name)
+                        .byte(b'(')
+                        .str(value)
+                        .byte(b')');
+                }
+            }
+            _ if row.id == I::s_waitcnt_vscnt
+                && let Some(count) = inst.operands[1].imm() =>
+            {
+                self.text.str(row.name);
+                self.registers([inst.operands[0]]);
+                print_hex(self.text.str(", "), count as u64);
+            }
             _ if matches!(row.id, I::s_cmp | I::s_cmpk) => self.scalar_compare(inst, row),
             _ => {
                 self.text.str(row.spelling(self.chip));
@@ -181,7 +201,7 @@ impl Printer<'_> {
     }
 
     fn wait(&mut self, bits: i64) {
-        let (wait, nothing) = (Wait::decode(self.chip, bits), Wait::nothing(self.chip));
+        let (wait, nothing) = (Wait::decode(self.chip, bits), Wait::unnamed(self.chip));
         self.text.str("s_waitcnt");
         if wait.encode(self.chip) != bits {
             self.text.byte(b' ').int(bits);

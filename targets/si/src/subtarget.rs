@@ -23,7 +23,7 @@ pub mod space {
     pub const RESOURCE: u32 = 8;
 }
 
-/// The headers of the other runtimes count VGPRs in so many, and know nothing of what came with larger files.
+/// Mesa's header counts VGPRs in so many, and knows nothing of what came with larger files.
 const MESA_VGPR_UNIT: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,9 +60,9 @@ impl Subtarget {
         let chip = spec.usual_chip()?;
         let (model, id) = (Model::named(chip.processor), TargetId::of(chip));
         model.check_settings(chip)?;
-        if runtime != Runtime::Hsa && model.vectors.counted_in != MESA_VGPR_UNIT {
+        if runtime == Runtime::Mesa && model.vectors.counted_in != MESA_VGPR_UNIT {
             return Err(Diagnostic::new(format!(
-                "{} is supported only for amdgcn-amd-amdhsa",
+                "{} is not supported for Mesa: use amdgcn-amd-amdhsa",
                 model.names[0]
             )));
         }

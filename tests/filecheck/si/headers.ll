@@ -17,7 +17,7 @@
 ; HSA: .amdgcn_target "amdgcn-amd-amdhsa--gfx906"
 ; HSA: v_add_f32 v{{[0-9]+}}, 1, v0
 ; HSA: ; Kernel k: {{[0-9]+}} SGPRs, {{[0-9]+}} VGPRs, 40 bytes of scratch, 0 bytes of LDS, occupancy 10
-; HSA: .amdhsa_kernarg_size 12
+; HSA: .amdhsa_kernarg_size 272
 ; HSA: .amdhsa_system_sgpr_workgroup_id_y 1
 ; HSA: .amdhsa_float_denorm_mode_32 0
 ; HSA: .value_kind: !str 'global_buffer'

@@ -45,8 +45,8 @@ define i32 @clause(ptr addrspace(1) %p) {
 ; Stores have their own counter, and a work-group two caches.
 ; ALL-LABEL: handshake:
 ; ALL: global_store_
-; GFX10-NEXT: s_waitcnt_vscnt null, 0
-; GFX11-NEXT: s_waitcnt_vscnt null, 0
+; GFX10-NEXT: s_waitcnt_vscnt null, 0x0
+; GFX11-NEXT: s_waitcnt_vscnt null, 0x0
 ; GFX12-NEXT: s_wait_storecnt 0
 ; GFX10-NEXT: s_barrier
 ; GFX11-NEXT: s_barrier

@@ -1,5 +1,6 @@
 //! The instruction table, and what follows from its rows.
 
+pub mod delay;
 pub mod dual;
 pub mod family;
 mod isa;
@@ -323,6 +324,12 @@ impl Row {
     #[inline]
     pub fn is_salu(&self) -> bool {
         matches!(self.format, Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk)
+    }
+
+    /// Whether it issues only when all vector results are there, on RDNA.
+    #[inline]
+    pub fn waits_for_valu(&self) -> bool {
+        matches!(self.format, Format::Memory | Format::Ds | Format::Cache)
     }
 
     #[inline]

@@ -112,7 +112,7 @@ table! {
         s_branch 2 2 2 32 32 [Label] BRANCH;                    s_cbranch_scc0 4 4 4 33 33 [Label] BRANCH MAYBE;
         s_cbranch_scc1 5 5 5 34 34 [Label] BRANCH MAYBE;        s_cbranch_execz 8 8 8 37 37 [Label] BRANCH MAYBE;
         s_cbranch_execnz 9 9 9 38 38 [Label] BRANCH MAYBE;      s_barrier 10 10 10 61 _ [] EFFECT CONVERGENT;
-        s_waitcnt 12 12 12 9 _ [K16] EFFECT;                    s_sethalt 13 13 13 2 2 [K16] EFFECT;
+        s_waitcnt 12 12 12 9 9 [K16] EFFECT;                    s_sethalt 13 13 13 2 2 [K16] EFFECT;
         s_sleep 14 14 14 3 3 [K16] EFFECT;                      s_setprio 15 15 15 53 53 [K16] BARRIER EFFECT;
         s_trap 18 18 18 16 16 [K16] EFFECT;                     s_set_gpr_idx_off _ 28 _ _ _ [] EFFECT @INDEX_MODE;
         s_incperflevel 20 20 20 56 56 [K16] EFFECT;             s_decperflevel 21 21 21 57 57 [K16] EFFECT;

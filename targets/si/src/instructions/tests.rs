@@ -265,6 +265,9 @@ fn samples(chip: &Subtarget, row: &Row) -> Vec<Inst> {
             all
         }
         _ if row.id == I::s_waitcnt => vec![replacing(&inst, 0, Wait([9, 3, 12, 0, 0]).encode(chip)), inst],
+        _ if row.id == I::s_delay_alu => {
+            [0, 0x4, 0x91, 0x5d7, 0x489].map(|code| replacing(&inst, 0, code)).into()
+        }
         _ if row.id == I::s_waitcnt_vscnt => vec![replacing(&inst, 0, NULL)],
         _ if row.id == I::s_barrier_signal => vec![replacing(&inst, 0, -1)],
         _ if row.id == I::s_mov_b32 => vec![

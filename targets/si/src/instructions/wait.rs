@@ -95,6 +95,11 @@ impl Wait {
         fields(chip.model.encoding).iter().map(place).sum()
     }
 
+    /// The counts that an `s_waitcnt` has where it does not name them.
+    pub fn unnamed(chip: &Subtarget) -> Self {
+        Self::decode(chip, -1)
+    }
+
     pub fn decode(chip: &Subtarget, operand: i64) -> Self {
         let mut wait = Self::nothing(chip);
         wait.0[..Self::STORE].fill(0);
@@ -121,7 +126,8 @@ impl Wait {
 
     pub fn emit(mut self, chip: &Subtarget, out: &mut Vec<Inst>) {
         let nothing = Self::nothing(chip);
-        if I::s_waitcnt.is_on(chip) && self.0[..Self::STORE] != nothing.0[..Self::STORE] {
+        // gfx12 still takes an `s_waitcnt`, but as a wait for everything.
+        if !I::s_wait_loadcnt.is_on(chip) && self.0[..Self::STORE] != nothing.0[..Self::STORE] {
             out.push(Inst::new(I::s_waitcnt, &[self.encode(chip).into()]));
         }
         for (id, counter, with_lds) in SINGLE {

@@ -9,11 +9,13 @@ use xllc_mc::{Expr, Section, SectionKind, Stream, SymbolKind, Visibility};
 use super::object::R_REL64;
 use super::resources::Resources;
 use crate::abi::Input;
-use crate::processors::{ARCHITECTED_SCRATCH, IEEE_MODE, MFMA, PRELOAD, WORK_GROUP_PROCESSORS};
+use crate::processors::{ARCHITECTED_SCRATCH, GFX11_NAMES, IEEE_MODE, MFMA, PRELOAD, WORK_GROUP_PROCESSORS};
 
 /// Pairs of a register and its value, for Mesa.
 pub fn register_settings(out: &mut Stream, kernel: &Resources) {
-    let scratch_blocks = (64 * kernel.stack.bytes).div_ceil(1024).min(8191) as u32;
+    let (block_bytes, most) = if kernel.chip.has(GFX11_NAMES) { (256, 32767) } else { (1024, 8191) };
+    let scratch_blocks =
+        (u64::from(kernel.chip.model.lanes) * kernel.stack.bytes).div_ceil(block_bytes).min(most) as u32;
     let (sgpr_spills, vgpr_spills) = (kernel.stack.spilled_sgprs, kernel.stack.spilled_vgprs);
     let settings = [
         (0xb848, kernel.resources_1()),

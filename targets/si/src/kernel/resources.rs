@@ -164,7 +164,8 @@ impl Resources<'_> {
     }
 
     pub fn user_sgprs(&self) -> u32 {
-        u32::from(self.facts.entry.user_sgprs) - if self.chip.runtime == Runtime::Bare { 4 } else { 0 }
+        let makes_descriptor = self.chip.runtime == Runtime::Bare && !self.chip.has(ARCHITECTED_SCRATCH);
+        u32::from(self.facts.entry.user_sgprs) - if makes_descriptor { 4 } else { 0 }
     }
 
     pub fn last_item_dimension(&self) -> u32 {

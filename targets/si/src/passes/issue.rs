@@ -1,11 +1,12 @@
-//! What makes RDNA issue faster, and changes no result: `v_dual` pairs, clauses of loads, and notice of dependences.
+//! What makes RDNA issue faster, and changes no result: `v_dual` pairs, and clauses of accesses.
 
 use xllc_backend::machine::{Inst, Operand, Reg, Tour, refill};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::Result;
 
-use crate::instructions::{Field, Format, I, Row, RowFlags, dual, is_literal, modifier, row_of};
+use crate::instructions::{Field, Format, I, RowFlags, dual, is_literal, modifier, row_of};
 use crate::plan::Plan;
+use crate::processors::STORE_CLAUSES;
 use crate::registers::{EXEC, V0, is_vgpr};
 use crate::subtarget::Subtarget;
 
@@ -14,7 +15,7 @@ const PAIR_WINDOW: usize = 8;
 const LONGEST_CLAUSE: usize = 32;
 
 /// Rewrites each block of a processor that has the instruction `needed`.
-fn rewrite_blocks(
+pub fn rewrite_blocks(
     context: &mut FunctionContext,
     needed: I,
     mut rewrite: impl FnMut(&Subtarget, &mut Vec<Inst>, &mut Vec<Inst>),
@@ -114,17 +115,18 @@ fn pair(chip: &Subtarget, first: (&Inst, u32), (other, code): (&Inst, u32)) -> O
     (!clashes(&other)).then(|| dual::pair(halves))
 }
 
-/// `si-form-clauses`: no other wave's access comes between the loads of a clause.
+/// What the accesses of one clause have in common: their unit, whether they are flat, and whether they store.
+fn clause_kind(chip: &Subtarget, inst: &Inst) -> Option<(Format, u32, bool)> {
+    let row = row_of(inst).filter(|row| matches!(row.format, Format::Memory | Format::Smem))?;
+    let (loads, stores) = (row.has(RowFlags::LOAD), row.has(RowFlags::STORE));
+    let may_join = if stores { !loads && chip.has(STORE_CLAUSES) } else { loads };
+    may_join.then_some((row.format, inst.modifiers & modifier::FLAT, stores))
+}
+
+/// `si-form-clauses`: no other wave's access comes between those of a clause.
 pub fn form_clauses(context: &mut FunctionContext) -> Result<()> {
-    let kind = |inst: &Inst| {
-        let is_load = |row: &&Row| {
-            matches!(row.format, Format::Memory | Format::Smem)
-                && row.has(RowFlags::LOAD)
-                && !row.has(RowFlags::STORE)
-        };
-        row_of(inst).filter(is_load).map(|row| (row.format, inst.modifiers & modifier::FLAT))
-    };
-    rewrite_blocks(context, I::s_clause, |_, insts, out| {
+    rewrite_blocks(context, I::s_clause, |chip, insts, out| {
+        let kind = |inst: &Inst| clause_kind(chip, inst);
         let runs = insts.chunk_by(|one, next| kind(one).is_some() && kind(one) == kind(next));
         let lengths: Vec<usize> =
             runs.flat_map(|run| run.chunks(LONGEST_CLAUSE)).map(<[Inst]>::len).collect();
@@ -132,54 +134,6 @@ pub fn form_clauses(context: &mut FunctionContext) -> Result<()> {
         for length in lengths {
             out.extend((length > 1).then(|| Inst::new(I::s_clause, &[(length as i64 - 1).into()])));
             out.extend(insts.by_ref().take(length));
-        }
-    })
-}
-
-/// `si-delay-alu`: an `s_delay_alu` lets other waves issue while a vector instruction waits for an earlier one's result.
-pub fn delay_alu(context: &mut FunctionContext) -> Result<()> {
-    /// How far back a delay can name a plain instruction and a transcendental one, and its codes for the nearest.
-    const UNITS: [(usize, i64); 2] = [(4, 1), (3, 5)];
-    const MOST_SKIPPED: usize = 5;
-    rewrite_blocks(context, I::s_delay_alu, |_, insts, out| {
-        // Where in `out` the instructions stand whose results may not be ready, and a delay that has room for another.
-        let (mut recent, mut open): ([Vec<usize>; 2], Option<usize>) = Default::default();
-        for inst in insts.drain(..) {
-            let row = row_of(&inst);
-            let Some(row) = row.filter(|row| row.is_valu()) else {
-                if row.is_none_or(|row| !row.is_salu() || row.has(RowFlags::CALL)) {
-                    recent.iter_mut().for_each(Vec::clear);
-                    open = None;
-                }
-                out.push(inst);
-                continue;
-            };
-            let mut code = 0;
-            for (makers, (reach, nearest)) in recent.iter_mut().zip(UNITS) {
-                let is_source =
-                    |&maker: &usize| writes_any(&out[maker], inst.uses().filter(|reg| reg.start() >= V0));
-                if let Some(distance) =
-                    makers.iter().rev().take(reach).position(is_source).filter(|_| !row.has(RowFlags::MATRIX))
-                {
-                    makers.drain(..makers.len() - distance);
-                    code = nearest + distance as i64;
-                }
-            }
-            if code != 0 {
-                match open.take().filter(|&delay| out.len() - delay - 1 <= MOST_SKIPPED) {
-                    Some(delay) => {
-                        let first = out[delay].operands[0].imm().unwrap_or(0);
-                        out[delay].operands[0] =
-                            (first | ((out.len() - delay - 1) as i64) << 4 | code << 7).into();
-                    }
-                    None => {
-                        open = Some(out.len());
-                        out.push(inst.derive(I::s_delay_alu, &[code.into()]));
-                    }
-                }
-            }
-            recent[usize::from(row.has(RowFlags::TRANSCENDENTAL))].push(out.len());
-            out.push(inst);
         }
     })
 }

@@ -4,6 +4,7 @@ pub mod annotate;
 pub mod buffer_pointers;
 pub mod clauses;
 pub mod constants;
+pub mod delays;
 pub mod expand;
 pub mod far_offsets;
 pub mod fold_operands;

@@ -114,6 +114,12 @@ impl Plan {
         facts.limits = Limits::of(&self.chip, module, id)?;
         if facts.is_kernel {
             facts.arguments = KernelArguments::new(&self.chip, module, id);
+            // As with llc, an HSA kernel has implicit arguments unless it says that it needs none.
+            let is_denied =
+                module.function_attributes(id).string(Input::ImplicitArguments.denial()).is_some();
+            if self.chip.runtime == Runtime::Hsa && !is_denied {
+                facts.inputs.insert(Input::ImplicitArguments);
+            }
         } else if !module.globals[id].is_defined() {
             facts.inputs = unknown_needs(module, id);
         }

@@ -113,6 +113,8 @@ hardware! {
     LDS_LOAD_OPCODES;
     /// `ds_cmpstore` takes the new value first.
     NEW_VALUE_FIRST;
+    /// An `s_clause` may hold stores.
+    STORE_CLAUSES;
     /// A barrier needs no wait for memory before it.
     PATIENT_BARRIER;
     /// Atomic sums of `float` in global memory, and through flat pointers.

@@ -136,7 +136,11 @@ impl Gcn<'_> {
                 ]
             }
             Op::Add | Op::PtrAdd | Op::Sub => {
-                if let Some(fused) = self.multiply_add(value).or_else(|| self.add_whole(value)) {
+                if let Some(fused) = self
+                    .multiply_add(value)
+                    .or_else(|| self.add_whole(value))
+                    .or_else(|| self.add_scaled(value))
+                {
                     return Some(fused);
                 }
                 let [left, right] = [first, second()].map(|each| self.halves(each));
@@ -212,6 +216,16 @@ impl Gcn<'_> {
         let ((scaled, by), other) = (0..2).find_map(shifted).unwrap_or(((values[0], 0), values[1]));
         let [scaled, other] = self.sources([scaled, other]);
         Some(self.valu(id, &[scaled, by.into(), other]))
+    }
+
+    /// A scaled 32-bit index and a base, by one multiplication that takes as long as the two shifts and two sums.
+    fn add_scaled(&mut self, sum: Value) -> Option<Reg> {
+        let [base, scaled] = self.body.matches(sum, Op::PtrAdd).filter(|_| self.chip.has(MAD_64))?;
+        let (index, by) = self.fold_constant(scaled, Op::Shl).filter(|&(index, by)| {
+            (1..=6).contains(&by) && self.runs_on_vector(index) && self.is_extension(index)
+        })?;
+        let sources = [self.half(index, 0), (1 << by).into(), self.source(base)];
+        Some(self.valu(family::WIDE_MAD.of(self.unsigned_bits(index) > 32), &sources))
     }
 
     fn multiply_add(&mut self, sum: Value) -> Option<Reg> {

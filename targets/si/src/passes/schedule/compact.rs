@@ -1,17 +1,20 @@
-//! An order that needs few registers. Matrix instructions and what has an effect keep their order. Anything else comes just
-//! before the first of those that needs it, or as soon as it can if it frees as much as it takes.
+//! An order that needs few registers. What has an effect keeps its order, and matrix instructions have one of two. Anything
+//! else comes just before the first of those that needs it, or as soon as it can if it frees as much as it takes.
 
 use cranelift_entity::EntityRef;
 use xllc_backend::machine::{Inst, MachineFunction, Traits};
 use xllc_backend::passes::schedule::permute;
 
-use super::{FEWEST_INSTRUCTIONS, Scheduler, is_free, loads_upper_half};
+use super::{FEWEST_INSTRUCTIONS, Pressure, Scheduler, is_free, loads_upper_half};
 use crate::instructions::{RowFlags, row_of};
 
 #[derive(Clone, Copy, Default)]
 struct Node {
     /// The longest path to it from the start.
     depth: u32,
+    /// The most matrix instructions on such a path.
+    products: u32,
+    is_matrix: bool,
     waiting: u32,
     /// Where those that wait for it start in the list of all such.
     first_user: u32,
@@ -23,13 +26,32 @@ struct Node {
     is_placed: bool,
 }
 
+struct Nodes {
+    /// One for each instruction, and one more that ends the last one's users.
+    all: Vec<Node>,
+    users: Vec<u32>,
+}
+
 struct Order<'i> {
     insts: &'i [Inst],
     nodes: Vec<Node>,
-    users: Vec<u32>,
+    users: &'i [u32],
     placed: Vec<u32>,
     peak: i32,
     eager: Vec<u32>,
+}
+
+/// Lets the accumulators of each run of matrix instructions take turns, so that a factor meets all of them at once and
+/// dies. Says whether that changed anything.
+fn take_turns(nodes: &[Node], roots: &mut [u32]) -> bool {
+    let (node, mut is_changed) = (|root: &u32| &nodes[*root as usize], false);
+    for run in roots.chunk_by_mut(|one, next| node(one).is_matrix && node(next).is_matrix) {
+        if !run.is_sorted_by_key(|root| node(root).products) {
+            run.sort_by_key(|root| node(root).products);
+            is_changed = true;
+        }
+    }
+    is_changed
 }
 
 impl Scheduler<'_> {
@@ -39,41 +61,66 @@ impl Scheduler<'_> {
         if insts.len() < FEWEST_INSTRUCTIONS {
             return given;
         }
-        self.rewind(insts, at_start);
         self.graph.build(self.module, function, insts);
-        let (mut order, count) = (self.prepare(function, insts), insts.len() as u32);
-        for index in 0..count {
-            if order.nodes[index as usize].waiting == 0 && self.is_eager(&order, index) {
-                self.place(&mut order, index);
-            }
+        let nodes = self.prepare(function, insts);
+        let is_last = |index: usize| nodes.all[index].first_user == nodes.all[index + 1].first_user;
+        let mut roots: Vec<u32> = (0..insts.len() as u32)
+            .filter(|&index| nodes.all[index as usize].is_anchor || is_last(index as usize))
+            .collect();
+        let mut best = self.order_for(insts, &nodes, &roots, at_start);
+        if take_turns(&nodes.all, &mut roots) {
+            let other = self.order_for(insts, &nodes, &roots, at_start);
+            best = std::cmp::min_by_key(best, other, |order| order.0);
         }
-        let is_last =
-            |index: u32| order.nodes[index as usize].first_user == order.nodes[index as usize + 1].first_user;
-        let roots: Vec<u32> =
-            (0..count).filter(|&index| order.nodes[index as usize].is_anchor || is_last(index)).collect();
-        let mut stack = Vec::new();
-        for root in roots {
-            stack.push(root);
-            self.demand(&mut order, &mut stack);
-        }
-        let Order { placed, peak, .. } = order;
+        let (peak, placed) = best;
         if peak <= given {
             permute(insts, placed);
         }
         peak.min(given)
     }
 
-    fn prepare<'i>(&self, function: &MachineFunction, insts: &'i [Inst]) -> Order<'i> {
+    /// Goes over the stretch again, placing each root in turn. Returns the most VGPRs that were live, and the order.
+    fn order_for(
+        &mut self,
+        insts: &[Inst],
+        nodes: &Nodes,
+        roots: &[u32],
+        at_start: Pressure,
+    ) -> (i32, Vec<u32>) {
+        self.rewind(insts, at_start);
+        let mut order = Order {
+            insts,
+            nodes: nodes.all.clone(),
+            users: &nodes.users,
+            placed: Vec::with_capacity(insts.len()),
+            peak: self.pressure[1],
+            eager: Vec::new(),
+        };
+        for index in 0..insts.len() as u32 {
+            if order.nodes[index as usize].waiting == 0 && self.is_eager(&order, index) {
+                self.place(&mut order, index);
+            }
+        }
+        let mut stack = Vec::new();
+        for &root in roots {
+            stack.push(root);
+            self.demand(&mut order, &mut stack);
+        }
+        (order.peak, order.placed)
+    }
+
+    fn prepare(&self, function: &MachineFunction, insts: &[Inst]) -> Nodes {
         let mut nodes = vec![Node::default(); insts.len() + 1];
         for (index, inst) in insts.iter().enumerate() {
             let (traits, is_matrix) = (
                 function.isa.info(inst.opcode).traits,
                 row_of(inst).is_some_and(|row| row.has(RowFlags::MATRIX)),
             );
-            let mut node = Node { waiting: self.graph.of(index).len() as u32, ..Node::default() };
+            let mut node = Node { waiting: self.graph.of(index).len() as u32, is_matrix, ..Node::default() };
             for each in self.graph.of(index) {
                 let earlier = &mut nodes[each.on as usize];
                 earlier.first_user += 1;
+                node.products = node.products.max(earlier.products + u32::from(earlier.is_matrix));
                 (node.depth, node.follows_slow) =
                     (node.depth.max(earlier.depth + 1), node.follows_slow || earlier.is_slow);
             }
@@ -94,14 +141,7 @@ impl Scheduler<'_> {
                 users[*first as usize] = index as u32;
             }
         }
-        Order {
-            insts,
-            nodes,
-            users,
-            placed: Vec::with_capacity(insts.len()),
-            peak: self.pressure[1],
-            eager: Vec::new(),
-        }
+        Nodes { all: nodes, users }
     }
 
     /// Places what is on the stack after all that it waits for, the longest chain first.
