@@ -1,4 +1,4 @@
-"""Compiles real programs with xllc and with llc-22, taking turns, and prints one table of speed, memory and code."""
+"""Compiles real programs with xllc and with llc-22, taking turns, and prints speed, memory, code and worst cases."""
 
 import argparse
 import os
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from chart import bar_chart
 from inputs import LLVM, ROOT, TARGETS, Target, modules, run
+from worst import worst_cases
 
 XLLC = ROOT / "target/release/xllc"
 # The benchmarks' one row that is not -O2: bitcode to an object, as a JIT compiles.
@@ -91,6 +92,7 @@ def main() -> None:
     parser.add_argument("--flag", action="append", default=[], help="a flag for xllc alone")
     parser.add_argument("--chart", type=Path, help="also draw the speed-ups, as SVG")
     parser.add_argument("--passes", action="store_true", help="also list the passes that take longest")
+    parser.add_argument("--worst", type=int, default=5, help="how many of each target's worst functions to list")
     arguments = parser.parse_args()
     chosen: list[str] = arguments.target or rows
     print("| Target | CPU speed-up | Wall speed-up | Peak memory | Code bytes | Packets or instructions |")
@@ -110,6 +112,10 @@ def main() -> None:
         print(f"| {row} | {' | '.join(cells)} |", flush=True)
     if arguments.chart:
         arguments.chart.write_text(bar_chart("llc's CPU time over xllc's", speedups))
+    print("\n| Target | Worst functions | Packets or instructions | llc's | Ratio |\n|---|---|---|---|---|")
+    for row in (each for each in chosen if each in TARGETS):
+        for case in worst_cases(TARGETS[row], [XLLC, *arguments.flag])[: arguments.worst]:
+            print(f"| {row} | `{case.name}` | {case.ours} | {case.theirs} | {case.ratio:.2f} |", flush=True)
     if arguments.passes:
         print("\n| Target | Largest shares of xllc's time |\n|---|---|")
         for row in (each for each in chosen if each in TARGETS):

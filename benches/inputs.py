@@ -57,6 +57,8 @@ TARGETS = {
         ),
         Target("si", "amdgcn-mesa-mesa3d", "tahiti", ("-mcpu=tahiti",), GCN, libclc="tahiti-amdgcn-mesa-mesa3d"),
         Target("gfx9", "amdgcn-amd-amdhsa", "gfx900", ("-mcpu=gfx900",), GCN, libclc="amdgcn-amd-amdhsa"),
+        Target("cdna", "amdgcn-amd-amdhsa", "gfx942", ("-mcpu=gfx942",), GCN, libclc="amdgcn-amd-amdhsa"),
+        Target("rdna", "amdgcn-amd-amdhsa", "gfx1100", ("-mcpu=gfx1100",), GCN, libclc="amdgcn-amd-amdhsa"),
         Target("x86", "x86_64-unknown-linux-gnu", "x86-64", ("-fPIE",), INSTRUCTION, ("-relocation-model=pic",)),
         Target(
             "arm",
@@ -85,6 +87,8 @@ KERNELS = (
     ("hashcat-data", "usr/share/hashcat/OpenCL/m00100_a3-optimized.cl", "m00100_[ms]04", HASHCAT),
     ("darktable", "usr/share/darktable/kernels/nlmeans.cl", "nlmeans_(init|horiz|vert)", ""),
 )
+OWN_PROGRAMS = ("benches/own/*.c", "tests/programs/dsp/*.c")
+OWN_KERNELS = ("benches/own/*.cl",)
 
 
 def run(*words: str | Path, cwd: Path | None = None, stdin: bytes = b"") -> bytes:
@@ -113,27 +117,47 @@ def debian_package(name: str) -> Path:
     return folder
 
 
+def compile_c(target: Target, source: Path, output: Path) -> None:
+    flags = [f"--target={target.triple}", *target.clang, "-O2", "-w", "-DNDEBUG", "-S", "-emit-llvm"]
+    run(LLVM / "clang", *flags, source, "-o", output)
+
+
+def compile_opencl(target: Target, source: Path, wanted: str, macros: str, output: Path) -> None:
+    """What a driver hands to its back end: libclc linked in, the rest internalised, and LLVM's -O2."""
+    libraries = [f"/usr/lib/clc/{target.libclc}.bc", *[str(LIBDEVICE)] * (target.name == "ptx")]
+    flags = [f"--target={target.triple}", *target.clang, "-xcl", "-cl-std=CL1.2", "-nogpulib", "-w", "-O2"]
+    flags += ["-Xclang", "-disable-llvm-passes", f"-I{source.parent}", *(f"-D{each}" for each in macros.split())]
+    flags += [word for each in libraries for word in ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", each)]
+    raw = run(LLVM / "clang", *flags, "-emit-llvm", "-c", source, "-o", "-")
+    names = run(LLVM / "llvm-nm", "--just-symbol-name", "-", stdin=raw).decode().split()
+    kernels = [name for name in names if re.fullmatch(wanted, name)]
+    options = [f"-internalize-public-api-list={','.join(kernels)}", "-passes=internalize,globaldce,default<O2>"]
+    options += [f"-force-remove-attribute={BODY}{name}:noinline" for name in kernels]
+    run(LLVM / "opt", *target.llc_flags, *options, "-S", "-o", output, stdin=raw)
+
+
 def build_libraries(target: Target, folder: Path) -> None:
     for name, version, files in LIBRARIES:
         for source in sorted(crate(name, version).glob(files)):
-            flags = [f"--target={target.triple}", *target.clang, "-O2", "-w", "-DNDEBUG", "-S", "-emit-llvm"]
-            run(LLVM / "clang", *flags, source, "-o", folder / f"{name}-{source.stem}.ll")
+            compile_c(target, source, folder / f"{name}-{source.stem}.ll")
 
 
 def build_kernels(target: Target, folder: Path) -> None:
-    """What a driver hands to its back end: libclc linked in, the rest internalised, and LLVM's -O2."""
-    libraries = [f"/usr/lib/clc/{target.libclc}.bc", *[str(LIBDEVICE)] * (target.name == "ptx")]
     for package, path, wanted, macros in KERNELS:
         source = debian_package(package) / path
-        flags = [f"--target={target.triple}", *target.clang, "-xcl", "-cl-std=CL1.2", "-nogpulib", "-w", "-O2"]
-        flags += ["-Xclang", "-disable-llvm-passes", f"-I{source.parent}", *(f"-D{each}" for each in macros.split())]
-        flags += [word for each in libraries for word in ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", each)]
-        raw = run(LLVM / "clang", *flags, "-emit-llvm", "-c", source, "-o", "-")
-        names = run(LLVM / "llvm-nm", "--just-symbol-name", "-", stdin=raw).decode().split()
-        kernels = [name for name in names if re.fullmatch(wanted, name)]
-        options = [f"-internalize-public-api-list={','.join(kernels)}", "-passes=internalize,globaldce,default<O2>"]
-        options += [f"-force-remove-attribute={BODY}{name}:noinline" for name in kernels]
-        run(LLVM / "opt", *target.llc_flags, *options, "-S", "-o", folder / f"{source.stem}.ll", stdin=raw)
+        compile_opencl(target, source, wanted, macros, folder / f"{source.stem}.ll")
+
+
+def own_modules(target: Target, folder: Path) -> list[Path]:
+    """Builds the project's own programs or kernels in a folder. They are too small to be timed."""
+    sources = [source for pattern in (OWN_KERNELS if target.libclc else OWN_PROGRAMS) for source in ROOT.glob(pattern)]
+    outputs = [folder / f"own-{source.stem}.ll" for source in sources]
+    for source, output in zip(sources, outputs):
+        if target.libclc:
+            compile_opencl(target, source, "|".join(re.findall(r"kernel void (\w+)", source.read_text())), "", output)
+        else:
+            compile_c(target, source, output)
+    return sorted(outputs)
 
 
 def modules(target: Target) -> list[Path]:
