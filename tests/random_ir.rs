@@ -76,3 +76,9 @@ fn si() {
 fn x86() {
     check("x86", 21);
 }
+
+#[test]
+#[cfg(feature = "x86")]
+fn avx2() {
+    check("avx2", 61);
+}

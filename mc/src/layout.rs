@@ -386,7 +386,8 @@ impl<'a> Object<'a> {
     fn align(&mut self, target: &ElfTarget, bytes: u64) -> Result<(), String> {
         let contents = &mut self.sections[self.current];
         contents.align = contents.align.max(bytes);
-        let pattern = if contents.section.kind == SectionKind::Code { self.nop.unwrap_or(target.nop) } else { &[0] };
+        let pattern =
+            if contents.section.kind == SectionKind::Code { self.nop.unwrap_or(target.nop) } else { &[0] };
         let count = contents.size.wrapping_neg() % bytes;
         self.fill(count, pattern)
     }
@@ -409,7 +410,8 @@ impl<'a> Object<'a> {
             let before = waiting.len();
             waiting.retain(|equation| {
                 let Some((home, value)) = self.evaluate(equation.value) else { return true };
-                let origin = equation.value.plus.filter(|_| home != Home::Absolute).map(|name| *self.named(name));
+                let origin =
+                    equation.value.plus.filter(|_| home != Home::Absolute).map(|name| *self.named(name));
                 let symbol = self.named(equation.name);
                 if equation.is_size {
                     symbol.size = value;

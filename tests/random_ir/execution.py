@@ -51,7 +51,7 @@ def _link(target: Target, code: Path) -> Path:
     compiler: list[str | Path] = [LLVM / "clang", f"--target={target.triple}", f"--ld-path={LLVM}/ld.lld"]
     if target.architecture == "hexagon":  # Zig's wheel has the C library and the helpers, which Debian lacks
         compiler = [sys.executable, "-m", "ziglang", "cc", "-target", "hexagon-linux-musl", "-mcpu=hexagonv67"]
-    static = ["-static"] if target.name != "x86" else []
+    static = ["-static"] if target.architecture != "x86_64" else []
     if target.name == "arm":  # libgcc has this helper of the ABI's only under a name of its own
         static.append("-Wl,--defsym=__aeabi_d2h=__gnu_d2h_ieee")
     run(*compiler, "-O2", *static, *sizes, HERE / "driver.c", code, "-lm", "-o", program)
@@ -59,6 +59,8 @@ def _link(target: Target, code: Path) -> Path:
 
 
 def _emulator(target: Target, program: Path) -> list[str]:
+    if target.name == "avx2":  # the host may be older
+        return ["qemu-x86_64", "-cpu", "max"]
     if target.name == "x86":
         return []
     if target.name == "arm":

@@ -28,7 +28,7 @@ class Target:
     def settings(self) -> list[list[str]]:
         if not self.few_registers:
             return [[], ["-O0"]]
-        others = [["-regalloc=regalloc2"]] if self.name == "x86" else []
+        others = [["-regalloc=regalloc2"]] if self.architecture == "x86_64" else []
         return [["-filetype=obj"], ["-O0"], [f"-register-limit={self.few_registers}"], *others]
 
 
@@ -44,6 +44,7 @@ TARGETS = {
         Target("rdna", "amdgcn-amd-amdhsa", "gfx1100", few_registers=40),
         Target("rdna4", "amdgcn-amd-amdhsa", "gfx1201", few_registers=40),
         Target("x86", "x86_64-unknown-linux-gnu", "x86-64", few_registers=9, flags=("-relocation-model=pic",)),
+        Target("avx2", "x86_64-unknown-linux-gnu", "x86-64-v3", few_registers=9, flags=("-relocation-model=pic",)),
         Target("arm", "armv7-unknown-linux-gnueabihf", "generic", "+vfp3d16,-neon,-d32", few_registers=9),
     )
 }

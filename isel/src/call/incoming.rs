@@ -26,7 +26,9 @@ pub(super) fn lower_parameters<'a, T: CallLowering<'a>>(
         reg
     };
     let in_registers = |parameter: &Parameter| match parameter.location {
-        Location::Register(class, unit) | Location::Divided { class, unit, .. } => Regs::from_elem(arrive(class, unit), 1),
+        Location::Register(class, unit) | Location::Divided { class, unit, .. } => {
+            Regs::from_elem(arrive(class, unit), 1)
+        }
         Location::Straddling { class, first, count, .. } => {
             (first..).take(count.into()).map(|unit| arrive(class, unit)).collect()
         }
@@ -122,8 +124,10 @@ pub(super) fn result_address<'a>(target: &mut impl CallLowering<'a>) -> Reg {
     if let Some(address) = target.calls.result_address {
         return address;
     }
-    let (Location::Register(class, _) | Location::Stack(class, _) | Location::Straddling { class, .. } | Location::Divided { class, .. }) =
-        target.argument_assigner().assign(&hidden_pointer(target));
+    let (Location::Register(class, _)
+    | Location::Stack(class, _)
+    | Location::Straddling { class, .. }
+    | Location::Divided { class, .. }) = target.argument_assigner().assign(&hidden_pointer(target));
     let address = target.machine.new_reg(class);
     *target.calls.result_address.insert(address)
 }

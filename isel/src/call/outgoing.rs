@@ -95,7 +95,8 @@ pub(super) fn pass<'a>(
             }
         }
         Location::Divided { class, unit, whole, half } => {
-            let (reg, bytes) = (passed(target, value, piece.attributes, whole), stack_size(target, &piece) / 2);
+            let (reg, bytes) =
+                (passed(target, value, piece.attributes, whole), stack_size(target, &piece) / 2);
             let halves = target.split(reg, half);
             operands.push(Operand::Use(target.in_class(halves[0], class), Constraint::Fixed(unit)));
             target.store(area, bytes, halves[1]);

@@ -120,7 +120,8 @@ const CONTRACTIONS: &[(&str, Contraction)] =
 const FMA_LEVELS: &[(&str, Contraction)] =
     &[("0", Contraction::Never), ("1", Contraction::Anywhere), ("2", Contraction::Anywhere)];
 const CODE_OBJECT_VERSIONS: &[(&str, u64)] = &[("4", 4), ("5", 5), ("6", 6)];
-const FLOAT_ABIS: &[(&str, Option<&str>)] = &[("default", None), ("soft", Some("float-abi-soft")), ("hard", Some("float-abi-hard"))];
+const FLOAT_ABIS: &[(&str, Option<&str>)] =
+    &[("default", None), ("soft", Some("float-abi-soft")), ("hard", Some("float-abi-hard"))];
 const FRAME_POINTERS: &[(&str, bool)] = &[("all", true), ("non-leaf", true), ("none", false)];
 
 #[rustfmt::skip]

@@ -70,15 +70,7 @@ pub struct Convention<'a> {
 
 impl<'a> Convention<'a> {
     pub fn new(module: &'a Module, uses_vfp: bool) -> Self {
-        Self {
-            module,
-            uses_vfp,
-            is_result: false,
-            next_core: 0,
-            free_vfp: 0xffff,
-            block: 0..0,
-            stack: 0,
-        }
+        Self { module, uses_vfp, is_result: false, next_core: 0, free_vfp: 0xffff, block: 0..0, stack: 0 }
     }
 
     pub fn for_results(self) -> Self {
@@ -123,7 +115,11 @@ impl<'a> Convention<'a> {
                     } else {
                         piece.stack_align.filter(|_| opens_block).unwrap_or(0)
                     };
-                    return self.on_stack(class, 4 * u64::from(width), align.max(4 * u64::from(width)).min(8));
+                    return self.on_stack(
+                        class,
+                        4 * u64::from(width),
+                        align.max(4 * u64::from(width)).min(8),
+                    );
                 }
             }
         }
@@ -174,9 +170,10 @@ impl Assigner for Convention<'_> {
             None if !self.uses_vfp && piece.attributes.contains(AttributeFlags::NEST) => {
                 Location::Register(WORD, IP.start())
             }
-            None if self.uses_vfp && (is_float || is_vector) => {
-                self.in_vfp(piece, Some(class_of_type(piece.part.ty)).filter(|&class| class != WORD).unwrap_or(SINGLE))
-            }
+            None if self.uses_vfp && (is_float || is_vector) => self.in_vfp(
+                piece,
+                Some(class_of_type(piece.part.ty)).filter(|&class| class != WORD).unwrap_or(SINGLE),
+            ),
             None => self.in_core(piece),
         }
     }
@@ -208,7 +205,10 @@ impl ArmSelector<'_> {
     fn call_passes_in_vfp(&self, call: Value) -> bool {
         let (info, name) = (self.body.call(call), self.body.as_external(self.body.operand(call, 0)));
         let is_helper = name.is_some_and(|name| name.starts_with("__aeabi_") || name.starts_with("__gnu_"));
-        self.subtarget.passes_in_vfp(if is_helper { BASE_STANDARD } else { info.convention }, info.fixed_arguments.is_some())
+        self.subtarget.passes_in_vfp(
+            if is_helper { BASE_STANDARD } else { info.convention },
+            info.fixed_arguments.is_some(),
+        )
     }
 
     fn passes_any(&self, call: Value, test: impl Fn(Type) -> bool) -> bool {

@@ -15,8 +15,8 @@ use crate::encode::{Encoded, Site, encode};
 use crate::frame::Prologue;
 use crate::instructions::{Arm, InstructionSet, Relocation};
 use crate::passes::thumb::size_bound;
-use crate::subtarget::Subtarget;
 use crate::print::{print_asm_operand, print_inst};
+use crate::subtarget::Subtarget;
 use crate::unwind::UnwindEntry;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
@@ -94,7 +94,9 @@ fn print_inline_asm(emitter: FunctionEmitter, body: &Body, text: &mut Text, inst
 
 fn no_encoding(emitter: FunctionEmitter, inst: &Inst) -> Box<Diagnostic> {
     Diagnostic::new(match inst.target() {
-        Some(_) => "the function is too large for its branches, which reach 32 MiB, or 16 in Thumb".to_owned(),
+        Some(_) => {
+            "the function is too large for its branches, which reach 32 MiB, or 16 in Thumb".to_owned()
+        }
         None => format!(
             "internal error: `{}` has no encoding",
             emitter.machine.dump_inst(emitter.context.module, inst)
@@ -133,7 +135,13 @@ fn print_word(emitter: FunctionEmitter, set: InstructionSet, text: &mut Text, wo
     text.byte(b'\n');
 }
 
-fn print_code(emitter: FunctionEmitter, body: &Body, set: InstructionSet, verifies: bool, out: &mut Stream) -> Result<()> {
+fn print_code(
+    emitter: FunctionEmitter,
+    body: &Body,
+    set: InstructionSet,
+    verifies: bool,
+    out: &mut Stream,
+) -> Result<()> {
     let (function, lines) = (emitter.machine, emitter.lines());
     let names = |text: &mut Text, operand| print_name(emitter, text, operand);
     out.text.bytes.reserve(24 * function.instructions().count());
@@ -154,11 +162,17 @@ fn print_code(emitter: FunctionEmitter, body: &Body, set: InstructionSet, verifi
                 _ if inst.is(Arm::Word) => print_word(emitter, set, text, inst),
                 _ if inst.is(Arm::Align) => out.align(1 << number(inst, 0)),
                 _ if inst.is(Arm::TableEntry) => {
-                    names(text.str(if number(inst, 2) == 1 { "\t.byte\t(" } else { "\t.short\t(" }), inst.operands[0]);
+                    names(
+                        text.str(if number(inst, 2) == 1 { "\t.byte\t(" } else { "\t.short\t(" }),
+                        inst.operands[0],
+                    );
                     names(text.byte(b'-'), inst.operands[1]);
                     text.str(")/2\n");
                 }
-                _ if verifies && encode(inst, Site { set, misalignment: Some(0), distance: &|_| Some(8) }).is_none() => {
+                _ if verifies
+                    && encode(inst, Site { set, misalignment: Some(0), distance: &|_| Some(8) })
+                        .is_none() =>
+                {
                     return Err(no_encoding(emitter, inst));
                 }
                 _ => print_inst(text, inst, &names),
@@ -210,7 +224,13 @@ impl Placement {
     }
 
     /// Gives the size of inline assembly that starts at `start`.
-    fn assemble(&mut self, emitter: FunctionEmitter, (body, inst): (&Body, &Inst), set: InstructionSet, start: i64) -> Result<i64> {
+    fn assemble(
+        &mut self,
+        emitter: FunctionEmitter,
+        (body, inst): (&Body, &Inst),
+        set: InstructionSet,
+        start: i64,
+    ) -> Result<i64> {
         let mut text = Text::default();
         print_inline_asm(emitter, body, &mut text, inst)?;
         let dialect = UnifiedSyntax::starting_in(set).at(start as u64 % 4);
@@ -222,7 +242,10 @@ impl Placement {
             at += bytes + fragment.size as i64;
         }
         if at % NOPS[set as usize].len() as i64 != 0 {
-            return Err(body.error(inst.assembly_call(), "inline assembly must fill whole words, or halfwords in Thumb"));
+            return Err(body.error(
+                inst.assembly_call(),
+                "inline assembly must fill whole words, or halfwords in Thumb",
+            ));
         }
         self.assembled.push((code, at - start));
         Ok(at - start)
@@ -239,7 +262,8 @@ impl Placement {
 
 /// A word or an entry of a table, unless it is the address of a block.
 fn encode_data(inst: &Inst, site: Site) -> Option<Encoded> {
-    let (value, origin) = (inst.operands[0], inst.operands.get(1).and_then(|&origin| (site.distance)(origin)));
+    let (value, origin) =
+        (inst.operands[0], inst.operands.get(1).and_then(|&origin| (site.distance)(origin)));
     let plain = |bits: i64, size: i64| Encoded { word: bits as u32, size: size as usize, relocation: None };
     match value {
         _ if inst.is(Arm::TableEntry) => {
@@ -301,8 +325,11 @@ fn encode_code(emitter: FunctionEmitter, body: &Body, set: InstructionSet, out: 
                 _ => encode(inst, site),
             };
             // A branch that has stopped reaching would have grown, and moved what follows.
-            let is_as_placed = |each: &Encoded| !set.is_thumb() || inst.target().is_none() || each.size as i64 == size_bound(body, inst);
-            let Encoded { word, size, relocation } = encoded.filter(is_as_placed).ok_or_else(|| no_encoding(emitter, inst))?;
+            let is_as_placed = |each: &Encoded| {
+                !set.is_thumb() || inst.target().is_none() || each.size as i64 == size_bound(body, inst)
+            };
+            let Encoded { word, size, relocation } =
+                encoded.filter(is_as_placed).ok_or_else(|| no_encoding(emitter, inst))?;
             if let Some((kind, Operand::Symbol { symbol, offset, .. }, addend)) = relocation {
                 out.relocation(0, kind, emitter.symbol_name(symbol), i64::from(offset) + addend);
             }

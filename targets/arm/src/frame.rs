@@ -16,10 +16,10 @@ use xllc_ir::{AttributeFlags, Block, Result};
 use crate::instructions::{Arm, ArmInst, Condition, Indexing, InstructionSet};
 use crate::passes::scavenge::{self, is_lone_half};
 use crate::processors::NEON;
-use crate::subtarget::Subtarget;
 use crate::registers::{
-    BASE, CALLEE_SAVED, D8, D16, DOUBLE, FP, LR, SINGLE, PC, SP, WORD, core, is_vfp, number_of, numbered,
+    BASE, CALLEE_SAVED, D8, D16, DOUBLE, FP, LR, PC, SINGLE, SP, WORD, core, is_vfp, number_of, numbered,
 };
+use crate::subtarget::Subtarget;
 
 pub const STACK: StackRules = StackRules {
     stack_pointer: SP,
@@ -80,7 +80,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let areas = STACK.lay_out(context)?;
     let prologue = plan_prologue(&context.machine, &areas);
     let subtarget = *context.subtarget::<Subtarget>();
-    let region = frame::build(context, &Layout { areas, prologue, set: subtarget.set, has_neon: subtarget.has(NEON) });
+    let region =
+        frame::build(context, &Layout { areas, prologue, set: subtarget.set, has_neon: subtarget.has(NEON) });
     scavenge::run(context, &region, prologue.core_saves);
     let is_naked = context.attributes().has(AttributeFlags::NAKED);
     context.products.put(if is_naked { Prologue::default() } else { prologue });
@@ -204,7 +205,8 @@ impl FrameCode for Layout {
                 let is_aligned = |reg: Reg| (reg.start() + at).is_multiple_of(width.into());
                 is_vfp(to) && done + width <= to.width() && is_aligned(to) && is_aligned(from)
             };
-            let width = [4, 2].into_iter().filter(|&width| width < 4 || self.has_neon).find(fits).unwrap_or(1);
+            let width =
+                [4, 2].into_iter().filter(|&width| width < 4 || self.has_neon).find(fits).unwrap_or(1);
             pieces.push((to.slice(at, width), from.slice(at, width)));
             done += width;
         }
@@ -258,7 +260,9 @@ impl FrameCode for Layout {
                 let (base, offset) = in_frame(1).expect("a slot");
                 self.set.add_offset(inst.reg(0), base, offset, out);
             }
-            Arm::AddOutgoing => self.set.add_offset(inst.reg(0), inst.reg(1), self.areas.outgoing * number(2), out),
+            Arm::AddOutgoing => {
+                self.set.add_offset(inst.reg(0), inst.reg(1), self.areas.outgoing * number(2), out)
+            }
             Arm::Constant => constant(self.set, inst.reg(0), inst.operands[1], out),
             Arm::ReadThreadPointer => {
                 out.push(Arm::Mrc.on(&operands![15, 0, Operand::def(inst.reg(0)), 13, 0, number(1)]));
@@ -288,7 +292,11 @@ impl FrameCode for Layout {
             Arm::Bfc.on(&operands![Operand::Def(reg, Constraint::Tied(3)), 0, i64::from(align.ilog2()), reg])
         };
         if self.set.is_thumb() {
-            out.extend([Arm::Mov.on(&[SP.into()]).to(SCRATCH), clear(SCRATCH), Arm::Mov.on(&[SCRATCH.into()]).to(SP)]);
+            out.extend([
+                Arm::Mov.on(&[SP.into()]).to(SCRATCH),
+                clear(SCRATCH),
+                Arm::Mov.on(&[SCRATCH.into()]).to(SP),
+            ]);
         } else if align <= 256 {
             out.push(Arm::Bic.on(&operands![SP, align as i64 - 1]).to(SP));
         } else {

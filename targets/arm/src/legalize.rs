@@ -10,8 +10,8 @@ use xllc_ir::{
 use xllc_isel::call::result_locations;
 
 use crate::abi::Convention;
-use crate::processors::{NEON, STRICT_ALIGN, VFP4_D16};
 use crate::neon::{self, Neon};
+use crate::processors::{NEON, STRICT_ALIGN, VFP4_D16};
 use crate::subtarget::Subtarget;
 
 macro_rules! operations {

@@ -6,7 +6,9 @@ use xllc_backend::machine::{Class, Inst, Operand, Reg};
 use xllc_isel::inline_asm::AsmOperand;
 use xllc_mc::Text;
 
-use crate::instructions::{Arm, ArmInst, Condition, DOMAINS, Field, Indexing, Letter, Reach, Row, Shift, Spread, decode_float};
+use crate::instructions::{
+    Arm, ArmInst, Condition, DOMAINS, Field, Indexing, Letter, Reach, Row, Shift, Spread, decode_float,
+};
 use crate::registers::{CORE_NAMES, PAIR, S0, is_vfp, number_of, numbered};
 
 /// Writes a block, or a symbol and its offset.
@@ -99,9 +101,9 @@ fn lane_type(text: &mut Text, inst: &Inst, row: &Row) {
     let elements = inst.elements();
     let letter = match row.lanes.letter {
         Letter::Spelled => {
- text.str(row.suffix);
- return;
-}
+            text.str(row.suffix);
+            return;
+        }
         Letter::Bare => ".",
         Letter::I => ".i",
         Letter::F => ".f",

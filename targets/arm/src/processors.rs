@@ -52,8 +52,7 @@ features! {
     HARDEN_RETURNS "harden-sls-retbr";
 }
 
-pub const NO_SOFT_FLOAT: &str =
-    "soft-float is not supported: ARM code needs VFP with double precision (for its ABI alone, clang has -mfloat-abi=softfp)";
+pub const NO_SOFT_FLOAT: &str = "soft-float is not supported: ARM code needs VFP with double precision (for its ABI alone, clang has -mfloat-abi=softfp)";
 
 #[rustfmt::skip]
 pub static TABLE: ProcessorTable = ProcessorTable {

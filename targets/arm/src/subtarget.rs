@@ -4,7 +4,9 @@ use xllc_backend::subtarget::{Chip, Environment, Features, Triple};
 use xllc_ir::CallingConvention;
 
 use crate::instructions::InstructionSet;
-use crate::processors::{DIVIDE, FLOATS_IN_CORE, FLOATS_IN_VFP, THUMB, THUMB_DIVIDE, TPIDRPRW, TPIDRURO, TPIDRURW};
+use crate::processors::{
+    DIVIDE, FLOATS_IN_CORE, FLOATS_IN_VFP, THUMB, THUMB_DIVIDE, TPIDRPRW, TPIDRURO, TPIDRURW,
+};
 
 pub const BASE_STANDARD: CallingConvention = CallingConvention(67);
 const VFP_STANDARD: CallingConvention = CallingConvention(68);
@@ -38,7 +40,11 @@ impl Subtarget {
         let is_hard_triple = matches!(triple.environment, Eabihf | Gnueabihf | Musleabihf | Uclibceabihf);
         Self {
             features,
-            is_gnu: triple.is_musl() || matches!(triple.environment, Gnueabi | Gnueabihf | Environment::Android | Environment::Androideabi),
+            is_gnu: triple.is_musl()
+                || matches!(
+                    triple.environment,
+                    Gnueabi | Gnueabihf | Environment::Android | Environment::Androideabi
+                ),
             set: InstructionSet::of(features.has(THUMB)),
             is_hard_float: features.has(FLOATS_IN_VFP) || is_hard_triple && !features.has(FLOATS_IN_CORE),
         }

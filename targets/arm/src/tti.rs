@@ -50,7 +50,10 @@ impl Layer for ArmLayer {
             AddressMode { scale, offset, .. } => {
                 let size = scale.unsigned_abs();
                 let shift = Shift::by(ShiftKind::Left, size.trailing_zeros());
-                offset == 0 && size.is_power_of_two() && size < 1 << 32 && self.reach(ty).takes_index(shift, scale < 0)
+                offset == 0
+                    && size.is_power_of_two()
+                    && size < 1 << 32
+                    && self.reach(ty).takes_index(shift, scale < 0)
             }
         }
     }
@@ -113,8 +116,14 @@ impl Layer for ArmLayer {
         match operands {
             // `vcmp` and `vmrs`.
             Type::F32 | Type::F64 => 2,
-            _ if operands.element() == Type::F32 && let Some(count) = self.registers(module, operands) => 9 * count,
-            _ if operands.element().is_int() && let Some(count) = self.registers(module, operands) => {
+            _ if operands.element() == Type::F32
+                && let Some(count) = self.registers(module, operands) =>
+            {
+                9 * count
+            }
+            _ if operands.element().is_int()
+                && let Some(count) = self.registers(module, operands) =>
+            {
                 count * if operands.bits() == 64 { 3 } else { 1 }
             }
             _ => below.compare_cost(module, op, operands),

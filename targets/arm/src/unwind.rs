@@ -127,7 +127,13 @@ impl UnwindEntry<'_> {
             })
         };
         let handler = personality.map(|routine| (routine, &mut emit_table as &mut dyn FnMut(&mut Stream)));
-        write_entry(out, &self.emitter.code_section(), &self.name(""), self.prologue.as_ref().map(steps), handler);
+        write_entry(
+            out,
+            &self.emitter.code_section(),
+            &self.name(""),
+            self.prologue.as_ref().map(steps),
+            handler,
+        );
     }
 }
 
@@ -135,7 +141,13 @@ impl UnwindEntry<'_> {
 pub type Handler<'a> = (&'a [u8], &'a mut dyn FnMut(&mut Stream));
 
 /// Writes to an object the entry of the code at the label `start`, which cannot be unwound without `steps`.
-pub fn write_entry(out: &mut Stream, code: &Section, start: &[u8], steps: Option<Vec<u8>>, handler: Option<Handler>) {
+pub fn write_entry(
+    out: &mut Stream,
+    code: &Section,
+    start: &[u8],
+    steps: Option<Vec<u8>>,
+    handler: Option<Handler>,
+) {
     let beside = |stem: &[u8], kind| Section {
         name: [stem, if code.name == b".text" { b"" } else { &code.name }].concat(),
         kind,
@@ -167,7 +179,8 @@ pub fn write_entry(out: &mut Stream, code: &Section, start: &[u8], steps: Option
     out.relocation(0, R_ARM_PREL31, start, 0);
     // A standard routine is named only by its number, so a relocation tells the linker to bring it in.
     if steps.is_some() && is_standard {
-        let routine = if long_steps.is_some() { b"__aeabi_unwind_cpp_pr1" } else { b"__aeabi_unwind_cpp_pr0" };
+        let routine =
+            if long_steps.is_some() { b"__aeabi_unwind_cpp_pr1" } else { b"__aeabi_unwind_cpp_pr0" };
         out.relocation(0, R_ARM_NONE, routine, 0);
     }
     out.int(4, 0);

@@ -5,8 +5,8 @@ use xllc_mc::assembler::{Code, evaluate, split_operands, symbol_operand};
 
 use crate::encode::neon::bytes_moved;
 use crate::instructions::{
-    Arm, ArmInst, Condition, DOMAINS, Elements, Field, Indexing, InstructionSet, Letter, Reach, Row, Shift, ShiftKind, Spread,
-    encode_float,
+    Arm, ArmInst, Condition, DOMAINS, Elements, Field, Indexing, InstructionSet, Letter, Reach, Row, Shift,
+    ShiftKind, Spread, encode_float,
 };
 use crate::registers::{CLASSES, CORE, DOUBLE, PAIR, QUAD, S0, WORD, is_vfp, named, number_of};
 
@@ -30,7 +30,9 @@ fn shift(text: &str) -> Option<(Shift, Option<Reg>)> {
     let most = if matches!(kind, ShiftKind::Right | ShiftKind::Signed) { 32 } else { 31 };
     match register(amount, WORD) {
         Some(reg) => Some((Shift::by_register(kind), Some(reg))),
-        None => number(amount).filter(|amount| (0..=most).contains(amount)).map(|amount| (Shift::by(kind, amount as u32), None)),
+        None => number(amount)
+            .filter(|amount| (0..=most).contains(amount))
+            .map(|amount| (Shift::by(kind, amount as u32), None)),
     }
 }
 
@@ -69,7 +71,8 @@ fn elements(row: &Row, suffix: &str) -> Option<Elements> {
     let letter = suffix[..suffix.len() - digits.len()].trim_start_matches('.');
     let fits = match row.lanes.letter {
         Letter::Spelled => {
-            let is_untyped = row.suffix.is_empty() && row.mnemonic.starts_with('v') && digits.parse::<u8>().is_ok();
+            let is_untyped =
+                row.suffix.is_empty() && row.mnemonic.starts_with('v') && digits.parse::<u8>().is_ok();
             let says_more = row.suffix.strip_prefix('.') == Some(digits);
             let is_plain_move = suffix.is_empty() && row.mnemonic == "vmov" && row.suffix != ".f32";
             let spelled = if row.is_neon() { Elements::of_bits(32) } else { Elements::default() };
@@ -82,7 +85,8 @@ fn elements(row: &Row, suffix: &str) -> Option<Elements> {
         Letter::Either(_) => matches!(letter, "s" | "u"),
     };
     let bits = digits.parse::<u32>().ok()? >> u8::from(row.lanes.is_named_wide);
-    (fits && matches!(bits, 8 | 16 | 32 | 64)).then(|| Elements { is_unsigned: letter == "u", ..Elements::of_bits(bits) })
+    (fits && matches!(bits, 8 | 16 | 32 | 64))
+        .then(|| Elements { is_unsigned: letter == "u", ..Elements::of_bits(bits) })
 }
 
 pub struct Reader<'r, 't> {
@@ -145,14 +149,19 @@ impl<'t> Reader<'_, 't> {
         let first = offset.next().unwrap_or("#0");
         match self.number(first) {
             Some(bytes) => inst.operands.push(bytes.into()),
-            None => inst = offset.shifted(inst, first.trim_start_matches(['+', '-']))?.subtracting(first.starts_with('-')),
+            None => {
+                inst = offset
+                    .shifted(inst, first.trim_start_matches(['+', '-']))?
+                    .subtracting(first.starts_with('-'))
+            }
         }
         offset.rest.is_empty().then_some(inst)
     }
 
     fn address_of_elements(&mut self, mut inst: Inst, text: &str) -> Option<Inst> {
         let (inside, after) = text.strip_prefix('[')?.split_once(']')?;
-        let (base, bits) = inside.split_once(':').map_or((inside, Some(8)), |(base, bits)| (base, number(bits)));
+        let (base, bits) =
+            inside.split_once(':').map_or((inside, Some(8)), |(base, bits)| (base, number(bits)));
         let align_log2 = (3..9).position(|log2| bits == Some(1 << log2))? as u8;
         let (indexing, step) = match (after.trim(), self.next()) {
             ("", None) => (Indexing::Offset, 0.into()),
@@ -186,12 +195,16 @@ impl<'t> Reader<'_, 't> {
                 inst.opcode = arm.into();
                 held
             }
-            Field::Flexible | Field::Rotated | Field::Saturated | Field::Packed(_) => return self.shifted(inst, text),
+            Field::Flexible | Field::Rotated | Field::Saturated | Field::Packed(_) => {
+                return self.shifted(inst, text);
+            }
             Field::Address(Reach::Elements) => return self.address_of_elements(inst, text),
             Field::Address(_) => return self.address(inst, text),
             Field::TableIndex(by) => {
                 let is_plain = |inst: &Inst| inst.indexing() == Indexing::Offset && !inst.subtracts();
-                return self.address(inst, text).filter(|inst| is_plain(inst) && inst.shift() == Shift::by(ShiftKind::Left, by.into()));
+                return self
+                    .address(inst, text)
+                    .filter(|inst| is_plain(inst) && inst.shift() == Shift::by(ShiftKind::Left, by.into()));
             }
             Field::Exclusive => register(text.strip_prefix('[')?.strip_suffix(']')?, WORD)?.into(),
             Field::Base => {
@@ -204,12 +217,22 @@ impl<'t> Reader<'_, 't> {
             | Field::RightShift
             | Field::WholeLane
             | Field::FirstLane => self.number(text)?.into(),
-            Field::Number { prefix, .. } => {
-                text.to_ascii_lowercase().strip_prefix(prefix)?.trim_start_matches('r').parse::<i64>().ok()?.into()
-            }
+            Field::Number { prefix, .. } => text
+                .to_ascii_lowercase()
+                .strip_prefix(prefix)?
+                .trim_start_matches('r')
+                .parse::<i64>()
+                .ok()?
+                .into(),
             Field::HalfWord { is_upper } => {
-                match text.trim_start_matches('#').strip_prefix(if is_upper { ":upper16:" } else { ":lower16:" }) {
-                    Some(whole) if let Some(value) = self.number(whole) => (value >> (16 * u8::from(is_upper)) & 0xffff).into(),
+                match text.trim_start_matches('#').strip_prefix(if is_upper {
+                    ":upper16:"
+                } else {
+                    ":lower16:"
+                }) {
+                    Some(whole) if let Some(value) = self.number(whole) => {
+                        (value >> (16 * u8::from(is_upper)) & 0xffff).into()
+                    }
                     Some(whole) => self.symbol(whole)?,
                     None => self.number(text)?.into(),
                 }
@@ -218,15 +241,21 @@ impl<'t> Reader<'_, 't> {
                 inst.operands.push(number(text)?.into());
                 number(self.next()?)?.into()
             }
-            Field::FloatConstant => {
-                i64::from(encode_float(text.strip_prefix('#').filter(|text| text.contains('.'))?.parse().ok()?)?).into()
+            Field::FloatConstant => i64::from(encode_float(
+                text.strip_prefix('#').filter(|text| text.contains('.'))?.parse().ok()?,
+            )?)
+            .into(),
+            Field::Lane => {
+                lane(text).filter(|each| each.1 < 2).map(|(reg, lane)| reg.slice(lane.into(), 1))?.into()
             }
-            Field::Lane => lane(text).filter(|each| each.1 < 2).map(|(reg, lane)| reg.slice(lane.into(), 1))?.into(),
             Field::Target => self.symbol(text)?,
             Field::Domain => DOMAINS.iter().find(|each| text.eq_ignore_ascii_case(each.0))?.1.into(),
             Field::Conditions => return None,
             Field::Keyword(word) => {
-                let is_synonym = matches!((word, text), ("#0", "#0.0") | ("apsr", "cpsr" | "CPSR") | ("apsr_nzcvq", "cpsr_f"));
+                let is_synonym = matches!(
+                    (word, text),
+                    ("#0", "#0.0") | ("apsr", "cpsr" | "CPSR") | ("apsr_nzcvq", "cpsr_f")
+                );
                 return (is_synonym || text.eq_ignore_ascii_case(word)).then_some(inst);
             }
             Field::Vector { .. } => register(text, DOUBLE).or(register(text, QUAD))?.into(),
@@ -236,12 +265,16 @@ impl<'t> Reader<'_, 't> {
                 reg.into()
             }
             Field::LaneConstant => {
-                let value = number(text).filter(|value| matches!(value.unbounded_shr(elements.bits()), 0 | -1))?;
+                let value =
+                    number(text).filter(|value| matches!(value.unbounded_shr(elements.bits()), 0 | -1))?;
                 (value & xllc_ir::mask(elements.bits()) as i64).into()
             }
             Field::Table => run(text, "").filter(|each| !each.1)?.0.into(),
             Field::Structures(_, spread) => {
-                let ending = text.find('[').zip(text.find(']')).map_or(Some(""), |(start, end)| text.get(start..=end))?;
+                let ending = text
+                    .find('[')
+                    .zip(text.find(']'))
+                    .map_or(Some(""), |(start, end)| text.get(start..=end))?;
                 match (spread, ending) {
                     (Spread::Whole, "") | (Spread::AllLanes, "[]") => {}
                     (Spread::OneLane, _) => elements.lane = lane(&format!("d0{ending}"))?.1,

@@ -78,15 +78,23 @@ impl UnifiedSyntax {
 
 /// The operand of `it`, `ite`, `itte` and so on.
 fn it_bits(word: &str, operands: &[&str]) -> Option<u8> {
-    let (later, &[first]) = (word.strip_prefix("it").filter(|later| later.len() < 4)?, operands) else { return None };
+    let (later, &[first]) = (word.strip_prefix("it").filter(|later| later.len() < 4)?, operands) else {
+        return None;
+    };
     let first = Condition::named(&first.to_ascii_lowercase())?.0;
-    let lowest_bits = later.bytes().map(|letter| Some(first & 1 ^ b"te".iter().position(|&each| each == letter)? as u8));
+    let lowest_bits =
+        later.bytes().map(|letter| Some(first & 1 ^ b"te".iter().position(|&each| each == letter)? as u8));
     let bits = lowest_bits.into_iter().try_fold(first, |bits, bit| Some(bits << 1 | bit?))?;
     Some((bits << 1 | 1) << (3 - later.len()))
 }
 
 /// Encodes by the first row that fits.
-fn append(set: InstructionSet, misalignment: Option<i64>, spelling: &Spelling, code: &mut Code) -> Option<()> {
+fn append(
+    set: InstructionSet,
+    misalignment: Option<i64>,
+    spelling: &Spelling,
+    code: &mut Code,
+) -> Option<()> {
     let operands: Vec<&str> = spelling.operands.iter().map(String::as_str).collect();
     let in_block = (code.mode & CONDITIONS != 0).then_some(Condition(code.mode as u8 >> 4));
     Arm::ALL.iter().filter(|arm| arm.row().mnemonic == spelling.mnemonic).find_map(|&arm| {
@@ -105,7 +113,8 @@ fn append(set: InstructionSet, misalignment: Option<i64>, spelling: &Spelling, c
             _ => None,
         };
         // Until the labels have places, a branch goes somewhere that all forms reach.
-        let assumed = |operand: Operand| distance(operand).map(|bytes| if code.knows_labels() { bytes } else { 8 });
+        let assumed =
+            |operand: Operand| distance(operand).map(|bytes| if code.knows_labels() { bytes } else { 8 });
         let encoded = encode(&inst, Site { set, misalignment, distance: &assumed })?;
         code.is_long |= is_branch && encoded.size == 4;
         if let Some((kind, Operand::Symbol { offset, .. }, addend)) = encoded.relocation {
@@ -132,7 +141,9 @@ impl Dialect for UnifiedSyntax {
     fn directive(&self, word: &str, operands: &[&str], mut place: Place) -> Option<bool> {
         match (word, operands) {
             (".arm", []) | (".code", ["32"]) => self.switch_to(InstructionSet::A32, &mut place),
-            (".thumb" | ".force_thumb", []) | (".code", ["16"]) => self.switch_to(InstructionSet::Thumb, &mut place),
+            (".thumb" | ".force_thumb", []) | (".code", ["16"]) => {
+                self.switch_to(InstructionSet::Thumb, &mut place)
+            }
             (".thumb_func", []) => {
                 self.switch_to(InstructionSet::Thumb, &mut place);
                 *place.mode |= NAMES_FUNCTION;
@@ -158,7 +169,9 @@ impl Dialect for UnifiedSyntax {
     }
 
     fn encode(&self, statement: &str, code: &mut Code) -> Option<()> {
-        let (word, rest) = statement.split_at(statement.find(|each: char| each.is_whitespace() || each == '{').unwrap_or(statement.len()));
+        let (word, rest) = statement.split_at(
+            statement.find(|each: char| each.is_whitespace() || each == '{').unwrap_or(statement.len()),
+        );
         let (word, operands) = (word.to_ascii_lowercase(), split_operands(rest.trim()));
         let Some(width) = word.strip_prefix(".inst") else { return self.instruction(&word, &operands, code) };
         for operand in operands {

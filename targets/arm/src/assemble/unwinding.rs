@@ -41,11 +41,23 @@ pub fn directive(open: &mut Option<Entry>, word: &str, operands: &[&str], place:
     match (word, operands) {
         (".fnstart", []) => {
             place.out.label(place.stem.as_bytes());
-            *open = Some(Entry { start: place.stem, can_unwind: true, pushes: Vec::new(), depth: 0, frame_pointer: None });
+            *open = Some(Entry {
+                start: place.stem,
+                can_unwind: true,
+                pushes: Vec::new(),
+                depth: 0,
+                frame_pointer: None,
+            });
         }
         (".fnend", []) => {
             let entry = open.take()?;
-            write_entry(place.out, place.section, entry.start.as_bytes(), entry.can_unwind.then(|| entry.steps()), None);
+            write_entry(
+                place.out,
+                place.section,
+                entry.start.as_bytes(),
+                entry.can_unwind.then(|| entry.steps()),
+                None,
+            );
             place.out.switch_to(place.section);
         }
         (".cantunwind", []) => open.as_mut()?.can_unwind = false,

@@ -40,7 +40,9 @@ pub fn offset(inst: &Inst, reach: Reach, offset: Operand) -> Option<u32> {
     let (subtracts, bits) = match (offset, reach) {
         (Operand::Imm(bytes), _) if !reach.holds(bytes) => return None,
         (Operand::Imm(bytes), Reach::Word) => (bytes < 0, bytes.unsigned_abs() as u32),
-        (Operand::Imm(bytes), Reach::Half) => (bytes < 0, HALF_IMMEDIATE | spread(bytes.unsigned_abs() as u32, 0xf0f)),
+        (Operand::Imm(bytes), Reach::Half) => {
+            (bytes < 0, HALF_IMMEDIATE | spread(bytes.unsigned_abs() as u32, 0xf0f))
+        }
         (Operand::Imm(bytes), _) => (bytes < 0, bytes.unsigned_abs() as u32 / 4),
         _ if !reach.takes_index(inst.shift(), inst.subtracts()) => return None,
         (_, Reach::Word) => (inst.subtracts(), REGISTER_OFFSET | inst.shift().0 | core(offset)?),

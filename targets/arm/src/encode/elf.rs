@@ -43,7 +43,11 @@ pub static ELF: ElfTarget = ElfTarget {
     relative: [None, None, Some(R_ARM_REL32), None],
     store_addend: Some(store_addend),
     nop: NOPS[0],
-    frames: FrameRules { return_address: LR.start(), slot_bytes: 4, initial: &[Cfi::DefineCfa(SP.start(), 0)] },
+    frames: FrameRules {
+        return_address: LR.start(),
+        slot_bytes: 4,
+        initial: &[Cfi::DefineCfa(SP.start(), 0)],
+    },
 };
 
 fn store_addend(kind: u32, bytes: &mut [u8], addend: i64) {
@@ -57,7 +61,9 @@ fn store_addend(kind: u32, bytes: &mut [u8], addend: i64) {
         R_ARM_ABS16 => plain(0xffff, value),
         R_ARM_CALL | R_ARM_JUMP24 => plain(0xff_ffff, value >> 2),
         R_ARM_MOVW_ABS_NC | R_ARM_MOVT_ABS => [half_word(A32, 0xffff), half_word(A32, value as u16)],
-        R_ARM_THM_MOVW_ABS_NC | R_ARM_THM_MOVT_ABS => halves(half_word(Thumb, 0xffff), half_word(Thumb, value as u16)),
+        R_ARM_THM_MOVW_ABS_NC | R_ARM_THM_MOVT_ABS => {
+            halves(half_word(Thumb, 0xffff), half_word(Thumb, value as u16))
+        }
         R_ARM_THM_CALL | R_ARM_THM_JUMP24 => halves(0x07ff_2fff, thumb::far_offset(value)),
         R_ARM_THM_JUMP19 => halves(0x043f_2fff, thumb::conditional_offset(value)),
         R_ARM_PREL31 => plain(0x7fff_ffff, value),

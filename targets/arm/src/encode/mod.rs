@@ -96,7 +96,9 @@ pub fn encode(inst: &Inst, site: Site) -> Option<Encoded> {
     let row = arm.row();
     if row.mnemonic.is_empty() || inst.has_s_form() && !row.has_s_form {
         return None;
-    } else if site.set == Thumb && let Some(half) = narrow::encode(inst, site.distance) {
+    } else if site.set == Thumb
+        && let Some(half) = narrow::encode(inst, site.distance)
+    {
         return Some(Encoded { word: half.into(), size: 2, relocation: None });
     }
     let word = if site.set == A32 { a32::fixed_bits(inst, row) } else { thumb::fixed_bits(inst, row) }?;
@@ -149,10 +151,13 @@ impl Encoder<'_> {
             Field::Base => {
                 let writes_back = inst.indexing() != Indexing::Offset;
                 let must = self.arm.row().mnemonic.starts_with('v') && self.word & INDEX_FIRST != 0;
-                (writes_back || !must).then_some(core(operand)? << 16 | if writes_back { WRITES_BACK } else { 0 })?
+                (writes_back || !must)
+                    .then_some(core(operand)? << 16 | if writes_back { WRITES_BACK } else { 0 })?
             }
             Field::List(class) => self.list(class, operand.imm().filter(|&mask| mask != 0)? as u32)?,
-            Field::Number { mask, bias, .. } => fitted(operand.imm()?.checked_sub(bias.into())?, mask[set as usize])?,
+            Field::Number { mask, bias, .. } => {
+                fitted(operand.imm()?.checked_sub(bias.into())?, mask[set as usize])?
+            }
             Field::HalfWord { is_upper } => match operand {
                 Operand::Imm(value) => half_word(set, value.try_into().ok()?),
                 Operand::Symbol { offset: -0x8000..0x8000, .. } => {
@@ -196,7 +201,8 @@ impl Encoder<'_> {
             // A stack transfer of one register is a plain access: `str r0, [sp, #-4]!` or `ldr r0, [sp], #4`.
             Arm::Push | Arm::Pop | Arm::PopReturn if mask.is_power_of_two() => {
                 let accesses = [[0x049d_0004, 0x052d_0004], [0xf85d_0b04, 0xf84d_0d04]];
-                self.word = self.word & 0xf << 28 | accesses[set as usize][usize::from(self.arm == Arm::Push)];
+                self.word =
+                    self.word & 0xf << 28 | accesses[set as usize][usize::from(self.arm == Arm::Push)];
                 Some(mask.trailing_zeros() << 12)
             }
             _ if class == WORD => (set == A32 || thumb::admits_list(self.arm, mask)).then_some(mask),
@@ -252,7 +258,9 @@ impl Encoder<'_> {
         };
         let moved = &inst.operands[..self.arm.row().base_at()];
         let is_base_moved = moved.iter().any(|each| each.reg().is_some_and(|reg| reg.overlaps(base)));
-        if inst.indexing() != Indexing::Offset && (reach == Reach::Float || moved.is_empty() || is_base_moved || base == PC) {
+        if inst.indexing() != Indexing::Offset
+            && (reach == Reach::Float || moved.is_empty() || is_base_moved || base == PC)
+        {
             return None;
         }
         let bits = match reach {

@@ -16,7 +16,10 @@ fn low(operand: Operand) -> Option<u16> {
 
 /// A multiple of `step`, as a field of so many bits.
 fn scaled(operand: Operand, step: i64, bits: u32) -> Option<u16> {
-    operand.imm().filter(|value| value % step == 0 && (value / step) >> bits == 0).map(|value| (value / step) as u16)
+    operand
+        .imm()
+        .filter(|value| value % step == 0 && (value / step) >> bits == 0)
+        .map(|value| (value / step) as u16)
 }
 
 /// Any two registers.
@@ -31,7 +34,9 @@ pub fn encode(inst: &Inst, distance: &dyn Fn(Operand) -> Option<i64>) -> Option<
     if inst.is_wide() || holds_condition(inst) && !matches!(arm, Branch | BranchIf) {
         return None;
     }
-    let two = |bits: u16| Some(bits | low(operands[1])? << 3 | low(operands[0])?).filter(|_| inst.shift() == Shift::NONE);
+    let two = |bits: u16| {
+        Some(bits | low(operands[1])? << 3 | low(operands[0])?).filter(|_| inst.shift() == Shift::NONE)
+    };
     let byte = |bits: u16| Some(bits | scaled(operands[0], 1, 8)?);
     // With `lr` or `pc` as a ninth.
     let list = |bits: u16, ninth: u16| {
@@ -40,10 +45,13 @@ pub fn encode(inst: &Inst, distance: &dyn Fn(Operand) -> Option<i64>) -> Option<
     };
     match arm {
         Mov | Mvn | Add | Sub | Rsb | And | Eor | Orr | Bic | Adc | Sbc | Mul => {
-            let with_flags = (inst.has_s_form() != inst.is_in_block()).then(|| setting_flags(inst, arm)).flatten();
+            let with_flags =
+                (inst.has_s_form() != inst.is_in_block()).then(|| setting_flags(inst, arm)).flatten();
             with_flags.or_else(|| keeping_flags(inst, arm))
         }
-        Cmp if operands[1].imm().is_some() => Some(0x2800 | low(operands[0])? << 8 | scaled(operands[1], 1, 8)?),
+        Cmp if operands[1].imm().is_some() => {
+            Some(0x2800 | low(operands[0])? << 8 | scaled(operands[1], 1, 8)?)
+        }
         Cmp if inst.shift() == Shift::NONE => {
             two(0x4280).or_else(|| Some(with_high(0x4500, any(operands[0])?, any(operands[1])?)))
         }
@@ -68,13 +76,20 @@ pub fn encode(inst: &Inst, distance: &dyn Fn(Operand) -> Option<i64>) -> Option<
         Branch | BranchIf => {
             let halves = (distance(operands[0])? - 4) >> 1;
             match holds_condition(inst) {
-                true => Some(0xd000 | u16::from(inst.condition().0) << 8 | u16::from(i8::try_from(halves).ok()? as u8)),
+                true => Some(
+                    0xd000 | u16::from(inst.condition().0) << 8 | u16::from(i8::try_from(halves).ok()? as u8),
+                ),
                 false => (-1024..1024).contains(&halves).then_some(0xe000 | halves as u16 & 0x7ff),
             }
         }
         Cbz | Cbnz if !inst.is_in_block() => {
             let halves = scaled((distance(operands[1])? - 4).into(), 2, 6)?;
-            Some(if arm == Cbz { 0xb100 } else { 0xb900 } | (halves & 32) << 4 | (halves & 31) << 3 | low(operands[0])?)
+            Some(
+                if arm == Cbz { 0xb100 } else { 0xb900 }
+                    | (halves & 32) << 4
+                    | (halves & 31) << 3
+                    | low(operands[0])?,
+            )
         }
         CallRegister => Some(0x4780 | any(operands[0])? << 3),
         JumpRegister | TailCallRegister => Some(0x4700 | any(operands[0])? << 3),
@@ -106,9 +121,13 @@ fn setting_flags(inst: &Inst, arm: Arm) -> Option<u16> {
     let either_way = |bits: u16| in_place(bits, 1, 2).or_else(|| in_place(bits, 2, 1));
     match arm {
         Mov if operands[1].imm().is_some() => Some(0x2000 | result << 8 | scaled(operands[1], 1, 8)?),
-        Mov if shift.is_by_register() => in_place([0x4080, 0x40c0, 0x4100, 0x41c0][shift.kind() as usize], 1, 2),
+        Mov if shift.is_by_register() => {
+            in_place([0x4080, 0x40c0, 0x4100, 0x41c0][shift.kind() as usize], 1, 2)
+        }
         Mov if shift.kind() == ShiftKind::Rotate || shift == Shift::NONE && inst.is_in_block() => None,
-        Mov => Some((shift.kind() as u16) << 11 | (shift.amount() as u16 & 31) << 6 | low(operands[1])? << 3 | result),
+        Mov => Some(
+            (shift.kind() as u16) << 11 | (shift.amount() as u16 & 31) << 6 | low(operands[1])? << 3 | result,
+        ),
         _ if shift != Shift::NONE => None,
         Mvn => Some(0x43c0 | low(operands[1])? << 3 | result),
         Add | Sub => {
@@ -158,7 +177,8 @@ fn access(inst: &Inst, arm: Arm) -> Option<u16> {
         ([0, 1, 2].map(|index| inst.operands[index]), inst.shift() == Shift::NONE && !inst.subtracts());
     let moved = low(moved).filter(|_| is_plain && inst.indexing() == Indexing::Offset)?;
     if let Some(index) = low(offset) {
-        let kind = [Str, Strh, Strb, Ldrsb, Ldr, Ldrh, Ldrb, Ldrsh].iter().position(|&each| each == arm)? as u16;
+        let kind =
+            [Str, Strh, Strb, Ldrsb, Ldr, Ldrh, Ldrb, Ldrsh].iter().position(|&each| each == arm)? as u16;
         return Some(0x5000 | kind << 9 | index << 6 | low(base)? << 3 | moved);
     }
     let (bits, bytes) = match arm {

@@ -70,16 +70,19 @@ pub fn field(inst: &Inst, arm: Arm, field: Field, operand: Operand) -> Option<u3
         Field::RightShift => shift(2 * bits - within(1..bits + 1)?),
         Field::WholeLane => within(bits..bits + 1).map(|_| 0)?,
         Field::FirstLane => (within(0..(4 * i64::from(inst.reg(0).width())) >> size)? as u32) << size << 8,
-        Field::LaneConstant => {
-            lane_constant(operand.imm()? as u64, elements.bits(), matches!(arm, Arm::VmovLanes | Arm::VmvnLanes))?
-        }
+        Field::LaneConstant => lane_constant(
+            operand.imm()? as u64,
+            elements.bits(),
+            matches!(arm, Arm::VmovLanes | Arm::VmvnLanes),
+        )?,
         Field::Table => {
             let run = operand.reg().filter(|run| run.width() <= 8)?;
             vector_register(run, 16)? | u32::from(run.width() / 2 - 1) << 8
         }
         Field::Structures(members, spread) => {
             let mut listed = elements.listed(operand.reg()?);
-            structures(members.into(), spread, listed.len(), elements)? | vfp_register(listed.next()?, true, 12)
+            structures(members.into(), spread, listed.len(), elements)?
+                | vfp_register(listed.next()?, true, 12)
         }
         _ => return None,
     })

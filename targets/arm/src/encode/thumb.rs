@@ -39,7 +39,18 @@ pub fn finished(word: u32, row: &Row) -> u32 {
 /// Only some additions and accesses of a word may name `sp` or `pc`.
 pub fn admits(arm: Arm, reg: Reg, at: u8) -> bool {
     match (reg, arm) {
-        (SP, Arm::Add | Arm::Sub | Arm::Addw | Arm::Subw | Arm::Mov | Arm::Ldr | Arm::Str | Arm::Cmp | Arm::Cmn) => true,
+        (
+            SP,
+            Arm::Add
+            | Arm::Sub
+            | Arm::Addw
+            | Arm::Subw
+            | Arm::Mov
+            | Arm::Ldr
+            | Arm::Str
+            | Arm::Cmp
+            | Arm::Cmn,
+        ) => true,
         (PC, Arm::Addw | Arm::Subw) => at == 16,
         (PC, Arm::Ldr) => true,
         _ => reg != SP && reg != PC,
@@ -68,7 +79,10 @@ pub fn far_offset(bytes: u32) -> u32 {
 }
 
 pub fn conditional_offset(bytes: u32) -> u32 {
-    spread(bytes >> 1, 0x3f_07ff) | (bytes >> 18 & 1) << 13 | (bytes >> 19 & 1) << 11 | (bytes >> 20 & 1) << 26
+    spread(bytes >> 1, 0x3f_07ff)
+        | (bytes >> 18 & 1) << 13
+        | (bytes >> 19 & 1) << 11
+        | (bytes >> 20 & 1) << 26
 }
 
 impl Encoder<'_> {

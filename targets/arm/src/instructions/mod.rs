@@ -63,7 +63,11 @@ pub enum Spread {
 /// One operand of the syntax. `at` is the lowest bit of a register's number; two of anything are for A32 and Thumb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
-    Register { role: Role, class: Class, at: [u8; 2] },
+    Register {
+        role: Role,
+        class: Class,
+        at: [u8; 2],
+    },
     /// A core register that Thumb encodes twice.
     Repeated,
     /// A constant, a register shifted by a constant, or a register and one that shifts it.
@@ -85,11 +89,19 @@ pub enum Field {
     /// A mask of register numbers.
     List(Class),
     /// The number, less `bias`, is spread over the bits of `mask`.
-    Number { prefix: &'static str, mask: [u32; 2], bias: u8 },
+    Number {
+        prefix: &'static str,
+        mask: [u32; 2],
+        bias: u8,
+    },
     /// Sixteen bits of a number, or of an address.
-    HalfWord { is_upper: bool },
+    HalfWord {
+        is_upper: bool,
+    },
     /// The lowest bit and the width of a field, which is encoded by its highest bit if it is inserted.
-    Bits { is_inserted: bool },
+    Bits {
+        is_inserted: bool,
+    },
     /// A float in its 8-bit encoding.
     FloatConstant,
     /// One unit of any `d` register.
@@ -103,7 +115,10 @@ pub enum Field {
     Keyword(&'static str),
 
     /// A `d` or a `q` register. Those of one instruction are alike.
-    Vector { role: Role, at: u8 },
+    Vector {
+        role: Role,
+        at: u8,
+    },
     /// A lane to multiply by. This and the next two are a `d` register, with the lane in the modifiers.
     Scalar,
     SpreadLane,
@@ -211,10 +226,15 @@ impl Row {
                 Field::Register { role: Role::Read, class, .. } => kinds.push(OperandKind::Use(class)),
                 Field::Register { class, .. } => kinds.push(OperandKind::Def(class, Constraint::Any)),
                 Field::Scalar => kinds.push(OperandKind::Use(LOWEST_DOUBLE)),
-                Field::Repeated | Field::Rotated | Field::Saturated | Field::Packed(_) | Field::Exclusive | Field::Base => {
-                    kinds.push(OperandKind::Use(WORD))
+                Field::Repeated
+                | Field::Rotated
+                | Field::Saturated
+                | Field::Packed(_)
+                | Field::Exclusive
+                | Field::Base => kinds.push(OperandKind::Use(WORD)),
+                Field::Address(_) | Field::TableIndex(_) | Field::Bits { .. } => {
+                    kinds = kinds.with(&[OperandKind::Other; 2])
                 }
-                Field::Address(_) | Field::TableIndex(_) | Field::Bits { .. } => kinds = kinds.with(&[OperandKind::Other; 2]),
                 Field::Keyword(_) => {}
                 _ => kinds.push(OperandKind::Other),
             }
@@ -267,11 +287,19 @@ impl Arm {
 
     /// The load that zero-extends so many bytes into a register of the class.
     pub fn load(class: Class, bytes: u64) -> Arm {
-        if CLASSES[class.0 as usize].bank == CORE { families::LOAD[bytes.ilog2() as usize] } else { families::VLDR.of(class) }
+        if CLASSES[class.0 as usize].bank == CORE {
+            families::LOAD[bytes.ilog2() as usize]
+        } else {
+            families::VLDR.of(class)
+        }
     }
 
     pub fn store(class: Class, bytes: u64) -> Arm {
-        if CLASSES[class.0 as usize].bank == CORE { families::STORE[bytes.ilog2() as usize] } else { families::VSTR.of(class) }
+        if CLASSES[class.0 as usize].bank == CORE {
+            families::STORE[bytes.ilog2() as usize]
+        } else {
+            families::VSTR.of(class)
+        }
     }
 
     /// The instruction with these operands. If it has a result, [`ArmInst::to`] must follow.

@@ -43,7 +43,8 @@ impl Elements {
     /// The numbers of the `d` registers that a run stands for.
     pub fn listed(self, run: Reg) -> impl ExactSizeIterator<Item = u32> {
         let first = u32::from(run.start() - S0) / 2;
-        (first + u32::from(self.is_odd)..first + u32::from(run.width()) / 2).step_by(1 + usize::from(self.is_spaced))
+        (first + u32::from(self.is_odd)..first + u32::from(run.width()) / 2)
+            .step_by(1 + usize::from(self.is_spaced))
     }
 }
 
@@ -249,12 +250,20 @@ impl ArmInst for Inst {
     fn elements(&self) -> Elements {
         let field = |at: u32, mask: u32| (self.modifiers >> ELEMENTS >> at & mask) as u8;
         let [is_unsigned, is_spaced, is_odd] = [2, 3, 4].map(|at| field(at, 1) != 0);
-        Elements { size: field(0, 3), is_unsigned, is_spaced, is_odd, lane: field(5, 7), align_log2: field(8, 7) }
+        Elements {
+            size: field(0, 3),
+            is_unsigned,
+            is_spaced,
+            is_odd,
+            lane: field(5, 7),
+            align_log2: field(8, 7),
+        }
     }
 
     fn on_elements(mut self, elements: Elements) -> Self {
         let Elements { size, is_unsigned, lane, is_spaced, is_odd, align_log2 } = elements;
-        let low = size | u8::from(is_unsigned) << 2 | u8::from(is_spaced) << 3 | u8::from(is_odd) << 4 | lane << 5;
+        let low =
+            size | u8::from(is_unsigned) << 2 | u8::from(is_spaced) << 3 | u8::from(is_odd) << 4 | lane << 5;
         let bits = u32::from(u16::from_le_bytes([low, align_log2]));
         self.modifiers = self.modifiers & ((1 << ELEMENTS) - 1) | bits << ELEMENTS;
         self

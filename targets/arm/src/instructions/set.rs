@@ -110,7 +110,9 @@ impl InstructionSet {
     #[inline]
     pub fn reach(self, access: Arm) -> Reach {
         match (access.row().reach().expect("a row with an address"), self) {
-            (_, Thumb) if matches!(access, Arm::Ldrd | Arm::Strd | Arm::LoadTwo | Arm::StoreTwo) => Reach::Doubleword,
+            (_, Thumb) if matches!(access, Arm::Ldrd | Arm::Strd | Arm::LoadTwo | Arm::StoreTwo) => {
+                Reach::Doubleword
+            }
             (Reach::Word | Reach::Half, Thumb) => Reach::Thumb,
             (reach, _) => reach,
         }
@@ -134,7 +136,8 @@ impl InstructionSet {
     pub fn complement(self, arm: Arm, constant: u32) -> Option<(Arm, u32)> {
         use Arm::*;
         let pairs = [(Add, Sub), (Cmp, Cmn), (And, Bic), (Mov, Mvn), (Adc, Sbc), (Orr, Orn)];
-        let index = pairs[..5 + usize::from(self == Thumb)].iter().position(|pair| pair.0 == arm || pair.1 == arm)?;
+        let index =
+            pairs[..5 + usize::from(self == Thumb)].iter().position(|pair| pair.0 == arm || pair.1 == arm)?;
         let other = if pairs[index].0 == arm { pairs[index].1 } else { pairs[index].0 };
         Some((other, if index < 2 { constant.wrapping_neg() } else { !constant }))
     }
@@ -159,7 +162,8 @@ impl InstructionSet {
                 (Thumb, Arm::Sub) => -i64::from(constant as i32),
                 _ => return None,
             };
-            (added.abs() < 4096).then_some((if added < 0 { Arm::Subw } else { Arm::Addw }, added.abs().into()))
+            (added.abs() < 4096)
+                .then_some((if added < 0 { Arm::Subw } else { Arm::Addw }, added.abs().into()))
         })
     }
 

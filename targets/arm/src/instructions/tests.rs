@@ -35,27 +35,41 @@ fn choices(arm: Arm, field: Field, position: u32) -> Vec<(Vec<Operand>, u32)> {
                 _ => vec![2 + position, 29 - position],
             };
             // Thumb has short forms for a result that is also an operand.
-            all.extend((class == WORD && role == Role::Read && arm.row().has_s_form && position < 3).then_some(1));
+            all.extend(
+                (class == WORD && role == Role::Read && arm.row().has_s_form && position < 3).then_some(1),
+            );
             all.extend((matches!(arm, Arm::Add | Arm::Sub) && position < 2).then_some(SP.start() as u32));
             all.into_iter().map(|number| plain(&[numbered(class, number).into()])).collect()
         }
         Field::Repeated => vec![plain(&[core(3).into()]), plain(&[core(12).into()])],
         Field::Packed(kind) => shifts(&[(kind, 1), (kind, 31)]),
-        Field::TableIndex(_) => vec![plain(&operands![core(15), core(3)]), plain(&operands![core(9), core(10)])],
+        Field::TableIndex(_) => {
+            vec![plain(&operands![core(15), core(3)]), plain(&operands![core(9), core(10)])]
+        }
         Field::Conditions => Vec::new(),
         Field::Vector { .. } => [(DOUBLE, 30), (DOUBLE, 3), (QUAD, 14), (QUAD, 3)]
             .map(|(class, number)| plain(&[numbered(class, number - position).into()]))
             .to_vec(),
         Field::Scalar | Field::SpreadLane | Field::MovedLane(_) => [(7, 0), (2, 1), (15, 1), (5, 3), (31, 7)]
-            .map(|(number, lane)| (vec![numbered(DOUBLE, number).into()], on(Elements { lane, ..Elements::default() })))
+            .map(|(number, lane)| {
+                (vec![numbered(DOUBLE, number).into()], on(Elements { lane, ..Elements::default() }))
+            })
             .to_vec(),
-        Field::LeftShift | Field::RightShift | Field::WholeLane | Field::FirstLane => numbers(&[0, 1, 7, 8, 15, 16, 31, 32, 63, 64]),
-        Field::LaneConstant => numbers(&[0x5a, 0xa500, 0x5a_0000, 0xa500_0000, 0xa5ff, 0x5a_ffff, 0xff_00ff_0000_ff00]),
+        Field::LeftShift | Field::RightShift | Field::WholeLane | Field::FirstLane => {
+            numbers(&[0, 1, 7, 8, 15, 16, 31, 32, 63, 64])
+        }
+        Field::LaneConstant => {
+            numbers(&[0x5a, 0xa500, 0x5a_0000, 0xa500_0000, 0xa5ff, 0x5a_ffff, 0xff_00ff_0000_ff00])
+        }
         Field::Table => [2, 4, 6, 8].map(|width| plain(&[Reg::physical(S0 + 30, width).into()])).to_vec(),
         Field::Structures(members, spread) => {
             let mut all = Vec::new();
-            for (width, is_spaced) in [(2, false), (4, false), (6, false), (8, false), (4 * members - 2, true)] {
-                for (lane, align_log2) in [0, 1, 3, 7].into_iter().flat_map(|lane| (0..6).map(move |log2| (lane, log2))) {
+            for (width, is_spaced) in
+                [(2, false), (4, false), (6, false), (8, false), (4 * members - 2, true)]
+            {
+                for (lane, align_log2) in
+                    [0, 1, 3, 7].into_iter().flat_map(|lane| (0..6).map(move |log2| (lane, log2)))
+                {
                     let elements = Elements { lane, is_spaced, align_log2, ..Elements::default() };
                     if (lane == 0 || spread == Spread::OneLane) && (!is_spaced || members > 1) {
                         all.push((vec![Reg::physical(S0 + 28, width).into()], on(elements)));
@@ -66,10 +80,27 @@ fn choices(arm: Arm, field: Field, position: u32) -> Vec<(Vec<Operand>, u32)> {
         }
         Field::Address(Reach::Elements) => {
             let after = indexed(Indexing::After);
-            vec![plain(&operands![core(6), 0]), (operands![core(9), -1].to_vec(), after), (operands![core(1), core(12)].to_vec(), after)]
+            vec![
+                plain(&operands![core(6), 0]),
+                (operands![core(9), -1].to_vec(), after),
+                (operands![core(1), core(12)].to_vec(), after),
+            ]
         }
         Field::Flexible => {
-            let mut all = numbers(&[0, 7, 8, 255, 0x1fc, 0x3fc, 0xf000_000f, 0x8000_0000, 0x1fe, 0xab_00ab, 0xab00_ab00, 0x1212_1212]);
+            let mut all = numbers(&[
+                0,
+                7,
+                8,
+                255,
+                0x1fc,
+                0x3fc,
+                0xf000_000f,
+                0x8000_0000,
+                0x1fe,
+                0xab_00ab,
+                0xab00_ab00,
+                0x1212_1212,
+            ]);
             all.extend([1, 12].map(|number| plain(&[core(number).into()])));
             all.extend(shifts(&[
                 (ShiftKind::Left, 0),
@@ -88,30 +119,38 @@ fn choices(arm: Arm, field: Field, position: u32) -> Vec<(Vec<Operand>, u32)> {
         Field::Rotated => shifts(&[0, 8, 16, 24].map(|by| (ShiftKind::Rotate, by))),
         Field::Saturated => shifts(&[(ShiftKind::Left, 0), (ShiftKind::Left, 5), (ShiftKind::Signed, 31)]),
         Field::Address(reach) => {
-            let mut offsets: Vec<(Operand, u32)> =
-                [0, 4, 28, 124, 128, 255, -255, 1020, -1020, 4095, -4095].map(|bytes| (bytes.into(), 0)).to_vec();
+            let mut offsets: Vec<(Operand, u32)> = [0, 4, 28, 124, 128, 255, -255, 1020, -1020, 4095, -4095]
+                .map(|bytes| (bytes.into(), 0))
+                .to_vec();
             if reach != Reach::Float {
-                offsets.extend(
-                    [(14, false), (14, true), (5, false)]
-                        .map(|(index, subtracts)| (core(index).into(), blank().subtracting(subtracts).modifiers)),
-                );
+                offsets.extend([(14, false), (14, true), (5, false)].map(|(index, subtracts)| {
+                    (core(index).into(), blank().subtracting(subtracts).modifiers)
+                }));
             }
-            offsets.extend([ShiftKind::Signed, ShiftKind::Left].map(|kind| (core(7).into(), Shift::by(kind, 3).0)));
+            offsets.extend(
+                [ShiftKind::Signed, ShiftKind::Left].map(|kind| (core(7).into(), Shift::by(kind, 3).0)),
+            );
             [(6, Indexing::Offset), (13, Indexing::Offset), (6, Indexing::Before), (6, Indexing::After)]
                 .into_iter()
                 .flat_map(|(base, mode)| {
-                    offsets.iter().map(move |&(offset, bits)| (vec![core(base).into(), offset], bits | indexed(mode)))
+                    offsets
+                        .iter()
+                        .map(move |&(offset, bits)| (vec![core(base).into(), offset], bits | indexed(mode)))
                 })
                 .collect()
         }
         Field::Exclusive => vec![plain(&[core(6).into()]), plain(&[core(14).into()])],
         Field::Base => {
-            [(12, Indexing::Offset), (12, Indexing::After), (3, Indexing::After), (3, Indexing::Offset)].map(|(base, mode)| (vec![core(base).into()], indexed(mode))).to_vec()
+            [(12, Indexing::Offset), (12, Indexing::After), (3, Indexing::After), (3, Indexing::Offset)]
+                .map(|(base, mode)| (vec![core(base).into()], indexed(mode)))
+                .to_vec()
         }
         Field::List(WORD) => numbers(&[0x10, 0x400, 0x4ff0, 0x0a05, 0x35, 0x4031]),
         Field::List(_) => numbers(&[1, 0xff00, 0x3 << 29]),
         Field::Number { prefix: "p", .. } => numbers(&[14, 15]),
-        Field::Number { mask, bias, .. } => numbers(&[1, 200, (1 << mask[1].count_ones()) - 1 + i64::from(bias)]),
+        Field::Number { mask, bias, .. } => {
+            numbers(&[1, 200, (1 << mask[1].count_ones()) - 1 + i64::from(bias)])
+        }
         Field::HalfWord { .. } => [numbers(&[0, 0xabcd]), vec![plain(&[outside])]].concat(),
         Field::Bits { .. } => {
             vec![plain(&operands![0, 32]), plain(&operands![7, 9]), plain(&operands![31, 1])]
@@ -127,11 +166,16 @@ fn choices(arm: Arm, field: Field, position: u32) -> Vec<(Vec<Operand>, u32)> {
 
 fn forms(arm: Arm) -> Vec<Inst> {
     let row = arm.row();
-    let types = (0..4).flat_map(|size| [false, true].map(|is_unsigned| Elements { size, is_unsigned, ..Elements::default() }));
+    let types = (0..4).flat_map(|size| {
+        [false, true].map(|is_unsigned| Elements { size, is_unsigned, ..Elements::default() })
+    });
     let mut all: Vec<Inst> = match row.lanes.letter {
         Letter::Spelled if row.is_neon() => vec![arm.on(&[]).on_elements(Elements::of_bits(32))],
         Letter::Spelled => vec![arm.on(&[])],
-        letter => types.filter(|each| !each.is_unsigned || matches!(letter, Letter::Either(_))).map(|each| arm.on(&[]).on_elements(each)).collect(),
+        letter => types
+            .filter(|each| !each.is_unsigned || matches!(letter, Letter::Either(_)))
+            .map(|each| arm.on(&[]).on_elements(each))
+            .collect(),
     };
     for (position, &field) in (0..).zip(row.fields) {
         let extend = |inst: &Inst, (operands, modifiers): (Vec<Operand>, u32)| {
@@ -143,15 +187,25 @@ fn forms(arm: Arm) -> Vec<Inst> {
             }
             inst
         };
-        all = all.iter().flat_map(|inst| choices(arm, field, position).into_iter().map(move |choice| extend(inst, choice))).collect();
+        all = all
+            .iter()
+            .flat_map(|inst| {
+                choices(arm, field, position).into_iter().map(move |choice| extend(inst, choice))
+            })
+            .collect();
     }
     // A register that is written twice, or is both the status and what is stored, makes the result unpredictable.
     let has_two = row.mnemonic.starts_with("strex") || arm == Arm::LoadTwo;
     all.retain(|inst| !has_two || !inst.reg(0).overlaps(inst.reg(1)));
-    let flagged: Vec<Inst> = all.iter().filter(|_| row.has_s_form).map(|inst| inst.clone().setting_flags()).collect();
+    let flagged: Vec<Inst> =
+        all.iter().filter(|_| row.has_s_form).map(|inst| inst.clone().setting_flags()).collect();
     all.extend(flagged);
     let conditions = (0..14).map(Condition).cycle();
-    let conditional = all.iter().filter(|_| row.takes_condition()).zip(conditions).map(|(inst, condition)| inst.clone().when(condition));
+    let conditional = all
+        .iter()
+        .filter(|_| row.takes_condition())
+        .zip(conditions)
+        .map(|(inst, condition)| inst.clone().when(condition));
     [conditional.collect(), all].concat()
 }
 
@@ -178,7 +232,9 @@ fn all_forms(set: InstructionSet) -> Vec<(String, Vec<u8>)> {
         use Arm::*;
         let in_thumb = matches!(arm, Rsc | Ldmib | Ldmda | Stmib | Stmda | LoadJump | AddJump);
         // The last three are tested with labels.
-        arm.row().mnemonic.is_empty() || if set == Thumb { in_thumb } else { arm.row().is_only_thumb } || matches!(arm, It | Cbz | Cbnz)
+        arm.row().mnemonic.is_empty()
+            || if set == Thumb { in_thumb } else { arm.row().is_only_thumb }
+            || matches!(arm, It | Cbz | Cbnz)
     };
     let of_row = |&arm: &Arm| {
         let encoded: Vec<_> = forms(arm).into_iter().filter_map(describe).collect();
@@ -190,7 +246,12 @@ fn all_forms(set: InstructionSet) -> Vec<(String, Vec<u8>)> {
 
 fn text_section(command: &str, input: &[u8]) -> Vec<u8> {
     let script = format!("{command} | /usr/lib/llvm-22/bin/llvm-objcopy -O binary --only-section=.text - -");
-    let mut child = Command::new("sh").args(["-c", &script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = Command::new("sh")
+        .args(["-c", &script])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     child.stdin.take().unwrap().write_all(input).unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && !output.stdout.is_empty(), "LLVM 22 is missing, or refused the text");
@@ -200,13 +261,19 @@ fn text_section(command: &str, input: &[u8]) -> Vec<u8> {
 fn llvm_mc(set: InstructionSet, text: &str) -> Vec<u8> {
     let architecture = ["armv7", "thumbv7"][set as usize];
     let flags = "-mcpu=cortex-a15 -mattr=+vfp4,+neon -no-deprecated-warn -filetype=obj";
-    text_section(&format!("/usr/lib/llvm-22/bin/llvm-mc -triple={architecture}-linux-gnueabihf {flags}"), text.as_bytes())
+    text_section(
+        &format!("/usr/lib/llvm-22/bin/llvm-mc -triple={architecture}-linux-gnueabihf {flags}"),
+        text.as_bytes(),
+    )
 }
 
 fn assembled(set: InstructionSet, text: &str) -> Result<Vec<u8>, String> {
     let (home, mut out) = (Section::usual(SectionKind::Code), Stream::new(true));
     crate::emit::enter_set(&mut out, set);
-    for fragment in assemble(Source { text: text.as_bytes(), prelude: &[], home: &home, unique: "" }, &UnifiedSyntax::starting_in(set))? {
+    for fragment in assemble(
+        Source { text: text.as_bytes(), prelude: &[], home: &home, unique: "" },
+        &UnifiedSyntax::starting_in(set),
+    )? {
         out.align(1 << fragment.align_log2);
         out.append(fragment.code);
     }
@@ -233,7 +300,10 @@ fn every_row_encodes_as_llvm_mc_assembles_it() {
 fn printed_instructions_are_read_back_to_the_same_bytes() {
     for set in [A32, Thumb] {
         let forms = all_forms(set);
-        assert_same(&forms, &assembled(set, &forms.iter().map(|form| form.0.as_str()).collect::<String>()).unwrap());
+        assert_same(
+            &forms,
+            &assembled(set, &forms.iter().map(|form| form.0.as_str()).collect::<String>()).unwrap(),
+        );
     }
 }
 

@@ -32,12 +32,20 @@ pub fn integers<'e>(predicate: IntPredicate, left: Expr<'e>, right: Expr<'e>) ->
         }
         _ if left.bits() == 64 => return None,
         Eq | Sgt | Sge | Slt | Sle if is_zero => {
-            let rows = [(Eq, Arm::VceqZero), (Sgt, Arm::VcgtZero), (Sge, Arm::VcgeZero), (Slt, Arm::VcltZero), (Sle, Arm::VcleZero)];
+            let rows = [
+                (Eq, Arm::VceqZero),
+                (Sgt, Arm::VcgtZero),
+                (Sge, Arm::VcgeZero),
+                (Slt, Arm::VcltZero),
+                (Sle, Arm::VcleZero),
+            ];
             return Some(rows.into_iter().find(|row| row.0 == predicate)?.1.plain().on(&[left]));
         }
         Ne if is_zero => {
             let factors = left.emitter.builder().matches(left.value, xllc_ir::Op::And);
-            return Some(Arm::Vtst.plain().on(&factors.unwrap_or([left.value; 2]).map(|each| left.emitter.wrap(each))));
+            return Some(
+                Arm::Vtst.plain().on(&factors.unwrap_or([left.value; 2]).map(|each| left.emitter.wrap(each))),
+            );
         }
         Eq => Arm::Vceq.plain(),
         Sgt | Ugt => Operation { arm: Arm::Vcgt, is_unsigned: predicate == Ugt },
@@ -48,7 +56,11 @@ pub fn integers<'e>(predicate: IntPredicate, left: Expr<'e>, right: Expr<'e>) ->
 }
 
 /// NEON's own comparison of `float`s.
-pub fn flushed_comparison<'e>(predicate: FloatPredicate, left: Expr<'e>, right: Expr<'e>) -> Option<Expr<'e>> {
+pub fn flushed_comparison<'e>(
+    predicate: FloatPredicate,
+    left: Expr<'e>,
+    right: Expr<'e>,
+) -> Option<Expr<'e>> {
     let (arm, operands) = match predicate {
         FloatPredicate::Oeq => (Arm::VceqF, [left, right]),
         FloatPredicate::Oge => (Arm::VcgeF, [left, right]),

@@ -16,7 +16,10 @@ pub enum Action {
     ByLane(Operation, Arm),
     /// The last argument is the amount, which is negative for the right. The rows are for any amount, a constant to the
     /// left, and one to the right.
-    Shift { is_unsigned: bool, rows: [Option<Arm>; 3] },
+    Shift {
+        is_unsigned: bool,
+        rows: [Option<Arm>; 3],
+    },
     Table(Arm),
     /// Accesses vectors that lie one after another.
     InTurn,

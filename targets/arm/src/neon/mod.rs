@@ -112,7 +112,8 @@ pub fn action(op: Op, ty: Type, from: Type, can_fuse: bool) -> Action {
         Ctpop => ty.bits() == 8,
         _ => false,
     };
-    let has_scalar_lanes = !matches!(op, BuildVector | InsertElement) || matches!(ty.element(), Type::I32 | Type::F32 | Type::F64);
+    let has_scalar_lanes = !matches!(op, BuildVector | InsertElement)
+        || matches!(ty.element(), Type::I32 | Type::F32 | Type::F64);
     if is_legal && has_scalar_lanes { Action::Legal } else { Action::Expand }
 }
 
@@ -129,7 +130,9 @@ pub fn passing(module: &Module, ty: Type) -> Passing {
             Passing::Packed { carrier: register, word: register }
         }
         _ if !is_usual => Passing::ByLanes,
-        _ if lanes.is_power_of_two() || matches!(lanes.next_power_of_two() * bits, 64 | 128) => Passing::AsHeld,
+        _ if lanes.is_power_of_two() || matches!(lanes.next_power_of_two() * bits, 64 | 128) => {
+            Passing::AsHeld
+        }
         _ if ty.element() == Type::I64 => Passing::Packed { carrier: ty, word: vector(Type::I64, 1) },
         _ => Passing::ByLanes,
     }
@@ -161,9 +164,12 @@ impl VectorUnit for Neon {
                 counts.last()
             }
             Op::Mul => {
-                let is_unsigned = [true, false].into_iter().find(|&sign| operands.iter().all(|each| each.facts.fit(32, !sign)))?;
+                let is_unsigned = [true, false]
+                    .into_iter()
+                    .find(|&sign| operands.iter().all(|each| each.facts.fit(32, !sign)))?;
                 let factors = [0, 1].map(|index| narrowed(operands[index].value, None));
-                let product = Operation { arm: Arm::Vmull, is_unsigned }.giving(vector(Type::I64, 2), &factors);
+                let product =
+                    Operation { arm: Arm::Vmull, is_unsigned }.giving(vector(Type::I64, 2), &factors);
                 Some(if is_quad(ty) { product } else { moves().half(product, Half::Low) })
             }
             _ => None,
@@ -214,7 +220,8 @@ impl VectorUnit for Neon {
         let bits = Some(mask.bits()).filter(|&bits| bits < 64)?;
         let lanes = 64 / bits;
         let weights = (0..lanes).fold(0, |all, lane| all | 1 << (lane * bits + lane));
-        let weighted = |double: Expr<'e>| double & double.emitter.int(vector(Type::I64, 1), weights).bits_as(double.ty);
+        let weighted =
+            |double: Expr<'e>| double & double.emitter.int(vector(Type::I64, 1), weights).bits_as(double.ty);
         let [low, high] = match is_quad(mask.ty) {
             true => [Half::Low, Half::High].map(|half| weighted(moves().half(mask, half))),
             false => [weighted(mask); 2],
@@ -222,7 +229,9 @@ impl VectorUnit for Neon {
         let sums = self.reduce(Op::Add, Arm::Vpadd.plain().on(&[low, high]), lanes / 2)?;
         Some(match bits {
             32 => sums.emitter.with(|builder| builder.extract_element(sums.value, 0)),
-            _ => Arm::GetLane.unsigned().giving(Type::I32, &[as_lanes(sums, bits << u8::from(is_quad(mask.ty))), word(sums, 0)]),
+            _ => Arm::GetLane
+                .unsigned()
+                .giving(Type::I32, &[as_lanes(sums, bits << u8::from(is_quad(mask.ty))), word(sums, 0)]),
         })
     }
 

@@ -13,11 +13,15 @@ use crate::legalize::Own;
 pub fn permute<'e>(sources: [Expr<'e>; 2], picks: &[Option<u32>]) -> Option<Expr<'e>> {
     let ty = sources[0].ty;
     let integers = [sources[0], sources[1]].map(|each| as_lanes(each, each.bits()));
-    let (integers, is_single) = (if sources[0].value == sources[1].value { [integers[0]; 2] } else { integers }, sources[0].value == sources[1].value);
+    let (integers, is_single) = (
+        if sources[0].value == sources[1].value { [integers[0]; 2] } else { integers },
+        sources[0].value == sources[1].value,
+    );
     if let Some(splat) = splat(sources[0], picks) {
         return Some(splat);
     }
-    let shuffled = in_one_step(integers, picks, is_single).or_else(|| (!is_quad(ty)).then(|| by_table(integers, picks, is_single)))?;
+    let shuffled = in_one_step(integers, picks, is_single)
+        .or_else(|| (!is_quad(ty)).then(|| by_table(integers, picks, is_single)))?;
     Some(shuffled.bits_as(ty))
 }
 
@@ -37,17 +41,29 @@ fn splat<'e>(source: Expr<'e>, picks: &[Option<u32>]) -> Option<Expr<'e>> {
     let lane = picks.iter().flatten().copied().next().filter(|_| source.bits() < 64)?;
     picks.iter().flatten().all(|&pick| pick == lane).then_some(())?;
     let each = 64 / source.bits();
-    let double = if is_quad(source.ty) { moves().half(source, if lane < each { Half::Low } else { Half::High }) } else { source };
+    let double = if is_quad(source.ty) {
+        moves().half(source, if lane < each { Half::Low } else { Half::High })
+    } else {
+        source
+    };
     Some(match inserted_word(double, lane % each) {
-        Some(word) => [Arm::VdupByte, Arm::VdupHalf, Arm::VdupWord][source.bits().ilog2() as usize - 3].plain().giving(source.ty, &[word]),
+        Some(word) => [Arm::VdupByte, Arm::VdupHalf, Arm::VdupWord][source.bits().ilog2() as usize - 3]
+            .plain()
+            .giving(source.ty, &[word]),
         None => Arm::VdupLane.plain().giving(source.ty, &[double, word(source, lane % each)]),
     })
 }
 
-fn in_one_step<'e>([first, second]: [Expr<'e>; 2], picks: &[Option<u32>], is_single: bool) -> Option<Expr<'e>> {
+fn in_one_step<'e>(
+    [first, second]: [Expr<'e>; 2],
+    picks: &[Option<u32>],
+    is_single: bool,
+) -> Option<Expr<'e>> {
     let (lanes, bits) = (first.ty.lanes(), first.bits());
     let modulus = if is_single { lanes } else { 2 * lanes };
-    let follows = |rule: &dyn Fn(u32) -> u32| (0..).zip(picks).all(|(at, pick)| pick.is_none_or(|pick| pick == rule(at) % modulus));
+    let follows = |rule: &dyn Fn(u32) -> u32| {
+        (0..).zip(picks).all(|(at, pick)| pick.is_none_or(|pick| pick == rule(at) % modulus))
+    };
     if let Some(start) = (1..lanes).find(|start| follows(&|at| start + at)) {
         return Some(Arm::Vext.plain().on(&[first, second, word(first, start)]));
     }

@@ -1,12 +1,14 @@
 //! The pseudo-instructions whose code holds labels or tables, and so must stay in one piece until the layout is fixed.
 
 use cranelift_entity::EntityRef;
-use xllc_ir::Block;
 use xllc_backend::machine::{Inst, MachineFunction, Operand, Reg, Symbol};
 use xllc_backend::operands;
 use xllc_backend::relax::islands::label;
+use xllc_ir::Block;
 
-use crate::instructions::{Arm, ArmInst, Condition, Indexing, InstructionSet, Relocation, Shift, ShiftKind, families};
+use crate::instructions::{
+    Arm, ArmInst, Condition, Indexing, InstructionSet, Relocation, Shift, ShiftKind, families,
+};
 use crate::registers::{PC, number_of};
 
 /// No expansion but a jump table's has more instructions.
@@ -79,7 +81,9 @@ fn symbol_address(function: &mut MachineFunction, set: InstructionSet, inst: &In
 }
 
 fn table_of(jump: &Inst) -> usize {
-    let Operand::Symbol { symbol: Symbol::JumpTable(table), .. } = jump.operands[1] else { unreachable!("a table") };
+    let Operand::Symbol { symbol: Symbol::JumpTable(table), .. } = jump.operands[1] else {
+        unreachable!("a table")
+    };
     table as usize
 }
 
@@ -96,7 +100,11 @@ impl Style {
 
     pub fn most_table_bytes(&self, function: &MachineFunction, jump: &Inst) -> i64 {
         let count = function.jump_tables[table_of(jump)].len() as i64;
-        if self.set.is_thumb() { 6 + 2 * count + 4 * self.far_targets(function, jump).len() as i64 } else { 8 + 4 * count }
+        if self.set.is_thumb() {
+            6 + 2 * count + 4 * self.far_targets(function, jump).len() as i64
+        } else {
+            8 + 4 * count
+        }
     }
 }
 

@@ -66,7 +66,12 @@ fn cost_of_its(set: InstructionSet, count: usize) -> f32 {
 }
 
 /// The code of both arms under their conditions, if that pays.
-fn predicate_arms(function: &MachineFunction, diamond: Diamond, set: InstructionSet, penalty: f32) -> Option<Vec<Inst>> {
+fn predicate_arms(
+    function: &MachineFunction,
+    diamond: Diamond,
+    set: InstructionSet,
+    penalty: f32,
+) -> Option<Vec<Inst>> {
     // The rarer way also jumps back, unless it is the empty one.
     let [one, other] = diamond.fork.ways;
     let rarer = if other.probability < one.probability { other } else { one };

@@ -46,8 +46,15 @@ impl<const IS_THUMB: bool> Indexed for Accesses<IS_THUMB> {
     #[inline]
     fn address(inst: &Inst) -> Option<(usize, Step)> {
         let arm = Arm::of(inst).filter(|arm| !matches!(arm, Arm::Pld | Arm::Ldrd | Arm::Strd))?;
-        (arm.row().reach().is_some() && inst.operands.len() == 3)
-            .then(|| (1, Step { offset: inst.operands[2], modifiers: if arm.row().is_neon() { 0 } else { inst.modifiers } }))
+        (arm.row().reach().is_some() && inst.operands.len() == 3).then(|| {
+            (
+                1,
+                Step {
+                    offset: inst.operands[2],
+                    modifiers: if arm.row().is_neon() { 0 } else { inst.modifiers },
+                },
+            )
+        })
     }
 
     fn can_rebase(access: &Inst, offset: i64) -> bool {
@@ -76,6 +83,10 @@ impl<const IS_THUMB: bool> Indexed for Accesses<IS_THUMB> {
     fn updating(access: &Inst, old: Reg, new: Reg, step: Step, when: Update) -> Inst {
         let mut merged = access.derive(access.opcode, &[access.operands[0], old.into(), step.offset]);
         merged.modifiers = step.modifiers;
-        merged.on_elements(access.elements()).updating(if when == Update::Before { Indexing::Before } else { Indexing::After }, 1, new)
+        merged.on_elements(access.elements()).updating(
+            if when == Update::Before { Indexing::Before } else { Indexing::After },
+            1,
+            new,
+        )
     }
 }

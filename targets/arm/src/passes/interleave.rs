@@ -63,9 +63,11 @@ fn load(builder: &mut Builder, load: Value, shuffles: &[Value]) -> Option<()> {
     };
     let members: SmallVec<[u32; 4]> = shuffles.iter().map(member_of).collect::<Option<_>>()?;
     (builder.use_count(load) as usize == shuffles.len()).then_some(())?;
-    let (all, pointer) = (builder.module.types.structure(&vec![ty; factor as usize]), builder.operand(load, 0));
+    let (all, pointer) =
+        (builder.module.types.structure(&vec![ty; factor as usize]), builder.operand(load, 0));
     let loaded = builder.custom(Own::LoadInterleaved.operation(), all, &[pointer]);
-    let taken: SmallVec<[Value; 4]> = members.into_iter().map(|index| builder.extract_value(loaded, index)).collect();
+    let taken: SmallVec<[Value; 4]> =
+        members.into_iter().map(|index| builder.extract_value(loaded, index)).collect();
     shuffles.iter().zip(taken).for_each(|(&shuffle, member)| builder.replace(shuffle, member));
     builder.remove(load);
     Some(())
@@ -74,18 +76,21 @@ fn load(builder: &mut Builder, load: Value, shuffles: &[Value]) -> Option<()> {
 fn store(builder: &mut Builder, store: Value) -> Option<()> {
     let [pointer, shuffle] = builder.args(store);
     (builder.op(shuffle) == Op::ShuffleVector && builder.use_count(shuffle) == 1).then_some(())?;
-    let (picks, available) = (builder.shuffle_mask(shuffle), 2 * builder.ty(builder.operand(shuffle, 0)).lanes());
+    let (picks, available) =
+        (builder.shuffle_mask(shuffle), 2 * builder.ty(builder.operand(shuffle, 0)).lanes());
     let (lanes, starts) = FACTORS.into_iter().find_map(|factor| {
         let lanes = member_type(builder, store, builder.ty(shuffle), factor)?.lanes();
         let start = |member: usize| {
-            start_of(picks[member..].iter().copied().step_by(factor as usize), |at| at).filter(|start| start + lanes <= available)
+            start_of(picks[member..].iter().copied().step_by(factor as usize), |at| at)
+                .filter(|start| start + lanes <= available)
         };
         Some((lanes, (0..factor as usize).map(start).collect::<Option<SmallVec<[u32; 4]>>>()?))
     })?;
     let emitter = Emitter::new(builder);
     let [first, second] = [0, 1].map(|index| emitter.operand(shuffle, index));
     let members = starts.into_iter().map(|start| first.shuffle(second, (start..start + lanes).map(Some)));
-    Own::StoreInterleaved.emit(Type::VOID, &[emitter.wrap(pointer)].into_iter().chain(members).collect::<Vec<Expr>>());
+    Own::StoreInterleaved
+        .emit(Type::VOID, &[emitter.wrap(pointer)].into_iter().chain(members).collect::<Vec<Expr>>());
     builder.remove(store);
     builder.remove(shuffle);
     Some(())

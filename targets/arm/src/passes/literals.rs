@@ -51,7 +51,8 @@ impl Pools<'_> {
     fn survey_tables(&mut self, function: &MachineFunction) {
         const REACH: i64 = 0x1_fffe;
         let style = &mut self.style;
-        (style.positions, style.table_homes) = (vec![0; function.blocks.len()], vec![0; function.jump_tables.len()]);
+        (style.positions, style.table_homes) =
+            (vec![0; function.blocks.len()], vec![0; function.jump_tables.len()]);
         for (position, &block) in function.layout.iter().enumerate() {
             style.positions[block.index()] = position;
             if let Some(&[_, Operand::Symbol { symbol: Symbol::JumpTable(table), .. }, ..]) =
@@ -81,7 +82,9 @@ impl Literals for Pools<'_> {
     fn most_bytes(&self, function: &MachineFunction, inst: &Inst) -> i64 {
         match (inst.opcode, inst.operands.get(1)) {
             (Opcode::INLINE_ASM, _) => assembly_bound(self.body, inst.assembly_call(), 8) + 2,
-            (_, Some(Operand::Symbol { symbol: Symbol::JumpTable(_), .. })) => self.style.most_table_bytes(function, inst),
+            (_, Some(Operand::Symbol { symbol: Symbol::JumpTable(_), .. })) => {
+                self.style.most_table_bytes(function, inst)
+            }
             _ if matches!(Arm::of(inst), Some(Arm::AtomicUpdate | Arm::CompareExchange)) => 4 * MOST_WORDS,
             _ if inst.is(Arm::SymbolAddress) => 8,
             _ if self.style.set.is_thumb() && inst.reads_flags() => 6,

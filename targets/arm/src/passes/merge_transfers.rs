@@ -84,7 +84,13 @@ fn merge_first(set: InstructionSet, model: &Inst, rest: &[Transfer]) -> Option<(
         let fits = is_core && set.is_thumb() && Reach::Doubleword.holds(first.offset);
         let second = rest.get(1).filter(|second| fits && second.offset == first.offset + 4)?;
         let arm = if loads { Arm::LoadTwo } else { Arm::StoreTwo };
-        Some((SmallVec::from_elem(arm.on(&operands![moved(first.reg), moved(second.reg), base, first.offset]), 1), 2))
+        Some((
+            SmallVec::from_elem(
+                arm.on(&operands![moved(first.reg), moved(second.reg), base, first.offset]),
+                1,
+            ),
+            2,
+        ))
     };
     if run.len() == 1 {
         return any_two();

@@ -5,11 +5,11 @@ mod compares;
 mod expand;
 mod if_convert;
 mod indexing;
+mod interleave;
 mod literals;
 mod long_multiply;
 mod merge_transfers;
 mod prepare;
-mod interleave;
 pub mod scavenge;
 mod snippets;
 pub mod thumb;
@@ -49,7 +49,11 @@ pub fn at(point: Point) -> Vec<Pass> {
             PROFILING_HOOKS,
             Pass::required("split-allocas", |context| split_allocas(context, &frame::STACK)),
         ],
-        Point::BeforeLegalize => vec![JOIN_BYTES, Pass::optional("arm-interleave", interleave::run), Pass::optional("arm-long-multiply", long_multiply::run)],
+        Point::BeforeLegalize => vec![
+            JOIN_BYTES,
+            Pass::optional("arm-interleave", interleave::run),
+            Pass::optional("arm-long-multiply", long_multiply::run),
+        ],
         Point::Select => vec![Pass::required("arm-isel", select::run)],
         Point::MachineSsa => vec![
             Pass::optional("arm-share-compares", compares::share),
@@ -68,7 +72,11 @@ pub fn at(point: Point) -> Vec<Pass> {
         ],
         Point::BeforeLayout => vec![Pass::optional("arm-conditional-exits", if_convert::predicate_exits)],
         Point::AfterLayout => {
-            vec![Pass::required("arm-literals", literals::run), Pass::required("arm-thumb", thumb::run), Pass::required("arm-cfi", cfi::run)]
+            vec![
+                Pass::required("arm-literals", literals::run),
+                Pass::required("arm-thumb", thumb::run),
+                Pass::required("arm-cfi", cfi::run),
+            ]
         }
         Point::Emit => vec![Pass::required("arm-emit", emit::run)],
         _ => Vec::new(),

@@ -44,7 +44,10 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 /// The legaliser makes comparisons that are right for subnormal numbers, so those that need not be are made here.
 fn compare_with_neon(builder: &mut Builder, compare: Value) {
     let (ty, predicate) = (builder.ty(builder.operand(compare, 0)), builder.float_predicate(compare));
-    if ty.element() != Type::F32 || !matches!(ty.lanes(), 2 | 4) || !may_flush(builder.module, builder, compare) {
+    if ty.element() != Type::F32
+        || !matches!(ty.lanes(), 2 | 4)
+        || !may_flush(builder.module, builder, compare)
+    {
         return;
     }
     let emitter = Emitter::new(builder);

@@ -72,7 +72,8 @@ impl<const IS_THUMB: bool> Scavenger for CoreScratch<IS_THUMB> {
 /// Of an access with an offset out of reach: the index of its base, and that offset in two parts.
 #[inline]
 fn far_offset(set: InstructionSet, inst: &Inst) -> Option<(usize, (i64, i64))> {
-    let arm = Arm::of(inst).filter(|arm| arm.row().reach().is_some() && inst.indexing() == Indexing::Offset)?;
+    let arm =
+        Arm::of(inst).filter(|arm| arm.row().reach().is_some() && inst.indexing() == Indexing::Offset)?;
     let (reach, at) = (set.reach(arm), arm.row().base_at());
     inst.operands[at + 1].imm().filter(|&offset| !reach.holds(offset)).map(|offset| (at, reach.split(offset)))
 }

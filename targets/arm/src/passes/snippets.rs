@@ -14,8 +14,10 @@ const SET_JUMP: Snippet = Snippet {
         ~{q0},~{q1},~{q2},~{q3},~{q4},~{q5},~{q6},~{q7},~{q8},~{q9},~{q10},~{q11},~{q12},~{q13},~{q14},~{q15}",
 };
 
-const LONG_JUMP: Snippet =
-    Snippet { text: "ldm r0, {r1, r2, r3}; mov r11, r1; mov sp, r3; bx r2", constraints: "{r0},~{r1},~{r2},~{r3}" };
+const LONG_JUMP: Snippet = Snippet {
+    text: "ldm r0, {r1, r2, r3}; mov r11, r1; mov sp, r3; bx r2",
+    constraints: "{r0},~{r1},~{r2},~{r3}",
+};
 
 const SAVE_ALL: Snippet = Snippet {
     text: "",
@@ -45,7 +47,10 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 SET_JUMP.call_returning_twice(&mut builder, Type::I32, &buffer)
             }
             Intrinsic::LongJump | Intrinsic::SaveAllRegisters => {
-                let (snippet, buffer) = (if intrinsic == Intrinsic::LongJump { LONG_JUMP } else { SAVE_ALL }, arguments(&builder));
+                let (snippet, buffer) = (
+                    if intrinsic == Intrinsic::LongJump { LONG_JUMP } else { SAVE_ALL },
+                    arguments(&builder),
+                );
                 snippet.call(&mut builder, Type::VOID, &buffer)
             }
             Intrinsic::GetRounding => (((status(&Emitter::new(&mut builder)) >> ROUNDING_AT) + 1) & 3).value,

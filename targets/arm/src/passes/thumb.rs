@@ -42,7 +42,8 @@ fn flags_live_out(function: &MachineFunction) -> Vec<bool> {
         let first = function[block].insts.iter().find(|inst| inst.reads_flags() || inst.writes_flags());
         first.map(Inst::reads_flags)
     };
-    let mut live_in: Vec<Block> = function.blocks_in_layout().filter(|&block| first_touch(block) == Some(true)).collect();
+    let mut live_in: Vec<Block> =
+        function.blocks_in_layout().filter(|&block| first_touch(block) == Some(true)).collect();
     while let Some(block) = live_in.pop() {
         for &earlier in function[block].predecessors() {
             if !std::mem::replace(&mut live_out[earlier.index()], true) && first_touch(earlier).is_none() {
@@ -68,7 +69,9 @@ fn add_its_and_padding(insts: &mut [Inst], is_long: bool, added: &mut Vec<(usize
         let is_far = is_long && inst.target().is_some();
         Arm::of(inst).is_some() && inst.condition() != Condition::ALWAYS && (!is_branch || is_far)
     };
-    let ends_block = |inst: &Inst| Arm::of(inst).is_some_and(|arm| arm.row().traits.intersects(Traits::TERMINATOR | Traits::CALL));
+    let ends_block = |inst: &Inst| {
+        Arm::of(inst).is_some_and(|arm| arm.row().traits.intersects(Traits::TERMINATOR | Traits::CALL))
+    };
     let mut index = 0;
     while let Some(inst) = insts.get_mut(index) {
         if inst.is(Opcode::JUMP) {
@@ -84,7 +87,9 @@ fn add_its_and_padding(insts: &mut [Inst], is_long: bool, added: &mut Vec<(usize
             continue;
         }
         let mut bits = i64::from(first.0 >> 1);
-        while let Some(inst) = insts.get_mut(index).filter(|inst| needs_it(inst) && inst.condition().0 >> 1 == first.0 >> 1) {
+        while let Some(inst) =
+            insts.get_mut(index).filter(|inst| needs_it(inst) && inst.condition().0 >> 1 == first.0 >> 1)
+        {
             inst.set_in_block();
             (bits, index) = (bits << 1 | i64::from(inst.condition().0 & 1), index + 1);
             if index - start == MOST_IN_BLOCK || ends_block(inst) {
@@ -132,7 +137,8 @@ fn choose_branches(function: &mut MachineFunction, body: &Body, are_flags_live_o
     for position in 0..function.layout.len() {
         let block = function.layout[position];
         let next = function.layout.get(position + 1).copied();
-        let is_next_code = next.is_some_and(|next| function[next].insts.iter().any(|inst| Arm::of(inst).is_some()));
+        let is_next_code =
+            next.is_some_and(|next| function[next].insts.iter().any(|inst| Arm::of(inst).is_some()));
         let insts = &mut function[block].insts;
         for branch in insts.iter_mut().filter(|inst| block_branched_to(inst).is_some()) {
             if is_long.next() == Some(&true) {
@@ -150,11 +156,15 @@ fn choose_branches(function: &mut MachineFunction, body: &Body, are_flags_live_o
 
 /// `cmp r0, #0; beq x` becomes `cbz r0, x`, where `x` comes soon after the `next` block.
 fn branch_on_zero(insts: &mut Vec<Inst>, placement: &Placement, next: Block) -> Option<()> {
-    let (branch, earlier) = insts.split_last().filter(|each| each.0.is(Arm::BranchIf) && !each.0.is_in_block())?;
+    let (branch, earlier) =
+        insts.split_last().filter(|each| each.0.is(Arm::BranchIf) && !each.0.is_in_block())?;
     let arm = [Arm::Cbz, Arm::Cbnz].get(usize::from(branch.condition().0))?;
-    let target = branch.target().filter(|&to| (1..=128).contains(&(placement.start_of(to) - placement.start_of(next))))?;
+    let target = branch
+        .target()
+        .filter(|&to| (1..=128).contains(&(placement.start_of(to) - placement.start_of(next))))?;
     let at = earlier.iter().rposition(|inst| inst.reads_flags() || inst.writes_flags())?;
-    let compare = Some(&earlier[at]).filter(|inst| inst.is(Arm::Cmp) && !inst.reads_flags() && inst.shift() == Shift::NONE)?;
+    let compare = Some(&earlier[at])
+        .filter(|inst| inst.is(Arm::Cmp) && !inst.reads_flags() && inst.shift() == Shift::NONE)?;
     let reg = Some(compare.reg(0)).filter(|reg| reg.start() < 8 && compare.operands[1] == Operand::Imm(0))?;
     if earlier[at..].iter().flat_map(Inst::defs).any(|written| written.overlaps(reg)) {
         return None;
@@ -170,9 +180,15 @@ fn shorten_table(insts: &mut [Inst], body: &Body, placement: &Placement, block: 
     let bytes = |insts: &[Inst]| insts.iter().map(|inst| size_bound(body, inst)).sum::<i64>();
     let entries = || insts[jump..].iter().filter(|inst| inst.is(Arm::TableEntry));
     let start = placement.start_of(block) + bytes(&insts[..=jump]);
-    let furthest = entries().filter_map(Inst::target).map(|to| placement.start_of(to) - start).fold(bytes(&insts[jump..]), i64::max);
+    let furthest = entries()
+        .filter_map(Inst::target)
+        .map(|to| placement.start_of(to) - start)
+        .fold(bytes(&insts[jump..]), i64::max);
     if furthest - entries().count() as i64 <= 510 {
         insts[jump].opcode = Arm::Tbb.into();
-        insts[jump..].iter_mut().filter(|inst| inst.is(Arm::TableEntry)).for_each(|entry| entry.operands[2] = 1.into());
+        insts[jump..]
+            .iter_mut()
+            .filter(|inst| inst.is(Arm::TableEntry))
+            .for_each(|entry| entry.operands[2] = 1.into());
     }
 }

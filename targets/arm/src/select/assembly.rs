@@ -10,7 +10,10 @@ use xllc_isel::select::{Regs, Selector};
 use super::ArmSelector;
 use crate::instructions::{Arm, Condition};
 use crate::processors::NEON;
-use crate::registers::{DOUBLE, HIGH_WORD, LOW_DOUBLE, LOW_QUAD, LOW_WORD, LOWEST_DOUBLE, LOWEST_QUAD, LOWEST_SINGLE, PAIR, QUAD, SINGLE, WORD, is_vfp, named};
+use crate::registers::{
+    DOUBLE, HIGH_WORD, LOW_DOUBLE, LOW_QUAD, LOW_WORD, LOWEST_DOUBLE, LOWEST_QUAD, LOWEST_SINGLE, PAIR, QUAD,
+    SINGLE, WORD, is_vfp, named,
+};
 
 fn flag_output(code: &str) -> Option<Condition> {
     Condition::named(code.strip_prefix("{@cc")?.strip_suffix('}')?).filter(|&each| each != Condition::ALWAYS)
@@ -58,7 +61,8 @@ impl<'a> AsmSelector<'a> for ArmSelector<'a> {
 
     fn after_asm(&mut self, operands: &mut [Unmanaged], _clobbers: &[&str]) -> Option<()> {
         for operand in operands {
-            let condition = flag_output(operand.code).filter(|_| operand.input.is_none() && operand.ty.is_int())?;
+            let condition =
+                flag_output(operand.code).filter(|_| operand.input.is_none() && operand.ty.is_int())?;
             let zero = self.word(0);
             operand.result = Some(self.put_if(condition, Arm::Mov.on(&[1.into()]), zero));
         }

@@ -222,9 +222,9 @@ impl ArmSelector<'_> {
             return self.on(families::VMOV.of(class), [value]);
         }
         if let Some(inst) = self.is_predicable(value).then(|| self.arithmetic(value)).flatten() {
-            let is_plain = Arm::of(&inst)
-                .map(Arm::row)
-                .is_some_and(|row| !row.mnemonic.is_empty() && matches!(row.fields[0], Field::Register { role: Role::Write, .. }));
+            let is_plain = Arm::of(&inst).map(Arm::row).is_some_and(|row| {
+                !row.mnemonic.is_empty() && matches!(row.fields[0], Field::Register { role: Role::Write, .. })
+            });
             return if is_plain { inst } else { Arm::Mov.on(&[self.put(inst).into()]) };
         }
         match self.constant(value) {

@@ -16,7 +16,10 @@ impl ArmSelector<'_> {
                 self.branch(body.operand(terminator, 0), [0, 1].map(|index| body.successor(block, index)))
             }
             Op::IndirectBr => {
-                let jump = self.on(if self.set.is_thumb() { Arm::MoveJump } else { Arm::JumpRegister }, body.args::<1>(terminator));
+                let jump = self.on(
+                    if self.set.is_thumb() { Arm::MoveJump } else { Arm::JumpRegister },
+                    body.args::<1>(terminator),
+                );
                 self.push(jump);
             }
             Op::JumpTable => {

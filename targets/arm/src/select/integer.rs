@@ -176,7 +176,10 @@ impl ArmSelector<'_> {
         match self.folded_product(right) {
             Some([one, two]) => self.on(Arm::Mls, [one, two, left]),
             // `rsb` has no complement.
-            None if self.constant(left).is_some_and(|constant| self.set.holding(Arm::Rsb, constant).is_none()) => {
+            None if self
+                .constant(left)
+                .is_some_and(|constant| self.set.holding(Arm::Rsb, constant).is_none()) =>
+            {
                 let inst = self.on(Arm::Sub, [left]);
                 self.then_flexible(inst, right)
             }
@@ -299,7 +302,9 @@ impl ArmSelector<'_> {
         let mask = xllc_ir::mask(width) as u32;
         // An `and` can set the flags too.
         let has_narrow_form = self.set.is_thumb() && width == 8;
-        if let Some((arm, held)) = self.set.holding(Arm::And, mask).filter(|_| lowest == 0 && !is_signed && !has_narrow_form) {
+        if let Some((arm, held)) =
+            self.set.holding(Arm::And, mask).filter(|_| lowest == 0 && !is_signed && !has_narrow_form)
+        {
             return arm.on(&[self.reg(source).into(), held]);
         }
         match (BitField { source, lowest, width, is_signed }).as_extension().filter(|_| lowest == 0) {
@@ -347,9 +352,9 @@ impl ArmSelector<'_> {
         if self.fitness_to_keep(other) > self.fitness_to_keep(kept) {
             (kept, other) = (other, kept);
         }
-        let held = self
-            .constant(other)
-            .and_then(|constant| self.set.holding(Arm::Cmp, constant).zip(self.set.holding(Arm::Mov, constant)));
+        let held = self.constant(other).and_then(|constant| {
+            self.set.holding(Arm::Cmp, constant).zip(self.set.holding(Arm::Mov, constant))
+        });
         let ((compare, limit), (copy, copied)) = held.unwrap_or_else(|| {
             let other = self.reg(other).into();
             ((Arm::Cmp, other), (Arm::Mov, other))

@@ -68,7 +68,8 @@ impl ArmSelector<'_> {
         for &field in arm.row().fields {
             let operand = match field {
                 Field::Number { mask, .. } => {
-                    let number = self.constant(arguments.next()?).filter(|each| each >> mask[0].count_ones() == 0)?;
+                    let number =
+                        self.constant(arguments.next()?).filter(|each| each >> mask[0].count_ones() == 0)?;
                     i64::from(number).into()
                 }
                 _ if field.role() == Role::Write => {

@@ -14,13 +14,17 @@ use crate::registers::{DOUBLE, QUAD};
 /// The one instruction that fills each doubleword of a register with these bits.
 fn filling(bits: u64) -> Option<Step> {
     let lane_of = |width: u32| Some(bits & mask(width)).filter(|_| bits.rotate_right(width) == bits);
-    let on = |arm: Arm, width: u32, lane: u64| Step::new(arm.plain(), width, &[]).and(Input::Number(lane as i64));
+    let on =
+        |arm: Arm, width: u32, lane: u64| Step::new(arm.plain(), width, &[]).and(Input::Number(lane as i64));
     let moved = |width: u32| {
         let lane = lane_of(width)?;
         let ways = [(Arm::VmovLanes, lane), (Arm::VmvnLanes, !lane & mask(width))];
-        ways.into_iter().find(|way| lane_constant(way.1, width, true).is_some()).map(|(arm, lane)| on(arm, width, lane))
+        ways.into_iter()
+            .find(|way| lane_constant(way.1, width, true).is_some())
+            .map(|(arm, lane)| on(arm, width, lane))
     };
-    let float = || Some(on(Arm::VmovLanesF, 32, encode_float(f32::from_bits(lane_of(32)? as u32).into())?.into()));
+    let float =
+        || Some(on(Arm::VmovLanesF, 32, encode_float(f32::from_bits(lane_of(32)? as u32).into())?.into()));
     [8, 16, 32, 64].into_iter().find_map(moved).or_else(float)
 }
 
@@ -29,10 +33,13 @@ impl ArmSelector<'_> {
     fn doublewords(&self, value: Value) -> Option<[u64; 2]> {
         let ty = self.body.ty(value);
         let lane = |index: u32| match self.body.as_composite(value) {
-            Some(constant) => Some(constant.member(self.module, index.into())?.as_uniform_bits().unwrap_or(0)),
+            Some(constant) => {
+                Some(constant.member(self.module, index.into())?.as_uniform_bits().unwrap_or(0))
+            }
             None => self.body.as_bits(value),
         };
-        let all = (0..ty.lanes()).try_fold(0u128, |all, index| Some(all | u128::from(lane(index)?) << (index * ty.bits())))?;
+        let all = (0..ty.lanes())
+            .try_fold(0u128, |all, index| Some(all | u128::from(lane(index)?) << (index * ty.bits())))?;
         Some([all as u64, (all >> 64) as u64])
     }
 
@@ -59,7 +66,8 @@ impl ArmSelector<'_> {
             return reg;
         }
         let first = body.operand(value, 0);
-        let lane = body.operands(value).next_back().and_then(|last| self.constant(last)).unwrap_or(0) as usize;
+        let lane =
+            body.operands(value).next_back().and_then(|last| self.constant(last)).unwrap_or(0) as usize;
         match (op, ty.element()) {
             (Op::ExtractElement, Type::I32) => {
                 let unit = self.reg(first).slice(lane as u16 & 1, 1);
@@ -79,7 +87,8 @@ impl ArmSelector<'_> {
                 self.join_float_lanes(ty, &lanes)
             }
             (_, Type::I32) => {
-                let [low, high] = body.args(value).map(|each: Value| Some(each).filter(|&each| !body.is_undefined(each)));
+                let [low, high] =
+                    body.args(value).map(|each: Value| Some(each).filter(|&each| !body.is_undefined(each)));
                 let words = [low.or(high), high.or(low)].map(|each| self.reg(each.unwrap_or(first)));
                 self.emit(Arm::CoreToDouble, &operands![words[0], words[1]])
             }
@@ -96,7 +105,11 @@ impl ArmSelector<'_> {
         let [moved, kept] = [if_true, if_false].map(|each| self.reg(each));
         let (moved, kept) = (self.split(moved, DOUBLE), self.split(kept, DOUBLE));
         let condition = self.test(truth);
-        let halves: Regs = moved.into_iter().zip(kept).map(|(moved, kept)| self.put_if(condition, Arm::VmovD.on(&[moved.into()]), kept)).collect();
+        let halves: Regs = moved
+            .into_iter()
+            .zip(kept)
+            .map(|(moved, kept)| self.put_if(condition, Arm::VmovD.on(&[moved.into()]), kept))
+            .collect();
         self.run_of(&halves)
     }
 }

@@ -13,7 +13,10 @@ impl ArmSelector<'_> {
     /// A base and an offset that is in reach. Neighbouring accesses share the addition of the rest.
     pub fn near_address(&mut self, mut base: Reg, offset: i64, reach: Reach) -> [Operand; 2] {
         let (far, near) = reach.split(offset);
-        if far != 0 && reach.takes_index(Shift::NONE, false) && self.set.holding_plainly(Arm::Add, far as u32).is_none() {
+        if far != 0
+            && reach.takes_index(Shift::NONE, false)
+            && self.set.holding_plainly(Arm::Add, far as u32).is_none()
+        {
             return operands![base, self.word(offset as u32)];
         } else if far != 0 {
             let sum = self.with_word(Arm::Add, base, far as u32);
@@ -26,7 +29,9 @@ impl ArmSelector<'_> {
     fn indexed(&self, pointer: Value, reach: Reach) -> Option<[Value; 2]> {
         let [base, index] = self.body.matches(pointer, Op::PtrAdd).filter(|_| !self.is_requested(pointer))?;
         let is_near = self.body.defining_block(pointer) == Some(self.block) || self.is_spent(pointer);
-        let fits = reach == Reach::Word || reach.takes_index(self.scale_of(index), false) && (reach == Reach::Thumb || !self.is_shifted(index));
+        let fits = reach == Reach::Word
+            || reach.takes_index(self.scale_of(index), false)
+                && (reach == Reach::Thumb || !self.is_shifted(index));
         // `mla` adds the base for nothing.
         (is_near && fits && self.fold::<2>(index, Op::Mul).is_none()).then_some([base, index])
     }

@@ -35,7 +35,9 @@ use xllc_isel::select::{Selection, Selector};
 
 use crate::instructions::{Arm, ISA, InstructionSet};
 use crate::processors::{D32, RESERVE_R9};
-use crate::registers::{ALLOCATABLE, CALLEE_SAVED, D16, DOUBLE, FOUR_WORDS, LR, PAIR, QUAD, R9, SINGLE, VFP_END, WORD};
+use crate::registers::{
+    ALLOCATABLE, CALLEE_SAVED, D16, DOUBLE, FOUR_WORDS, LR, PAIR, QUAD, R9, SINGLE, VFP_END, WORD,
+};
 use crate::subtarget::Subtarget;
 
 pub struct ArmSelector<'a> {
@@ -126,15 +128,18 @@ impl<'a> Selector<'a> for ArmSelector<'a> {
 
     fn convert(&mut self, reg: Reg, class: Class) -> Reg {
         let (isa, own) = (self.machine.isa, self.machine.class_of(reg));
-        let general = |class: Class| isa.class_for(isa.class(class).bank, isa.class(class).width).unwrap_or(class);
+        let general =
+            |class: Class| isa.class_for(isa.class(class).bank, isa.class(class).width).unwrap_or(class);
         match (general(own), general(class)) {
             (WORD, SINGLE) => self.emit(Arm::CoreToSingle, &[reg.into()]),
             (QUAD, FOUR_WORDS) => {
-                let words = [reg.low(), reg.high()].map(|half| self.emit_many::<2>(Arm::DoubleToCore, &[half.into()]));
+                let words = [reg.low(), reg.high()]
+                    .map(|half| self.emit_many::<2>(Arm::DoubleToCore, &[half.into()]));
                 self.collect(FOUR_WORDS, words.as_flattened())
             }
             (FOUR_WORDS, QUAD) => {
-                let halves = [reg.low(), reg.high()].map(|pair| self.emit(Arm::CoreToDouble, &operands![pair.low(), pair.high()]));
+                let halves = [reg.low(), reg.high()]
+                    .map(|pair| self.emit(Arm::CoreToDouble, &operands![pair.low(), pair.high()]));
                 self.collect(QUAD, &halves)
             }
             (SINGLE, WORD) => self.emit(Arm::SingleToCore, &[reg.into()]),
@@ -211,7 +216,11 @@ impl ArmSelector<'_> {
 
     /// The value in a register of just this class, where [`Selector::in_class`] takes any of its bank and width.
     fn confined(&mut self, reg: Reg, class: Class) -> Reg {
-        if self.machine.class_of(reg) == class { reg } else { self.emit_def(Opcode::COPY, class, &[reg.into()]) }
+        if self.machine.class_of(reg) == class {
+            reg
+        } else {
+            self.emit_def(Opcode::COPY, class, &[reg.into()])
+        }
     }
 
     pub fn word(&mut self, bits: u32) -> Reg {

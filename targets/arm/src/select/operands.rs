@@ -132,8 +132,9 @@ impl ArmSelector<'_> {
 
     /// Whether an instruction saves more by taking `first` as its flexible operand, rather than `second`.
     pub(super) fn is_more_flexible(&self, arm: Arm, first: Value, second: Value) -> bool {
-        let is_held =
-            |value: Value| self.constant(value).is_some_and(|constant| self.set.holding(arm, constant).is_some());
+        let is_held = |value: Value| {
+            self.constant(value).is_some_and(|constant| self.set.holding(arm, constant).is_some())
+        };
         !is_held(second) && (is_held(first) || self.is_shifted(first) && !self.is_shifted(second))
     }
 
@@ -156,10 +157,11 @@ impl ArmSelector<'_> {
         }
         let ways = [Some((arm, constant)).filter(|_| arm != Arm::And), self.set.complement(arm, constant)];
         let set = self.set;
-        let mut splits = ways.into_iter().flatten().filter(|way| way.0 != Arm::Orn).filter_map(|(arm, whole)| {
-            let first = lowest_byte(whole);
-            set.is_immediate(whole - first).then_some((arm, first, whole - first))
-        });
+        let mut splits =
+            ways.into_iter().flatten().filter(|way| way.0 != Arm::Orn).filter_map(|(arm, whole)| {
+                let first = lowest_byte(whole);
+                set.is_immediate(whole - first).then_some((arm, first, whole - first))
+            });
         let is_cold = self.machine[self.block].frequency < 2.0;
         match (splits.next().filter(|_| constant > 0xffff && is_cold), self.set.complement(arm, constant)) {
             (Some((arm, first, second)), _) => {

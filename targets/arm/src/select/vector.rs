@@ -57,7 +57,6 @@ const ACCUMULATING: [(Arm, Arm, Option<Arm>); 11] = [
     (Arm::Vshr, Arm::Vsra, None),
     (Arm::Vrshr, Arm::Vrsra, None),
     (Arm::Vpaddl, Arm::Vpadal, None),
-
 ];
 
 /// Products, each with its form that takes one lane as the second factor.
@@ -80,9 +79,16 @@ impl ArmSelector<'_> {
         for &field in arm.row().fields.iter().filter(|field| !matches!(field, Field::Keyword(_))) {
             let operand = match (field, field.role()) {
                 (Field::LeftShift | Field::RightShift | Field::WholeLane | Field::FirstLane, _)
-                | (Field::LaneConstant | Field::FloatConstant, _) => self.input_number(inputs.next()?)?.into(),
+                | (Field::LaneConstant | Field::FloatConstant, _) => {
+                    self.input_number(inputs.next()?)?.into()
+                }
                 (_, Role::Write | Role::Update) => {
-                    kept.extend((field.role() == Role::Update).then(|| inputs.next()).flatten().and_then(|each| self.input_reg(each)));
+                    kept.extend(
+                        (field.role() == Role::Update)
+                            .then(|| inputs.next())
+                            .flatten()
+                            .and_then(|each| self.input_reg(each)),
+                    );
                     results.push(self.machine.new_reg(class_of_type(ty)));
                     Operand::def(results[results.len() - 1])
                 }
@@ -94,7 +100,12 @@ impl ArmSelector<'_> {
             };
             inst.operands.push(operand);
         }
-        if arm.row().fields.iter().any(|field| matches!(field, Field::Scalar | Field::SpreadLane | Field::MovedLane(_))) {
+        if arm
+            .row()
+            .fields
+            .iter()
+            .any(|field| matches!(field, Field::Scalar | Field::SpreadLane | Field::MovedLane(_)))
+        {
             elements.lane = self.input_number(inputs.next()?)? as u8;
         }
         for (index, reg) in kept.into_iter().enumerate() {
@@ -158,11 +169,17 @@ impl ArmSelector<'_> {
     /// Takes a factor that is a lane spread over a register from where it came.
     pub(super) fn with_lane_factor(&self, step: Step) -> Step {
         let by_lane = BY_LANE.iter().find(|each| each.0 == step.operation.arm && step.bits > 8);
-        let (Some(&(_, arm)), &[Input::Value(left), Input::Value(right)]) = (by_lane, &step.inputs[..]) else { return step };
-        let is_spread = |&(_, factor): &(Value, Value)| {
-            Operation::of(self.body, factor) == Some(Arm::VdupLane.plain()) && self.body.defining_block(factor) == Some(self.block)
+        let (Some(&(_, arm)), &[Input::Value(left), Input::Value(right)]) = (by_lane, &step.inputs[..])
+        else {
+            return step;
         };
-        let Some((whole, spread)) = [(left, right), (right, left)].into_iter().find(is_spread) else { return step };
+        let is_spread = |&(_, factor): &(Value, Value)| {
+            Operation::of(self.body, factor) == Some(Arm::VdupLane.plain())
+                && self.body.defining_block(factor) == Some(self.block)
+        };
+        let Some((whole, spread)) = [(left, right), (right, left)].into_iter().find(is_spread) else {
+            return step;
+        };
         let [source, lane] = self.body.args(spread);
         Step::new(step.operation.with(arm), step.bits, &[whole, source, lane])
     }
@@ -179,10 +196,14 @@ impl ArmSelector<'_> {
             return self.float_step(value);
         }
         let operands: SmallVec<[Value; 3]> = body.operands(value).collect();
-        let plain = |arm: Arm, is_unsigned: bool| Some(self.step_on(Operation { arm, is_unsigned }, value, &operands));
+        let plain = |arm: Arm, is_unsigned: bool| {
+            Some(self.step_on(Operation { arm, is_unsigned }, value, &operands))
+        };
         let unary = |arm: Arm| Some(Step::new(arm.plain(), ty.bits(), &operands[..1]));
         match op {
-            Op::Custom => self.narrowing_or_widening(value).or_else(|| Some(self.step_on(Operation::of(body, value)?, value, &operands))),
+            Op::Custom => self
+                .narrowing_or_widening(value)
+                .or_else(|| Some(self.step_on(Operation::of(body, value)?, value, &operands))),
             Op::Add | Op::Sub => Some(self.vector_sum(value)),
             Op::Mul => self.long_form(Arm::Vmull, body.args(value)).or_else(|| plain(Arm::Vmul, false)),
             Op::And | Op::Or | Op::Xor => Some(self.vector_logic(value)),
@@ -191,7 +212,10 @@ impl ArmSelector<'_> {
             Op::SSubSat | Op::USubSat => plain(Arm::Vqsub, op == Op::USubSat),
             Op::SMin | Op::UMin => plain(Arm::Vmin, op == Op::UMin),
             Op::SMax | Op::UMax => plain(Arm::Vmax, op == Op::UMax),
-            Op::Abs => self.fold(operands[0], Op::Sub).and_then(|both| self.long_form(Arm::Vabdl, both)).or_else(|| unary(Arm::Vabs)),
+            Op::Abs => self
+                .fold(operands[0], Op::Sub)
+                .and_then(|both| self.long_form(Arm::Vabdl, both))
+                .or_else(|| unary(Arm::Vabs)),
             Op::Ctlz => unary(Arm::Vclz),
             Op::Ctpop => unary(Arm::Vcnt),
             Op::FpToSi | Op::FpToSiSat => unary(Arm::ToSignedLanes),
@@ -204,7 +228,9 @@ impl ArmSelector<'_> {
     pub(super) fn folded_step(&self, value: Value, is_wanted: impl Fn(Arm) -> bool) -> Option<Step> {
         // Chains of sums are not followed, which keeps this from going deep.
         let is_sum = matches!(self.body.op(value), Op::Add | Op::Sub | Op::FAdd | Op::FSub);
-        (self.is_foldable(value) && !is_sum).then(|| self.step_for(value))?.filter(|step| is_wanted(step.operation.arm))
+        (self.is_foldable(value) && !is_sum)
+            .then(|| self.step_for(value))?
+            .filter(|step| is_wanted(step.operation.arm))
     }
 
     fn long_form(&self, arm: Arm, [left, right]: [Value; 2]) -> Option<Step> {
@@ -215,7 +241,12 @@ impl ArmSelector<'_> {
 
     /// A sum or a difference that takes over the work of an operand.
     pub(super) fn accumulated(&self, [left, right]: [Value; 2], subtracts: bool) -> Option<Step> {
-        let row = |arm: Arm| ACCUMULATING.iter().find(|each| each.0 == arm).and_then(|each| if subtracts { each.2 } else { Some(each.1) });
+        let row = |arm: Arm| {
+            ACCUMULATING
+                .iter()
+                .find(|each| each.0 == arm)
+                .and_then(|each| if subtracts { each.2 } else { Some(each.1) })
+        };
         [(left, right), (right, left)][..2 - usize::from(subtracts)].iter().find_map(|&(sum, term)| {
             let step = self.folded_step(term, |arm| row(arm).is_some())?;
             let arm = row(step.operation.arm)?;
@@ -224,8 +255,10 @@ impl ArmSelector<'_> {
     }
 
     fn vector_sum(&self, value: Value) -> Step {
-        let ([left, right], bits, subtracts) = (self.body.args(value), self.body.ty(value).bits(), self.body.op(value) == Op::Sub);
-        let [plain, long, wide] = if subtracts { [Arm::Vsub, Arm::Vsubl, Arm::Vsubw] } else { [Arm::Vadd, Arm::Vaddl, Arm::Vaddw] };
+        let ([left, right], bits, subtracts) =
+            (self.body.args(value), self.body.ty(value).bits(), self.body.op(value) == Op::Sub);
+        let [plain, long, wide] =
+            if subtracts { [Arm::Vsub, Arm::Vsubl, Arm::Vsubw] } else { [Arm::Vadd, Arm::Vaddl, Arm::Vaddw] };
         let half_long = |&(whole, other): &(Value, Value)| {
             let (narrow, is_unsigned) = self.extended(other)?;
             Some(Step::new(Operation { arm: wide, is_unsigned }, bits / 2, &[whole, narrow]))
@@ -235,7 +268,9 @@ impl ArmSelector<'_> {
         }
         self.accumulated([left, right], subtracts)
             .or_else(|| self.long_form(long, [left, right]))
-            .or_else(|| [(left, right), (right, left)][..2 - usize::from(subtracts)].iter().find_map(half_long))
+            .or_else(|| {
+                [(left, right), (right, left)][..2 - usize::from(subtracts)].iter().find_map(half_long)
+            })
             .unwrap_or_else(|| Step::new(plain.plain(), bits, &[left, right]))
     }
 
@@ -245,44 +280,71 @@ impl ArmSelector<'_> {
         let both_ways = |[one, other]: [Value; 2]| [[one, other], [other, one]];
         let choice = |[taken, other]: [Value; 2]| {
             let (taken, other) = self.fold(taken, Op::And).zip(self.fold(other, Op::And))?;
-            let mut ways = both_ways(taken).into_iter().flat_map(|one| both_ways(other).map(|other| (one, other)));
+            let mut ways =
+                both_ways(taken).into_iter().flat_map(|one| both_ways(other).map(|other| (one, other)));
             ways.find_map(|([set, choice], [clear, opposite])| {
-                (self.uncast(self.inverted(opposite)?) == self.uncast(choice)).then_some(match self.is_spent(choice) {
-                    true => on(Arm::Vbsl, &[choice, set, clear]),
-                    false => on(Arm::Vbit, &[clear, set, choice]),
-                })
+                (self.uncast(self.inverted(opposite)?) == self.uncast(choice)).then_some(
+                    match self.is_spent(choice) {
+                        true => on(Arm::Vbsl, &[choice, set, clear]),
+                        false => on(Arm::Vbit, &[clear, set, choice]),
+                    },
+                )
             })
         };
-        let with_inverse = |arm: Arm| both_ways([left, right]).into_iter().find_map(|[kept, other]| Some(on(arm, &[kept, self.inverted(other)?])));
+        let with_inverse = |arm: Arm| {
+            both_ways([left, right])
+                .into_iter()
+                .find_map(|[kept, other]| Some(on(arm, &[kept, self.inverted(other)?])))
+        };
         match op {
-            Op::Xor => self.inverted(value).map_or_else(|| on(Arm::Veor, &[left, right]), |inner| on(Arm::Vmvn, &[inner])),
+            Op::Xor => self
+                .inverted(value)
+                .map_or_else(|| on(Arm::Veor, &[left, right]), |inner| on(Arm::Vmvn, &[inner])),
             Op::And => with_inverse(Arm::Vbic).unwrap_or_else(|| on(Arm::Vand, &[left, right])),
-            _ => both_ways([left, right]).into_iter().find_map(choice).or_else(|| with_inverse(Arm::Vorn)).unwrap_or_else(|| on(Arm::Vorr, &[left, right])),
+            _ => both_ways([left, right])
+                .into_iter()
+                .find_map(choice)
+                .or_else(|| with_inverse(Arm::Vorn))
+                .unwrap_or_else(|| on(Arm::Vorr, &[left, right])),
         }
     }
 
     fn shift_by_constant(&self, value: Value) -> Option<Step> {
-        let (op, [source, amount], bits) = (self.body.op(value), self.body.args(value), self.body.ty(value).bits());
+        let (op, [source, amount], bits) =
+            (self.body.op(value), self.body.args(value), self.body.ty(value).bits());
         let amount = self.splat_bits(amount).filter(|amount| (1..bits.into()).contains(amount))? as u32;
         let step = match self.extended(source).filter(|_| op == Op::Shl && amount <= bits / 2) {
-            Some((narrow, is_unsigned)) => {
-                Step::new(Operation { arm: if amount == bits / 2 { Arm::VshllWhole } else { Arm::Vshll }, is_unsigned }, bits / 2, &[narrow])
-            }
-            None => Step::new(Operation { arm: if op == Op::Shl { Arm::Vshl } else { Arm::Vshr }, is_unsigned: op == Op::LShr }, bits, &[source]),
+            Some((narrow, is_unsigned)) => Step::new(
+                Operation { arm: if amount == bits / 2 { Arm::VshllWhole } else { Arm::Vshll }, is_unsigned },
+                bits / 2,
+                &[narrow],
+            ),
+            None => Step::new(
+                Operation {
+                    arm: if op == Op::Shl { Arm::Vshl } else { Arm::Vshr },
+                    is_unsigned: op == Op::LShr,
+                },
+                bits,
+                &[source],
+            ),
         };
         Some(step.and(Input::Number(amount.into())))
     }
 
     /// A `vmovn` or a `vmovl` that does the work of its operand too.
     fn narrowing_or_widening(&self, value: Value) -> Option<Step> {
-        let (operation, source, bits) = (Operation::of(self.body, value)?, self.body.operand(value, 0), self.body.ty(value).bits());
+        let (operation, source, bits) =
+            (Operation::of(self.body, value)?, self.body.operand(value, 0), self.body.ty(value).bits());
         if operation == Arm::Vmovl.unsigned() {
             let step = self.folded_step(source, |arm| arm == Arm::Vabd)?;
             return Some(Step { operation: step.operation.with(Arm::Vabdl), ..step });
         }
-        let shift = (operation.arm == Arm::Vmovn).then(|| self.folded_step(source, |arm| arm == Arm::Vshr))??;
+        let shift =
+            (operation.arm == Arm::Vmovn).then(|| self.folded_step(source, |arm| arm == Arm::Vshr))??;
         let [Input::Value(shifted), Input::Number(amount)] = shift.inputs[..] else { return None };
-        let sum = [(Op::Add, Arm::Vaddhn), (Op::Sub, Arm::Vsubhn)].into_iter().find_map(|(op, arm)| Some((arm, self.fold::<2>(shifted, op)?)));
+        let sum = [(Op::Add, Arm::Vaddhn), (Op::Sub, Arm::Vsubhn)]
+            .into_iter()
+            .find_map(|(op, arm)| Some((arm, self.fold::<2>(shifted, op)?)));
         match sum.filter(|_| amount == bits.into()) {
             Some((arm, terms)) => Some(Step::new(arm.plain(), bits, &terms)),
             None => (amount <= bits.into()).then(|| Step { operation: Arm::Vshrn.plain(), bits, ..shift }),
@@ -325,17 +387,24 @@ impl ArmSelector<'_> {
         let is_float = self.body.ty(call).element().is_float();
         match action {
             Action::ByLane(_, arm) if is_float => Some(self.step_on(arm.plain(), call, &arguments)),
-            Action::One(operation) | Action::ByLane(operation, _) => Some(self.step_on(operation, call, &arguments)),
+            Action::One(operation) | Action::ByLane(operation, _) => {
+                Some(self.step_on(operation, call, &arguments))
+            }
             Action::Shift { is_unsigned, rows: [any, left, right] } => {
                 let (&amount, shifted) = arguments.split_last()?;
-                let (bits, unused) = (i64::from(self.body.ty(call).bits()), 64 - self.body.ty(amount).bits().clamp(1, 64));
-                let by_constant = match self.splat_bits(amount).map(|bits| (bits as i64) << unused >> unused) {
+                let (bits, unused) =
+                    (i64::from(self.body.ty(call).bits()), 64 - self.body.ty(amount).bits().clamp(1, 64));
+                let by_constant = match self.splat_bits(amount).map(|bits| (bits as i64) << unused >> unused)
+                {
                     Some(by @ 0..) if by < bits => left.zip(Some(by)),
                     Some(by @ ..0) if -bits <= by => right.zip(Some(-by)),
                     _ => None,
                 };
-                let on = |arm: Arm, values: &[Value]| self.step_on(Operation { arm, is_unsigned }, call, values);
-                by_constant.map(|(arm, by)| on(arm, shifted).and(Input::Number(by))).or_else(|| Some(on(any?, &arguments)))
+                let on =
+                    |arm: Arm, values: &[Value]| self.step_on(Operation { arm, is_unsigned }, call, values);
+                by_constant
+                    .map(|(arm, by)| on(arm, shifted).and(Input::Number(by)))
+                    .or_else(|| Some(on(any?, &arguments)))
             }
             Action::Table(_) | Action::InTurn | Action::Structures(_) => None,
         }
@@ -347,10 +416,15 @@ impl ArmSelector<'_> {
         let is_held = |&value: &Value| self.context.lowering.is_legal(body.ty(value));
         let selected = match action {
             _ if !arguments.iter().all(is_held) || arguments.is_empty() => None,
-            Action::InTurn | Action::Structures(_) => self.select_access(call, action, &arguments).map(|()| None),
+            Action::InTurn | Action::Structures(_) => {
+                self.select_access(call, action, &arguments).map(|()| None)
+            }
             _ if !body.ty(call).is_vector() || !is_held(&call) => None,
             Action::Table(arm) => self.look_up(call, arm, &arguments).map(Some),
-            _ => self.step_for(call).and_then(|step| self.try_step(step, body.ty(call))).map(|regs| regs.first().copied()),
+            _ => self
+                .step_for(call)
+                .and_then(|step| self.try_step(step, body.ty(call)))
+                .map(|regs| regs.first().copied()),
         };
         let is_sound = self.emitted()[before..].iter().all(has_encoding);
         selected.filter(|_| is_sound).ok_or_else(|| {

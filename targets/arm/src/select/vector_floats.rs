@@ -37,7 +37,11 @@ impl ArmSelector<'_> {
     /// The lanes of a vector of floats, as registers of the VFP.
     pub(super) fn float_lanes(&mut self, vector: Value) -> Regs {
         let (reg, width) = (self.reg(vector), self.body.ty(vector).bits() as u8 / 32);
-        let reg = if width == 1 { self.confined(reg, if reg.width() == 2 { LOW_DOUBLE } else { LOW_QUAD }) } else { reg };
+        let reg = if width == 1 {
+            self.confined(reg, if reg.width() == 2 { LOW_DOUBLE } else { LOW_QUAD })
+        } else {
+            reg
+        };
         (0..reg.width().into()).step_by(width.into()).map(|unit| reg.slice(unit, width)).collect()
     }
 
@@ -55,11 +59,14 @@ impl ArmSelector<'_> {
         // `vmla` rounds its product, so it needs no leave to contract.
         let product = |product: usize| {
             let addend = body.operand(value, 1 - product);
-            let [left, right] = self.fold(body.operand(value, product), Op::FMul).filter(|_| !self.is_requested(addend))?;
+            let [left, right] =
+                self.fold(body.operand(value, product), Op::FMul).filter(|_| !self.is_requested(addend))?;
             Some(vec![left, right, addend])
         };
         let (rows, operands) = match op {
-            Op::FAdd if let Some(operands) = product(1).or_else(|| product(0)) => (families::VMLA, Some(operands)),
+            Op::FAdd if let Some(operands) = product(1).or_else(|| product(0)) => {
+                (families::VMLA, Some(operands))
+            }
             Op::FSub if let Some(operands) = product(1) => (families::VMLS, Some(operands)),
             Op::FAdd => (families::VADD, None),
             Op::FSub => (families::VSUB, None),
