@@ -69,6 +69,18 @@ const ARM: Machine = Machine {
     emulator: &["qemu-arm", "-cpu", "cortex-a9"],
 };
 
+const NEON: Machine = Machine {
+    name: "neon",
+    clang: &[
+        "--target=thumbv7-unknown-linux-gnueabihf",
+        "-mthumb",
+        "-mfpu=neon",
+        "-fsigned-char",
+        "-fno-pic",
+    ],
+    ..ARM
+};
+
 const SETTINGS: &[&[&str]] = &[
     &["-verify-machineinstrs"],
     &["-filetype=obj"],
@@ -252,10 +264,15 @@ fn hvx_trials() -> impl Iterator<Item = Trial> {
 }
 
 /// HVX's programs of vectors are in portable C.
-fn avx2_trials() -> impl Iterator<Item = Trial> {
+fn vector_trials(machine: &'static Machine) -> impl Iterator<Item = Trial> {
     let alone = |name: &str| (name.to_owned(), plain(&format!("hvx/{name}.c")), vec![]);
     let cases = ["arithmetic", "pressure", "shuffles"].map(alone).into_iter();
-    cases.chain(both_sides("", "vector_calls.c")).chain(dsp_cases()).map(|case| trial(&AVX2, case))
+    cases.chain(both_sides("", "vector_calls.c")).chain(dsp_cases()).map(move |case| trial(machine, case))
+}
+
+fn thumb_trials() -> impl Iterator<Item = Trial> {
+    let control = ("control".to_owned(), plain("control.c"), vec![]);
+    both_sides("scalar-", "calls.c").into_iter().chain([control]).map(|case| trial(&NEON, case))
 }
 
 fn main() {
@@ -264,7 +281,8 @@ fn main() {
         [&ARM, &HEXAGON, &NATIVE]
             .into_iter()
             .flat_map(trials)
-            .chain(avx2_trials())
+            .chain([&AVX2, &NEON].into_iter().flat_map(vector_trials))
+            .chain(thumb_trials())
             .chain(hvx_trials())
             .collect(),
     )

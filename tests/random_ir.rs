@@ -24,6 +24,12 @@ fn arm() {
 }
 
 #[test]
+#[cfg(feature = "arm")]
+fn neon() {
+    check("neon", 73);
+}
+
+#[test]
 #[cfg(feature = "amdgcn")]
 fn cdna() {
     check("cdna", 61);

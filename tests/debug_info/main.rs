@@ -20,7 +20,7 @@ const X86: Machine = Machine { name: "x86", clang: &["--target=x86_64-unknown-li
 const ARM: Machine =
     Machine { name: "arm", clang: &["--target=armv7-unknown-linux-gnueabihf", "-marm", "-mfpu=vfpv3"] };
 const THUMB: Machine =
-    Machine { name: "thumb", clang: &["--target=armv7-unknown-linux-gnueabihf", "-marm", "-mfpu=neon"] };
+    Machine { name: "thumb", clang: &["--target=armv7-unknown-linux-gnueabihf", "-mthumb", "-mfpu=neon"] };
 const HEXAGON: Machine = Machine {
     name: "hexagon",
     clang: &["--target=hexagon-unknown-linux-musl", "-mv67", "-G0", "-nostdlibinc"],

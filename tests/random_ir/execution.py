@@ -52,7 +52,7 @@ def _link(target: Target, code: Path) -> Path:
     if target.architecture == "hexagon":  # Zig's wheel has the C library and the helpers, which Debian lacks
         compiler = [sys.executable, "-m", "ziglang", "cc", "-target", "hexagon-linux-musl", "-mcpu=hexagonv67"]
     static = ["-static"] if target.architecture != "x86_64" else []
-    if target.name == "arm":  # libgcc has this helper of the ABI's only under a name of its own
+    if target.architecture == "armv7":  # libgcc has this helper of the ABI's only under a name of its own
         static.append("-Wl,--defsym=__aeabi_d2h=__gnu_d2h_ieee")
     run(*compiler, "-O2", *static, *sizes, HERE / "driver.c", code, "-lm", "-o", program)
     return program
@@ -63,7 +63,7 @@ def _emulator(target: Target, program: Path) -> list[str]:
         return ["qemu-x86_64", "-cpu", "max"]
     if target.name == "x86":
         return []
-    if target.name == "arm":
+    if target.architecture == "armv7":
         return ["qemu-arm", "-cpu", "cortex-a9"]
     plugin = program.with_name("aligned.so")
     if not plugin.exists():

@@ -1,6 +1,6 @@
 // Inline and module-level assembly, and atomics of every size, through an assembler and straight to an object.
-// RUN: clang --target=armv7-linux-gnueabihf -marm -mfpu=vfpv3 -O2 -S -emit-llvm %s -o %t.ll
-// RUN: for flags in -verify-machineinstrs -O0; do \
+// RUN: clang --target=armv7-linux-gnueabihf -marm -mfpu=neon -O2 -S -emit-llvm %s -o %t.ll
+// RUN: for flags in -verify-machineinstrs -O0 -mattr=+thumb-mode; do \
 // RUN:   xllc $flags %t.ll -o %t.s && xllc $flags -filetype=obj %t.ll -o %t.o || exit 1; \
 // RUN:   for file in %t.s %t.o; do \
 // RUN:     clang --target=armv7-linux-gnueabihf -fuse-ld=lld -static $file -o %t && qemu-arm %t | FileCheck %s || exit 1; \
@@ -10,6 +10,20 @@
 int printf(const char *, ...);
 int twice(int);
 __asm__(".text\n.globl twice\n.type twice, %function\ntwice: adds r0, r0 @ and again\n bx lr");
+
+int clamped(int), resumed(void **);
+__asm__(".macro function name\n .globl \\name\n .thumb_func\n \\name:\n .endm\n"
+        ".thumb\n function clamped\n .fnstart\n .save {r4, lr}\n push {r4, lr}\n ldr r4, =0x12345\n"
+        "cmp r0, r4\n ite gt\n movgt r0, r4\n addle r0, #1\n pop {r4, pc}\n .fnend\n .arm\n .p2align 2");
+
+__attribute__((noinline)) int resumed(void **buffer) { __builtin_longjmp(buffer, 1); }
+
+__attribute__((noinline)) static int is_odd(int number) {
+    __asm__ goto("tst %0, #1\n bne %l[odd]" : : "r"(number) : "cc" : odd);
+    return 0;
+odd:
+    return 1;
+}
 
 int cell = 5;
 unsigned char byte = 250;
@@ -29,6 +43,16 @@ int main(void) {
     __asm__("vmov.f64 d16, #3.0\n vmul.f64 %P0, %P0, d16" : "+w"(real) : : "d16", "q4");
     printf("%llx %.2f\n", sum, real);
     // CHECK-NEXT: 10000000001 3.75
+
+    typedef short Shorts __attribute__((vector_size(16)));
+    Shorts lanes = {1, 2, 3, 32767};
+    int is_less;
+    void *buffer[5];
+    __asm__("vqadd.s16 %q0, %q0, %q0" : "+w"(lanes));
+    __asm__("cmp %1, %2" : "=@cclt"(is_less) : "r"(old), "r"(new));
+    if (!__builtin_setjmp(buffer)) resumed(buffer);
+    printf("%d %x %d %d %d %d %d\n", clamped(7), clamped(1 << 20), is_odd(old), is_odd(old + 1), lanes[2], lanes[3], is_less);
+    // CHECK-NEXT: 8 12345 1 0 6 32767 1
 
     long long expected = 1;
     int first = __atomic_compare_exchange_n(&wide, &expected, -2, 0, 5, 5);

@@ -1,10 +1,11 @@
 ; Arguments that C seldom makes, between xllc's code and llc's, both ways round: `byval`s of any size and alignment
 ; across the registers and the stack, back-filled floats, homogeneous aggregates that do not fit, and NEON's registers.
 ; RUN: llvm-extract --func=main %s -S -o %t.caller.ll && llvm-extract --func=main --delete %s -S -o %t.callee.ll
-; RUN: for pair in xllc:llc llc:xllc; do \
-; RUN:   ${pair%:*} -mattr=+neon -filetype=obj %t.caller.ll -o %t.caller.o && ${pair#*:} -mattr=+neon -filetype=obj %t.callee.ll -o %t.callee.o && \
+; RUN: for flags in -float-abi=hard -float-abi=soft -mattr=+thumb-mode; do for pair in xllc:llc llc:xllc; do \
+; RUN:   ${pair%:*} $flags -mattr=+neon -filetype=obj %t.caller.ll -o %t.caller.o && \
+; RUN:   ${pair#*:} $flags -mattr=+neon -filetype=obj %t.callee.ll -o %t.callee.o && \
 ; RUN:   clang --target=armv7-linux-gnueabihf -fuse-ld=lld -static %t.caller.o %t.callee.o -o %t && qemu-arm %t | FileCheck %s || exit 1; \
-; RUN: done
+; RUN: done; done
 target triple = "armv7-unknown-linux-gnueabihf"
 
 @bytes = global [28 x i8] c"abcdefghijklmnopqrstuvwxyz!\00", align 8

@@ -2,7 +2,7 @@
 // Each build must print what LLVM's does.
 // RUN: clang --target=armv7-linux-gnueabihf -marm -mfpu=vfpv3 -O2 -ffp-contract=off -fno-vectorize -fno-slp-vectorize -S -emit-llvm %s -o %t.ll
 // RUN: clang --target=armv7-linux-gnueabihf -marm -fuse-ld=lld -static %t.ll -o %t && qemu-arm %t > %t.expected
-// RUN: for flags in '' -O0 -mattr=-d32 -register-limit=6 -relocation-model=pic; do \
+// RUN: for flags in '' -O0 -mattr=-d32 -register-limit=6 -relocation-model=pic -mattr=+thumb-mode '-O0 -mattr=+thumb-mode,+neon'; do \
 // RUN:   xllc -verify-machineinstrs $flags %t.ll -o %t.s && xllc $flags -filetype=obj %t.ll -o %t.o || exit 1; \
 // RUN:   for file in %t.s %t.o; do \
 // RUN:     clang --target=armv7-linux-gnueabihf -fuse-ld=lld -static $file -o %t && qemu-arm %t | diff - %t.expected || exit 1; \

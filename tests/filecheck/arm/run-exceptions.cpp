@@ -1,6 +1,6 @@
 // Exceptions pass through compiled frames of every shape: the unwind index, long entries, landing pads and filters.
 // RUN: clang++ --target=armv7-linux-gnueabihf -marm -std=c++14 -O2 -S -emit-llvm %s -o %t.ll
-// RUN: for flags in -verify-machineinstrs -O0 -frame-pointer=all '-function-sections -relocation-model=pic'; do \
+// RUN: for flags in -verify-machineinstrs -O0 -frame-pointer=all -mattr=+thumb-mode '-function-sections -relocation-model=pic'; do \
 // RUN:   xllc $flags %t.ll -o %t.s && xllc $flags -filetype=obj %t.ll -o %t.o || exit 1; \
 // RUN:   for file in %t.s %t.o; do \
 // RUN:     clang++ --target=armv7-linux-gnueabihf -fuse-ld=lld -static -Wl,--gc-sections $file -o %t && qemu-arm %t | FileCheck %s || exit 1; \

@@ -1,6 +1,6 @@
 // A shared library, so that the GOT, the PLT, relative jump tables and each model of thread-local are really used.
 // RUN: clang --target=armv7-linux-gnueabihf -marm -mtp=soft -O2 -fPIC -DLIBRARY -S -emit-llvm %s -o %t.library.ll
-// RUN: clang --target=armv7-linux-gnueabihf -marm -mtp=cp15 -O2 -fPIE -S -emit-llvm %s -o %t.ll
+// RUN: clang --target=armv7-linux-gnueabihf -mthumb -mtp=cp15 -O2 -fPIE -S -emit-llvm %s -o %t.ll
 // RUN: for type in asm:s obj:o; do suffix=${type#*:}; \
 // RUN:   for name in %t.library %t; do xllc -relocation-model=pic -verify-machineinstrs -filetype=${type%:*} $name.ll -o $name.$suffix || exit 1; done; \
 // RUN:   clang --target=armv7-linux-gnueabihf -fuse-ld=lld -shared -Wl,-z,text %t.library.$suffix -o %t.so && \
