@@ -11,7 +11,7 @@ use xllc_ir::{DataLayout, Result, Unit};
 
 use crate::assemble::Assembly;
 use crate::processors::{AVX, SOFT_FLOAT, SSE2};
-use crate::registers::{dwarf_number, is_vector};
+use crate::registers::dwarf_number;
 use crate::tti::X86Layer;
 use crate::{encode, passes, processors};
 
@@ -106,7 +106,7 @@ impl TargetMachine for X86 {
     fn debug_target(&self) -> Option<&'static DebugTarget> {
         const DTPOFF64: u32 = 17;
         Some(&DebugTarget {
-            register_number: |reg| Some(dwarf_number(reg) + u16::from(is_vector(reg))),
+            register_number: |reg| Some(dwarf_number(reg)),
             thread_offset: (DTPOFF64, "@DTPOFF"),
             unwinds_by_frames: true,
         })
