@@ -15,6 +15,7 @@ struct Machine {
     clang: &'static [&'static str],
     xllc: &'static [&'static str],
     own_settings: &'static [&'static [&'static str]],
+    few_registers: &'static str,
     link: &'static [&'static str],
     emulator: &'static [&'static str],
 }
@@ -24,6 +25,7 @@ const NATIVE: Machine = Machine {
     clang: &["--target=x86_64-unknown-linux-gnu", "-fPIE"],
     xllc: &["-relocation-model=pic"],
     own_settings: &[&["-regalloc=regalloc2"], &["-regalloc=regalloc2", "-O0", "-register-limit=9"]],
+    few_registers: "-register-limit=9",
     link: &["-pie"],
     emulator: &["env"],
 };
@@ -42,6 +44,7 @@ const HEXAGON: Machine = Machine {
     clang: &["--target=hexagon-unknown-linux-musl", "-mv67", "-fno-pic", "-G0", "-nostdlibinc"],
     xllc: &["-mcpu=hexagonv67"],
     own_settings: &[],
+    few_registers: "-register-limit=9",
     link: &["-nostdlib", "-static"],
     emulator: &["qemu-hexagon", "-cpu", "v67"],
 };
@@ -65,6 +68,7 @@ const ARM: Machine = Machine {
     clang: &["--target=armv7-unknown-linux-gnueabihf", "-marm", "-mfpu=vfpv3", "-fsigned-char", "-fno-pic"],
     xllc: &[],
     own_settings: &[&["-relocation-model=pic", "-filetype=obj", "-frame-pointer=all"]],
+    few_registers: "-register-limit=9",
     link: &["-static"],
     emulator: &["qemu-arm", "-cpu", "cortex-a9"],
 };
@@ -78,6 +82,8 @@ const NEON: Machine = Machine {
         "-fsigned-char",
         "-fno-pic",
     ],
+    // A `q` register counts as four.
+    few_registers: "-register-limit=24",
     ..ARM
 };
 
@@ -85,7 +91,6 @@ const SETTINGS: &[&[&str]] = &[
     &["-verify-machineinstrs"],
     &["-filetype=obj"],
     &["-O0", "-verify-machineinstrs"],
-    &["-register-limit=9", "-verify-machineinstrs"],
     &["-opt-bisect-limit=23"],
 ];
 
@@ -135,7 +140,8 @@ fn check(machine: &Machine, folder: &Path, tested: &Source, others: &[Source]) {
 }
 
 fn check_ir(machine: &Machine, folder: &Path, ir: &Path, objects: &[PathBuf], expected: &str) {
-    for flags in SETTINGS.iter().chain(machine.own_settings) {
+    let crowded: &[&str] = &[machine.few_registers, "-verify-machineinstrs"];
+    for flags in SETTINGS.iter().chain([&crowded]).chain(machine.own_settings) {
         let output = folder.join(if flags.contains(&"-filetype=obj") { "tested.o" } else { "tested.s" });
         let triple = machine.clang[0].replace("--target", "-mtriple");
         run(Command::new(XLLC).arg(triple).args(machine.xllc).args(*flags).arg(ir).arg("-o").arg(&output));

@@ -55,8 +55,8 @@ int main(void) {
     is_refused(options, "did you mean `fp-contract`");
     xllc_options_add_flag(options = xllc_options_new(), "-o=file");
     is_refused(options, "only for the `xllc` program");
-    xllc_options_set_file_type(options = xllc_options_new(), 2);
-    is_refused(options, "no file type 2");
+    xllc_options_set_file_type(options = xllc_options_new(), 3);
+    is_refused(options, "no file type 3");
     xllc_options_set_triple(options = xllc_options_new(), NULL);
     is_refused(options, "the triple is null");
 

@@ -46,6 +46,6 @@ TARGETS = {
         Target("x86", "x86_64-unknown-linux-gnu", "x86-64", few_registers=9, flags=("-relocation-model=pic",)),
         Target("avx2", "x86_64-unknown-linux-gnu", "x86-64-v3", few_registers=9, flags=("-relocation-model=pic",)),
         Target("arm", "armv7-unknown-linux-gnueabihf", "generic", "+vfp3d16,-neon,-d32", few_registers=9),
-        Target("neon", "armv7-unknown-linux-gnueabihf", "generic", "+neon,+thumb-mode", few_registers=9),
+        Target("neon", "armv7-unknown-linux-gnueabihf", "generic", "+neon,+thumb-mode", few_registers=24),
     )
 }

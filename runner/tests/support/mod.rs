@@ -59,7 +59,7 @@ pub fn gcn(cpu: &str, body: &str) -> Vec<u8> {
             {body}
             buffer_store_dword v1, v15, s[8:11], 0 offen\ns_endpgm"
         )
-    } else if cpu != "gfx900" {
+    } else if !matches!(cpu, "gfx900" | "gfx906") {
         let own = if cpu == "gfx942" {
             ".amdhsa_accum_offset 48"
         } else {

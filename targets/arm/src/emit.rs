@@ -1,7 +1,7 @@
 //! Writes a finished function to its stream, as text or as words.
 
 use cranelift_entity::EntityRef;
-use xllc_backend::emit::FunctionEmitter;
+use xllc_backend::emit::{FunctionEmitter, has_local_alias};
 use xllc_backend::machine::{Inst, Opcode, Operand, Symbol};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_ir::{Body, Diagnostic, Result};
@@ -35,7 +35,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     }
     emitter.begin(out, align)?;
     if set.is_thumb() {
-        out.make_odd(emitter.context.names.global(emitter.id));
+        let names = &emitter.context.names;
+        out.make_odd(names.global(emitter.id));
+        if has_local_alias(emitter.context, emitter.id) {
+            out.make_odd(names.local_alias(emitter.id));
+        }
     }
     unwind.start(out);
     if describes_frame {

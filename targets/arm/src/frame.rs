@@ -77,6 +77,12 @@ fn bit(reg: Reg) -> u32 {
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    // No spill needs more, and it is too late to reserve the frame pointer that realigning takes.
+    for slot in
+        context.machine.frame.slots.values_mut().filter(|slot| matches!(slot.kind, SlotKind::Spill(_)))
+    {
+        slot.align = slot.align.min(STACK.align);
+    }
     let areas = STACK.lay_out(context)?;
     let prologue = plan_prologue(&context.machine, &areas);
     let subtarget = *context.subtarget::<Subtarget>();

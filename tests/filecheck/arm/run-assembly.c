@@ -46,13 +46,11 @@ int main(void) {
 
     typedef short Shorts __attribute__((vector_size(16)));
     Shorts lanes = {1, 2, 3, 32767};
-    int is_less;
     void *buffer[5];
     __asm__("vqadd.s16 %q0, %q0, %q0" : "+w"(lanes));
-    __asm__("cmp %1, %2" : "=@cclt"(is_less) : "r"(old), "r"(new));
     if (!__builtin_setjmp(buffer)) resumed(buffer);
-    printf("%d %x %d %d %d %d %d\n", clamped(7), clamped(1 << 20), is_odd(old), is_odd(old + 1), lanes[2], lanes[3], is_less);
-    // CHECK-NEXT: 8 12345 1 0 6 32767 1
+    printf("%d %x %d %d %d %d\n", clamped(7), clamped(1 << 20), is_odd(old), is_odd(old + 1), lanes[2], lanes[3]);
+    // CHECK-NEXT: 8 12345 1 0 6 32767
 
     long long expected = 1;
     int first = __atomic_compare_exchange_n(&wide, &expected, -2, 0, 5, 5);

@@ -4,7 +4,7 @@
 ; RUN: diff <(llvm-objdump -dr %t.o | tail -n +4) <(llvm-objdump -dr %t.mc.o | tail -n +4)
 target triple = "thumbv7-unknown-linux-gnueabihf"
 
-; CHECK: .thumb_func
+; CHECK: .thumb
 ; CHECK-LABEL: sum:
 ; CHECK: add{{s?}} r0,
 define i32 @sum(i32 %a, i32 %b) {
@@ -20,6 +20,14 @@ define i32 @least(i32 %a, i32 %b) {
   %less = icmp slt i32 %a, %b
   %least = select i1 %less, i32 %a, i32 %b
   ret i32 %least
+}
+
+; CHECK-LABEL: flag:
+; CHECK: it lt
+; CHECK-NEXT: movlt r{{[0-9]+}}, #1
+define i32 @flag(i32 %a, i32 %b) {
+  %less = call i32 asm "cmp $1, $2", "={@cclt},r,r"(i32 %a, i32 %b)
+  ret i32 %less
 }
 
 ; CHECK-LABEL: choose:

@@ -6,11 +6,11 @@
 
 ; ALL-LABEL: chain:
 ; ALL: v_mul_f32
-; DELAYS-NEXT: s_delay_alu 0x91
+; DELAYS-NEXT: s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 ; ALL-NEXT: v_add_f32
 ; ALL-NEXT: v_rcp_f32
 ; GFX11-NEXT: s_waitcnt_depctr 0xf9f
-; GFX12-NEXT: s_delay_alu 5
+; GFX12-NEXT: s_delay_alu instid0(TRANS32_DEP_1)
 ; ALL-NEXT: v_sub_f32
 define float @chain(float %a, float %b) {
   %product = fmul float %a, %b
@@ -18,6 +18,16 @@ define float @chain(float %a, float %b) {
   %inverse = call float @llvm.amdgcn.rcp.f32(float %sum)
   %r = fsub float %inverse, %b
   ret float %r
+}
+
+; The literals count from `s_getpc`, so nothing may come between.
+; ALL-LABEL: address:
+; GFX11: s_getpc_b64
+; GFX11-NEXT: s_add_u32 {{.*}}@rel32@lo+4
+; GFX11-NEXT: s_addc_u32 {{.*}}@rel32@hi+12
+@variable = internal addrspace(1) global i32 0
+define ptr addrspace(1) @address() {
+  ret ptr addrspace(1) @variable
 }
 
 ; ALL-LABEL: pair:

@@ -69,7 +69,10 @@ pub fn field(inst: &Inst, arm: Arm, field: Field, operand: Operand) -> Option<u3
         Field::LeftShift => shift(bits + within(0..bits)?),
         Field::RightShift => shift(2 * bits - within(1..bits + 1)?),
         Field::WholeLane => within(bits..bits + 1).map(|_| 0)?,
-        Field::FirstLane => (within(0..(4 * i64::from(inst.reg(0).width())) >> size)? as u32) << size << 8,
+        Field::FirstLane => {
+            let lanes = (4 * i64::from(inst.reg(0).width())) >> size;
+            (within(0..lanes).filter(|_| lanes > 1)? as u32) << size << 8
+        }
         Field::LaneConstant => lane_constant(
             operand.imm()? as u64,
             elements.bits(),

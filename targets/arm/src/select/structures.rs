@@ -168,7 +168,8 @@ impl ArmSelector<'_> {
 
     /// An intrinsic's arguments are a pointer, any vectors, perhaps a lane, and an alignment, which only promises.
     pub(super) fn select_access(&mut self, call: Value, action: Action, arguments: &[Value]) -> Option<()> {
-        let (&pointer, rest) = arguments.split_first().filter(|each| self.body.ty(*each.0) == Type::I32)?;
+        let (&pointer, rest) = arguments.split_first()?;
+        (self.body.ty(pointer) == Type::I32 || self.body.ty(pointer).is_ptr()).then_some(())?;
         let (given, numbers) =
             rest.split_at(rest.iter().take_while(|&&each| self.body.ty(each).is_vector()).count());
         let types = self.member_types(call, given);

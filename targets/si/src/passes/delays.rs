@@ -52,6 +52,7 @@ struct Maker {
 struct Pipelines {
     makers: [Vec<Maker>; 3],
     now: u32,
+    makes_address: bool,
 }
 
 impl Pipelines {
@@ -89,6 +90,10 @@ impl Pipelines {
         let mut codes = SmallVec::new();
         match row_of(inst).filter(|row| !row.has(RowFlags::CALL | RowFlags::RETURN) && row.id != I::s_branch)
         {
+            // The literals after `s_getpc` count their distance from it, so no delay may come between.
+            Some(row) if row.id == I::s_getpc_b64 || self.makes_address => {
+                self.makes_address = row.id != I::s_addc_u32;
+            }
             Some(row) if let Some(own) = Unit::of(row) => {
                 codes.extend(Unit::ALL.into_iter().filter_map(|unit| self.wait(unit, inst, row)));
                 codes.truncate(2);
