@@ -1,5 +1,5 @@
 // NEON's intrinsics give what the same IR gives through llc: every fifth function of `arm_neon.h`, and some of its macros.
-// RUN: compile="clang++ --target=armv7-linux-gnueabihf -mthumb -mfpu=neon -std=c++20 -O1 -w -fno-exceptions"; \
+// RUN: compile="clang++ --target=armv7-linux-gnueabihf -mthumb -mfpu=neon -std=c++20 -O1 -w -fno-exceptions -fdenormal-fp-math=preserve-sign"; \
 // RUN: echo '#include <arm_neon.h>' | $compile -xc++ -E - | sed -nE 's/.*target\("neon"\).* (v[a-z0-9_]+)\(.*/ONE(\1)/p' | \
 // RUN:   grep -vE 'reinterpret|f16|p64|p128|vfm[as]' | sed -n '1~5p' > %t.h && test $(wc -l < %t.h) -gt 150 && \
 // RUN: $compile -DFUNCTIONS=\"%t.h\" -S -emit-llvm %s -o %t.ll

@@ -41,6 +41,11 @@ impl Unit {
     }
 }
 
+/// The top four bits of this wait say how many vector results may be outstanding.
+fn awaits_vector_results(inst: &Inst) -> bool {
+    inst.is(I::s_waitcnt_depctr) && inst.operands[0].imm().is_some_and(|counts| counts & 0xf000 == 0)
+}
+
 /// An instruction whose results may not be ready.
 struct Maker {
     results: SmallVec<[Reg; 2]>,
@@ -99,7 +104,7 @@ impl Pipelines {
                 codes.truncate(2);
                 self.issue(own, inst);
             }
-            Some(row) if !row.waits_for_valu() => {}
+            Some(row) if !row.waits_for_valu() && !awaits_vector_results(inst) => {}
             _ => self.makers.iter_mut().for_each(Vec::clear),
         }
         self.now += 1;
