@@ -133,6 +133,8 @@ pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
     text.byte(b'\t').str(if is_shift { shift.kind().name() } else { row.mnemonic });
     if inst.modifiers != 0 {
         text.str(if inst.has_s_form() { "s" } else { "" }).str(inst.condition().name());
+        // Of all else, an assembler finds the width by itself.
+        text.str(if arm == Arm::Udf && inst.is_wide() { ".w" } else { "" });
     }
     lane_type(text, inst, row);
     let mut operands = inst.operands.iter().copied();

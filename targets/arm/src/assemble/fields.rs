@@ -177,7 +177,6 @@ impl<'t> Reader<'_, 't> {
 
     fn field(&mut self, mut inst: Inst, field: Field) -> Option<Inst> {
         let text = if field == Field::Domain { self.next().unwrap_or("sy") } else { self.next()? };
-        let mut elements = inst.elements();
         let operand = match field {
             Field::Register { class: PAIR, .. } => {
                 let low = register(text, WORD)?;
@@ -258,34 +257,42 @@ impl<'t> Reader<'_, 't> {
                 );
                 return (is_synonym || text.eq_ignore_ascii_case(word)).then_some(inst);
             }
-            Field::Vector { .. } => register(text, DOUBLE).or(register(text, QUAD))?.into(),
-            Field::Scalar | Field::SpreadLane | Field::MovedLane(_) => {
-                let (reg, lane) = lane(text)?;
-                elements.lane = lane;
-                reg.into()
-            }
-            Field::LaneConstant => {
-                let value =
-                    number(text).filter(|value| matches!(value.unbounded_shr(elements.bits()), 0 | -1))?;
-                (value & xllc_ir::mask(elements.bits()) as i64).into()
-            }
-            Field::Table => run(text, "").filter(|each| !each.1)?.0.into(),
-            Field::Structures(_, spread) => {
-                let ending = text
-                    .find('[')
-                    .zip(text.find(']'))
-                    .map_or(Some(""), |(start, end)| text.get(start..=end))?;
-                match (spread, ending) {
-                    (Spread::Whole, "") | (Spread::AllLanes, "[]") => {}
-                    (Spread::OneLane, _) => elements.lane = lane(&format!("d0{ending}"))?.1,
-                    _ => return None,
-                }
-                let (reg, is_spaced) = run(text, ending)?;
-                elements.is_spaced = is_spaced;
-                reg.into()
-            }
+            _ => return vector_field(inst, field, text),
         };
         inst.operands.push(operand);
-        Some(inst.on_elements(elements))
+        Some(inst)
     }
+}
+
+fn vector_field(mut inst: Inst, field: Field, text: &str) -> Option<Inst> {
+    let mut elements = inst.elements();
+    let operand = match field {
+        Field::Vector { .. } => register(text, DOUBLE).or(register(text, QUAD))?.into(),
+        Field::Scalar | Field::SpreadLane | Field::MovedLane(_) => {
+            let (reg, lane) = lane(text)?;
+            elements.lane = lane;
+            reg.into()
+        }
+        Field::LaneConstant => {
+            let value =
+                number(text).filter(|value| matches!(value.unbounded_shr(elements.bits()), 0 | -1))?;
+            (value & xllc_ir::mask(elements.bits()) as i64).into()
+        }
+        Field::Table => run(text, "").filter(|each| !each.1)?.0.into(),
+        Field::Structures(_, spread) => {
+            let ending =
+                text.find('[').zip(text.find(']')).map_or(Some(""), |(start, end)| text.get(start..=end))?;
+            match (spread, ending) {
+                (Spread::Whole, "") | (Spread::AllLanes, "[]") => {}
+                (Spread::OneLane, _) => elements.lane = lane(&format!("d0{ending}"))?.1,
+                _ => return None,
+            }
+            let (reg, is_spaced) = run(text, ending)?;
+            elements.is_spaced = is_spaced;
+            reg.into()
+        }
+        _ => return None,
+    };
+    inst.operands.push(operand);
+    Some(inst.on_elements(elements))
 }

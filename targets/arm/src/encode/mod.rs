@@ -10,7 +10,7 @@ use xllc_backend::machine::{Class, Inst, Operand, Reg};
 
 use crate::instructions::InstructionSet::{self, A32, Thumb};
 use crate::instructions::{Arm, ArmInst, Condition, Field, Indexing, Reach, Shift, ShiftKind};
-use crate::registers::{DOUBLE, PAIR, PC, S0, SINGLE, WORD, number_of};
+use crate::registers::{DOUBLE, PAIR, PC, S0, SINGLE, SP, WORD, number_of};
 
 const INDEX_FIRST: u32 = 1 << 24;
 const ADDS: u32 = 1 << 23;
@@ -187,6 +187,13 @@ impl Encoder<'_> {
     fn register(&self, reg: Reg, class: Class, at: u8) -> Option<u32> {
         let (number, is_thumb) = (number_of(reg), self.site.set == Thumb);
         match class {
+            WORD if is_thumb
+                && matches!(self.arm, Arm::Addw | Arm::Subw)
+                && self.inst.reg(0) == SP
+                && reg != SP =>
+            {
+                None
+            }
             WORD => (!is_thumb || thumb::admits(self.arm, reg, at)).then_some(number << at),
             PAIR if !number.is_multiple_of(2) || number >= 12 => None,
             PAIR => Some(number << at | if is_thumb { (number + 1) << 8 } else { 0 }),

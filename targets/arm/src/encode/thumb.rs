@@ -88,7 +88,7 @@ pub fn conditional_offset(bytes: u32) -> u32 {
 impl Encoder<'_> {
     pub(super) fn flexible_in_thumb(&mut self, operand: Operand) -> Option<u32> {
         let (inst, by) = (self.inst, self.inst.shift());
-        if (self.arm.row().may_set_flags || matches!(self.arm, Arm::Addw | Arm::Subw)) && inst.reg(0) == SP {
+        if self.arm.row().may_set_flags && inst.reg(0) == SP {
             let is_small = by.kind() == ShiftKind::Left && by.amount() < 4;
             (self.arm != Arm::Mov && inst.reg(1) == SP && is_small).then_some(())?;
         }

@@ -15,16 +15,23 @@ use crate::encode::{Site, elf, encode, neon};
 use crate::print::print_inst;
 use crate::registers::{DOUBLE, PAIR, QUAD, S0, SP, core, numbered};
 
-/// Each way to fill a field: its operands, and an instruction that holds only its modifiers.
-fn choices(arm: Arm, field: Field, position: u32) -> Vec<(Vec<Operand>, u32)> {
-    let plain = |operands: &[Operand]| (operands.to_vec(), 0);
-    let numbers = |all: &[i64]| all.iter().map(|&each| plain(&[each.into()])).collect::<Vec<_>>();
+/// Each way to fill a field: its operands, and the modifiers that go with them.
+type Choices = Vec<(Vec<Operand>, u32)>;
+
+fn plain(operands: &[Operand]) -> (Vec<Operand>, u32) {
+    (operands.to_vec(), 0)
+}
+
+fn numbers(all: &[i64]) -> Choices {
+    all.iter().map(|&each| plain(&[each.into()])).collect()
+}
+
+fn choices(arm: Arm, field: Field, position: u32) -> Choices {
     let blank = || Arm::Nop.on(&[]);
     let shifts = |all: &[(ShiftKind, u32)]| {
         all.iter().map(|&(kind, by)| (vec![core(7).into()], Shift::by(kind, by).0)).collect::<Vec<_>>()
     };
     let indexed = |indexing| blank().updating(indexing, 0, core(0)).modifiers;
-    let on = |elements| blank().on_elements(elements).modifiers;
     let outside = Operand::symbol(Symbol::Pool(0), 0);
     match field {
         Field::Register { class, role, .. } => {
@@ -47,37 +54,6 @@ fn choices(arm: Arm, field: Field, position: u32) -> Vec<(Vec<Operand>, u32)> {
             vec![plain(&operands![core(15), core(3)]), plain(&operands![core(9), core(10)])]
         }
         Field::Conditions => Vec::new(),
-        Field::Vector { .. } => [(DOUBLE, 30), (DOUBLE, 3), (QUAD, 14), (QUAD, 3)]
-            .map(|(class, number)| plain(&[numbered(class, number - position).into()]))
-            .to_vec(),
-        Field::Scalar | Field::SpreadLane | Field::MovedLane(_) => [(7, 0), (2, 1), (15, 1), (5, 3), (31, 7)]
-            .map(|(number, lane)| {
-                (vec![numbered(DOUBLE, number).into()], on(Elements { lane, ..Elements::default() }))
-            })
-            .to_vec(),
-        Field::LeftShift | Field::RightShift | Field::WholeLane | Field::FirstLane => {
-            numbers(&[0, 1, 7, 8, 15, 16, 31, 32, 63, 64])
-        }
-        Field::LaneConstant => {
-            numbers(&[0x5a, 0xa500, 0x5a_0000, 0xa500_0000, 0xa5ff, 0x5a_ffff, 0xff_00ff_0000_ff00])
-        }
-        Field::Table => [2, 4, 6, 8].map(|width| plain(&[Reg::physical(S0 + 30, width).into()])).to_vec(),
-        Field::Structures(members, spread) => {
-            let mut all = Vec::new();
-            for (width, is_spaced) in
-                [(2, false), (4, false), (6, false), (8, false), (4 * members - 2, true)]
-            {
-                for (lane, align_log2) in
-                    [0, 1, 3, 7].into_iter().flat_map(|lane| (0..6).map(move |log2| (lane, log2)))
-                {
-                    let elements = Elements { lane, is_spaced, align_log2, ..Elements::default() };
-                    if (lane == 0 || spread == Spread::OneLane) && (!is_spaced || members > 1) {
-                        all.push((vec![Reg::physical(S0 + 28, width).into()], on(elements)));
-                    }
-                }
-            }
-            all
-        }
         Field::Address(Reach::Elements) => {
             let after = indexed(Indexing::After);
             vec![
@@ -87,20 +63,8 @@ fn choices(arm: Arm, field: Field, position: u32) -> Vec<(Vec<Operand>, u32)> {
             ]
         }
         Field::Flexible => {
-            let mut all = numbers(&[
-                0,
-                7,
-                8,
-                255,
-                0x1fc,
-                0x3fc,
-                0xf000_000f,
-                0x8000_0000,
-                0x1fe,
-                0xab_00ab,
-                0xab00_ab00,
-                0x1212_1212,
-            ]);
+            let mut all = numbers(&[0, 7, 8, 255, 0x1fc, 0x3fc, 0xf000_000f, 0x8000_0000]);
+            all.extend(numbers(&[0x1fe, 0xab_00ab, 0xab00_ab00, 0x1212_1212]));
             all.extend([1, 12].map(|number| plain(&[core(number).into()])));
             all.extend(shifts(&[
                 (ShiftKind::Left, 0),
@@ -161,6 +125,45 @@ fn choices(arm: Arm, field: Field, position: u32) -> Vec<(Vec<Operand>, u32)> {
         Field::Domain if arm == Arm::Isb => numbers(&[15]),
         Field::Domain => numbers(&DOMAINS.map(|each| each.1)),
         Field::Keyword(_) => vec![plain(&[])],
+        _ => vector_choices(field, position),
+    }
+}
+
+fn vector_choices(field: Field, position: u32) -> Choices {
+    let on = |elements| Arm::Nop.on(&[]).on_elements(elements).modifiers;
+    match field {
+        Field::Vector { .. } => [(DOUBLE, 30), (DOUBLE, 3), (QUAD, 14), (QUAD, 3)]
+            .map(|(class, number)| plain(&[numbered(class, number - position).into()]))
+            .to_vec(),
+        Field::Scalar | Field::SpreadLane | Field::MovedLane(_) => [(7, 0), (2, 1), (15, 1), (5, 3), (31, 7)]
+            .map(|(number, lane)| {
+                (vec![numbered(DOUBLE, number).into()], on(Elements { lane, ..Elements::default() }))
+            })
+            .to_vec(),
+        Field::LeftShift | Field::RightShift | Field::WholeLane | Field::FirstLane => {
+            numbers(&[0, 1, 7, 8, 15, 16, 31, 32, 63, 64])
+        }
+        Field::LaneConstant => {
+            numbers(&[0x5a, 0xa500, 0x5a_0000, 0xa500_0000, 0xa5ff, 0x5a_ffff, 0xff_00ff_0000_ff00])
+        }
+        Field::Table => [2, 4, 6, 8].map(|width| plain(&[Reg::physical(S0 + 30, width).into()])).to_vec(),
+        Field::Structures(members, spread) => {
+            let mut all = Vec::new();
+            for (width, is_spaced) in
+                [(2, false), (4, false), (6, false), (8, false), (4 * members - 2, true)]
+            {
+                for (lane, align_log2) in
+                    [0, 1, 3, 7].into_iter().flat_map(|lane| (0..6).map(move |log2| (lane, log2)))
+                {
+                    let elements = Elements { lane, is_spaced, align_log2, ..Elements::default() };
+                    if (lane == 0 || spread == Spread::OneLane) && (!is_spaced || members > 1) {
+                        all.push((vec![Reg::physical(S0 + 28, width).into()], on(elements)));
+                    }
+                }
+            }
+            all
+        }
+        _ => unreachable!("not a field of NEON's"),
     }
 }
 
@@ -219,7 +222,15 @@ fn all_forms(set: InstructionSet) -> Vec<(String, Vec<u8>)> {
             bytes.extend([inst.condition().0 << 4 | 8, 0xbf]);
             inst.set_in_block();
         }
+        // llvm-mc makes these a `movw`, which is as long.
+        let is_half_word = || inst.operands[1].imm().is_some_and(|value| (256..65536).contains(&value));
+        if set == Thumb && inst.is(Arm::Mov) && !inst.has_s_form() && is_half_word() {
+            return None;
+        }
         let encoded = encode(&inst, Site { set, misalignment: Some(0), distance: &|_| None })?;
+        if set == Thumb && inst.is(Arm::Udf) && encoded.size == 4 {
+            inst.set_wide();
+        }
         print_inst(&mut text, &inst, &|text, _| _ = text.str("outside"));
         let mut word = encoded.word.to_le_bytes();
         if let Some((kind, _, addend)) = encoded.relocation {

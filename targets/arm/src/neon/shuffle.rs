@@ -76,7 +76,8 @@ fn in_one_step<'e>(
         return None;
     }
     // These give two registers, of which `odd` chooses.
-    let rules: [(Arm, &dyn Fn(u32, u32) -> u32); 3] = [
+    type Pick<'a> = &'a dyn Fn(u32, u32) -> u32;
+    let rules: [(Arm, Pick); 3] = [
         (Arm::Vtrn, &|at, odd| (at & !1) + odd + at % 2 * lanes),
         (Arm::Vuzp, &|at, odd| 2 * at + odd),
         (Arm::Vzip, &|at, odd| at / 2 + odd * lanes / 2 + at % 2 * lanes),

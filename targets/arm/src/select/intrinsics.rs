@@ -9,7 +9,7 @@ use xllc_isel::cpu::CpuSelector;
 use xllc_isel::select::{Regs, Selector};
 
 use super::ArmSelector;
-use crate::instructions::{Arm, Field, Role};
+use crate::instructions::{Arm, ArmInst, Field, Role};
 use crate::intrinsics::{Action, Intrinsics};
 use crate::registers::{CALL_CLOBBERS, FP, LR, WORD};
 
@@ -46,7 +46,11 @@ impl ArmSelector<'_> {
         let mut operands: SmallVec<[Operand; 4]> = constant.into_iter().map(Operand::Imm).collect();
         operands.extend(body.arguments(call).take(registers).map(|each| Operand::from(self.reg(each))));
         if body.ty(call).is_void() {
-            self.push(arm.on(&operands));
+            let mut inst = arm.on(&operands);
+            if arm == Arm::Udf && self.set.is_thumb() && constant > Some(0xff) {
+                inst.set_wide();
+            }
+            self.push(inst);
             return Ok(None);
         }
         Ok(Some(self.put(arm.on(&operands))))
