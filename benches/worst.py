@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +24,7 @@ class Case:
         return self.ours / self.theirs
 
 
-def issues_by_function(target: Target, compiler: list[str | Path], module: Path) -> dict[str, int]:
+def issues_by_function(target: Target, compiler: Sequence[str | Path], module: Path) -> dict[str, int]:
     parts = FUNCTION.split(run(*compiler, "-O2", *target.llc_flags, module, "-o", "-").decode())
     return {
         symbol or kernel: len(re.findall(target.issue_pattern, text, re.MULTILINE))
