@@ -9,7 +9,6 @@ use super::{Operation, as_lanes, is_quad, moves, vector, word};
 use crate::instructions::Arm;
 use crate::legalize::Own;
 
-/// A `q` register that no one instruction gives is left to the legaliser, which asks again for its halves.
 pub fn permute<'e>(sources: [Expr<'e>; 2], picks: &[Option<u32>]) -> Option<Expr<'e>> {
     let ty = sources[0].ty;
     let integers = [sources[0], sources[1]].map(|each| as_lanes(each, each.bits()));
@@ -20,9 +19,40 @@ pub fn permute<'e>(sources: [Expr<'e>; 2], picks: &[Option<u32>]) -> Option<Expr
     if let Some(splat) = splat(sources[0], picks) {
         return Some(splat);
     }
-    let shuffled = in_one_step(integers, picks, is_single)
-        .or_else(|| (!is_quad(ty)).then(|| by_table(integers, picks, is_single)))?;
+    let shuffled = in_one_step(integers, picks, is_single).or_else(|| {
+        if is_quad(ty) { by_halves(integers, picks) } else { Some(by_table(integers, picks, is_single)) }
+    })?;
     Some(shuffled.bits_as(ty))
+}
+
+/// A `q` register, if each of its halves draws on at most two `d` registers.
+fn by_halves<'e>(sources: [Expr<'e>; 2], picks: &[Option<u32>]) -> Option<Expr<'e>> {
+    let lanes = picks.len() as u32 / 2;
+    let doubles_of = |picks: &[Option<u32>]| {
+        let mut doubles: SmallVec<[u32; 8]> = picks.iter().flatten().map(|pick| pick / lanes).collect();
+        doubles.sort_unstable();
+        doubles.dedup();
+        doubles
+    };
+    let (low, high) = picks.split_at(lanes as usize);
+    if doubles_of(low).is_empty() || [low, high].iter().any(|half| doubles_of(half).len() > 2) {
+        return None;
+    }
+    let half = |picks: &[Option<u32>]| {
+        let doubles = doubles_of(picks);
+        let (first, last) = (*doubles.first()?, *doubles.last()?);
+        let register = |double: u32| {
+            moves().half(sources[double as usize / 2], [Half::Low, Half::High][double as usize % 2])
+        };
+        let within = |pick: u32| pick % lanes + if pick / lanes == first { 0 } else { lanes };
+        let picks: SmallVec<[Option<u32>; 8]> = picks.iter().map(|pick| pick.map(within)).collect();
+        let one = register(first);
+        if (0..).zip(&picks).all(|(at, pick)| pick.is_none_or(|pick| pick == at)) {
+            return Some(one);
+        }
+        permute([one, if last == first { one } else { register(last) }], &picks)
+    };
+    Some(moves().join(half(low)?, half(high)))
 }
 
 /// The word whose low bits are a lane, if that was put there from a core register.
