@@ -10,7 +10,15 @@ use crate::expr::Emitter;
 use crate::pipeline::{FunctionContext, Pass};
 
 /// Expects legal IR whose common subexpressions are shared.
-pub const REDUCE_STRIDES: Pass = Pass::optional("reduce-strides", run);
+pub const REDUCE_STRIDES: Pass = Pass::optional("reduce-strides", |function| run(function, Wrapping::Left));
+
+/// What becomes of an index that is extended after arithmetic that may wrap.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wrapping {
+    Left,
+    /// The stride is added to the index before it, under the extension.
+    Stepped,
+}
 
 /// The addresses `root + scale * ((counter + n) * stride + addends)`, for all constants `n`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,23 +28,42 @@ struct Family {
     counter: Value,
     stride: Value,
     addends: [Option<Value>; 2],
-    is_extended: bool,
+    extension: Option<Op>,
+    may_wrap: bool,
 }
 
-/// The family of an address, and its `n`.
-fn classify(body: &Body, address: Value) -> Option<(Family, i64)> {
+#[derive(Clone, Copy)]
+struct Member {
+    address: Value,
+    /// What is extended and scaled.
+    index: Value,
+    /// Its `n`.
+    step: i64,
+}
+
+fn classify(body: &Body, address: Value, wrapping: Wrapping) -> Option<(Family, Member)> {
+    let wraps = || classify_as(body, address, true).filter(|(family, _)| family.extension.is_some());
+    classify_as(body, address, false).or_else(|| (wrapping == Wrapping::Stepped).then(wraps)?)
+}
+
+fn classify_as(body: &Body, address: Value, may_wrap: bool) -> Option<(Family, Member)> {
     let [root, offset] = body.matches(address, Op::PtrAdd)?;
     let factor = |op: Op| body.matches(offset, op).and_then(|[index, by]| Some((index, body.as_signed(by)?)));
     let shifted = factor(Op::Shl).filter(|(_, by)| (0..32).contains(by)).map(|(index, by)| (index, 1 << by));
     let (mut index, scale) = shifted.or_else(|| factor(Op::Mul)).unwrap_or((offset, 1));
-    let is_extended =
-        body.op(index) == Op::SExt || body.op(index) == Op::ZExt && body.flags(index).contains(Flags::NNEG);
-    if is_extended {
+    let extension = match body.op(index) {
+        Op::ZExt if body.flags(index).contains(Flags::NNEG) => Some(Op::SExt),
+        Op::ZExt if may_wrap => Some(Op::ZExt),
+        Op::SExt => Some(Op::SExt),
+        _ => None,
+    };
+    if extension.is_some() {
         index = body.operand(index, 0);
     }
-    // Under an extension, the arithmetic must not wrap.
+    let whole_index = index;
     let exact = |value: Value, op: Op| {
-        body.matches::<2>(value, op).filter(|_| !is_extended || body.flags(value).contains(Flags::NSW))
+        body.matches::<2>(value, op)
+            .filter(|_| may_wrap || extension.is_none() || body.flags(value).contains(Flags::NSW))
     };
     let mut addends = [None; 2];
     for addend in &mut addends {
@@ -54,13 +81,16 @@ fn classify(body: &Body, address: Value) -> Option<(Family, i64)> {
         (None, Some(parts)) => (parts, left),
         (parts, _) => (parts.unwrap_or((left, 0)), right),
     };
-    Some((Family { root, scale, counter, stride, addends, is_extended }, step))
+    Some((
+        Family { root, scale, counter, stride, addends, extension, may_wrap },
+        Member { address, index: whole_index, step },
+    ))
 }
 
-fn run(function: &mut FunctionContext) -> Result<()> {
+pub fn run(function: &mut FunctionContext, wrapping: Wrapping) -> Result<()> {
     let (module, body) = (function.module, &mut function.body);
     // For each family, an address that is sure to be exact: one that was accessed, or was derived from such a one.
-    let mut latest: FxHashMap<Family, (Value, i64)> = FxHashMap::default();
+    let mut latest: FxHashMap<Family, Member> = FxHashMap::default();
     let mut seen = vec![false; body.value_count()];
     for block in body.blocks().collect::<Vec<_>>() {
         if !latest.is_empty() {
@@ -72,22 +102,29 @@ fn run(function: &mut FunctionContext) -> Result<()> {
             if matches!(body.op(instruction), Op::Load | Op::Store) {
                 let address = split_constant_offset(body, body.operand(instruction, 0)).0;
                 if seen.get_mut(address.index()).is_some_and(|seen| !std::mem::replace(seen, true))
-                    && let Some((family, step)) = classify(body, address)
+                    && let Some((family, member)) = classify(body, address, wrapping)
                 {
-                    latest.insert(family, (address, step));
+                    latest.insert(family, member);
                 }
-            } else if let Some((family, step)) = classify(body, instruction)
-                && let Some(&(basis, earlier)) = latest.get(&family)
-                && let Some(bytes) =
-                    step.checked_sub(earlier).and_then(|steps| steps.checked_mul(family.scale))
+            } else if let Some((family, member)) = classify(body, instruction, wrapping)
+                && let Some(&basis) = latest.get(&family)
+                && let Some(steps) = member.step.checked_sub(basis.step)
+                && steps.checked_mul(family.scale).is_some()
             {
                 let offset = body.operand(instruction, 1);
                 let ty = body.ty(offset);
                 let mut builder = Builder::before(module, body, instruction);
                 let emitter = Emitter::new(&mut builder);
-                let distance = (emitter.wrap(family.stride).resize(ty, true) * bytes).value;
-                let address = builder.ptr_add(basis, distance);
-                latest.insert(family, (address, step));
+                let stride = emitter.wrap(family.stride);
+                let (base, distance, index) = if family.may_wrap {
+                    let index = emitter.wrap(basis.index) + stride * steps;
+                    let distance = index.resize(ty, family.extension == Some(Op::SExt)) * family.scale;
+                    (family.root, distance.value, index.value)
+                } else {
+                    (basis.address, (stride.resize(ty, true) * (steps * family.scale)).value, member.index)
+                };
+                let address = builder.ptr_add(base, distance);
+                latest.insert(family, Member { address, index, ..member });
                 body.replace(instruction, address);
                 body.remove_if_dead(module, offset);
             }

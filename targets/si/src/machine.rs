@@ -7,7 +7,7 @@ use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, PassOrder, Po
 use xllc_backend::subtarget::{Chip, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{self, CompiledFunction, KernelResources, TargetDescription, TargetMachine};
 use xllc_backend::transform::lower_invoke::LOWER_INVOKE;
-use xllc_backend::transform::reduce_strides::REDUCE_STRIDES;
+use xllc_backend::transform::reduce_strides::{self, Wrapping};
 use xllc_backend::transform::share_allocas::SHARE_ALLOCAS;
 use xllc_backend::transform::structurize::STRUCTURIZE;
 use xllc_backend::verdicts::Rule;
@@ -62,7 +62,11 @@ fn release_registers(context: &mut FunctionContext) -> Result<()> {
 
 /// Only `si-schedule` takes a chain of addresses along with the loads that it moves.
 fn reduce_strides(context: &mut FunctionContext) -> Result<()> {
-    if context.shared.plan::<Plan>().chip.has_large_file() { (REDUCE_STRIDES.run)(context) } else { Ok(()) }
+    if context.shared.plan::<Plan>().chip.has_large_file() {
+        reduce_strides::run(context, Wrapping::Stepped)
+    } else {
+        Ok(())
+    }
 }
 
 const ORDER: PassOrder = &[

@@ -27,6 +27,19 @@ fn size_of(module: &Module, variable: GlobalId) -> u64 {
     module.size_of(module.globals[variable].value_type).min(1 << 32)
 }
 
+/// Lets accesses merge into the widest. A size that is a multiple of the alignment wastes no byte.
+pub fn raise_lds_alignments(module: &mut Module) {
+    const WIDEST_ACCESS: u64 = 16;
+    for id in module.globals.keys() {
+        let global = &module.globals[id];
+        if is_in_lds(global) && global.is_defined() && absolute_address(module, global).is_none() {
+            let size = size_of(module, id);
+            let free = if size == 0 { 1 } else { WIDEST_ACCESS.min(1 << size.trailing_zeros()) };
+            module.globals[id].align = Some(module.global_align(id).max(free));
+        }
+    }
+}
+
 /// Gives addresses from `end` on, and returns the new end.
 fn place(module: &Module, mut variables: Vec<GlobalId>, mut end: u64, addresses: &mut Addresses) -> u64 {
     variables.sort_by_key(|&id| (size_of(module, id) == 0, std::cmp::Reverse(module.global_align(id)), id));

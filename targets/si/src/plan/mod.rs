@@ -11,7 +11,7 @@ use crate::attributes::Limits;
 use crate::intrinsics::{self, Intrinsics};
 use crate::processors::{ARCHITECTED_SCRATCH, FLAT};
 use crate::subtarget::{Runtime, Subtarget, space};
-pub use lds::{absolute_address, is_in_lds};
+pub use lds::{absolute_address, is_in_lds, raise_lds_alignments};
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {

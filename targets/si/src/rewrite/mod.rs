@@ -32,6 +32,7 @@ pub fn rewrite_module(chip: Subtarget, unit: &mut Unit) -> Result<()> {
     pointers::fold_initializers(&mut unit.module)?;
     pointers::move_allocas_to_private(unit)?;
     mark_runtime_handles(&mut unit.module);
+    crate::plan::raise_lds_alignments(&mut unit.module);
     structors::add_kernels(chip, unit)?;
     if chip.runtime == Runtime::Hsa {
         printf::bind_calls(unit)?;
