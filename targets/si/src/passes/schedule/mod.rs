@@ -31,6 +31,8 @@ use crate::tti::spaces_overlap;
 const SLACK: i32 = 6;
 /// The least that loads may take ahead of time there, even if that costs a wave: so few waves hide little.
 const AHEAD_OF_MATRICES: i32 = 20;
+/// RDNA's factors are wider.
+const AHEAD_OF_FACTORS: i32 = 24;
 const GAPS_FOR_FACTORS: i32 = 10;
 const MOST_SGPRS: i32 = 72;
 /// A shorter stretch has too little to reorder.
@@ -75,10 +77,10 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     }
     scheduler.peak = peak;
     // RDNA's factors are wide, and hold their whole tuples from their first word on.
-    let (ahead, gaps) = if has_matrices {
-        (AHEAD_OF_MATRICES, if chip.has(MFMA) { 0 } else { GAPS_FOR_FACTORS })
-    } else {
-        (0, 0)
+    let (ahead, gaps) = match (has_matrices, chip.has(MFMA)) {
+        (false, _) => (0, 0),
+        (true, true) => (AHEAD_OF_MATRICES, 0),
+        (true, false) => (AHEAD_OF_FACTORS, GAPS_FOR_FACTORS),
     };
     let waves = chip
         .occupancy((peak + SLACK + agprs + ahead) as u32, 0, facts.lds_bytes, limits.threads)
