@@ -44,13 +44,16 @@ fn by_halves<'e>(sources: [Expr<'e>; 2], picks: &[Option<u32>]) -> Option<Expr<'
         let register = |double: u32| {
             moves().half(sources[double as usize / 2], [Half::Low, Half::High][double as usize % 2])
         };
-        let within = |pick: u32| pick % lanes + if pick / lanes == first { 0 } else { lanes };
-        let picks: SmallVec<[Option<u32>; 8]> = picks.iter().map(|pick| pick.map(within)).collect();
         let one = register(first);
+        let other = if last == first { one } else { register(last) };
+        // Two halves may be one value, as those of a splat are.
+        let is_in_one = |pick: u32| pick / lanes == first || other.value == one.value;
+        let within = |pick: u32| pick % lanes + if is_in_one(pick) { 0 } else { lanes };
+        let picks: SmallVec<[Option<u32>; 8]> = picks.iter().map(|pick| pick.map(within)).collect();
         if (0..).zip(&picks).all(|(at, pick)| pick.is_none_or(|pick| pick == at)) {
             return Some(one);
         }
-        permute([one, if last == first { one } else { register(last) }], &picks)
+        permute([one, other], &picks)
     };
     Some(moves().join(half(low)?, half(high)))
 }
