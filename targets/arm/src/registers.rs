@@ -34,7 +34,7 @@ pub const QUAD: Class = Class(4);
 /// Those that have `s` registers as their parts.
 pub const LOW_DOUBLE: Class = Class(5);
 pub const LOW_QUAD: Class = Class(6);
-/// Those whose lanes of 16 bits can be a factor.
+/// Those whose lanes can be a factor.
 pub const LOWEST_DOUBLE: Class = Class(7);
 /// `r0` to `r3`, in which the base standard passes a `q` register.
 pub const FOUR_WORDS: Class = Class(8);

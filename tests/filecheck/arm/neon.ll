@@ -42,3 +42,16 @@ define <4 x i32> @strided(ptr %p) {
   %sum = add <4 x i32> %even, %odd
   ret <4 x i32> %sum
 }
+
+; The arguments fill all the registers whose lanes can be a factor.
+; CHECK-LABEL: factor:
+; CHECK: vmul.i32 q{{[0-9]+}}, q{{[0-9]+}}, d{{[0-7]}}[1]
+declare void @take(<4 x i32>, <4 x i32>, <4 x i32>, <4 x i32>)
+define void @factor(<4 x i32> %a, <4 x i32> %b, <4 x i32> %c, <4 x i32> %d, ptr %p) {
+  %pair = load volatile <2 x i32>, ptr %p
+  %spread = shufflevector <2 x i32> %pair, <2 x i32> poison, <4 x i32> splat (i32 1)
+  %product = mul <4 x i32> %a, %spread
+  store <4 x i32> %product, ptr %p
+  call void @take(<4 x i32> %a, <4 x i32> %b, <4 x i32> %c, <4 x i32> %d)
+  ret void
+}

@@ -10,7 +10,7 @@ use crate::encode::{Site, encode};
 use crate::instructions::{Arm, ArmInst, Elements, Field, InstructionSet, Role};
 use crate::neon::Operation;
 use crate::neon::intrinsics::Action;
-use crate::registers::{LOW_DOUBLE, LOWEST_DOUBLE, S0, run_class};
+use crate::registers::{LOWEST_DOUBLE, S0, run_class};
 
 /// What a field takes.
 #[derive(Clone, Copy)]
@@ -94,7 +94,8 @@ impl ArmSelector<'_> {
                 }
                 (Field::Scalar, _) => {
                     let reg = self.input_reg(inputs.next()?)?;
-                    self.confined(reg, if bits == 16 { LOWEST_DOUBLE } else { LOW_DOUBLE }).into()
+                    // Lanes of 32 bits could lie higher, but a row has one class for all widths.
+                    self.confined(reg, LOWEST_DOUBLE).into()
                 }
                 _ => self.input_reg(inputs.next()?)?.into(),
             };
