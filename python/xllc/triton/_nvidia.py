@@ -1,6 +1,5 @@
 """Triton's compiler for NVIDIA, with xllc as the stage that makes PTX."""
 
-import re
 from typing import Any
 
 from triton import knobs
@@ -45,12 +44,13 @@ def translate(source: str, metadata: dict[str, Any], options: Any, capability: i
     )
     (kernel,) = output.kernels
     metadata["name"] = kernel.name
-    # Triton's inline PTX may need all that its ptxas knows.
-    major, minor = divmod(version, 10)
-    ptx = re.sub(r"^\.version .*", f".version {major}.{minor}", output.text, count=1, flags=re.MULTILINE)
+    banner, _, rest = output.text.partition(".version ")
+    _, target, body = rest.split("\n", 2)
     # With `debug`, ptxas would not optimise.
     if not knobs.compilation.dump_ir_extract_di_local_variables:
-        ptx = re.sub(r"^(\.target \w+), debug", r"\1", ptx, count=1, flags=re.MULTILINE)
+        target = target.removesuffix(", debug")
+    # Triton's inline PTX may need all that its ptxas knows.
+    ptx = f"{banner}.version {version // 10}.{version % 10}\n{target}\n{body}"
     if knobs.nvidia.dump_nvptx:
         print(ptx)
     return ptx
