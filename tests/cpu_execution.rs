@@ -248,7 +248,8 @@ fn trial(machine: &'static Machine, (name, tested, others): Case) -> Trial {
 }
 
 fn trials(machine: &'static Machine) -> Vec<Trial> {
-    let mut cases = vec![("control".to_owned(), plain("control.c"), vec![])];
+    let mut cases =
+        Vec::from(["control", "idioms"].map(|name| (name.to_owned(), plain(&format!("{name}.c")), vec![])));
     cases.extend(both_sides("", "calls.c"));
     cases.extend(both_sides("vector-", "vector_calls.c"));
     cases.extend(dsp_cases());

@@ -47,6 +47,7 @@ static ISA: Isa = Isa {
     instructions: &table_of!(BRANCH.0 as usize + 1, |opcode| row(opcode)),
     row_name: |row| ["work", "call", "branch"][row],
     invert_branch: NO_ISA.invert_branch,
+    commute: |_| false,
     issue_width: 1,
 };
 

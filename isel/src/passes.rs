@@ -2,7 +2,7 @@
 
 use xllc_backend::pipeline::{FunctionContext, Pass, Pipeline, Point};
 use xllc_backend::transform::graph::remove_unreachable_blocks;
-use xllc_backend::transform::{combine, cse, licm, loop_reduce, simplify_graph, sink, split_branches};
+use xllc_backend::transform::{combine, cse, defer, licm, loop_reduce, simplify_graph, sink, split_branches};
 use xllc_ir::Result;
 
 use crate::{atomics, intrinsics, legalize, prepare, switch};
@@ -36,6 +36,7 @@ const ROWS: &[Row] = &[
     Row::Shared(Pass::optional("licm", licm::run)),
     Row::Shared(Pass::optional("split-branches", split_branches::run)),
     Row::Shared(Pass::optional("sink", sink::run)),
+    Row::Shared(Pass::optional("defer", defer::run)),
     Row::Shared(xllc_backend::verdicts::FORBIDDEN_CALLS),
     Row::Target(Point::BeforeSelect),
 ];

@@ -253,3 +253,36 @@ fn masked_accesses_of_odd_lanes_are_packed() {
         a & !chosen | b & chosen
     });
 }
+
+#[test]
+fn long_integers_round_once_on_their_way_to_singles() {
+    for (cast, convert) in [("uitofp", (|x| x as f32) as fn(u64) -> f32), ("sitofp", |x| x as i64 as f32)] {
+        let body = format!(
+            "%count = and i64 %b, 63
+            %long = ashr i64 %a, %count
+            %single = {cast} i64 %long to float
+            %bits = bitcast float %single to i32
+            %r = zext i32 %bits to i64"
+        );
+        check(cast, &body, "", |_, a, b| convert((a as i64 >> (b & 63)) as u64).to_bits().into());
+    }
+}
+
+#[test]
+fn choices_and_masks_absorb_negations() {
+    let body = "%word = trunc i64 %a to i32
+        %x = bitcast i32 %word to float
+        %negated = fneg float %x
+        %size = call float @llvm.fabs.f32(float %x)
+        %odd = trunc i32 %id to i1
+        %chosen = select i1 %odd, float %negated, float %size
+        %bits = bitcast float %chosen to i32
+        %wide = zext i32 %bits to i64
+        %inverse = xor i64 %b, -1
+        %kept = and i64 %a, %inverse
+        %r = add i64 %kept, %wide";
+    check("negations", body, "", |id, a, b| {
+        let chosen = if id % 2 == 1 { a as u32 ^ 1 << 31 } else { a as u32 & !(1 << 31) };
+        (a & !b).wrapping_add(chosen.into())
+    });
+}

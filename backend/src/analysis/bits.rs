@@ -1,5 +1,6 @@
 //! Which bits of an integer or a pointer are known, and which of them its users look at.
 
+use smallvec::{SmallVec, smallvec};
 use xllc_ir::metadata::MetadataKind;
 use xllc_ir::{Body, Module, Op, Value, mask, sign_extend};
 
@@ -7,6 +8,8 @@ use xllc_ir::{Body, Module, Op, Value, mask, sign_extend};
 const WIDEST_PHI: usize = 512;
 /// How many instructions deep [`KnownBits::of`] looks.
 const DEPTH: u32 = 4;
+/// How many phis and their sources are looked at together.
+const MOST_JOINED: usize = 10;
 
 /// Facts about a scalar of at most 64 bits. The default knows nothing, and is the answer for other types.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +38,13 @@ impl KnownBits {
         let is_wide_phi = body.op(value) == Op::Phi && body.operand_count(value) > 4;
         if is_wide_phi && body.operand_count(value) > WIDEST_PHI {
             return Self::default();
+        }
+        if depth > 1
+            && body.op(value) == Op::Phi
+            && let Some(sources) = sources_of_phis(body, value)
+        {
+            let known = sources.into_iter().map(|each| Self::to_depth(module, body, each, depth - 2));
+            return known.reduce(Self::either).unwrap_or_default();
         }
         Self::step(module, body, value, |operand| {
             match depth > 0 && !is_wide_phi || body.is_constant(operand) {
@@ -250,6 +260,21 @@ impl KnownBits {
             (_, None) => Self { sign_copies: self.sign_copies, ..Self::at_most(self.greatest(bits)) },
         }
     }
+}
+
+/// The other values that reach a phi through phis, cycles included, if there are phis between and all are few.
+fn sources_of_phis(body: &Body, phi: Value) -> Option<SmallVec<[Value; MOST_JOINED]>> {
+    let (mut found, mut next): (SmallVec<[Value; MOST_JOINED]>, _) = (smallvec![phi], 0);
+    while let Some(&value) = found.get(next) {
+        next += 1;
+        for operand in body.operands(value).take_while(|_| body.op(value) == Op::Phi) {
+            if !found.contains(&operand) {
+                (found.len() < MOST_JOINED).then(|| found.push(operand))?;
+            }
+        }
+    }
+    found.retain(|each| body.op(*each) != Op::Phi);
+    (found.len() + 1 < next).then_some(found)
 }
 
 /// What a `range` attribute of a call, or of its callee, allows at most.

@@ -112,10 +112,10 @@ pub struct MachineFunction {
     pub externals: Vec<Box<str>>,
     /// The units that the allocator may use. The selector sets this and the next two.
     pub allocatable: RegSet,
-    /// Those of them that it takes only to avoid a spill, because using them lowers occupancy.
-    pub last_resort: RegSet,
     /// So many units of a per-lane bank may be used before values move aside to make room for a tuple.
     pub roomy_units: u16,
+    /// Whether a store reads its data so late that the next write of that register waits for it.
+    pub stores_read_late: bool,
     /// Those that cost a save and a restore, and that survive calls.
     pub callee_saved: RegSet,
     /// Block addresses whose blocks are gone; they are defined at the entry.
@@ -166,8 +166,8 @@ impl MachineFunction {
             pool: Vec::new(),
             externals: Vec::new(),
             allocatable: RegSet::EMPTY,
-            last_resort: RegSet::EMPTY,
             roomy_units: 0,
+            stores_read_late: false,
             callee_saved: RegSet::EMPTY,
             orphan_addresses: Vec::new(),
             has_pins: false,

@@ -166,6 +166,8 @@ bitflags! {
         const BUNDLED = 1 << 1;
         /// Part of a prologue or an epilogue.
         const FRAME = 1 << 2;
+        /// The register allocator has exchanged its operands 1 and 2.
+        const COMMUTED = 1 << 3;
     }
 }
 

@@ -37,6 +37,8 @@ bitflags! {
         const EMPTY = 1 << 13;
         /// Its implicit uses only say which lanes run it, so it may move between blocks like a pure instruction.
         const MASKED = 1 << 14;
+        /// Where one of operands 1 and 2 is tied to the result, [`Isa::commute`] may be able to exchange them.
+        const COMMUTES = 1 << 15;
     }
 }
 
@@ -136,6 +138,8 @@ pub struct Isa {
     pub row_name: fn(usize) -> &'static str,
     /// Negates a conditional branch in place; false if it cannot.
     pub invert_branch: fn(&mut Inst) -> bool,
+    /// Prepares an instruction for the exchange of its operands 1 and 2, as by negating its condition; false if it cannot.
+    pub commute: fn(&mut Inst) -> bool,
     /// How many instructions can start in one cycle.
     pub issue_width: u8,
 }
@@ -147,6 +151,7 @@ pub static NO_ISA: Isa = Isa {
     instructions: &crate::table_of!(SHARED.len(), |opcode| InstInfo::shared(opcode)),
     row_name: |_| unreachable!("there are no rows"),
     invert_branch: |_| false,
+    commute: |_| false,
     issue_width: 1,
 };
 
@@ -182,6 +187,20 @@ impl Isa {
 
     pub fn bank_of_unit(&self, unit: Unit) -> Option<u8> {
         self.banks.iter().position(|bank| bank.units.contains(&unit)).map(|index| index as u8)
+    }
+
+    /// The use that could be tied to an instruction's result in place of the one that is.
+    #[inline]
+    pub fn other_tie(&self, inst: &Inst) -> Option<usize> {
+        match inst.operands[..] {
+            [
+                Operand::Def(_, Constraint::Tied(tied @ (1 | 2))),
+                Operand::Use(_, Constraint::Any),
+                Operand::Use(_, Constraint::Any),
+                ..,
+            ] if self.has(inst, Traits::COMMUTES) => Some(3 - usize::from(tied)),
+            _ => None,
+        }
     }
 
     /// Whether an instruction must stay though nothing uses its results.

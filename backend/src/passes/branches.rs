@@ -144,13 +144,16 @@ pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
-/// Fixes the layout: a jump to the next block goes, after turning the branch before it round if that helps.
+/// Fixes the layout: a jump to the next block goes, after turning the branch before it round if that helps. Where
+/// the jump must stay, it takes the rarer way.
 pub fn fall_through(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let (isa, has_pins) = (function.isa, function.has_pins);
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {
         let next = tour.ahead(0);
+        let likelier =
+            function[block].successors().iter().find(|edge| edge.probability > 0.5).map(|edge| edge.block);
         let insts = &mut function[block].insts;
         if has_pins {
             // From here on nothing deletes code, or moves it past a call.
@@ -160,7 +163,7 @@ pub fn fall_through(context: &mut FunctionContext) -> Result<()> {
             && jump.is(Opcode::JUMP)
             && isa.has(branch, Traits::CONDITIONAL)
             && let Some((taken, other)) = branch.target().zip(jump.target())
-            && Some(taken) == next
+            && (Some(taken) == next || Some(other) != next && Some(other) == likelier)
             && (isa.invert_branch)(branch)
         {
             branch.retarget(taken, other);

@@ -1,7 +1,7 @@
 //! Orders each block before allocation: for latency while registers are plenty, for pressure when they are not.
 //!
-//! It is a list scheduler that works from the end of a stretch, where liveness is known. A new order is kept
-//! only if it needs no more registers than the limit, or than the old order did.
+//! It is a list scheduler that works from the end of a stretch, where liveness is known. Where its order needs
+//! more registers than there are, the old order and a depth-first one compete with it.
 
 use cranelift_entity::EntityRef;
 use xllc_ir::{Module, Result};
@@ -10,7 +10,7 @@ use crate::machine::{
     Constraint, DependenceGraph, Hazard, Inst, Isa, MachineFunction, Opcode, Operand, RegSet, Tour, Traits,
     Virtual,
 };
-use crate::pipeline::{FunctionContext, Product};
+use crate::pipeline::FunctionContext;
 use crate::regalloc::{Liveness, MOST_BANKS, PerBank};
 
 /// A shorter block has too little to reorder.
@@ -35,13 +35,6 @@ struct Scheduler<'a> {
     flipped: Vec<Virtual>,
 }
 
-/// A pass of the target has ordered the function already.
-pub struct Scheduled;
-
-impl Product for Scheduled {
-    const MAKER: &'static str = "the target's scheduler";
-}
-
 /// Whether nothing may pass an instruction.
 #[inline]
 pub fn stays(isa: &Isa, inst: &Inst) -> bool {
@@ -53,9 +46,7 @@ pub fn stays(isa: &Isa, inst: &Inst) -> bool {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    if context.products.take_if_made::<Scheduled>().is_some()
-        || function.blocks.values().all(|block| block.insts.len() < LEAST_INSTRUCTIONS)
-    {
+    if function.blocks.values().all(|block| block.insts.len() < LEAST_INSTRUCTIONS) {
         return Ok(());
     }
     let (isa, loops) = (function.isa, context.analyses.loops(function));
@@ -75,8 +66,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     };
     scheduler.graph.overwrites = overwrites(function);
     for (limit, bank) in scheduler.limits.iter_mut().zip(isa.banks) {
-        let units =
-            ((function.allocatable - function.last_resort) & RegSet::of(bank.units.clone())).len() as i32;
+        let units = (function.allocatable & RegSet::of(bank.units.clone())).len() as i32;
         *limit = units - if units > 4 * SLACK { SLACK } else { 0 };
     }
     let mut tour = Tour::new(loops.order().blocks());
@@ -145,9 +135,9 @@ impl Scheduler<'_> {
     }
 
     /// Steps back over the instructions, and returns the most that was live.
-    fn peak(&mut self, insts: &[Inst]) -> PerBank {
+    fn peak(&mut self, insts: &[Inst], order: &[u32]) -> PerBank {
         self.peak = self.pressure;
-        insts.iter().rev().for_each(|inst| self.step_back(inst));
+        order.iter().rev().for_each(|&index| self.step_back(&insts[index as usize]));
         self.peak
     }
 
@@ -178,15 +168,47 @@ impl Scheduler<'_> {
         self.flipped.clear();
         let at_end = self.pressure;
         let (mut order, after) = self.order(function, insts);
-        let mut most = self.limits;
-        if (0..MOST_BANKS).any(|bank| after[bank] > most[bank]) {
-            self.rewind(at_end);
-            let before = self.peak(insts);
-            most = std::array::from_fn(|bank| most[bank].max(before[bank]));
+        order.reverse();
+        let limits = self.limits;
+        let overflow =
+            |peak: PerBank| peak.iter().zip(limits).map(|(peak, limit)| (peak - limit).max(0)).sum();
+        let mut least: i32 = overflow(after);
+        if least > 0 {
+            for rival in [(0..insts.len() as u32).collect(), self.depth_first(insts.len())] {
+                self.rewind(at_end);
+                let spilled = overflow(self.peak(insts, &rival));
+                if spilled < least {
+                    (order, least) = (rival, spilled);
+                }
+            }
         }
-        if (0..MOST_BANKS).all(|bank| after[bank] <= most[bank]) {
-            order.reverse();
-            permute(insts, order);
+        permute(insts, order);
+    }
+
+    /// An order that finishes each result before it starts the next, where a wide vector's pieces come a step at a time.
+    fn depth_first(&self, count: usize) -> Vec<u32> {
+        let data = |index: usize| self.graph.of(index).iter().filter(|each| each.hazard == Hazard::Data);
+        let (mut is_used, mut is_placed) = (vec![false; count], vec![false; count]);
+        (0..count).flat_map(data).for_each(|each| is_used[each.on as usize] = true);
+        let mut order = Vec::with_capacity(count);
+        for root in (0..count).filter(|&index| !is_used[index]) {
+            data(root).for_each(|each| self.place_after_sources(each.on, &mut is_placed, &mut order));
+            // A store that must follow other loads waits for their turn.
+            if self.graph.of(root).iter().all(|each| is_placed[each.on as usize]) {
+                self.place_after_sources(root as u32, &mut is_placed, &mut order);
+            }
+        }
+        (0..count as u32).for_each(|index| self.place_after_sources(index, &mut is_placed, &mut order));
+        order
+    }
+
+    fn place_after_sources(&self, index: u32, is_placed: &mut [bool], order: &mut Vec<u32>) {
+        if !std::mem::replace(&mut is_placed[index as usize], true) {
+            self.graph
+                .of(index as usize)
+                .iter()
+                .for_each(|each| self.place_after_sources(each.on, is_placed, order));
+            order.push(index);
         }
     }
 

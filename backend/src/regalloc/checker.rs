@@ -210,6 +210,10 @@ impl<'a> Checker<'a> {
     }
 
     fn run_original(&self, original: &Inst, inst: &Inst, state: &mut State) -> bool {
+        let mut original = original.clone();
+        if inst.marks.contains(Marks::COMMUTED) && (self.original.isa.commute)(&mut original) {
+            original.operands.swap(1, 2);
+        }
         let pairs = || {
             original
                 .operands
@@ -217,7 +221,7 @@ impl<'a> Checker<'a> {
                 .zip(&inst.operands)
                 .filter_map(|(before, after)| Some((*before, after.reg()?)))
         };
-        let mut right = original.opcode == inst.opcode;
+        let mut right = (original.opcode, original.modifiers) == (inst.opcode, inst.modifiers);
         for (before, given) in pairs() {
             let (Operand::Def(reg, constraint) | Operand::Use(reg, constraint)) = before else {
                 return false;

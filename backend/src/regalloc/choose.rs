@@ -18,7 +18,8 @@ pub struct Wish {
     pub unit: Option<Unit>,
     /// A wider partner without a register yet, and the value's offset in it.
     tuple: Option<(Virtual, i16)>,
-    pub callee_saved: bool,
+    callee_saved: bool,
+    uncontested: bool,
 }
 
 impl<const WORDS: usize> Walk<'_, WORDS> {
@@ -40,11 +41,12 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
 
     pub fn wish(&self, value: Virtual) -> Wish {
         let own = self.facts(value);
-        let mut wish = Wish { unit: None, tuple: None, callee_saved: own.crosses_calls() };
+        let mut wish = Wish { unit: None, tuple: None, callee_saved: false, uncontested: false };
         let (mut at, mut offset) = (value, 0i16);
         for _ in 0..CHAIN {
             let facts = self.facts(at);
             wish.callee_saved |= facts.crosses_calls();
+            wish.uncontested |= facts.crosses_fixed();
             let unit = match facts.affinity {
                 _ if self.state(at).wanted != NOWHERE => self.state(at).wanted,
                 Affinity::Unit(unit) => unit,
@@ -71,24 +73,29 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         let free = self.free_units(value, avoid);
         let spots = self.spots(value, free);
         let wish = self.wish(value);
-        let saved = self.callee_saved;
-        if let Some(unit) = wish.unit.filter(|&unit| spots.contains(unit)) {
-            let misplaced =
-                !saved.contains(unit) && self.facts(value).crosses_calls() && !(spots & saved).is_empty();
-            if !misplaced {
-                return Some(unit);
-            }
+        if let Some(unit) =
+            wish.unit.filter(|&unit| spots.contains(unit) && !self.is_misplaced(value, unit, spots))
+        {
+            return Some(unit);
         }
         let free = free - self.last_resort;
         if let Some((tuple, offset)) = wish.tuple
             && let unclaimed = free - self.current_claims()
-            && let Some(start) = self.pick(tuple, unclaimed, wish.callee_saved)
+            && let Some(start) = self.pick(tuple, unclaimed, &wish)
             && let Some(unit) = start.checked_add_signed(offset).filter(|&unit| spots.contains(unit))
         {
             self.promise(tuple, start);
             return Some(unit);
         }
-        self.pick(value, free, wish.callee_saved)
+        self.pick(value, free, &wish)
+    }
+
+    /// Whether a value would have to leave `unit` soon, and could stay in another of the `spots`.
+    #[inline]
+    pub fn is_misplaced(&self, value: Virtual, unit: Unit, spots: UnitSet<WORDS>) -> bool {
+        let facts = self.facts(value);
+        facts.crosses_calls() && !self.callee_saved.contains(unit) && !(spots & self.callee_saved).is_empty()
+            || facts.crosses_fixed() && self.contested.contains(unit) && !(spots - self.contested).is_empty()
     }
 
     fn current_claims(&mut self) -> UnitSet<WORDS> {
@@ -101,13 +108,19 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         self.fixed_ahead.last().map_or(self.claimed, |&(_, units)| self.claimed | units)
     }
 
-    fn pick(&mut self, value: Virtual, free: UnitSet<WORDS>, callee_saved: bool) -> Option<Unit> {
-        let (saved, claimed) = (self.callee_saved, self.current_claims());
+    fn pick(&mut self, value: Virtual, free: UnitSet<WORDS>, wish: &Wish) -> Option<Unit> {
+        let (saved, mut claimed, callee_saved) =
+            (self.callee_saved, self.current_claims(), wish.callee_saved);
+        if wish.uncontested {
+            claimed |= self.contested;
+        }
         let paid = free & saved & self.touched;
         let offers = if callee_saved {
-            [paid - claimed, (free & saved) - claimed, free & saved, free - claimed, free]
+            [paid - claimed, (free & saved) - claimed, free & saved, free - claimed, free, free]
         } else {
-            [free - saved - claimed, paid - claimed, free - saved, paid, free]
+            // In a loop, a copy on each trip costs more than saving one more register.
+            let dearer = if self.function[self.block].frequency >= HOT { free } else { paid };
+            [free - saved - claimed, paid - claimed, dearer - claimed, free - saved, paid, free]
         };
         let spots =
             offers.into_iter().map(|units| self.spots(value, units)).find(|spots| !spots.is_empty())?;
@@ -142,6 +155,18 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         self.claim(self.register_at(value, unit), self.facts(value).born);
     }
 
+    /// Extends a promise to the partners of partners, so that all the phis of a tree of joins agree.
+    fn pass_on(&mut self, mut value: Virtual) {
+        while let Affinity::Partner(next, 0) = self.facts(value).affinity
+            && self.state(next).wanted == NOWHERE
+            && self.facts(next).born > self.now
+            && self.function.registers[next].class == self.function.registers[value].class
+        {
+            self.values[next.index()].wanted = self.state(value).wanted;
+            value = next;
+        }
+    }
+
     /// Gives a newly defined value its register, and tells its partner.
     #[inline]
     pub fn define(&mut self, value: Virtual, unit: Unit) {
@@ -158,6 +183,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             && self.wish(partner).unit.is_none()
         {
             self.promise(partner, start);
+            self.pass_on(partner);
         }
     }
 

@@ -91,6 +91,20 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         self.entries[block.index()] = self.record_residents();
     }
 
+    /// The join after a skip will take its phis' registers from there, so the lanes that do not skip should aim at those.
+    pub fn announce_skip(&mut self, skip: Block) {
+        let &[onward] = self.function[skip].successors() else { return };
+        let join = &self.function[onward.block];
+        for phi in &join.insts[..join.phi_count()] {
+            let operand = phi.operands[join.phi_operand_index(skip)].as_use().and_then(Reg::as_virtual);
+            if let Some((result, operand)) = phi.reg(0).as_virtual().zip(operand)
+                && self.values[operand.index()].unit != NOWHERE
+            {
+                self.values[result.index()].wanted = self.values[operand.index()].unit;
+            }
+        }
+    }
+
     fn choose_anywhere(&mut self, value: Virtual) -> Option<Unit> {
         self.choose(value, UnitSet::EMPTY)
             .or_else(|| self.spots(value, self.free_units(value, UnitSet::EMPTY)).first())
@@ -118,7 +132,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             }
         }
         let (end, allowed) =
-            (self.survey.block_ends[self.block.index()], 0.3 * self.function[self.block].frequency);
+            (self.survey.block_ends[self.block.index()], 0.45 * self.function[self.block].frequency);
         for value in self.owners_in(self.occupied).into_iter().filter(|_| !frozen) {
             let state = self.state(value);
             if total - present[state.unit as usize] > allowed && state.next_use > end {
@@ -145,6 +159,10 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             self.choose(value, exposed).into_iter().for_each(|unit| self.define(value, unit));
         }
 
+        if demand.fixed_weight >= 0.2 * self.function[self.block].frequency {
+            self.leave_contested();
+        }
+
         let last = self.loops.blocks(each).last().map_or(now, |block| self.survey.block_ends[block.index()]);
         for value in used {
             if let Some(reg) = self.register_of(value) {
@@ -152,6 +170,17 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
                 if self.is_header_phi(value) {
                     self.claim(reg, last);
                 }
+            }
+        }
+    }
+
+    /// Moves the values that would be in the way of a loop's fixed operands before it starts.
+    fn leave_contested(&mut self) {
+        for value in self.owners_in(self.contested) {
+            let elsewhere = self.facts(value).crosses_fixed().then(|| self.choose(value, self.contested));
+            if let Some(unit) = elsewhere.flatten() {
+                self.vacate(value);
+                self.occupy(value, unit);
             }
         }
     }
@@ -212,7 +241,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         used.retain(|&value| {
             let facts = self.facts(value);
             let excess = &mut excess[facts.bank as usize];
-            if *excess <= 0 || self.benefit(value) >= 2.0 * frequency {
+            if *excess <= 0 || self.benefit(value) >= frequency {
                 *excess = 0;
                 return true;
             }

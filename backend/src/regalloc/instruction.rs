@@ -6,7 +6,10 @@ use xllc_ir::Result;
 
 use super::liveness::{DEAD, LOOP_EXIT};
 use super::walk::{Birth, NOWHERE, Transfer, Walk};
-use crate::machine::{Constraint, Inst, Opcode, Operand, Reg, Unit, UnitSet, Virtual};
+use crate::machine::{Constraint, Inst, Marks, Opcode, Operand, Reg, Traits, Unit, UnitSet, Virtual};
+
+/// For how many instructions the data of a store that reads it late is best left alone.
+const STORE_READS_FOR: u32 = 24;
 
 /// An operand that names a virtual register.
 #[derive(Clone, Copy)]
@@ -68,6 +71,9 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             .iter()
             .for_each(|&unit| written.insert(unit..unit + 1));
 
+        if let Some(other) = self.function.isa.other_tie(&inst) {
+            self.commute_if_better(&mut inst, other, &mut uses);
+        }
         if has_fixed_uses {
             self.place_fixed_uses(&mut inst, &mut uses, written);
         }
@@ -100,9 +106,39 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         }
         self.place_defs(&mut inst, &uses, &defs, written)?;
         self.flush();
+        if self.function.stores_read_late && self.function.isa.has(&inst, Traits::STORE) {
+            inst.uses().take(1).for_each(|data| self.claim(data, self.now + STORE_READS_FOR));
+        }
         self.out.push(inst);
         self.finish_defs(&defs);
         Ok(())
+    }
+
+    /// Ties the result to operand `other` instead, if that saves a copy here or where the result is wanted.
+    fn commute_if_better(&mut self, inst: &mut Inst, other: usize, uses: &mut [Named]) {
+        let [Some(result), Some(tied), Some(rival)] =
+            [0, 3 - other, other].map(|index| inst.reg(index).as_virtual())
+        else {
+            return;
+        };
+        if self.state(rival).next_use != DEAD {
+            return;
+        }
+        let is_better = self.state(tied).next_use != DEAD || {
+            let wished = self.wish(result).unit;
+            let fitness = |value: Virtual| match self.state(value).unit {
+                // One that is in memory may be read there.
+                NOWHERE => 0,
+                unit if wished.map_or(self.claimed.contains(unit), |wished| wished == unit) => 2,
+                _ => 1,
+            };
+            fitness(rival) > fitness(tied)
+        };
+        if is_better && (self.function.isa.commute)(inst) {
+            inst.operands.swap(1, 2);
+            inst.marks |= Marks::COMMUTED;
+            uses.iter_mut().filter(|each| each.index < 3).for_each(|each| each.index = 3 - each.index);
+        }
     }
 
     fn finish_defs(&mut self, defs: &[Named]) {
@@ -352,10 +388,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         let unit = parts.iter().filter_map(implied).filter(|&unit| spots.contains(unit));
         let unit =
             unit.max_by_key(|&unit| parts.iter().filter(|part| implied(part) == Some(unit)).count())?;
-        let saved = self.callee_saved;
-        let misplaced =
-            self.facts(value).crosses_calls() && !saved.contains(unit) && !(spots & saved).is_empty();
-        (!misplaced).then_some(unit)
+        (!self.is_misplaced(value, unit, spots)).then_some(unit)
     }
 
     /// Before a block ends, moves what arrived in fixed registers and will cross calls to where it can stay.

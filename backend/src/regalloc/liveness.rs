@@ -140,6 +140,13 @@ impl Liveness {
         &self.entries[range.start as usize..range.end as usize]
     }
 
+    /// Says that `new` is live into a block in the place of `old`.
+    pub fn rename(&mut self, block: Block, old: Virtual, new: Virtual) {
+        let range = &self.live_in[block.index()];
+        let entries = &mut self.entries[range.start as usize..range.end as usize];
+        entries.iter_mut().filter(|entry| entry.0 == old).for_each(|entry| entry.0 = new);
+    }
+
     /// [`DEAD`] for an unused phi.
     pub fn phi_distance(&self, phi: Virtual) -> u32 {
         self.phi_distances[phi.index()]

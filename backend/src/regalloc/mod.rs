@@ -68,11 +68,12 @@ pub fn allocate(
     analyses: &Analyses,
     keep_original: bool,
 ) -> Result<Option<MachineFunction>> {
-    let shared_slots = prepare::prepare(function, analyses);
-    let original = keep_original.then(|| function.clone());
+    let mut shared_slots = prepare::prepare(function, analyses);
     let loops = analyses.loops(function);
+    let mut liveness = Liveness::new(function, &loops);
+    prepare::drop_needless_copies(function, &mut liveness, &mut shared_slots);
+    let original = keep_original.then(|| function.clone());
     debug::name_values(function, loops.order());
-    let liveness = Liveness::new(function, &loops);
     let survey = survey::Survey::new(function, &loops, &liveness);
     let homes = with_unit_words!(function.isa, assign(function, &loops, &liveness, &survey, &shared_slots))?;
     function.form = Form::Allocated;

@@ -1,7 +1,10 @@
 //! Shapes the graph so that the code for an edge has one place: before the jump that ends its source.
 
+use cranelift_entity::EntityRef;
+
+use super::Liveness;
 use crate::analysis::Analyses;
-use crate::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Renames, Tour, Virtual};
+use crate::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Renames, Tour, Traits, Virtual};
 
 /// Returns pairs of a phi and an operand that must share a spill slot.
 pub fn prepare(function: &mut MachineFunction, analyses: &Analyses) -> Vec<(Virtual, Virtual)> {
@@ -75,4 +78,54 @@ fn isolate_lane_phis(
     let from = function[join].predecessors()[edge];
     let end = function[from].body_end(function.isa);
     function[from].insts.splice(end..end, copies);
+}
+
+/// A phi needs no copy of a value that ends at the join: whatever the active lanes do with its register, the idle ones
+/// keep it there. `shared_slots` are the phis and their copies, and get those values in the copies' place.
+pub fn drop_needless_copies(
+    function: &mut MachineFunction,
+    liveness: &mut Liveness,
+    shared_slots: &mut [(Virtual, Virtual)],
+) {
+    if shared_slots.is_empty() {
+        return;
+    }
+    // For each copy, its index in `shared_slots`; for each value, the last join that cannot take it.
+    let (mut pairs, mut barred_at) =
+        (vec![None; function.registers.len()], vec![None; function.registers.len()]);
+    (0u32..).zip(&*shared_slots).for_each(|(index, (_, copy))| pairs[copy.index()] = Some(index));
+    let mut is_constant = vec![false; function.registers.len()];
+    for inst in function.instructions().filter(|inst| function.isa.has(inst, Traits::REMATERIALIZE)) {
+        inst.virtual_defs().for_each(|value| is_constant[value.index()] = true);
+    }
+    let mut tour = Tour::of_layout(function);
+    while let Some(branch) = tour.next(function) {
+        let Some(skip) = function[branch].skips_to.filter(|&skip| function[skip].insts.len() == 1) else {
+            continue;
+        };
+        let &[onward] = function[skip].successors() else { continue };
+        let (join, mut insts) = (onward.block, std::mem::take(&mut function[branch].insts));
+        liveness.live_in(join).iter().for_each(|&(value, _)| barred_at[value.index()] = Some(join));
+        let mut renames = Renames::default();
+        insts.retain(|inst| {
+            let copy = inst.virtual_defs().next().filter(|_| inst.is(Opcode::COPY));
+            let Some((copy, pair)) = copy.and_then(|copy| Some((copy, pairs[copy.index()]?))) else {
+                return true;
+            };
+            let source = inst.reg(1).as_virtual().expect("a phi's operand");
+            let is_needed = barred_at[source.index()].replace(join) == Some(join)
+                || is_constant[source.index()]
+                || liveness.parked.contains(source)
+                || function.registers[source].class != function.registers[copy].class;
+            if !is_needed {
+                renames.insert(copy, inst.reg(1));
+                liveness.rename(skip, copy, source);
+                shared_slots[pair as usize].1 = source;
+            }
+            is_needed
+        });
+        function[branch].insts = insts;
+        let phis = function[join].phi_count();
+        function[join].insts[..phis].iter_mut().for_each(|phi| renames.apply_to(phi));
+    }
 }

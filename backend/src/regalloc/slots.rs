@@ -175,7 +175,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         for birth in self.births.iter().filter(|birth| self.state(birth.value).store_weight > 0.0) {
             let (facts, data) = (self.facts(birth.value), &self.function[birth.block]);
             let Some(slot) = slots.of(birth.value) else { continue };
-            if self.state(birth.value).store_weight < 0.9 * facts.frequency
+            if self.state(birth.value).store_weight < 0.5 * facts.frequency
                 || birth.index as usize > data.body_end(isa)
             {
                 continue;

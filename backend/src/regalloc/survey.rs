@@ -5,10 +5,14 @@ use xllc_ir::Block;
 
 use super::liveness::Liveness;
 use crate::analysis::Loops;
-use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Tour, Traits, Unit, Virtual};
+use crate::machine::{
+    Constraint, Inst, Isa, MachineFunction, Opcode, Operand, Reg, RegSet, Tour, Traits, Unit, Virtual,
+};
 
 pub const MOST_BANKS: usize = 8;
 pub type PerBank = [i32; MOST_BANKS];
+/// What it costs an instruction to miss the register of its hint, where a fixed operand's costs 1.
+const HINTED: f32 = 0.11;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Affinity {
@@ -30,6 +34,8 @@ pub struct ValueFacts {
     /// The total frequency of its uses, and of the calls that it lives across.
     pub use_weight: f32,
     pub call_weight: f32,
+    /// That of the other instructions with fixed operands that it lives across.
+    fixed_weight: f32,
     /// An index into [`Survey::recipes`].
     recipe: u32,
     /// An index into [`Survey::segments`]: the earliest one found so far.
@@ -39,6 +45,11 @@ pub struct ValueFacts {
 impl ValueFacts {
     pub fn is_rematerializable(&self) -> bool {
         self.recipe != u32::MAX
+    }
+
+    /// Whether it would often have to leave a [contested](Survey::contested) register.
+    pub fn crosses_fixed(&self) -> bool {
+        self.fixed_weight > 0.3 * self.frequency
     }
 
     /// Whether it crosses calls often enough to want a callee-saved register.
@@ -53,6 +64,7 @@ pub struct Demand {
     pub pressure: PerBank,
     pub across_calls: PerBank,
     pub call_weight: f32,
+    pub fixed_weight: f32,
 }
 
 impl Demand {
@@ -63,6 +75,7 @@ impl Demand {
                 self.across_calls[bank].max(if frequent { part.across_calls[bank] } else { 0 });
         }
         self.call_weight += part.call_weight;
+        self.fixed_weight += part.fixed_weight;
     }
 }
 
@@ -82,15 +95,24 @@ pub struct Survey {
     pub block_ends: Vec<u32>,
     pub loops: Vec<Demand>,
     pub whole: Demand,
+    /// The units that instructions other than calls and returns must have, as x86's shifts and divisions do.
+    pub contested: RegSet,
     /// Those of one value are apart, and the latest comes first.
     pub segments: Vec<Segment>,
 }
 
-/// For a value that is live in the block being surveyed: where it ends, and how many calls come after that.
+/// For a value that is live in the block being surveyed: where it ends, and the obstacles that come after that.
 #[derive(Clone, Copy, Default)]
 struct Open {
     end: u32,
-    later_calls: u32,
+    later: Obstacles,
+}
+
+/// How many calls there are, and other instructions with fixed operands.
+#[derive(Clone, Copy, Default)]
+struct Obstacles {
+    calls: u32,
+    fixed: f32,
 }
 
 impl Survey {
@@ -106,6 +128,7 @@ impl Survey {
                 frequency: 0.0,
                 use_weight: 0.0,
                 call_weight: 0.0,
+                fixed_weight: 0.0,
                 recipe: u32::MAX,
                 segment: u32::MAX,
             }
@@ -116,6 +139,7 @@ impl Survey {
             block_ends: vec![0; function.blocks.len()],
             loops: vec![Demand::default(); loops.all().len()],
             whole: Demand::default(),
+            contested: RegSet::EMPTY,
             segments: Vec::with_capacity(function.registers.len()),
         };
         let mut position = 0;
@@ -155,11 +179,12 @@ impl Survey {
     ) -> Demand {
         let (data, end) = (&function[block], self.block_ends[block.index()]);
         let start = end - data.insts.len() as u32;
-        let (mut demand, mut live, mut calls) = (Demand::default(), PerBank::default(), 0);
+        let (mut demand, mut live, mut passed) =
+            (Demand::default(), PerBank::default(), Obstacles::default());
         liveness.for_each_live_out(function, loops, block, |value, _| {
             if open[value.index()].end == 0 {
                 let facts = &self.values[value.index()];
-                open[value.index()] = Open { end: 2 * end, later_calls: 0 };
+                open[value.index()] = Open { end: 2 * end, later: passed };
                 live[facts.bank as usize] += i32::from(facts.width);
             }
         });
@@ -174,7 +199,7 @@ impl Survey {
                     self.close(
                         value,
                         if is_phi { 2 * start } else { 2 * position + 1 },
-                        calls,
+                        passed,
                         data.frequency,
                         open,
                     );
@@ -188,20 +213,24 @@ impl Survey {
             }
             let traits = function.isa.info(inst.opcode).traits;
             if traits.contains(Traits::CALL) && !traits.contains(Traits::RETURN) {
-                calls += 1;
+                passed.calls += 1;
                 demand.across_calls = std::array::from_fn(|bank| demand.across_calls[bank].max(live[bank]));
+            } else if !traits.intersects(Traits::RETURN | Traits::OPENS_BLOCK) {
+                passed.fixed += self.note_contest(function, inst, data.frequency, open);
             }
             for value in inst.virtual_uses() {
                 let facts = &mut self.values[value.index()];
                 facts.use_weight += data.frequency;
                 if open[value.index()].end == 0 {
-                    open[value.index()] = Open { end: 2 * position + 1, later_calls: calls };
+                    open[value.index()] = Open { end: 2 * position + 1, later: passed };
                     let bank = facts.bank as usize;
                     live[bank] += i32::from(facts.width);
                     demand.pressure[bank] = demand.pressure[bank].max(live[bank]);
                 }
             }
-            self.note_affinities(inst, data.frequency, |value| open[value.index()].end == 2 * position + 1);
+            self.note_affinities(function.isa, inst, data.frequency, |value| {
+                open[value.index()].end == 2 * position + 1
+            });
             if traits.contains(Traits::REMATERIALIZE)
                 && inst.virtual_uses().next().is_none()
                 && let Some(Operand::Def(reg, Constraint::Any)) = inst.operands.first()
@@ -212,17 +241,19 @@ impl Survey {
             }
         }
         for &(value, _) in liveness.live_in(block) {
-            self.close(value, 2 * start, calls, data.frequency, open);
+            self.close(value, 2 * start, passed, data.frequency, open);
         }
-        demand.call_weight = calls as f32 * data.frequency;
+        demand.call_weight = passed.calls as f32 * data.frequency;
+        demand.fixed_weight = passed.fixed * data.frequency;
         demand
     }
 
     #[inline]
-    fn close(&mut self, value: Virtual, start: u32, calls: u32, frequency: f32, open: &mut [Open]) {
-        let Open { end, later_calls } = std::mem::take(&mut open[value.index()]);
+    fn close(&mut self, value: Virtual, start: u32, passed: Obstacles, frequency: f32, open: &mut [Open]) {
+        let Open { end, later } = std::mem::take(&mut open[value.index()]);
         let facts = &mut self.values[value.index()];
-        facts.call_weight += (calls - later_calls) as f32 * frequency;
+        facts.call_weight += (passed.calls - later.calls) as f32 * frequency;
+        facts.fixed_weight += (passed.fixed - later.fixed) * frequency;
         match self.segments.get_mut(facts.segment as usize) {
             Some(next) if next.start == end => next.start = start,
             _ => {
@@ -232,8 +263,35 @@ impl Survey {
         }
     }
 
+    /// How much the instruction's fixed operands and hints are in the way of others. One that lives on is not in its own way.
+    #[inline]
+    fn note_contest(&mut self, function: &MachineFunction, inst: &Inst, weight: f32, open: &[Open]) -> f32 {
+        let mut obstacle = 0.0;
+        for operand in &inst.operands {
+            if let Operand::Def(reg, Constraint::Any) = *operand
+                && let Some(unit) = reg.as_virtual().and_then(|value| function.registers[value].hint)
+            {
+                obstacle = HINTED.max(obstacle);
+                self.contested.insert(Reg::physical(unit, reg.width()).units());
+            }
+            let (Operand::Def(reg, Constraint::Fixed(unit)) | Operand::Use(reg, Constraint::Fixed(unit))) =
+                *operand
+            else {
+                continue;
+            };
+            obstacle = 1.0;
+            self.contested.insert(Reg::physical(unit, reg.width()).units());
+            let is_kept = |value: &Virtual| open[value.index()].end != 0 && inst.defs().count() == 1;
+            if let Some(value) = operand.as_use().and_then(Reg::as_virtual).filter(is_kept) {
+                self.values[value.index()].fixed_weight -= weight;
+                self.attract(Some(reg), Affinity::Unit(unit), weight);
+            }
+        }
+        obstacle
+    }
+
     /// Only a value that dies at an instruction can share its register with what the instruction makes.
-    fn note_affinities(&mut self, inst: &Inst, weight: f32, dies: impl Fn(Virtual) -> bool) {
+    fn note_affinities(&mut self, isa: &Isa, inst: &Inst, weight: f32, dies: impl Fn(Virtual) -> bool) {
         let dying = |operand: &Operand| operand.as_use().filter(|reg| reg.as_virtual().is_some_and(&dies));
         if matches!(inst.opcode, Opcode::COPY | Opcode::COLLECT) {
             let (mut offset, whole) = (0, inst.reg(0));
@@ -247,6 +305,12 @@ impl Survey {
             }
             return;
         }
+        if inst.is(Opcode::SPLIT) {
+            // Parts that will cross calls should be born where they can stay.
+            let weights = inst.virtual_defs().map(|part| self.values[part.index()].call_weight);
+            let mean = weights.sum::<f32>() / (inst.operands.len() - 1) as f32;
+            inst.virtual_uses().for_each(|whole| self.values[whole.index()].call_weight += mean);
+        }
         for operand in &inst.operands {
             match *operand {
                 Operand::Use(_, Constraint::Fixed(unit)) => {
@@ -259,6 +323,11 @@ impl Survey {
                         .filter(|onward| reg.width() >= 4 && matches!(onward, Affinity::Partner(..)))
                         .unwrap_or(partner(reg, 0));
                     self.attract(dying(&inst.operands[index as usize]), last, weight);
+                    self.attract(
+                        isa.other_tie(inst).and_then(|other| dying(&inst.operands[other])),
+                        last,
+                        weight,
+                    );
                 }
                 _ => {}
             }

@@ -77,7 +77,9 @@ pub struct Walk<'a, const WORDS: usize> {
     pub touched: UnitSet<WORDS>,
     pub allocatable: UnitSet<WORDS>,
     pub callee_saved: UnitSet<WORDS>,
+    /// Those that would cost occupancy.
     pub last_resort: UnitSet<WORDS>,
+    pub contested: UnitSet<WORDS>,
     pub bank_units: [UnitSet<WORDS>; MOST_BANKS],
     /// When each unit was last given up.
     pub freed_at: Vec<u32>,
@@ -123,8 +125,7 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
             store_weight: 0.0,
             needs_slot: false,
         };
-        let (mut bank_units, mut last_resort) =
-            ([UnitSet::EMPTY; MOST_BANKS], function.last_resort.resized());
+        let (mut bank_units, mut last_resort) = ([UnitSet::EMPTY; MOST_BANKS], UnitSet::EMPTY);
         let allocatable = function.allocatable.resized();
         let has_occupancy = function.isa.banks.iter().any(|bank| bank.per_lane);
         for (index, bank) in function.isa.banks.iter().enumerate() {
@@ -132,12 +133,15 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
             // Where the highest register counts, tuples move others aside before they reach past the pressure.
             let roomy = usize::from(function.roomy_units) * usize::from(bank.per_lane);
             let enough = (survey.whole.pressure[index] as usize + 2).next_multiple_of(4).max(roomy);
-            if let Some(first) = bank_units[index]
-                .iter()
-                .nth(enough)
-                .filter(|_| has_occupancy && survey.whole.call_weight == 0.0)
+            let sheltered = survey.whole.across_calls[index] as usize + 2;
+            let after_saved = match survey.whole.call_weight > 0.0 {
+                true => (bank_units[index] & function.callee_saved.resized()).iter().nth(sheltered),
+                false => Some(0),
+            };
+            if has_occupancy
+                && let Some((first, after_saved)) = bank_units[index].iter().nth(enough).zip(after_saved)
             {
-                last_resort |= UnitSet::of(first..bank.units.end);
+                last_resort |= UnitSet::of(first.max(after_saved)..bank.units.end);
             }
         }
         Self {
@@ -148,6 +152,7 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
             allocatable,
             callee_saved: function.callee_saved.resized(),
             last_resort,
+            contested: survey.contested.resized(),
             bank_units,
             freed_at: vec![0; 64 * WORDS],
             claims: Vec::new(),
@@ -195,6 +200,9 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
             }
             self.function[block].insts = refill(insts, &mut self.out);
             self.exits[block.index()] = Some(self.record_residents());
+            if let Some(skip) = self.function[block].skips_to {
+                self.announce_skip(skip);
+            }
             for index in self.exit_indices(block) {
                 self.values[self.residents[index].value.index()].unit = NOWHERE;
             }

@@ -81,8 +81,8 @@ pub fn run(function: &mut FunctionContext) -> Result<()> {
     Ok(())
 }
 
-/// Turns `(base + varying) + invariant` into `(base + invariant) + varying`, and gives the inner sum. Gives
-/// any other address back.
+/// Turns `(base + varying) + invariant` into `(base + invariant) + varying`, or adds two invariant offsets first,
+/// and gives the invariant sum. Gives any other address back.
 fn gather_invariants(builder: &mut Builder, loops: &Loops, each: Loop, address: Value) -> Value {
     let [inner, last] = builder.args(address);
     let is_fixed = |builder: &Builder, value: Value| is_invariant(builder, loops, each, value);
@@ -96,6 +96,19 @@ fn gather_invariants(builder: &mut Builder, loops: &Loops, each: Loop, address: 
         {
             let fixed = builder.ptr_add(base, last);
             builder.rewrite(address, Op::PtrAdd, &[fixed, varying]);
+            builder.remove(inner);
+            fixed
+        }
+        Some([varying, first])
+            if builder.use_count(inner) == 1
+                && [first, last]
+                    .iter()
+                    .all(|&part| !builder.is_constant(part) && is_fixed(builder, part))
+                && builder.ty(first) == builder.ty(last)
+                && !is_fixed(builder, varying) =>
+        {
+            let fixed = builder.binary(Op::Add, first, last);
+            builder.rewrite(address, Op::PtrAdd, &[varying, fixed]);
             builder.remove(inner);
             fixed
         }

@@ -4,11 +4,11 @@
 //! steps from trip to trip. Where the target can post-increment, that pointer is the address of the group's
 //! last access and steps right after it. The groups of an unrolled loop that lie a variable stride apart share
 //! one pointer, each adding that stride to the one before. If a counter is then left with nothing to do but end the loop, the
-//! exit tests a pointer instead, or counts the trips down where the target tests for zero for free.
+//! exit tests another counter or a pointer instead, or counts the trips down where the target tests for zero for free.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use xllc_ir::{Body, Builder, Cursor, Effects, IntPredicate, Op, Result, Type, Value};
+use xllc_ir::{Body, Builder, Cursor, Effects, Flags, IntPredicate, Op, Result, Type, Value};
 
 use super::graph::add_preheaders;
 use crate::analysis::alias::split_constant_offset;
@@ -212,6 +212,7 @@ impl Reducer<'_> {
         old_addresses.into_iter().for_each(|each| body.remove_if_dead(self.induction.module, each));
         if let Some(count) = count.filter(|count| self.has_idle_counter(body, count)) {
             has_changed |= match strides.first() {
+                _ if self.share_counter(body, &count) => true,
                 _ if self.tti.counts_down() => self.count_down(body, &count),
                 Some(stride) => self.replace_exit_test(body, &count, stride),
                 None => false,
@@ -327,6 +328,31 @@ impl Reducer<'_> {
             if builder.successor(latch, 0) == header { IntPredicate::Ne } else { IntPredicate::Eq };
         let test = builder.icmp(predicate, moving, last);
         builder.replace(count.compare, test);
+    }
+
+    /// Tests another integer that steps as far, as the index does beside the counter that unrolling adds.
+    fn share_counter(&self, body: &mut Body, count: &TripCount) -> bool {
+        let Induction { module, preheader, header, .. } = self.induction;
+        let is_compared = |value: Value| body.operands(count.compare).any(|each| each == value);
+        let twin = |phi: Value| {
+            let next = self.induction.phi_operands(body, phi)[1];
+            if body.ty(phi) != count.ty || is_compared(phi) || is_compared(next) || body.op(next) != Op::Add {
+                return None;
+            }
+            let Affine { start, step } = self.induction.affine(body, next)?;
+            let step = step.as_number().filter(|step| step.unsigned_abs() == count.step.unsigned_abs())?;
+            let span = count.bound.clone().plus(-1, &count.first);
+            Some((next, start.plus(step / count.step, &span)))
+        };
+        let may_share = count.stays == IntPredicate::Ne && !self.tti.has_hardware_loops();
+        let Some((next, last)) = body.phis(header).filter(|_| may_share).find_map(twin) else { return false };
+        let end = body.terminator(preheader);
+        let mut builder = Builder::before(module, body, end);
+        // The last step may now decide a branch though it wraps.
+        builder.set_flags(next, Flags::empty());
+        let last = last.emit(&Emitter::new(&mut builder), count.ty).value;
+        self.stay_until_equal(&mut builder, count, next, last);
+        true
     }
 
     fn count_down(&self, body: &mut Body, count: &TripCount) -> bool {

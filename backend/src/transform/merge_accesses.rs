@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 use xllc_ir::metadata::MetadataKind;
-use xllc_ir::{Access, Body, Builder, Cursor, Effects, Module, Op, Origin, Result, Type, Value};
+use xllc_ir::{Access, Body, Builder, Cursor, Effects, GlobalId, Module, Op, Origin, Result, Type, Value};
 
 use crate::analysis::alias::{Location, Object};
 use crate::analysis::bits::KnownBits;
@@ -38,6 +38,15 @@ struct Group {
     members: SmallVec<[Member; 4]>,
     /// For loads: what has been stored since the first of them.
     clobbers: SmallVec<[Location; 2]>,
+}
+
+/// Gives a variable as much alignment as its size allows, up to the widest access, so that its accesses can merge. Such
+/// variables waste no byte between them if they are laid out by alignment.
+pub fn raise_alignment(module: &mut Module, variable: GlobalId) {
+    const WIDEST_ACCESS: u64 = 16;
+    let size = module.size_of(module.globals[variable].value_type);
+    let free = if size == 0 { 1 } else { WIDEST_ACCESS.min(1 << size.trailing_zeros()) };
+    module.globals[variable].align = Some(module.global_align(variable).max(free));
 }
 
 fn run(function: &mut FunctionContext) -> Result<()> {

@@ -3,6 +3,7 @@
 pub mod address_spaces;
 pub mod combine;
 pub mod cse;
+pub mod defer;
 pub mod fold;
 pub mod graph;
 pub mod join_bytes;
@@ -10,6 +11,7 @@ pub mod licm;
 pub mod loop_reduce;
 pub mod lower_invoke;
 pub mod merge_accesses;
+pub mod narrow_vectors;
 pub mod nests;
 pub mod promote_allocas;
 pub mod reduce_strides;

@@ -10,15 +10,7 @@ use crate::expr::Emitter;
 use crate::pipeline::{FunctionContext, Pass};
 
 /// Expects legal IR whose common subexpressions are shared.
-pub const REDUCE_STRIDES: Pass = Pass::optional("reduce-strides", |function| run(function, Wrapping::Left));
-
-/// What becomes of an index that is extended after arithmetic that may wrap.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wrapping {
-    Left,
-    /// The stride is added to the index before it, under the extension.
-    Stepped,
-}
+pub const REDUCE_STRIDES: Pass = Pass::optional("reduce-strides", run);
 
 /// The addresses `root + scale * ((counter + n) * stride + addends)`, for all constants `n`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,6 +21,7 @@ struct Family {
     stride: Value,
     addends: [Option<Value>; 2],
     extension: Option<Op>,
+    /// The index is extended after arithmetic that may wrap, so the stride is added under the extension.
     may_wrap: bool,
 }
 
@@ -41,9 +34,9 @@ struct Member {
     step: i64,
 }
 
-fn classify(body: &Body, address: Value, wrapping: Wrapping) -> Option<(Family, Member)> {
+fn classify(body: &Body, address: Value) -> Option<(Family, Member)> {
     let wraps = || classify_as(body, address, true).filter(|(family, _)| family.extension.is_some());
-    classify_as(body, address, false).or_else(|| (wrapping == Wrapping::Stepped).then(wraps)?)
+    classify_as(body, address, false).or_else(wraps)
 }
 
 fn classify_as(body: &Body, address: Value, may_wrap: bool) -> Option<(Family, Member)> {
@@ -87,7 +80,7 @@ fn classify_as(body: &Body, address: Value, may_wrap: bool) -> Option<(Family, M
     ))
 }
 
-pub fn run(function: &mut FunctionContext, wrapping: Wrapping) -> Result<()> {
+fn run(function: &mut FunctionContext) -> Result<()> {
     let (module, body) = (function.module, &mut function.body);
     // For each family, an address that is sure to be exact: one that was accessed, or was derived from such a one.
     let mut latest: FxHashMap<Family, Member> = FxHashMap::default();
@@ -102,11 +95,11 @@ pub fn run(function: &mut FunctionContext, wrapping: Wrapping) -> Result<()> {
             if matches!(body.op(instruction), Op::Load | Op::Store) {
                 let address = split_constant_offset(body, body.operand(instruction, 0)).0;
                 if seen.get_mut(address.index()).is_some_and(|seen| !std::mem::replace(seen, true))
-                    && let Some((family, member)) = classify(body, address, wrapping)
+                    && let Some((family, member)) = classify(body, address)
                 {
                     latest.insert(family, member);
                 }
-            } else if let Some((family, member)) = classify(body, instruction, wrapping)
+            } else if let Some((family, member)) = classify(body, instruction)
                 && let Some(&basis) = latest.get(&family)
                 && let Some(steps) = member.step.checked_sub(basis.step)
                 && steps.checked_mul(family.scale).is_some()

@@ -102,6 +102,7 @@ fn sink_compares(body: &mut Body, originals: &mut Vec<Value>) {
         let mut next = body.first(block);
         while let Some(user) = next {
             next = body.next(user);
+            join_extreme(body, user);
             let Some(compare) =
                 matches!(body.op(user), Op::Branch | Op::Select).then(|| body.operand(user, 0))
             else {
@@ -117,5 +118,27 @@ fn sink_compares(body: &mut Body, originals: &mut Vec<Value>) {
                 originals.push(compare);
             }
         }
+    }
+}
+
+/// Moves a choice between constants up to the minimum or maximum that compares the same operands, to share its flags.
+fn join_extreme(body: &mut Body, user: Value) {
+    let is_choice = match body.op(user) {
+        Op::ZExt => true,
+        Op::Select => body.operands(user).skip(1).all(|arm| body.is_constant(arm)),
+        _ => false,
+    };
+    let Some(compare) = is_choice.then(|| body.operand(user, 0)).filter(|&each| body.op(each) == Op::ICmp)
+    else {
+        return;
+    };
+    let is_twin = |next: &Value| {
+        matches!(body.op(*next), Op::SMin | Op::SMax | Op::UMin | Op::UMax)
+            && body.args::<2>(*next) == body.args(compare)
+    };
+    if let Some(extreme) =
+        body.next(compare).filter(is_twin).filter(|_| body.block_of(compare) == body.block_of(user))
+    {
+        body.move_to(user, Cursor::Before(extreme));
     }
 }

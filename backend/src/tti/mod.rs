@@ -138,6 +138,10 @@ questions! {
     fn branch_penalty() -> f32 { 0.0 }
     /// Whether a compare belongs in each block that uses it, as with a single flags register.
     fn sinks_compares() -> bool { false }
+    /// Whether an instruction costs time even where it runs beside others, so that it should wait until it is needed.
+    fn sinks_arithmetic() -> bool { false }
+    /// Whether a load of less than a word can cost more than that of the word, as on a GPU's scalar unit.
+    fn prefers_whole_words() -> bool { false }
     /// Whether the target turns counted loops into loops with no counter of their own.
     fn has_hardware_loops() -> bool { false }
     /// Whether a subtraction can also test its result, so that a loop should count down to zero.

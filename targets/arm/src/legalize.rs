@@ -45,6 +45,9 @@ operations! {
     ShiftRight "arm.lsr" NONE;
     ShiftSigned "arm.asr" NONE;
     Rotate "arm.ror" NONE;
+    /// (left, right): the saturated sums or differences of their signed halves.
+    AddHalves "arm.qadd16" NONE;
+    SubHalves "arm.qsub16" NONE;
     /// (pointer): an atomic load of an `i64`.
     LoadDouble "arm.ldrexd" UNKNOWN;
     /// (pointer): a volatile load of an `i64`.

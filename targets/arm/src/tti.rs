@@ -85,6 +85,10 @@ impl Layer for ArmLayer {
         true
     }
 
+    fn sinks_arithmetic(&self, _: Below) -> bool {
+        true
+    }
+
     fn counts_down(&self, _: Below) -> bool {
         true
     }

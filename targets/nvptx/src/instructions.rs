@@ -127,6 +127,7 @@ pub static ISA: Isa = Isa {
         branch.modifiers ^= Modifiers::NEGATED.0;
         true
     },
+    commute: |_| false,
     issue_width: 1,
 };
 

@@ -40,6 +40,7 @@ const OMITTED: &[&str] = &[
     "licm",
     "split-branches",
     "sink",
+    "defer",
     "machine-fold-copies",
     "machine-licm",
     "machine-cse",

@@ -1,13 +1,12 @@
 //! The target machine, and its passes.
 
 use xllc_backend::analysis::RegisteredAnalysis;
-use xllc_backend::machine::RegSet;
 use xllc_backend::options::CodeOptions;
-use xllc_backend::pipeline::{FunctionContext, ModuleContext, Pass, PassOrder, Point};
+use xllc_backend::pipeline::{ModuleContext, Pass, PassOrder, Point};
 use xllc_backend::subtarget::{Chip, FunctionTarget, OperatingSystem, TargetSpec};
 use xllc_backend::target::{self, CompiledFunction, KernelResources, TargetDescription, TargetMachine};
 use xllc_backend::transform::lower_invoke::LOWER_INVOKE;
-use xllc_backend::transform::reduce_strides::{self, Wrapping};
+use xllc_backend::transform::reduce_strides::REDUCE_STRIDES;
 use xllc_backend::transform::share_allocas::SHARE_ALLOCAS;
 use xllc_backend::transform::structurize::STRUCTURIZE;
 use xllc_backend::verdicts::Rule;
@@ -19,8 +18,8 @@ use crate::divergence::Divergence;
 use crate::legalize::Lowering;
 use crate::passes::{
     annotate, buffer_pointers, clauses, constants, delays, expand, far_offsets, fold_operands, gather_bytes,
-    issue, join_phis, layout, pack, pair_lds, promote, relax, schedule, shrink, tuples, uniform_operands,
-    uniform_switch, waits,
+    issue, join_phis, layout, pack, pair_lds, pairs, promote, relax, schedule, shrink, tuples,
+    uniform_operands, uniform_switch, waits,
 };
 use crate::plan::Plan;
 use crate::processors::Model;
@@ -53,22 +52,6 @@ const DATA_LAYOUT: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:
     p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
     v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9";
 
-/// The scheduler aims at full occupancy. The allocator takes the lowest free register anyway, and a limit would only
-/// make it shuffle values to save a few.
-fn release_registers(context: &mut FunctionContext) -> Result<()> {
-    context.machine.last_resort = RegSet::EMPTY;
-    Ok(())
-}
-
-/// Only `si-schedule` takes a chain of addresses along with the loads that it moves.
-fn reduce_strides(context: &mut FunctionContext) -> Result<()> {
-    if context.shared.plan::<Plan>().chip.has_large_file() {
-        reduce_strides::run(context, Wrapping::Stepped)
-    } else {
-        Ok(())
-    }
-}
-
 const ORDER: PassOrder = &[
     // Allocas are shared by their lifetime markers, which `prepare` drops.
     &["lower-invoke", "si-lower-intrinsics", "share-allocas", "prepare"],
@@ -83,16 +66,7 @@ const ORDER: PassOrder = &[
     ],
     // No pass that changes the graph may follow the structurizer.
     &["simplify-cfg", "sink", "structurizecfg", "si-annotate-control-flow", "si-select"],
-    &[
-        "si-split-tuples",
-        "si-schedule",
-        "machine-scheduler",
-        "si-release-registers",
-        "regalloc",
-        "si-frame",
-        "si-layout",
-        "fall-through",
-    ],
+    &["si-split-tuples", "si-schedule", "si-pairs", "regalloc", "si-frame", "si-layout", "fall-through"],
     // Waits and hazards count real instructions, and distances count those too.
     &[
         "si-merge-joins",
@@ -162,7 +136,7 @@ impl TargetMachine for GcnMachine {
             Point::Legalized => vec![
                 Pass::optional("si-gather-bytes", gather_bytes::run),
                 Pass::optional("promote-allocas", promote::run),
-                Pass::optional("reduce-strides", reduce_strides),
+                REDUCE_STRIDES,
             ],
             Point::BeforeLegalize => vec![
                 Pass::required("si-buffer-pointers", buffer_pointers::run),
@@ -185,7 +159,7 @@ impl TargetMachine for GcnMachine {
                 Pass::optional("si-split-tuples", tuples::run),
                 Pass::optional("si-schedule", schedule::run),
             ],
-            Point::BeforeAllocate => vec![Pass::required("si-release-registers", release_registers)],
+            Point::BeforeAllocate => vec![Pass::optional("si-pairs", pairs::run)],
             Point::AfterAllocate => vec![Pass::required("si-frame", frame::run)],
             Point::BeforeLayout => vec![Pass::required("si-layout", layout::run)],
             Point::AfterLayout => vec![
@@ -205,7 +179,7 @@ impl TargetMachine for GcnMachine {
     }
 
     fn omitted_passes(&self) -> &'static [&'static str] {
-        &["split-branches", "tail-duplication", "block-placement"]
+        &["split-branches", "machine-scheduler", "tail-duplication", "block-placement"]
     }
 
     fn pass_order(&self) -> PassOrder {

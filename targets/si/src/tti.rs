@@ -79,6 +79,10 @@ impl Layer for GcnLayer {
         16
     }
 
+    fn prefers_whole_words(&self, _: Below) -> bool {
+        true
+    }
+
     fn has_divergence(&self, _: Below) -> bool {
         true
     }

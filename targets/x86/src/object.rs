@@ -15,9 +15,10 @@ use crate::print_assembly::print_inline_asm;
 
 /// By length.
 #[rustfmt::skip]
-pub const NOPS: [&[u8]; 9] = [
+pub const NOPS: [&[u8]; 11] = [
     &[], &[0x90], &[0x66, 0x90], &[0x0f, 0x1f, 0], &[0x0f, 0x1f, 0x40, 0], &[0x0f, 0x1f, 0x44, 0, 0],
     &[0x66, 0x0f, 0x1f, 0x44, 0, 0], &[0x0f, 0x1f, 0x80, 0, 0, 0, 0], &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+    &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0], &[0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
 ];
 
 /// What stands between the bytes whose length is known.
@@ -144,7 +145,7 @@ impl Code<'_> {
             position += (at - std::mem::replace(&mut done, at)) as i64;
             match mark {
                 Mark::Align(log2) => {
-                    while let gap @ 1.. = position.wrapping_neg().rem_euclid(1 << log2).min(8) {
+                    while let gap @ 1.. = position.wrapping_neg().rem_euclid(1 << log2).min(10) {
                         out.bytes(NOPS[gap as usize]);
                         position += gap;
                     }

@@ -60,6 +60,14 @@ impl Layer for X86Layer {
         true
     }
 
+    fn sinks_arithmetic(&self, _: Below) -> bool {
+        true
+    }
+
+    fn counts_down(&self, _: Below) -> bool {
+        true
+    }
+
     fn arithmetic_cost(&self, below: Below, module: &Module, op: Op, ty: Type) -> Cost {
         match (op, self.registers(module, ty)) {
             (Op::UDiv | Op::SDiv | Op::URem | Op::SRem, None) if ty.is_int() && ty.bits() <= 64 => 8,

@@ -3,7 +3,7 @@
 @tile = internal addrspace(3) global [64 x float] undef, align 4
 
 ; CHECK-LABEL: .entry spaces(
-; CHECK: .shared .align 4 .b8 tile[256];
+; CHECK: .shared .align 16 .b8 tile[256];
 ; CHECK: cvta.to.global.u64
 ; CHECK: ld.shared.f32
 ; CHECK: st.local.f32

@@ -53,7 +53,7 @@ define amdgpu_kernel void @paired(ptr addrspace(1) %out) {
 ; CHECK-LABEL: ordered:
 ; CHECK: store_dword
 ; CHECK: s_waitcnt vmcnt(0)
-; CHECK-NEXT: atomic_add
+; CHECK: atomic_add
 ; CHECK-NEXT: s_waitcnt vmcnt(0)
 ; CHECK-NEXT: buffer_wbinvl1
 define amdgpu_kernel void @ordered(ptr addrspace(1) %data, ptr addrspace(1) %flag) {

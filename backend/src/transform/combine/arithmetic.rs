@@ -38,6 +38,7 @@ impl Combiner<'_> {
             Op::Or if bits > 1 && self.known(left).zeros | self.known(right).zeros == mask(bits) => {
                 self.builder.set_flags(instruction, Flags::DISJOINT);
                 self.rejoin(left, right)
+                    .or_else(|| (0..2).find_map(|side| self.narrow_joined(instruction, side)))
             }
             _ => None,
         }
@@ -97,6 +98,15 @@ impl Combiner<'_> {
         }
         if op == Op::AShr && self.known(left).sign_copies == bits - 1 {
             return Some(left);
+        }
+        if let (Op::AShr, 64, 32) = (op, bits, amount)
+            && let Some([raised, addend]) = self.sole(left, Op::Add)
+            && let Some((source, 32)) = self.with_constant(raised, Op::Shl)
+            && let Some(addend) = self.builder.as_signed(addend)
+            && self.has(Op::SExtInReg, Type::I64, Type::I64)
+        {
+            let sum = self.binary_bits(Op::Add, source, (addend >> 32) as u64, NONE)?;
+            return self.binary_bits(Op::SExtInReg, sum, 32, NONE);
         }
         if !matches!(inner_op, Op::Shl | Op::LShr | Op::AShr) {
             return None;

@@ -18,6 +18,7 @@ impl Combiner<'_> {
                 Some(self.builder.operand(source, 0)).filter(|&original| self.builder.ty(original) == ty)
             }
             (Op::Bitcast, Op::Load) => self.retype_load(source, ty),
+            (Op::SExt, Op::Load) if self.builder.use_count(source) > 1 => self.extend_shared_load(source, ty),
             (Op::ZExt | Op::SExt, Op::Load) => self.extend_load(source, ty, op == Op::SExt),
             (Op::ZExt | Op::SExt | Op::Trunc, Op::ZExt)
             | (Op::SExt | Op::Trunc, Op::SExt)

@@ -1,6 +1,6 @@
 //! Addresses, and loads and stores that absorb what is done to their values.
 
-use xllc_ir::{Access, Cursor, Op, Type, Value, sign_extend};
+use xllc_ir::{Access, Cursor, Flags, Op, Type, Value, sign_extend};
 
 use super::{Combiner, Outcome};
 use crate::tti::AddressMode;
@@ -88,9 +88,9 @@ impl Combiner<'_> {
         Some(new)
     }
 
-    /// Whether reading fewer bytes is as good. A GPU's scalar unit reads only whole words.
+    /// Whether reading fewer bytes is as good.
     fn may_shrink(&self, from: u32, to: u32) -> bool {
-        to == from || to < from && (to >= 4 || !self.tti.has_divergence())
+        to == from || to < from && (to >= 4 || !self.tti.prefers_whole_words())
     }
 
     /// The low `bits` of a load, or of a load shifted right by whole bytes, extended.
@@ -105,11 +105,26 @@ impl Combiner<'_> {
         is_inside.then(|| self.reload(load, skipped as u32 / 8, bits / 8, self.builder.ty(load), signed))?
     }
 
-    /// A whole load, shifted right.
+    /// Whole bytes of a load, masked where they lie, as an operand of `join`. A shift to that place can be part of it.
+    pub(super) fn narrow_joined(&mut self, join: Value, operand: usize) -> Outcome {
+        let [load, field] = self.sole(self.builder.operand(join, operand), Op::And)?;
+        let (size, field) = (self.sole_load(load)?, self.builder.as_bits(field)?);
+        let (skipped, bytes) = (field.trailing_zeros(), field.count_ones() / 8);
+        let is_field = skipped.is_multiple_of(8) && matches!(field.checked_shr(skipped), Some(0xff | 0xffff));
+        if !is_field || skipped / 8 + bytes > size || !self.may_shrink(size, bytes) {
+            return None;
+        }
+        let narrow = self.reload(load, skipped / 8, bytes, self.builder.ty(load), false)?;
+        let shifted = self.binary_bits(Op::Shl, narrow, skipped.into(), Flags::NUW)?;
+        self.change_operand(join, operand, shifted)
+    }
+
+    /// A load, shifted right.
     pub(super) fn narrow_top(&mut self, load: Value, amount: u32, signed: bool) -> Outcome {
         let (size, ty) = (self.sole_load(load)?, self.builder.ty(load));
-        let is_field = 8 * size == ty.bits()
-            && matches!(ty.bits() - amount, 8 | 16 | 32)
+        let is_alike = 8 * size == ty.bits() || self.builder.access(load).signed == signed;
+        let is_field = is_alike
+            && matches!((8 * size).checked_sub(amount), Some(8 | 16 | 32))
             && self.may_shrink(size, size - amount / 8);
         is_field.then(|| self.reload(load, amount / 8, size - amount / 8, ty, signed))?
     }
@@ -129,6 +144,23 @@ impl Combiner<'_> {
             _ if signed || !access.signed => self.reload(load, 0, size, ty, access.signed),
             _ => None,
         }
+    }
+
+    /// A load whose other users can take the lower half of its sign extension as it lies.
+    pub(super) fn extend_shared_load(&mut self, load: Value, ty: Type) -> Outcome {
+        let (narrow, access) = (self.builder.ty(load), self.builder.access(load));
+        let is_free = self.tti.is_truncate_free(ty, narrow) && self.tti.is_zext_free(narrow, ty);
+        let is_near = self.builder.block_of(load) == self.builder.block();
+        if !is_free || !is_near || !access.is_plain() || access.narrow_bytes != 0 && !access.signed {
+            return None;
+        }
+        let bytes = self.module.store_size(self.builder.accessed_type(load)) as u32;
+        let wide = self.reload(load, 0, bytes, ty, true)?;
+        let cursor = std::mem::replace(&mut self.builder.cursor, Cursor::Before(load));
+        let lower = self.builder.cast(Op::Trunc, wide, narrow);
+        self.builder.cursor = cursor;
+        self.builder.replace(load, lower);
+        Some(wide)
     }
 
     pub(super) fn retype_load(&mut self, load: Value, ty: Type) -> Outcome {

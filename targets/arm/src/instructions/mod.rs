@@ -269,6 +269,13 @@ pub static ISA: Isa = Isa {
         branch.set_condition(branch.condition().inverse());
         true
     },
+    commute: |choice| {
+        let is_plain = choice.shift() == Shift::NONE && !choice.writes_flags();
+        if is_plain {
+            choice.set_condition(choice.condition().inverse());
+        }
+        is_plain
+    },
     issue_width: 1,
 };
 

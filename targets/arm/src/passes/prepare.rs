@@ -1,5 +1,5 @@
 //! Expands what only ARM does its way: `va_arg`, atomic and volatile accesses of eight bytes, NEON's own
-//! comparisons of floats, and the end of a C++ clean-up.
+//! comparisons of floats, saturation to 16 bits, and the end of a C++ clean-up.
 
 use xllc_backend::emit::personality_of;
 use xllc_backend::expr::{Emitter, Expr};
@@ -17,9 +17,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (module, body) = (context.module, &mut context.body);
     let is_cxx = personality_of(module, body.function)
         .is_some_and(|id| &*module.globals[id].name == b"__gxx_personality_v0");
-    for instruction in
-        find_instructions(body, |op| matches!(op, Op::VaArg | Op::Load | Op::Store | Op::Resume | Op::FCmp))
-    {
+    for instruction in find_instructions(body, |op| {
+        matches!(op, Op::VaArg | Op::Load | Op::Store | Op::Resume | Op::FCmp | Op::SAddSat | Op::SSubSat)
+    }) {
         let mut builder = Builder::before(module, body, instruction);
         match builder.op(instruction) {
             Op::Resume if is_cxx => {
@@ -29,6 +29,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             }
             Op::FCmp if has_neon => compare_with_neon(&mut builder, instruction),
             Op::Resume | Op::FCmp => {}
+            Op::SAddSat | Op::SSubSat => saturate_half(&mut builder, instruction),
             Op::VaArg => {
                 let ty = builder.ty(instruction);
                 let argument = next_argument(Emitter::new(&mut builder).operand(instruction, 0), ty).value;
@@ -54,6 +55,16 @@ fn compare_with_neon(builder: &mut Builder, compare: Value) {
     let [left, right] = [0, 1].map(|index| emitter.operand(compare, index));
     if let Some(mask) = flushed_comparison(predicate, left, right).map(|lanes| lanes.slt(0).value) {
         builder.replace(compare, mask);
+    }
+}
+
+fn saturate_half(builder: &mut Builder, instruction: Value) {
+    let own = if builder.op(instruction) == Op::SAddSat { Own::AddHalves } else { Own::SubHalves };
+    if builder.ty(instruction) == Type::I16 {
+        let emitter = Emitter::new(builder);
+        let words = [0, 1].map(|index| emitter.operand(instruction, index).to(Type::I32));
+        let half = own.emit(Type::I32, &words).to(Type::I16).value;
+        builder.replace(instruction, half);
     }
 }
 

@@ -32,6 +32,8 @@ impl ArmSelector<'_> {
             Own::Compare => return Some(self.select_truth(value)),
             Own::JoinDouble => self.on(Arm::CoreToDouble, body.args::<2>(value)),
             Own::ShiftLeft | Own::ShiftRight | Own::ShiftSigned | Own::Rotate => self.arithmetic(value)?,
+            Own::AddHalves => self.on(Arm::Qadd16, body.args::<2>(value)),
+            Own::SubHalves => self.on(Arm::Qsub16, body.args::<2>(value)),
             Own::LoadDouble => {
                 let pointer = self.on(Arm::Ldrexd, body.args::<1>(value));
                 let pair = self.put(pointer);

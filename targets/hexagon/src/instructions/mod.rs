@@ -85,6 +85,7 @@ pub static ISA: Isa = Isa {
     instructions: instruction_table!(Hex::COUNT, |row| Hex::ALL[row].info()),
     row_name: |row| row::ROWS[row].name(),
     invert_branch,
+    commute: |_| false,
     issue_width: 3,
 };
 

@@ -8,12 +8,14 @@ use cranelift_entity::PrimaryMap;
 use xllc_backend::debug::DebugLevel;
 use xllc_backend::emit::evaluate;
 use xllc_backend::machine::Symbol;
+use xllc_backend::transform::merge_accesses::raise_alignment;
 use xllc_ir::metadata::{MetadataId, Node, NodeKind};
 use xllc_ir::{Diagnostic, GlobalId, GlobalKind, Module, Result};
 
 pub use annotations::MANAGED;
 pub use order::Step;
 
+use crate::instructions::Space;
 use crate::intrinsics::{self, Intrinsics};
 use crate::subtarget::Subtarget;
 
@@ -40,6 +42,7 @@ pub struct ModulePlan {
 impl ModulePlan {
     pub fn new(module: &mut Module, subtarget: Subtarget) -> Result<Self> {
         annotations::apply(module);
+        raise_shared_alignments(module);
         let targets = resolve_aliases(module)?;
         let variables = order::variables(module, &targets);
         let names = names::assign(module, &variables).into_iter();
@@ -101,4 +104,22 @@ fn resolve_aliases(module: &Module) -> Result<PrimaryMap<GlobalId, (GlobalId, i6
         }
     }
     Ok(targets)
+}
+
+/// Unless the padding could take a kernel past what it may declare.
+fn raise_shared_alignments(module: &mut Module) {
+    const MOST_BYTES: u64 = 48 << 10;
+    let is_shared = |id: &GlobalId| {
+        module.globals[*id].address_space == Space::SHARED && module.globals[*id].is_defined()
+    };
+    let shared: Vec<GlobalId> = module.globals.keys().filter(is_shared).collect();
+    let padded = |&id: &GlobalId| {
+        module
+            .size_of(module.globals[id].value_type)
+            .min(MOST_BYTES)
+            .next_multiple_of(module.global_align(id).max(16))
+    };
+    if shared.iter().map(padded).sum::<u64>() <= MOST_BYTES {
+        shared.into_iter().for_each(|id| raise_alignment(module, id));
+    }
 }

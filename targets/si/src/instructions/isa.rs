@@ -67,6 +67,7 @@ static GCN: Isa = Isa {
     instructions: instruction_table!(ROWS.len(), |row| info(&ROWS[row], 2, 0)),
     row_name: |row| ROWS[row].name,
     invert_branch,
+    commute: |_| false,
     issue_width: 1,
 };
 

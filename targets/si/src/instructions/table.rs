@@ -84,6 +84,7 @@ table! {
         s_ashr_i32 34 32 34 12 12 [S1 B32 B32];                 s_ashr_i64 35 33 35 13 13 [S2 B64 B32];
         s_mul_i32 38 36 38 44 44 [S1 B32 B32] KEEPS_SCC;        s_bfe_u32 39 37 39 38 38 [S1 B32 B32];
         s_bfe_i32 40 38 40 39 39 [S1 B32 B32];
+        s_bfm_b32 36 34 36 42 42 [S1 B32 B32] KEEPS_SCC;        s_bfm_b64 37 35 37 43 43 [S2 B32 B32] KEEPS_SCC;
         s_mul_hi_u32 _ 44 53 45 45 [S1 B32 B32] @SCALAR_MUL_HIGH;
         s_mul_hi_i32 _ 45 54 46 46 [S1 B32 B32] @SCALAR_MUL_HIGH;
         s_pack_ll_b32_b16 _ 50 50 50 50 [S1 B32 B32] KEEPS_SCC; s_pack_lh_b32_b16 _ 51 51 51 51 [S1 B32 B32] KEEPS_SCC;

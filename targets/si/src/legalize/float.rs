@@ -127,6 +127,12 @@ pub fn lower<'e>(chip: &Subtarget, emitter: &'e Emitter<'e>, value: Value) -> Lo
             };
             quiet(x).binary(if op == Op::MinimumNum { Op::MinNum } else { Op::MaxNum }, quiet(second()))
         }
+        Op::UiToFp => long_to_single(x),
+        Op::SiToFp => {
+            let sign = x.sign_mask();
+            let size = long_to_single((x ^ sign) - sign).to_bits();
+            (size | sign.to(Type::I32) & i64::from(i32::MIN)).bits_as(Type::F32)
+        }
         Op::FDiv if x.ty == Type::F64 && is_rough => divide_double_roughly(x, second()),
         Op::FDiv if x.ty == Type::F32 && (is_rough || error >= 2.5) => {
             divide_single(chip, x, second(), is_rough, flushes)
@@ -160,10 +166,22 @@ pub fn lower<'e>(chip: &Subtarget, emitter: &'e Emitter<'e>, value: Value) -> Lo
     Lowered::Replaced(result.value)
 }
 
+/// The upper word of the normalised number rounds rightly, if its last bit says whether any below it are set.
+fn long_to_single(long: Expr<'_>) -> Expr<'_> {
+    let zeros = (long >> 32).to(Type::I32).count(Op::Ctlz, false);
+    let raised = long << zeros.to(Type::I64);
+    let word = (raised >> 32).to(Type::I32) | raised.to(Type::I32).binary(Op::UMin, 1);
+    ldexp(word.cast(Op::UiToFp, Type::F32), zeros.number(32) - zeros)
+}
+
 fn divide_single<'e>(chip: &Subtarget, x: Expr<'e>, y: Expr<'e>, is_rough: bool, flushes: bool) -> Expr<'e> {
     let is_one = x.value == real(x, 1.0).value;
     let product = |x: Expr<'e>, inverse: Expr<'e>| if is_one { inverse } else { times(x, inverse) };
-    if is_rough || flushes && is_one {
+    let divisor = y.emitter.builder().as_bits(y.value).map(|bits| f32::from_bits(bits as u32));
+    if let Some(inverse) = divisor.map(f32::recip).filter(|each| each.is_normal() && each.recip().is_normal())
+    {
+        return times(x, real(y, inverse.into()));
+    } else if is_rough || flushes && is_one {
         return product(x, unary(I::v_rcp_f32, y));
     }
     if flushes {

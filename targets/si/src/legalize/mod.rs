@@ -125,6 +125,7 @@ impl TargetLowering for Lowering {
             _ if ty.is_vector() || from.is_vector() => default_action(op, ty, from),
             AddrSpaceCast => Action::Custom,
             ZExt | SExt | IsFpClass | Pair => Action::Legal,
+            SiToFp | UiToFp if from == Type::I64 && ty == Type::F32 => Action::Custom,
             SiToFp | UiToFp if from != Type::I32 => Action::Expand,
             FpToSi | FpToUi if ty != Type::I32 => Action::Expand,
             _ if op.is_cast() || ty == Type::I1 || ty.is_ptr() => default_action(op, ty, from),

@@ -223,6 +223,10 @@ impl Expander<'_> {
             I::scalar_constant_b64 | I::vector_constant_b64 => self.copy(inst.reg(0), operands[1]),
             I::descriptor => {
                 self.copy(inst.reg(0).low(), operands[1]);
+                if inst.modifiers & modifier::ADDR64 != 0 {
+                    // Such an access checks no bound, so the format alone will do.
+                    return self.emit(I::s_bfm_b64, inst.reg(0).high(), &[4.into(), 44.into()]);
+                }
                 (2..)
                     .zip(DESCRIPTOR_TAIL)
                     .for_each(|(unit, word)| self.copy(inst.reg(0).slice(unit, 1), word.into()));

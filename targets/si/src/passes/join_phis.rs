@@ -9,7 +9,6 @@ use xllc_ir::{Block, Result};
 
 use crate::census::Census;
 use crate::instructions::{RowFlags, row_of};
-use crate::plan::Plan;
 use crate::registers::{VECTOR_BANK, class};
 
 /// Each round reaches one phi further along a chain.
@@ -19,9 +18,6 @@ const MOST_ROUNDS: usize = 8;
 type Group = Vec<Site>;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
-    if !context.shared.plan::<Plan>().chip.has_large_file() {
-        return Ok(());
-    }
     let has_phis = context.machine.blocks.values().any(|block| block.phi_count() > 1);
     for _ in (0..MOST_ROUNDS).filter(|_| has_phis) {
         let function = &mut context.machine;

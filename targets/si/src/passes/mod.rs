@@ -14,6 +14,7 @@ pub mod join_phis;
 pub mod layout;
 pub mod pack;
 pub mod pair_lds;
+pub mod pairs;
 pub mod promote;
 pub mod relax;
 pub mod schedule;

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use xllc_backend::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Tour};
 use xllc_backend::pipeline::FunctionContext;
-use xllc_ir::{Block, Result};
+use xllc_ir::{Block, Result, mask};
 
 use crate::instructions::{
     Field, Format, I, RowFlags, condition, condition_of, is_literal, modifier, row_of,
@@ -84,7 +84,14 @@ fn is_repeated(
         return false;
     };
     let is_move = matches!(row.id, I::s_mov_b32 | I::s_mov_b64 | I::v_mov_b32) && inst.modifiers == 0;
-    if is_move && known.contains(&(inst.reg(0), inst.operands[1]))
+    let moved = match inst.operands[..] {
+        [_, source, ..] if is_move => Some(source),
+        [_, Operand::Imm(length), Operand::Imm(start)] if row.id == I::s_bfm_b64 => {
+            Some(((mask(length as u32) << start) as i64).into())
+        }
+        _ => None,
+    };
+    if moved.is_some_and(|source| known.contains(&(inst.reg(0), source)))
         || row.id == I::s_cmp && tested.as_ref() == Some(inst)
     {
         return true;
@@ -98,11 +105,11 @@ fn is_repeated(
         known.retain(|&mut (reg, source)| !is_spoiled(reg) && !source.reg().is_some_and(is_spoiled));
         tested.take_if(|test| test.uses().any(is_spoiled));
     }
-    if is_move && !inst.reg(0).overlaps(EXEC) {
+    if let Some(source) = moved.filter(|_| !inst.reg(0).overlaps(EXEC)) {
         if known.len() == MOST_KNOWN {
             known.remove(0);
         }
-        known.push((inst.reg(0), inst.operands[1]));
+        known.push((inst.reg(0), source));
     }
     false
 }
@@ -137,6 +144,10 @@ fn shorten(chip: &Subtarget, inst: &mut Inst) {
                     (if is_scalar { I::s_brev_b32 } else { I::v_bfrev_b32 }, 1, reversed)
                 }
                 () if !is_scalar && (-16..=64).contains(&!bits) => (I::v_not_b32, 1, !bits),
+                () if is_scalar && let Some(field) = as_field(bits as u32) => {
+                    inst.operands.push(field[1].into());
+                    (I::s_bfm_b32, 1, field[0])
+                }
                 () => return,
             }
         }
@@ -162,6 +173,12 @@ fn shorten(chip: &Subtarget, inst: &mut Inst) {
         _ => return,
     };
     (inst.opcode, inst.operands[index]) = (id.into(), bits.into());
+}
+
+/// The length and the start of a word's ones, if they lie together.
+fn as_field(word: u32) -> Option<[i64; 2]> {
+    let (length, start) = (word.count_ones(), word.trailing_zeros());
+    (length + start + word.leading_zeros() == 32).then_some([length.into(), start.into()])
 }
 
 /// A product that is added to its own result has a short form.

@@ -5,6 +5,7 @@
 //! rest ends.
 
 use rustc_hash::FxHashMap;
+use xllc_backend::transform::merge_accesses::raise_alignment;
 use xllc_ir::{Diagnostic, Global, GlobalId, Module, Result};
 
 use super::Plan;
@@ -27,15 +28,11 @@ fn size_of(module: &Module, variable: GlobalId) -> u64 {
     module.size_of(module.globals[variable].value_type).min(1 << 32)
 }
 
-/// Lets accesses merge into the widest. A size that is a multiple of the alignment wastes no byte.
 pub fn raise_lds_alignments(module: &mut Module) {
-    const WIDEST_ACCESS: u64 = 16;
     for id in module.globals.keys() {
         let global = &module.globals[id];
         if is_in_lds(global) && global.is_defined() && absolute_address(module, global).is_none() {
-            let size = size_of(module, id);
-            let free = if size == 0 { 1 } else { WIDEST_ACCESS.min(1 << size.trailing_zeros()) };
-            module.globals[id].align = Some(module.global_align(id).max(free));
+            raise_alignment(module, id);
         }
     }
 }

@@ -187,10 +187,11 @@ impl Gcn<'_> {
         let start = self.reg(start).into();
         let (base, modifiers) = match vector.reg().map(Reg::width) {
             _ if !is_buffer => (start, modifier::GLOBAL),
-            width => (
-                self.emit(I::descriptor, &[start]).into(),
-                if width == Some(2) { modifier::ADDR64 } else { 0 },
-            ),
+            width => {
+                let descriptor = self.emit(I::descriptor, &[start]).into();
+                self.last().modifiers = if width == Some(2) { modifier::ADDR64 } else { 0 };
+                (descriptor, self.last().modifiers)
+            }
         };
         Address { vector, base, scalar_offset, offset: near.into(), modifiers }
     }

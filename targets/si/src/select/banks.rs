@@ -13,7 +13,7 @@ use super::ordering::{Reach, reach};
 use crate::abi::is_kernel;
 use crate::instructions::{Format, I, family};
 use crate::operations::{Operation, Special};
-use crate::processors::{SCALAR_COMPARE_64, SCALAR_FLOAT};
+use crate::processors::{BOUNDS_BEFORE_OFFSET, SCALAR_COMPARE_64, SCALAR_FLOAT};
 use crate::subtarget::{Subtarget, space};
 
 pub struct Banks<'a> {
@@ -27,8 +27,25 @@ pub struct Banks<'a> {
     written_by_group: OnceCell<Places>,
 }
 
+/// LDS ends below 256 KiB on every processor.
+const IN_LDS: KnownBits = KnownBits { zeros: 0xfff8_0000, ones: 0, sign_copies: 12 };
+
 /// A set of places in global memory: one bit for each of the first `noalias` parameters, and one for the rest.
 type Places = u64;
+
+/// The address of an access to LDS, and its offset in a variable, where whatever computes them is sure to go on to the access.
+fn surely_in_lds(body: &Body, access: Value) -> impl Iterator<Item = Value> {
+    const WINDOW: usize = 32;
+    let pointer = matches!(body.op(access), Op::Load | Op::Store).then(|| body.operand(access, 0));
+    let pointer = pointer.filter(|&each| body.ty(each) == Type::ptr(space::LOCAL));
+    let parts = pointer.and_then(|each| body.matches(each, Op::PtrAdd));
+    let offset = parts
+        .filter(|&[start, _]| body.as_global(start).is_some_and(|each| each.1 == 0))
+        .map(|[_, bytes]| bytes);
+    let earlier = std::iter::successors(pointer.and(body.previous(access)), |&each| body.previous(each));
+    let plain = earlier.take(WINDOW).take_while(|&each| !matches!(body.op(each), Op::Call | Op::Custom));
+    plain.filter(move |&each| [pointer, offset].contains(&Some(each)))
+}
 
 impl<'a> Banks<'a> {
     pub fn new(
@@ -47,6 +64,12 @@ impl<'a> Banks<'a> {
             written_by_group: OnceCell::new(),
         };
         this.vector.resize(body.value_count(), false);
+        // The runtime allocates what a kernel's parameters point to.
+        let are_allocated = chip.has(BOUNDS_BEFORE_OFFSET) && is_kernel(module, body.function);
+        for pointer in body.params().filter(|&each| are_allocated && body.ty(each) == Type::ptr(space::LOCAL))
+        {
+            this.known[pointer.index()] = IN_LDS;
+        }
         // The scalar cache does not see stores, and an acquire does not empty it, so it serves only what cannot
         // have changed since the kernel started.
         let mut written: Places = if is_kernel(module, body.function) { 0 } else { !0 };
@@ -60,6 +83,10 @@ impl<'a> Banks<'a> {
                 this.known[value.index()] =
                     KnownBits::step(module, body, value, |operand| this.known(operand));
                 this.vector[value.index()] = this.vector[value.index()] || this.needs_vector(value, written);
+                if chip.has(BOUNDS_BEFORE_OFFSET) {
+                    surely_in_lds(body, value)
+                        .for_each(|each| this.known[each.index()].zeros |= IN_LDS.zeros);
+                }
                 if written != !0 {
                     written |= this.places_changed(value);
                 }
@@ -90,6 +117,12 @@ impl<'a> Banks<'a> {
     pub fn known(&self, value: Value) -> KnownBits {
         match self.body.op(value) {
             Op::Const => KnownBits::to_depth(self.module, self.body, value, 0),
+            Op::Global
+                if self.body.ty(value) == Type::ptr(space::LOCAL)
+                    && self.body.as_global(value).is_some_and(|each| (0..1 << 16).contains(&each.1)) =>
+            {
+                IN_LDS
+            }
             _ => self.known[value.index()],
         }
     }

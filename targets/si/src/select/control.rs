@@ -1,7 +1,7 @@
 //! Conditions, and what they steer. An `i1` is a lane mask whose bits mean something only for the active lanes.
 
 use xllc_backend::machine::{Inst, Operand, Reg};
-use xllc_ir::{Block, IntPredicate, Op, Value};
+use xllc_ir::{Block, IntPredicate, Op, Type, Value};
 use xllc_isel::select::Selector;
 
 use super::Gcn;
@@ -208,6 +208,15 @@ impl Gcn<'_> {
                 false => self.choose(condition, true, 1, if_true[index], if_false[index]).into(),
             });
             return self.tuple(&halves, true);
+        }
+        let changes_sign =
+            |arm: Value| matches!(self.body.op(arm), Op::FNeg | Op::FAbs) && self.is_foldable(arm);
+        if is_vector && self.body.ty(value) == Type::F32 && (changes_sign(if_true) || changes_sign(if_false))
+        {
+            let [(zero, first), (one, second)] =
+                [if_false, if_true].map(|arm| self.float_source((arm, false)));
+            let mask = self.mask(condition);
+            return self.valu_with(I::v_cndmask_b32, &[zero, one, mask], first | second << 1)[0];
         }
         let [mut if_true, mut if_false] = self.sources([if_true, if_false]);
         // The short encoding takes a VGPR for the true side.

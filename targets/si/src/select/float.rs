@@ -27,7 +27,7 @@ const FMA: [I; 4] = [I::v_fma_f32, I::v_fmac_f32, I::v_fmamk_f32, I::v_fmaak_f32
 
 impl Gcn<'_> {
     /// A source and its modifiers, as the first source would have them.
-    fn float_source(&mut self, (mut value, mut negates): Term) -> (Operand, u32) {
+    pub fn float_source(&mut self, (mut value, mut negates): Term) -> (Operand, u32) {
         let mut modifiers = 0;
         while matches!(self.body.op(value), Op::FNeg | Op::FAbs) {
             negates ^= self.body.op(value) == Op::FNeg && modifiers == 0;
@@ -243,6 +243,10 @@ impl Gcn<'_> {
         if !self.is_vector(sources[1]) {
             sources.swap(0, usize::from(modifiers == 0));
         }
+        let is_long = |each: Operand| is_literal(self.chip, each, Field::F32);
+        if modifiers == 0 && with_factor.is_on(self.chip) && is_long(sources[0]) && is_long(sources[2]) {
+            sources[2] = self.in_vector(sources[2], 1).into();
+        }
         let is_plain = |each: &Operand| {
             self.is_vector(*each) || each.imm().is_some() && !is_literal(self.chip, *each, Field::F32)
         };
@@ -254,14 +258,16 @@ impl Gcn<'_> {
         };
         match sources.iter().position(|each| !is_plain(each)).filter(is_only_literal) {
             Some(2) if self.is_vector(sources[1]) => return self.emit(with_addend, &sources),
-            Some(at @ 0..2) if self.is_vector(sources[2]) && self.body.use_count(terms[2].0) > 1 => {
+            Some(at @ 0..2)
+                if self.is_vector(sources[2]) && (long == I::v_mad_f32 || !self.is_spent(terms[2].0)) =>
+            {
                 return self.emit(with_factor, &[sources[1 - at], sources[at], sources[2]]);
             }
             _ => {}
         }
         let accumulates = modifiers == 0
             && accumulating.is_on(self.chip)
-            && self.body.use_count(terms[2].0) == 1
+            && self.is_spent(terms[2].0)
             && sources[1..].iter().all(|&each| self.is_vector(each));
         if accumulates {
             self.emit_tied(accumulating, &sources, 2)

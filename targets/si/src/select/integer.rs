@@ -318,6 +318,10 @@ impl Gcn<'_> {
             (Op::Or | Op::Xor, Op::And) if let Some(operands) = self.as_bit_select(op, [a, b], other) => {
                 return self.three(I::v_bfi_b32, operands);
             }
+            (Op::And, Op::Xor) if self.as_not(inner).is_some() && !self.is_literal(other) => {
+                let [inverted, other] = self.sources([a, other]);
+                return Some(self.valu(I::v_bfi_b32, &[inverted, ZERO, other]));
+            }
             (Op::SMin, Op::SMax) | (Op::SMax, Op::SMin) | (Op::UMin, Op::UMax) | (Op::UMax, Op::UMin) => {
                 let (inner_bound, outer_bound) = (self.constant(b)?, self.constant(other)?);
                 let (low, high) = if matches!(op, Op::SMin | Op::UMin) {

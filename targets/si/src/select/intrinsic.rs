@@ -88,8 +88,8 @@ impl Gcn<'_> {
                 latest = chosen.into();
                 chosen
             };
-            let mut chosen: Vec<Reg> = (0..).zip(&words).map(choose).collect();
-            return if written.is_some() { chosen } else { chosen.split_off(count - 1) };
+            let mut chosen: Vec<Reg> = (0..).zip(&words).skip(written.is_none().into()).map(choose).collect();
+            return if written.is_some() { chosen } else { chosen.split_off(count - 2) };
         }
         words.resize(count.next_power_of_two(), Operand::Undef);
         let tuple = self.emit_def(Opcode::COLLECT, class(true, words.len() as u8), &words).into();

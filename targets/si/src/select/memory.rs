@@ -75,10 +75,10 @@ impl Gcn<'_> {
         let skipped = self.banks.byte_in_word(load).unwrap_or(0);
         let (base, mut offset) =
             self.split_pointer(pointer, |offset| (0..1 << 30).contains(&offset) && offset % 4 == skipped);
-        let base = match self.source(base).as_use() {
-            _ if self.facts.is_kernel
-                && Operation::of(self.body, base) == Some(Operation::Input(Input::ImplicitArguments)) =>
-            {
+        let is_implicit = self.facts.is_kernel
+            && Operation::of(self.body, base) == Some(Operation::Input(Input::ImplicitArguments));
+        let base = match (!is_implicit).then(|| self.source(base).as_use()).flatten() {
+            _ if is_implicit => {
                 offset += self.facts.arguments.implicit as i64;
                 self.input(Input::Arguments)
             }

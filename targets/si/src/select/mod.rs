@@ -27,9 +27,9 @@ use xllc_isel::select::{Selection, Selector};
 use crate::abi::Input;
 use crate::attributes::FloatMode;
 use crate::divergence::Divergence;
-use crate::instructions::{I, isa_of, with_accumulators};
+use crate::instructions::{I, isa_of, modifier, with_accumulators};
 use crate::plan::{Facts, Plan};
-use crate::processors::{ARCHITECTED_SCRATCH, MFMA};
+use crate::processors::{ARCHITECTED_SCRATCH, LATE_STORE_DATA, MFMA};
 use crate::registers::*;
 use crate::subtarget::Subtarget;
 use banks::Banks;
@@ -125,8 +125,7 @@ impl Gcn<'_> {
         if agprs > 0 {
             with_accumulators(&mut self.machine, agprs);
         }
-        let file = self.chip.model.vectors;
-        self.machine.last_resort = vgprs - RegSet::of(V0..V0 + file.share(file.most_waves) as u16);
+        self.machine.stores_read_late = self.chip.has(LATE_STORE_DATA);
     }
 
     /// In registers.
@@ -196,6 +195,7 @@ impl<'a> Selector<'a> for Gcn<'a> {
         }
         if let Some(descriptor) = self.zero_descriptor {
             self.emit_void(I::descriptor, &[Operand::def(descriptor), 0.into()]);
+            self.last().modifiers = modifier::ADDR64;
         }
         self.fault.take().map_or(Ok(()), Err)
     }

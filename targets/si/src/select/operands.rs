@@ -147,6 +147,15 @@ impl Gcn<'_> {
         }
         let stays_short = has_short && modifiers & modifier::LONG_ONLY == 0;
         self.limit_scalars(id, &mut sources, stays_short);
+        if stays_short
+            && sources.len() > 1
+            && self.is_vector(sources[0])
+            && !self.is_vector(sources[1])
+            && let Some(exchanged) = id.row().exchanged(self.chip)
+        {
+            sources.swap(0, 1);
+            (id, modifiers) = (exchanged, exchange_modifiers(id, modifiers));
+        }
         let results = match id.row().result_count() {
             1 => [self.emit(id, &sources); 2],
             _ => self.emit_many(id, &sources),

@@ -172,6 +172,18 @@ impl Gcn<'_> {
             |(inner, other): (Value, Value)| self.as_bit_select(op, self.fold_vector(inner, Op::And)?, other);
         let selected =
             [(left, right), (right, left)].into_iter().filter(|_| op != Op::And).find_map(as_select);
+        let and_not = |(inner, other): (Value, Value)| {
+            let is_fused = op == Op::And
+                && self.fold_vector::<2>(inner, Op::Xor).is_some()
+                && self.constant(other).is_none();
+            self.as_not(inner).filter(|_| is_fused).map(|inverted| [inverted, other])
+        };
+        if let Some(pair) = [(left, right), (right, left)].into_iter().find_map(and_not) {
+            return [0, 1].map(|index| {
+                let [inverted, other] = pair.map(|each| self.half(each, index));
+                self.valu(I::v_bfi_b32, &[inverted, ZERO, other]).into()
+            });
+        }
         [0, 1].map(|index| {
             match (
                 self.known_half(value, index),

@@ -85,7 +85,7 @@ fn pad(code: &mut Code, operands: &str) -> Option<()> {
     let count =
         code.expression(split_operands(operands).first()?).filter(|sum| sum.plus.or(sum.minus).is_none())?;
     let count = usize::from(u16::try_from(count.offset).ok()?);
-    code.bytes.extend(NOPS[8].repeat(count / 8).into_iter().chain(NOPS[count % 8].iter().copied()));
+    code.bytes.extend(NOPS[10].repeat(count / 10).into_iter().chain(NOPS[count % 10].iter().copied()));
     Some(())
 }
 

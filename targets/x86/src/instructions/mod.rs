@@ -89,6 +89,9 @@ impl Row {
         if is_written && variant.is_on_memory() {
             traits = traits.union(Traits::STORE);
         }
+        if self.has(Properties::COMMUTES) && !variant.is_on_memory() {
+            traits = traits.union(Traits::COMMUTES);
+        }
         let mut index = 0;
         while index < TRAITS.len() {
             if self.has(TRAITS[index].0) {
@@ -189,6 +192,12 @@ pub static ISA: Isa = Isa {
     row_name: |row| &OPCODES[row].0.operation().name["x86.".len()..],
     invert_branch: |branch| {
         branch.modifiers ^= 1 << Modifiers::CONDITION_SHIFT;
+        true
+    },
+    commute: |inst| {
+        if X::of(inst) == Some(X::MoveIf) {
+            inst.modifiers ^= 1 << Modifiers::CONDITION_SHIFT;
+        }
         true
     },
     issue_width: 1,

@@ -39,6 +39,7 @@ bitflags! {
         const SCALES = 1 << 12;
         /// Each of its registers is its result, whose old value does not matter.
         const SAME = 1 << 13;
+        /// Its two inputs may change places; those of `cmov` if its condition is negated.
         const COMMUTES = 1 << 14;
         /// Writes the flags.
         const SETS = 1 << 15;

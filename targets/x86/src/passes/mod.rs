@@ -10,6 +10,7 @@ use xllc_backend::emit::FunctionEmitter;
 use xllc_backend::machine::{Inst, Opcode};
 use xllc_backend::passes::shrink_wrap;
 use xllc_backend::pipeline::{FunctionContext, Pass, PassOrder, Point};
+use xllc_backend::transform::narrow_vectors::NARROW_VECTORS;
 use xllc_ir::Result;
 use xllc_isel::cpu::{PROFILING_HOOKS, split_allocas};
 use xllc_isel::exceptions::{KnownTypes, PREPARE_EXCEPTIONS};
@@ -37,6 +38,7 @@ pub fn at(point: Point) -> Vec<Pass> {
             PROFILING_HOOKS,
             Pass::required("split-allocas", |context| split_allocas(context, &frame::STACK)),
         ],
+        Point::BeforeLegalize => vec![NARROW_VECTORS],
         Point::Select => vec![Pass::required("x86-isel", select::run)],
         Point::AfterAllocate => vec![
             Pass::optional("x86-peephole", peephole::run),

@@ -243,6 +243,11 @@ fn fold_reload(
         && form.place == reg.into()
     {
         form = X::CompareImm.sized(form.size()).imm(0).on(reg);
+    } else if let (X::Compare, Some(left), Place::Register(right)) = (form.x, form.register, form.place)
+        && left != right
+        && before.last().is_some_and(|last| last.reg(0) == left && !live.contains(left.start()))
+    {
+        form = X::CompareWith.sized(form.size()).with(right).on(left);
     } else if !matches!(form.place, Place::Register(reg) if reads(reg) == 1) {
         return None;
     }

@@ -197,6 +197,14 @@ impl X86Selector<'_> {
             };
             (operands, offset) = (inner, number);
         }
+        for operand in operands.iter_mut().filter(|_| !is_pointer) {
+            if let Some((inner, number)) = self.fold_constant(*operand, Op::Add)
+                && is_displacement(offset.wrapping_add(number))
+                && !self.folds_load(inner, 1)
+            {
+                (*operand, offset) = (inner, offset + number);
+            }
+        }
         let [mut base, mut index] = operands;
         if !is_pointer && self.scaled(index).1 == 0 && self.scaled(base).1 > 0 {
             std::mem::swap(&mut base, &mut index);

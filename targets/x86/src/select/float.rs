@@ -2,7 +2,7 @@
 
 use xllc_backend::emit::{Image, Piece};
 use xllc_backend::machine::{Operand, Reg};
-use xllc_ir::{Flags, FloatPredicate, Op, Type, Value};
+use xllc_ir::{Flags, FloatPredicate, IntPredicate, Op, Type, Value};
 use xllc_isel::select::Selector;
 
 use super::{X86Selector, is_long};
@@ -184,6 +184,18 @@ impl X86Selector<'_> {
         Some(self.put(form))
     }
 
+    /// The vector and the lane, if `truth` only asks whether a word of a comparison's result is set.
+    fn lane_of_mask(&self, truth: Value) -> Option<[Value; 2]> {
+        let body = self.body;
+        let (word, _) = self.with_constant(truth, Op::ICmp).filter(|&(_, number)| number == 0)?;
+        let [mask, lane] = body.matches(word, Op::ExtractElement).filter(|_| body.ty(word) == Type::I32)?;
+        let is_compare = matches!(
+            body.as_custom(mask).and_then(X::of_operation),
+            Some(X::Cmpps | X::Pcmpeqd | X::Pcmpgtd)
+        );
+        (is_compare && body.int_predicate(truth) == IntPredicate::Ne).then_some([mask, lane])
+    }
+
     /// A `select` of anything in a vector register, without a branch.
     pub(super) fn select_by_mask(&mut self, select: Value) -> Reg {
         let (body, [truth, if_true, if_false]) = (self.body, self.body.args(select));
@@ -214,6 +226,9 @@ impl X86Selector<'_> {
                     .imm(number)
                     .on(self.place(pair[1]));
                 self.put(form)
+            }
+            None if let Some([mask, lane]) = self.lane_of_mask(truth).filter(|_| ty == Type::F32) => {
+                self.lowered_lane(mask, lane)
             }
             None => {
                 let truth = self.reg(truth);

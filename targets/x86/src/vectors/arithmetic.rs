@@ -68,7 +68,43 @@ fn word_products<'e>(x: X, left: Expr<'e>, right: Expr<'e>, halves: u32) -> Expr
     with_immediate(X::Pshufd, row(X::Shufps, left.ty, &products, Some(halves)), 0b11_01_10_00)
 }
 
+/// The register whose halves were interleaved with themselves, if a shift of that has extended them to `words`.
+fn doubled_halves(words: Expr<'_>) -> Option<Expr<'_>> {
+    let [doubled, count] =
+        (maker(words)? == X::PsradImm).then(|| [0, 1].map(|at| words.emitter.operand(words.value, at)))?;
+    (count.constant() == Some(16) && is_doubled(doubled, [X::Punpcklwd, X::Punpckhwd])).then_some(doubled)
+}
+
+/// Whether one of `rows` has interleaved a register with itself.
+pub(super) fn is_doubled(register: Expr, rows: [X; 2]) -> bool {
+    let operand = |index: usize| register.emitter.operand(register.value, index).value;
+    maker(register).is_some_and(|x| rows.contains(&x)) && operand(0) == operand(1)
+}
+
+/// Of words that fit in their lower halves. One's upper halves must be zeros, and the other's may be anything.
+fn multiply_halves<'e>(left: Expr<'e>, right: Expr<'e>) -> Expr<'e> {
+    let with_zeros = |doubled: Expr<'e>| {
+        let halves = doubled.emitter.operand(doubled.value, 0);
+        row(maker(doubled).expect("a row"), left.ty, &[halves, halves.number(0)], None)
+    };
+    match [left, right].map(doubled_halves) {
+        [Some(one), other] => binary(X::Pmaddwd, with_zeros(one), other.unwrap_or(right)),
+        [None, Some(other)] => binary(X::Pmaddwd, with_zeros(other), left),
+        [None, None] => binary(X::Pmaddwd, left & 0xffff, right),
+    }
+}
+
 impl Subtarget {
+    /// The result passes its first operand in the direction that the second's sign gives, unless it has wrapped.
+    fn saturate<'e>(&self, is_sum: bool, left: Expr<'e>, right: Expr<'e>) -> Expr<'e> {
+        let (wrapped, zero) = (if is_sum { left + right } else { left - right }, left.number(0));
+        let falls = if is_sum { self.greater(zero, right) } else { self.greater(right, zero) };
+        let (overflows, limit) =
+            (self.greater(left, wrapped) ^ falls, wrapped.sign_mask() ^ i64::from(i32::MIN));
+        self.by_signs(overflows, limit, wrapped)
+            .unwrap_or_else(|| (limit & overflows) | (wrapped & !overflows))
+    }
+
     fn greater<'e>(&self, left: Expr<'e>, right: Expr<'e>) -> Expr<'e> {
         match of_width(left.ty, &[X::Pcmpgtb, X::Pcmpgtw, X::Pcmpgtd]) {
             Some(x) => binary(x, left, right),
@@ -212,7 +248,7 @@ impl Subtarget {
                 binary(X::Pmaddwd, left, right)
             }
             32 if self.has(SSE4_1) => binary(X::Pmulld, left, right),
-            32 if fit(16, true) => binary(X::Pmaddwd, left & 0xffff, right),
+            32 if fit(16, true) => multiply_halves(left, right),
             32 => word_products(X::Pmuludq, left, right, 0b10_00_10_00),
             _ if fit(32, true) && self.has(SSE4_1) && !fit(32, false) => binary(X::Pmuldq, left, right),
             _ => {
@@ -269,6 +305,9 @@ impl Subtarget {
                     - (right.sign_mask() & first)
             }
             (Op::Shl | Op::LShr | Op::AShr, _, &[_, counts]) => self.shift(op, first, counts)?,
+            (Op::SAddSat | Op::SSubSat, Type::I32, &[_, right]) => {
+                self.saturate(op == Op::SAddSat, first, right.value)
+            }
             (Op::UMin, Type::I16, &[_, right]) => first - first.binary(Op::USubSat, right.value),
             (Op::UMax, Type::I16, &[_, right]) => first.binary(Op::USubSat, right.value) + right.value,
             (Op::Abs, Type::I8, _) => (-first).binary(Op::UMin, first),

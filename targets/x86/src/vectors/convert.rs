@@ -4,6 +4,7 @@ use xllc_backend::expr::Expr;
 use xllc_backend::vectors::{Half, Register};
 use xllc_ir::{Op, Type};
 
+use super::arithmetic::is_doubled;
 use super::crossing::MIDDLE_QUADS_SWAPPED;
 use super::{
     MOVES, binary, constant, interleaving, is_undefined, low_half, maker, row, with_immediate, with_lanes,
@@ -48,6 +49,13 @@ fn extend_further(value: Expr<'_>, ty: Type, is_signed: bool, half: Half) -> Opt
     Some(row(lane_extension(was_signed, from, ty.bits()), ty, &[source], None))
 }
 
+/// The register whose bytes were interleaved with themselves, if a shift of that has extended them to `halves`.
+fn doubled_bytes(halves: Expr<'_>) -> Option<Expr<'_>> {
+    let [doubled, count] =
+        (maker(halves)? == X::PsrawImm).then(|| [0, 1].map(|at| halves.emitter.operand(halves.value, at)))?;
+    (count.constant() == Some(8) && is_doubled(doubled, [X::Punpcklbw, X::Punpckhbw])).then_some(doubled)
+}
+
 impl Subtarget {
     /// Without SSE4.1, zeros and masks are left to the legaliser, which interleaves.
     pub(super) fn widen<'e>(&self, op: Op, ty: Type, source: Register<'e>, half: Half) -> Option<Expr<'e>> {
@@ -59,6 +67,9 @@ impl Subtarget {
             }
             (Op::SExt | Op::ZExt, _) if self.has(SSE4_1) && !interleaves => {
                 lane_extension(is_signed, value.bits(), ty.bits())
+            }
+            (Op::SExt, Type::I32) if let Some(bytes) = doubled_bytes(value) => {
+                return Some(row(interleaving(half, 16), ty, &[bytes, bytes], None).ashr(24));
             }
             (Op::SExt, Type::I16 | Type::I32) if !is_mask => {
                 return Some(

@@ -13,7 +13,7 @@ macro_rules! arithmetic_rows {
         Adc CARRY "adc" = 0x00a0_0000, 0xeb40_0000 [RD, RN, Flexible];
         Sbc CARRY "sbc" = 0x00c0_0000, 0xeb60_0000 [RD, RN, Flexible];
         Rsc CARRY "rsc" = 0x00e0_0000 [RD, RN, Flexible];
-        Mov ALU "mov" = 0x01a0_0000, 0xea4f_0000 [RD, Flexible];
+        Mov CHOICE "mov" = 0x01a0_0000, 0xea4f_0000 [RD, Flexible];
         Mvn ALU "mvn" = 0x01e0_0000, 0xea6f_0000 [RD, Flexible];
         Tst TEST "tst" = 0x0110_0000, 0xea10_0f00 [RN, Flexible];
         Teq TEST "teq" = 0x0130_0000, 0xea90_0f00 [RN, Flexible];

@@ -98,6 +98,8 @@ pub const PLAIN: Row = Row {
     implicit_defs: &[],
 };
 pub const ALU: Row = Row { has_s_form: true, may_set_flags: true, ..PLAIN };
+/// Under a condition, it picks one of two values.
+pub const CHOICE: Row = Row { traits: Traits::COMMUTES, ..ALU };
 pub const CARRY: Row = Row { implicit_uses: &[FLAGS], ..ALU };
 pub const TEST: Row = Row { implicit_defs: &[FLAGS], ..PLAIN };
 pub const MULTIPLY: Row = Row { latency: 3, ..PLAIN };

@@ -22,6 +22,8 @@ struct Node {
     /// Whether its result takes long, and whether a source does.
     is_slow: bool,
     follows_slow: bool,
+    /// Whether something has used its result, and so has waited for it.
+    is_awaited: bool,
     is_visited: bool,
     is_placed: bool,
 }
@@ -179,7 +181,10 @@ impl Scheduler<'_> {
     /// Whether a ready instruction ends the lives of as many registers as it needs, and would not have to wait.
     fn is_eager(&self, order: &Order, index: u32) -> bool {
         let (node, inst) = (&order.nodes[index as usize], &order.insts[index as usize]);
-        if node.is_anchor || (node.follows_slow || node.is_slow) && !is_free(inst) {
+        let is_pending = |on: u32| order.nodes[on as usize].is_slow && !order.nodes[on as usize].is_awaited;
+        let waits =
+            || node.follows_slow && self.graph.of(index as usize).iter().any(|each| is_pending(each.on));
+        if node.is_anchor || !is_free(inst) && (node.is_slow || waits()) {
             return false;
         }
         let mut change = [0; 2];
@@ -200,6 +205,24 @@ impl Scheduler<'_> {
         change[1] < 0 || change[1] == 0 && change[0] <= 0
     }
 
+    /// Once a slow result has come, its other users need not wait.
+    fn await_sources(&self, order: &mut Order, index: u32) {
+        for source in self.graph.of(index as usize).iter().map(|each| each.on as usize) {
+            let node = &mut order.nodes[source];
+            if !node.is_slow || node.is_matrix || std::mem::replace(&mut node.is_awaited, true) {
+                continue;
+            }
+            for at in order.nodes[source].first_user..order.nodes[source + 1].first_user {
+                let user = order.users[at as usize];
+                let is_ready =
+                    order.nodes[user as usize].waiting == 0 && !order.nodes[user as usize].is_placed;
+                if is_ready && self.is_eager(order, user) {
+                    order.eager.push(user);
+                }
+            }
+        }
+    }
+
     fn place(&mut self, order: &mut Order, index: u32) {
         order.eager.push(index);
         while let Some(index) = order.eager.pop() {
@@ -209,6 +232,9 @@ impl Scheduler<'_> {
             self.step(&order.insts[index as usize]);
             order.placed.push(index);
             order.peak = order.peak.max(self.pressure[1]);
+            if order.nodes[index as usize].follows_slow && !is_free(&order.insts[index as usize]) {
+                self.await_sources(order, index);
+            }
             for at in
                 (order.nodes[index as usize].first_user..order.nodes[index as usize + 1].first_user).rev()
             {

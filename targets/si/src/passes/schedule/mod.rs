@@ -1,4 +1,4 @@
-//! `si-schedule`: orders whole blocks for the processors with large register files, in time that is linear in their length.
+//! `si-schedule`: orders whole blocks, in time that is linear in their length.
 //!
 //! The first step finds an order that needs few registers. That settles which accumulators go to AGPRs, and the occupancy. The
 //! second spends what that occupancy leaves on starting loads early, and the third fills the waits that remain.
@@ -14,7 +14,7 @@ use cranelift_entity::EntityRef;
 use xllc_backend::analysis::Loops;
 use xllc_backend::machine::{DependenceGraph, Inst, MachineFunction, Opcode, Virtual};
 use xllc_backend::passes::dce::remove_dead_code;
-use xllc_backend::passes::schedule::{Scheduled, overwrites, stays};
+use xllc_backend::passes::schedule::{overwrites, stays};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::regalloc::Liveness;
 use xllc_ir::{Block, Module, Result};
@@ -29,6 +29,8 @@ use crate::tti::spaces_overlap;
 
 /// Left for alignment, and for the gaps between tuples.
 const SLACK: i32 = 6;
+/// Before CDNA no tuple is aligned, and each few registers cost a wave: the slack, and the most that early loads may take.
+const SMALL_FILE: (i32, i32) = (2, 12);
 /// The least that loads may take ahead of time there, even if that costs a wave: so few waves hide little.
 const AHEAD_OF_MATRICES: i32 = 20;
 /// RDNA's factors are wider.
@@ -56,9 +58,6 @@ struct Scheduler<'a> {
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let plan = context.shared.plan::<Plan>();
-    if !plan.chip.has_large_file() {
-        return Ok(());
-    }
     let has_matrices = context.analysis::<Census>().has_matrices;
     let (chip, facts, function) = (&plan.chip, &plan.functions[context.body.function], &mut context.machine);
     let (file, limits) = (chip.model.vectors, &facts.limits);
@@ -82,8 +81,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         (true, true) => (AHEAD_OF_MATRICES, 0),
         (true, false) => (AHEAD_OF_FACTORS, GAPS_FOR_FACTORS),
     };
+    let (slack, most_ahead) = if chip.has_large_file() { (SLACK, limits.vgprs.into()) } else { SMALL_FILE };
     let waves = chip
-        .occupancy((peak + SLACK + agprs + ahead) as u32, 0, facts.lds_bytes, limits.threads)
+        .occupancy((peak + slack + agprs + ahead) as u32, 0, facts.lds_bytes, limits.threads)
         .clamp(1, limits.waves);
     // Beyond the VGPRs, what does not fit costs only a move to an AGPR.
     let most = if agprs > 0 {
@@ -91,14 +91,14 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     } else {
         file.share(waves).min(limits.vgprs.into()) as i32
     };
-    let room = [MOST_SGPRS.min(i32::from(limits.sgprs) - 2 * SLACK), most - SLACK - gaps];
+    let room =
+        [MOST_SGPRS.min(i32::from(limits.sgprs) - 2 * SLACK), (most - slack - gaps).min(peak + most_ahead)];
     scheduler.each_block(function, &loops, &liveness, |scheduler, function, insts| {
         scheduler.hoist(function, insts, room)
     });
     if has_matrices {
         function.roomy_units = most.min(scheduler.peak + SLACK + 2 * gaps) as u16;
     }
-    context.products.put(Scheduled);
     Ok(())
 }
 

@@ -20,32 +20,33 @@ super::named_rows! {
     StoreSwapped "movbe*" "sv Wv" "0F 38 F1" MEMORY: MOVBE;
     StoreOnce "movnti*" "sv Wv" "0F C3" MEMORY LONGS: SSE2;
     Lea "lea*" "Am dv" "8D" MEMORY;
-    MoveIf "cmov?" "Rv uv" "0F 40" TESTS;
+    MoveIf "cmov?" "Rv uv" "0F 40" TESTS COMMUTES;
     SetIf "set?" "Wb" "0F 90 /0" TESTS;
     Push "push|q" "Rq" "50 +" REGISTER EFFECTS;
     Pop "pop|q" "Wq" "58 +" REGISTER EFFECTS;
 
     // Arithmetic
-    Add "add*" "Rv uv" "03" BYTE MIRRORED SETS;
+    Add "add*" "Rv uv" "03" BYTE MIRRORED SETS COMMUTES;
     AddTo "add*" "sv Mv" "01" BYTE MEMORY SETS;
     AddImm "add*" "is Mv" "81 /0" BYTE SETS;
-    Or "or*" "Rv uv" "0B" BYTE MIRRORED SETS;
+    Or "or*" "Rv uv" "0B" BYTE MIRRORED SETS COMMUTES;
     OrTo "or*" "sv Mv" "09" BYTE MEMORY SETS;
     OrImm "or*" "is Mv" "81 /1" BYTE SETS;
     AddCarry "adc*" "Rv uv" "13" BYTE MIRRORED SETS TESTS;
     AddCarryImm "adc*" "is Mv" "81 /2" BYTE SETS TESTS;
     SubBorrow "sbb*" "Rv uv" "1B" BYTE MIRRORED SETS TESTS;
     SubBorrowImm "sbb*" "is Mv" "81 /3" BYTE SETS TESTS;
-    And "and*" "Rv uv" "23" BYTE MIRRORED SETS;
+    And "and*" "Rv uv" "23" BYTE MIRRORED SETS COMMUTES;
     AndTo "and*" "sv Mv" "21" BYTE MEMORY SETS;
     AndImm "and*" "is Mv" "81 /4" BYTE SETS;
     Sub "sub*" "Rv uv" "2B" BYTE MIRRORED SETS;
     SubTo "sub*" "sv Mv" "29" BYTE MEMORY SETS;
     SubImm "sub*" "is Mv" "81 /5" BYTE SETS;
-    Xor "xor*" "Rv uv" "33" BYTE MIRRORED SETS;
+    Xor "xor*" "Rv uv" "33" BYTE MIRRORED SETS COMMUTES;
     XorTo "xor*" "sv Mv" "31" BYTE MEMORY SETS;
     XorImm "xor*" "is Mv" "81 /6" BYTE SETS;
     Compare "cmp*" "Rv sv" "3B" BYTE MIRRORED SETS;
+    CompareWith "cmp*" "sv Rv" "39" BYTE MEMORY SETS;
     CompareImm "cmp*" "is Rv" "81 /7" BYTE SETS;
     Test "test*" "sv Rv" "85" BYTE SETS;
     TestImm "test*" "iz Rv" "F7 /0" BYTE SETS;
@@ -55,7 +56,7 @@ super::named_rows! {
     Decrement "dec*" "Mv" "FF /1" BYTE SETS;
     Not "not*" "Mv" "F7 /2" BYTE;
     Negate "neg*" "Mv" "F7 /3" BYTE SETS;
-    Multiply "imul*" "Rv uv" "0F AF" SETS;
+    Multiply "imul*" "Rv uv" "0F AF" SETS COMMUTES;
     MultiplyImm "imul*" "is Rv dv" "69" SETS;
     MultiplyWide "mul*" "Rv" "F7 /4" BYTE SETS;
     MultiplySigned "imul*" "Rv" "F7 /5" BYTE SETS;

@@ -21,7 +21,7 @@ rows! {
 
     // Arithmetic
     "bt*" "sv Rv" "0F A3" MEMORY;
-    "adc*" "sv Mv" "11" BYTE MEMORY; "sbb*" "sv Mv" "19" BYTE MEMORY; "cmp*" "sv Rv" "39" BYTE MEMORY;
+    "adc*" "sv Mv" "11" BYTE MEMORY; "sbb*" "sv Mv" "19" BYTE MEMORY;
     "rcl*" "fc Mv" "D3 /2" BYTE; "rcl*" "ib Mv" "C1 /2" BYTE; "rcr*" "fc Mv" "D3 /3" BYTE;
     "rcr*" "ib Mv" "C1 /3" BYTE; "bts*" "sv Mv" "0F AB"; "bts*" "ib Mv" "0F BA /5"; "btr*" "sv Mv" "0F B3";
     "btr*" "ib Mv" "0F BA /6"; "btc*" "sv Mv" "0F BB"; "btc*" "ib Mv" "0F BA /7";
