@@ -30,13 +30,13 @@ pub fn sequentialize(isa: &Isa, moves: &[(Reg, Reg)], out: &mut Vec<Inst>) {
         pending.retain(|each| ready.binary_search(each).is_err());
         let mut rest = &ready[..];
         while let [(to, from), ..] = *rest {
-            let pair = isa
-                .bank_of_unit(to)
-                .and_then(|bank| isa.class_for(bank, 2))
-                .map(|class| &isa.class(class).starts);
-            let is_pair = rest.get(1) == Some(&(to + 1, from + 1))
-                && pair.is_some_and(|starts| starts.contains(to) && starts.contains(from));
-            let width = 1 + u8::from(is_pair);
+            let is_tuple = |&width: &u8| {
+                let starts = || Some(&isa.class(isa.class_for(isa.bank_of_unit(to)?, width)?).starts);
+                (1..Unit::from(width))
+                    .all(|next| rest.get(usize::from(next)) == Some(&(to + next, from + next)))
+                    && starts().is_some_and(|starts| starts.contains(to) && starts.contains(from))
+            };
+            let width = [4, 2].into_iter().find(is_tuple).unwrap_or(1);
             out.push(inserted(
                 Opcode::COPY,
                 &[Operand::def(Reg::physical(to, width)), Reg::physical(from, width).into()],

@@ -72,27 +72,33 @@ pub fn flushed_comparison<'e>(
     Some(arm.plain().giving(left.ty.with_element(Type::I32), &operands))
 }
 
-/// An integer that orders as the number does, with both zeros alike.
-fn rank(number: Expr<'_>) -> Expr<'_> {
-    let bits = as_lanes(number, 32);
-    match number.constant() {
-        Some(known) => bits.number(if known >> 31 == 0 { known as i64 } else { (1 << 31) - known as i64 }),
-        None => Arm::Vbsl.plain().on(&[bits.sign_mask(), bits.number(i32::MIN.into()) - bits, bits]),
-    }
+/// Of two numbers that NEON takes for equal: their difference in units of the last place, in 31 bits. The absolute value of a
+/// negative number's bits is 2^31 less its magnitude.
+fn tiny_difference<'e>(left: Expr<'e>, right: Expr<'e>) -> Expr<'e> {
+    let units = |number: Expr<'e>| {
+        let bits = as_lanes(number, 32);
+        match number.constant() {
+            Some(known) => bits.number((known as i32).wrapping_abs().into()),
+            None => Arm::Vabs.plain().on(&[bits]),
+        }
+    };
+    units(left) - units(right)
 }
 
-/// Right for subnormal numbers too: NEON rules out NaNs, and the ranks decide.
+/// Right for subnormal numbers too: where NEON sees no difference, the bits decide.
 pub fn floats<'e>(predicate: FloatPredicate, left: Expr<'e>, right: Expr<'e>) -> Option<Expr<'e>> {
     use FloatPredicate::{Oeq, Oge, Ogt, Ord};
+    const SIGN: i64 = 1 << 30;
     let is_normal = |each: Expr| each.constant().is_some_and(|bits| bits >> 23 & 0xff != 0);
-    let ranked = match predicate {
+    let flushed = |predicate: FloatPredicate| flushed_comparison(predicate, left, right);
+    let has = |difference: Expr<'e>, bits: i64| Arm::Vtst.plain().on(&[difference, difference.number(bits)]);
+    Some(match predicate {
         _ if left.bits() != 32 => return None,
-        Ord => return Some(flushed_comparison(Oeq, left, left)? & flushed_comparison(Oeq, right, right)?),
-        _ if is_normal(left) || is_normal(right) => return flushed_comparison(predicate, left, right),
-        Oeq => IntPredicate::Eq,
-        Oge => IntPredicate::Sge,
-        Ogt => IntPredicate::Sgt,
+        Ord => flushed_comparison(Oeq, left, left)? & flushed_comparison(Oeq, right, right)?,
+        _ if is_normal(left) || is_normal(right) => flushed(predicate)?,
+        Oeq => flushed(Oeq)? & !has(tiny_difference(left, right), i32::MAX.into()),
+        Oge => flushed(Oge)? & !(flushed(Oeq)? & has(tiny_difference(left, right), SIGN)),
+        Ogt => Arm::Vbsl.plain().on(&[flushed(Oeq)?, has(tiny_difference(right, left), SIGN), flushed(Ogt)?]),
         _ => return None,
-    };
-    Some(flushed_comparison(Oge, left, right)? & integers(ranked, rank(left), rank(right))?)
+    })
 }
