@@ -173,13 +173,17 @@ impl Scheduler<'_> {
         let overflow =
             |peak: PerBank| peak.iter().zip(limits).map(|(peak, limit)| (peak - limit).max(0)).sum();
         let mut least: i32 = overflow(after);
-        if least > 0 {
-            for rival in [(0..insts.len() as u32).collect(), self.depth_first(insts.len())] {
-                self.rewind(at_end);
-                let spilled = overflow(self.peak(insts, &rival));
-                if spilled < least {
-                    (order, least) = (rival, spilled);
-                }
+        // The depth-first order hides no latency, so it must save a spill.
+        for (tolerated, is_deep) in [(0, false), (SLACK, true)] {
+            if least <= tolerated {
+                break;
+            }
+            let rival =
+                if is_deep { self.depth_first(insts.len()) } else { (0..insts.len() as u32).collect() };
+            self.rewind(at_end);
+            let spilled = overflow(self.peak(insts, &rival));
+            if spilled < least {
+                (order, least) = (rival, spilled);
             }
         }
         permute(insts, order);

@@ -114,18 +114,18 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         if wish.uncontested {
             claimed |= self.contested;
         }
-        let paid = free & saved & self.touched;
+        let (paid, is_hot) = (free & saved & self.touched, self.function[self.block].frequency >= HOT);
+        let rotates = self.function.isa.banks[self.facts(value).bank as usize].rotate;
         let offers = if callee_saved {
             [paid - claimed, (free & saved) - claimed, free & saved, free - claimed, free, free]
         } else {
             // In a loop, a copy on each trip costs more than saving one more register.
-            let dearer = if self.function[self.block].frequency >= HOT { free } else { paid };
+            let dearer = if is_hot && !rotates { free } else { paid };
             [free - saved - claimed, paid - claimed, dearer - claimed, free - saved, paid, free]
         };
         let spots =
             offers.into_iter().map(|units| self.spots(value, units)).find(|spots| !spots.is_empty())?;
-        let facts = self.facts(value);
-        if !self.function.isa.banks[facts.bank as usize].rotate || callee_saved {
+        if !rotates || callee_saved {
             return spots.first();
         }
         let settled = self.now.saturating_sub(RECENT).max(self.block_start);
@@ -134,7 +134,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         };
         let is_settled = |unit: &Unit| freed(unit) <= Some(settled);
         // In a loop, freedom to schedule is worth saving one more register.
-        let dearer = if self.function[self.block].frequency >= HOT { free - claimed } else { paid - claimed };
+        let dearer = if is_hot { free - claimed } else { paid - claimed };
         let rested =
             spots.iter().find(is_settled).or_else(|| self.spots(value, dearer).iter().find(is_settled));
         rested.or_else(|| spots.iter().min_by_key(freed))
