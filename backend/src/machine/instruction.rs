@@ -73,7 +73,9 @@ pub enum Symbol {
     Label(u32),
 }
 
+/// Every pass asks each operand what it is, so that has a byte of its own rather than spare values of a [`Symbol`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Operand {
     /// A whole virtual register, or a physical one. Before allocation, physical ones are not allocatable.
     Def(Reg, Constraint),
@@ -82,9 +84,9 @@ pub enum Operand {
     Block(Block),
     /// `relocation` is the target's own; 0 is the plain address.
     Symbol {
-        symbol: Symbol,
-        offset: i32,
         relocation: u8,
+        offset: i32,
+        symbol: Symbol,
     },
     /// A place in the frame, and an offset from it.
     Slot(Slot, i32),

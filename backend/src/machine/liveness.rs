@@ -4,12 +4,28 @@ use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
 use super::{Inst, Isa, MachineFunction, Operand, Tour, UnitSet};
-use crate::analysis::Order;
+use crate::analysis::{Analysis, Order, Subject};
+use crate::pipeline::FunctionContext;
 
 /// Units that are not allocatable count as live only where an instruction reads them, so passes must not
 /// delete writes to those. Returns use the callee-saved registers only once the frame is built.
 pub struct PhysicalLiveness<const WORDS: usize> {
     live_in: Vec<UnitSet<WORDS>>,
+}
+
+impl<const WORDS: usize> Analysis for PhysicalLiveness<WORDS> {
+    const NAME: &'static str = "physical-liveness";
+    const SUBJECT: Subject = Subject::Machine;
+
+    fn compute(function: &FunctionContext) -> Self {
+        Self::new(&function.machine, &function.analyses.order(&function.machine))
+    }
+
+    fn print(&self, function: &FunctionContext) -> String {
+        let line =
+            |block: Block| format!("  {block}: {:?}\n", self.live_in(block).iter().collect::<Vec<_>>());
+        function.machine.blocks_in_layout().map(line).collect()
+    }
 }
 
 impl<const WORDS: usize> PhysicalLiveness<WORDS> {
@@ -50,6 +66,11 @@ impl<const WORDS: usize> PhysicalLiveness<WORDS> {
 
     pub fn live_in(&self, block: Block) -> UnitSet<WORDS> {
         self.live_in[block.index()]
+    }
+
+    /// For a pass that has deleted what a block read.
+    pub fn set_live_in(&mut self, block: Block, live: UnitSet<WORDS>) {
+        self.live_in[block.index()] = live;
     }
 
     pub fn live_out(&self, function: &MachineFunction, block: Block) -> UnitSet<WORDS> {

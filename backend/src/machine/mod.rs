@@ -29,7 +29,7 @@ pub use liveness::PhysicalLiveness;
 pub use memory::{Memory, MemoryId, Object};
 pub use operands::Operands;
 pub use registers::{Bank, Class, ClassInfo, Reg, Unit, Virtual};
-pub use rewrite::{insert_all, refill};
+pub use rewrite::{insert_all, refill, remove_sites};
 pub use ssa::{Definitions, Renames, Site, renumber_registers};
 pub use tables::ShortList;
 pub use tour::Tour;

@@ -3,7 +3,7 @@
 //! Selection lays the blocks' vectors out in the order in which passes walk them. A pass that gave each block a new
 //! vector would scatter them, and every later walk of a function too large for the cache would wait at each block.
 
-use super::{Inst, Opcode};
+use super::{Inst, MachineFunction, Opcode, Site};
 
 /// A longer block is a stream of its own wherever it lies, so it is not worth copying.
 const LONGEST_COPIED: usize = 64;
@@ -29,6 +29,16 @@ pub fn insert_all(insts: &mut Vec<Inst>, additions: &mut Vec<(usize, Inst)>) {
         (index..end).rev().for_each(|at| insts.swap(at, at + gap));
         insts[index + gap - 1] = inst;
         end = index;
+    }
+}
+
+/// Deletes instructions. Those of one block come together, in order.
+pub fn remove_sites(function: &mut MachineFunction, sites: &[Site]) {
+    for sites in sites.chunk_by(|one, other| one.block == other.block) {
+        let (mut doomed, mut indices) = (sites.iter().map(|site| site.index).peekable(), 0..);
+        function[sites[0].block]
+            .insts
+            .retain(|_| indices.next().and_then(|at| doomed.next_if_eq(&at)).is_none());
     }
 }
 

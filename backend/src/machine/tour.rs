@@ -10,7 +10,7 @@ use xllc_ir::Block;
 use super::MachineFunction;
 
 /// A walk of fewer blocks finds them in the cache.
-const LEAST_BLOCKS: usize = 2048;
+const LEAST_BLOCKS: usize = 4096;
 /// How many blocks ahead the code is fetched. The block that points to it is fetched twice as early.
 const LEAD: usize = 6;
 /// Further into a block, the processor has seen the pattern.

@@ -6,7 +6,9 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use xllc_ir::Result;
 
-use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Renames, Site, Tour, Traits};
+use crate::machine::{
+    Constraint, Inst, MachineFunction, Opcode, Operand, Renames, Site, Tour, Traits, remove_sites,
+};
 use crate::pipeline::FunctionContext;
 
 /// A cheap instruction is repeated rather than kept alive over more instructions than this.
@@ -17,13 +19,14 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (isa, dominators) = (function.isa, context.analyses.dominators(function));
     let overwritten = needs_own_register(function);
     let mut renames = Renames::default();
-    let mut seen: FxHashMap<u64, Site> = FxHashMap::default();
-    let (mut changed, mut phis) = (false, Vec::new());
+    let mut seen =
+        FxHashMap::<u64, Site>::with_capacity_and_hasher(function.registers.len() / 2, FxBuildHasher);
+    let (mut repeats, mut phis) = (Vec::new(), Vec::new());
     let mut tour = Tour::new(dominators.preorder());
     while let Some(block) = tour.next(function) {
         for index in 0..function[block].insts.len() as u32 {
             let site = Site { block, index };
-            if changed {
+            if !repeats.is_empty() {
                 renames.apply_to(&mut function[site]);
             }
             let inst = &function[site];
@@ -45,15 +48,16 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 inst.virtual_defs()
                     .zip(function[*earlier].defs())
                     .for_each(|(value, reg)| renames.insert(value, reg));
-                changed = true;
+                repeats.push(site);
             } else {
                 *earlier = site;
             }
         }
     }
-    if changed {
+    if !repeats.is_empty() {
+        // Copies for the phis go after the repeats, whose operands their twins still use.
         renames.apply_to_phis(function, &phis);
-        super::dce::remove_dead_code(function);
+        remove_sites(function, &repeats);
     }
     Ok(())
 }

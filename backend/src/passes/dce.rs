@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::Result;
 
-use crate::machine::{Inst, MachineFunction, Tour, Traits, renumber_registers};
+use crate::machine::{Inst, MachineFunction, Site, Tour, Traits, remove_sites, renumber_registers};
 use crate::pipeline::FunctionContext;
 
 /// Over half of them are usually gone by now. With more than this, the allocator's tables would outgrow the cache.
@@ -39,25 +39,19 @@ pub fn remove_dead_code(function: &mut MachineFunction) {
                     }
                 }
             } else {
-                dead.push((block, index));
+                dead.push(Site { block, index: index as u32 });
                 inst.virtual_defs().for_each(|value| passed[value.index()] = dead.len() as u32);
             }
         }
     }
     while let Some(number) = late.pop() {
-        let (block, index) = dead[number as usize - 1];
-        for value in function[block].insts[index].virtual_uses() {
+        for value in function[dead[number as usize - 1]].virtual_uses() {
             if !std::mem::replace(&mut needed[value.index()], true) && passed[value.index()] != 0 {
                 late.push(passed[value.index()]);
             }
         }
     }
-    dead.retain(|&(block, index)| !is_kept(function, &function[block].insts[index], &needed));
-    for sites in dead.chunk_by(|one, other| one.0 == other.0) {
-        let (mut doomed, mut index) = (sites.iter().rev().map(|site| site.1).peekable(), 0);
-        function[sites[0].0].insts.retain(|_| {
-            index += 1;
-            doomed.next_if_eq(&(index - 1)).is_none()
-        });
-    }
+    dead.retain(|&site| !is_kept(function, &function[site], &needed));
+    dead.reverse();
+    remove_sites(function, &dead);
 }

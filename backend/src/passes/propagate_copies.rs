@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 use xllc_ir::Result;
 
 use crate::machine::{
-    Constraint, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, PhysicalLiveness, Reg, Tour,
-    Traits, UnitSet,
+    Constraint, Inst, Isa, MachineFunction, Opcode, Operand, OperandKind, PhysicalLiveness, Reg, Site, Tour,
+    Traits, UnitSet, remove_sites,
 };
 use crate::pipeline::FunctionContext;
 use crate::with_unit_words;
@@ -26,29 +26,24 @@ fn run_with<const WORDS: usize>(context: &mut FunctionContext) {
         function[block].insts = insts;
     }
     let order = context.analyses.order(function);
-    let liveness = PhysicalLiveness::<WORDS>::new(function, &order);
-    let mut tour = Tour::new(order.blocks());
+    let (mut liveness, mut dead) = (PhysicalLiveness::<WORDS>::new(function, &order), Vec::new());
+    let mut tour = Tour::new(order.blocks()).backward();
     while let Some(block) = tour.next(function) {
         let mut live = liveness.live_out(function, block);
-        let mut dead = SmallVec::<[usize; 8]>::new();
         for (index, inst) in function[block].insts.iter().enumerate().rev() {
             let is_unread =
-                |reg: Reg| function.allocatable.contains_all(reg.units()) && !live.contains_any(reg.units());
-            if inst.defs().next().is_some() && inst.defs().all(is_unread) && is_removable(function, inst) {
-                dead.push(index);
+                |reg: Reg| !live.contains_any(reg.units()) && function.allocatable.contains_all(reg.units());
+            if inst.defs().all(is_unread) && inst.defs().next().is_some() && is_removable(function, inst) {
+                dead.push(Site { block, index: index as u32 });
             } else {
                 PhysicalLiveness::step_back(function.isa, inst, &mut live);
             }
         }
-        if dead.is_empty() {
-            continue;
-        }
-        let mut index = 0;
-        function[block].insts.retain(|_| {
-            index += 1;
-            dead.last() != Some(&(index - 1)) || dead.pop().is_none()
-        });
+        liveness.set_live_in(block, live);
     }
+    dead.reverse();
+    remove_sites(function, &dead);
+    context.analyses.preserve(liveness);
 }
 
 fn is_removable(function: &MachineFunction, inst: &Inst) -> bool {

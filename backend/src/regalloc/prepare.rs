@@ -98,7 +98,7 @@ pub fn drop_needless_copies(
     for inst in function.instructions().filter(|inst| function.isa.has(inst, Traits::REMATERIALIZE)) {
         inst.virtual_defs().for_each(|value| is_constant[value.index()] = true);
     }
-    let mut tour = Tour::of_layout(function);
+    let (mut tour, mut renames) = (Tour::of_layout(function), Renames::default());
     while let Some(branch) = tour.next(function) {
         let Some(skip) = function[branch].skips_to.filter(|&skip| function[skip].insts.len() == 1) else {
             continue;
@@ -106,7 +106,6 @@ pub fn drop_needless_copies(
         let &[onward] = function[skip].successors() else { continue };
         let (join, mut insts) = (onward.block, std::mem::take(&mut function[branch].insts));
         liveness.live_in(join).iter().for_each(|&(value, _)| barred_at[value.index()] = Some(join));
-        let mut renames = Renames::default();
         insts.retain(|inst| {
             let copy = inst.virtual_defs().next().filter(|_| inst.is(Opcode::COPY));
             let Some((copy, pair)) = copy.and_then(|copy| Some((copy, pairs[copy.index()]?))) else {

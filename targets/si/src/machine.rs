@@ -66,7 +66,16 @@ const ORDER: PassOrder = &[
     ],
     // No pass that changes the graph may follow the structurizer.
     &["simplify-cfg", "sink", "structurizecfg", "si-annotate-control-flow", "si-select"],
-    &["si-split-tuples", "si-schedule", "si-pairs", "regalloc", "si-frame", "si-layout", "fall-through"],
+    &[
+        "si-split-tuples",
+        "machine-dce",
+        "si-schedule",
+        "si-pairs",
+        "regalloc",
+        "si-frame",
+        "si-layout",
+        "fall-through",
+    ],
     // Waits and hazards count real instructions, and distances count those too.
     &[
         "si-merge-joins",
@@ -157,9 +166,10 @@ impl TargetMachine for GcnMachine {
                 Pass::optional("si-pair-lds", pair_lds::run),
                 Pass::optional("si-share-constants", constants::run),
                 Pass::optional("si-split-tuples", tuples::run),
-                Pass::optional("si-schedule", schedule::run),
             ],
-            Point::BeforeAllocate => vec![Pass::optional("si-pairs", pairs::run)],
+            Point::BeforeAllocate => {
+                vec![Pass::optional("si-schedule", schedule::run), Pass::optional("si-pairs", pairs::run)]
+            }
             Point::AfterAllocate => vec![Pass::required("si-frame", frame::run)],
             Point::BeforeLayout => vec![Pass::required("si-layout", layout::run)],
             Point::AfterLayout => vec![

@@ -3,7 +3,7 @@
 //! In machine IR the operands are: the result, the register that is read, VEX's other one, the immediate, and the place, which is
 //! a register or (base, displacement, index if any). Fixed registers follow them.
 
-use xllc_backend::machine::{Inst, Operand, Reg, Slot};
+use xllc_backend::machine::{Inst, Operand, Operands, Reg, Slot};
 use xllc_ir::IntPredicate;
 
 use super::{Encoding, Field, Properties, Variant, X};
@@ -415,7 +415,9 @@ impl Form {
             Place::Memory(_) => Variant::Memory,
             _ => Variant::Register,
         };
-        let mut inst = Inst::new(self.x.opcode(self.encoding, variant), &[]);
+        let room = if variant == Variant::Register { 3 } else { 5 };
+        let mut inst =
+            Inst::with_operands(self.x.opcode(self.encoding, variant), Operands::with_capacity(room));
         inst.modifiers = self.modifiers;
         if let Some(result) = self.result {
             inst.operands.push(Operand::Def(result, self.x.row().result_constraint(self.encoding)));

@@ -247,6 +247,11 @@ impl X {
         Self::decode(inst).map(|(x, ..)| x)
     }
 
+    #[inline]
+    pub fn with_encoding(inst: &Inst) -> Option<(X, Encoding)> {
+        Self::decode(inst).map(|(x, encoding, _)| (x, encoding))
+    }
+
     pub fn operation(self) -> &'static CustomOp {
         &OPERATIONS[self.0 as usize]
     }

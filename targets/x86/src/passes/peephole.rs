@@ -15,9 +15,9 @@ use crate::registers::{FLAGS, SP, Units, is_vector};
 const WINDOW: usize = 4;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let liveness = context.analysis::<PhysicalLiveness<_>>();
     let function = &mut context.machine;
     let order = context.analyses.order(function);
-    let liveness = PhysicalLiveness::new(function, &order);
     let mut done = Vec::new();
     let mut tour = Tour::new(order.blocks());
     while let Some(block) = tour.next(function) {
@@ -28,7 +28,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         // Or only the carry.
         let mut wants_carry = true;
         while let Some(mut inst) = insts.pop() {
-            if let Some(mut form) = Form::of(&inst) {
+            if let Some(mut form) = may_change(&insts, &inst).then(|| Form::of(&inst)).flatten() {
                 let row = form.x.row();
                 if row.has(Properties::TESTS) {
                     wants_result &= form.condition().is_of_result();
@@ -57,9 +57,10 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 if form != old {
                     inst = form.replacing(&inst);
                 }
-                if form.x.row().has(Properties::SETS) && !form.x.row().has(Properties::TESTS) {
-                    (wants_result, wants_carry) = (true, true);
-                }
+            }
+            if X::of(&inst).is_some_and(|x| x.row().has(Properties::SETS) && !x.row().has(Properties::TESTS))
+            {
+                (wants_result, wants_carry) = (true, true);
             }
             PhysicalLiveness::step_back(function.isa, &inst, &mut live);
             done.push(inst);
@@ -68,6 +69,31 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         function[block].insts = insts;
     }
     Ok(())
+}
+
+/// Most instructions are not worth taking apart.
+#[inline]
+fn may_change(before: &[Inst], inst: &Inst) -> bool {
+    let mut moves = before
+        .iter()
+        .rev()
+        .take(WINDOW)
+        .take_while(|each| matches!(each.opcode, Opcode::RELOAD | Opcode::COPY));
+    X::with_encoding(inst).is_some_and(|(x, encoding)| {
+        matches!(
+            x,
+            X::Compare
+                | X::CompareImm
+                | X::Test
+                | X::TestImm
+                | X::AddImm
+                | X::ShiftLeftImm
+                | X::MoveImm
+                | X::Lea
+        ) || x.row().has(Properties::TESTS)
+            || encoding != Encoding::Legacy
+            || moves.any(|each| each.is(Opcode::RELOAD))
+    })
 }
 
 /// A `lea` that adds to its own result as an `add`, and a move of zero as an `xor`.

@@ -13,7 +13,6 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use xllc_backend::analysis::Loops;
 use xllc_backend::machine::{DependenceGraph, Inst, MachineFunction, Opcode, Virtual};
-use xllc_backend::passes::dce::remove_dead_code;
 use xllc_backend::passes::schedule::{overwrites, stays};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::regalloc::Liveness;
@@ -62,11 +61,10 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let (chip, facts, function) = (&plan.chip, &plan.functions[context.body.function], &mut context.machine);
     let (file, limits) = (chip.model.vectors, &facts.limits);
 
-    remove_dead_code(function);
     let loops = context.analyses.loops(function);
     let mut liveness = Liveness::new(function, &loops);
     let mut scheduler = Scheduler::new(chip, context.module, function);
-    let mut peak = scheduler.each_block(function, &loops, &liveness, Scheduler::compact);
+    let mut peak = scheduler.each_block(function, &loops, &liveness, 0, Scheduler::compact);
     let mut agprs = 0;
     if peak + SLACK > limits.vgprs.into() && limits.agprs > 0 {
         agprs = accumulators::move_to_agprs(function, peak + SLACK - i32::from(limits.vgprs), limits.agprs);
@@ -93,7 +91,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     };
     let room =
         [MOST_SGPRS.min(i32::from(limits.sgprs) - 2 * SLACK), (most - slack - gaps).min(peak + most_ahead)];
-    scheduler.each_block(function, &loops, &liveness, |scheduler, function, insts| {
+    let shortest = if has_matrices { 0 } else { FEWEST_INSTRUCTIONS };
+    scheduler.each_block(function, &loops, &liveness, shortest, |scheduler, function, insts| {
         scheduler.hoist(function, insts, room)
     });
     if has_matrices {
@@ -123,16 +122,21 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Has each stretch ordered by `order`, which steps over it and gives the most VGPRs that are live there. Returns the most of all.
+    /// It passes over the blocks that have fewer than `shortest` instructions to order.
     fn each_block(
         &mut self,
         function: &mut MachineFunction,
         loops: &Loops,
         liveness: &Liveness,
+        shortest: usize,
         mut order: impl FnMut(&mut Self, &MachineFunction, &mut [Inst]) -> i32,
     ) -> i32 {
-        let mut peak = 0;
+        let (mut peak, mut outliving) = (0, Vec::new());
         for &block in loops.order().blocks() {
-            let outliving = self.enter(function, loops, liveness, block);
+            if function[block].body_end(function.isa) < function[block].phi_count() + shortest {
+                continue;
+            }
+            self.enter(function, loops, liveness, block, &mut outliving);
             let mut insts = std::mem::take(&mut function[block].insts);
             let mut stretch: Range<usize> = 0..0;
             while stretch.end < insts.len() {
@@ -147,27 +151,26 @@ impl<'a> Scheduler<'a> {
                 });
             }
             function[block].insts = insts;
-            outliving.into_iter().for_each(|value| self.uses_left[value.index()] = 0);
+            outliving.drain(..).for_each(|value| self.uses_left[value.index()] = 0);
         }
         peak
     }
 
-    /// Returns the values that outlive the block.
+    /// Lists the values that outlive the block.
     fn enter(
         &mut self,
         function: &MachineFunction,
         loops: &Loops,
         liveness: &Liveness,
         block: Block,
-    ) -> Vec<Virtual> {
-        let mut outliving = Vec::new();
+        outliving: &mut Vec<Virtual>,
+    ) {
         liveness.for_each_live_out(function, loops, block, |value, _| outliving.push(value));
         let uses =
             function[block].insts.iter().filter(|inst| !inst.is(Opcode::PHI)).flat_map(Inst::virtual_uses);
         uses.chain(outliving.iter().copied()).for_each(|value| self.uses_left[value.index()] += 1);
         self.pressure = [0; 2];
         liveness.live_in(block).iter().for_each(|&(value, _)| self.add(value, 1));
-        outliving
     }
 
     /// Of an instruction's results.
