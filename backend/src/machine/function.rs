@@ -287,8 +287,9 @@ impl MachineFunction {
         std::iter::from_fn(move || tour.next(self))
     }
 
+    #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = &Inst> {
-        self.blocks_in_layout().flat_map(|block| &self[block].insts)
+        Instructions { function: self, tour: Tour::new(&self.layout), rest: [].iter() }
     }
 
     /// Every physical unit that an instruction's operands write.
@@ -300,5 +301,24 @@ impl MachineFunction {
             }
         }
         set
+    }
+}
+
+/// Unlike a `flat_map`, it leaves no call on the way from one instruction to the next.
+struct Instructions<'a> {
+    function: &'a MachineFunction,
+    tour: Tour<'a>,
+    rest: std::slice::Iter<'a, Inst>,
+}
+
+impl<'a> Iterator for Instructions<'a> {
+    type Item = &'a Inst;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a Inst> {
+        while self.rest.len() == 0 {
+            self.rest = self.function[self.tour.next(self.function)?].insts.iter();
+        }
+        self.rest.next()
     }
 }

@@ -3,16 +3,23 @@
 use smallvec::SmallVec;
 
 use super::walk::inserted;
-use crate::machine::{Inst, Isa, Opcode, Operand, Reg, Unit};
+use crate::machine::{Inst, Isa, Opcode, Operand, Reg, RegSet, Unit};
 
 /// `moves` are (to, from), with no unit written twice.
 pub fn sequentialize(isa: &Isa, moves: &[(Reg, Reg)], out: &mut Vec<Inst>) {
+    if let [(to, from)] = *moves
+        && to.width() == 1
+    {
+        return out.extend((to != from).then(|| inserted(Opcode::COPY, &[Operand::def(to), from.into()])));
+    }
     let units =
         moves.iter().filter(|(to, from)| to != from).flat_map(|(to, from)| to.units().zip(from.units()));
     let mut pending: SmallVec<[(Unit, Unit); 16]> = units.collect();
     pending.sort_unstable();
     while !pending.is_empty() {
-        let is_read = |unit: Unit| pending.iter().any(|&(_, from)| from == unit);
+        let mut read = RegSet::EMPTY;
+        pending.iter().for_each(|&(_, from)| read.insert(from..from + 1));
+        let is_read = |unit: Unit| read.contains(unit);
         let ready: SmallVec<[(Unit, Unit); 16]> =
             pending.iter().copied().filter(|&(to, _)| !is_read(to)).collect();
         if ready.is_empty() {
@@ -27,7 +34,7 @@ pub fn sequentialize(isa: &Isa, moves: &[(Reg, Reg)], out: &mut Vec<Inst>) {
             pending.retain(|each| each.0 != each.1);
             continue;
         }
-        pending.retain(|each| ready.binary_search(each).is_err());
+        pending.retain(|&mut (to, _)| is_read(to));
         let mut rest = &ready[..];
         while let [(to, from), ..] = *rest {
             let is_tuple = |&width: &u8| {

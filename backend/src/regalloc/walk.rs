@@ -108,6 +108,8 @@ pub struct Walk<'a, const WORDS: usize> {
     pub births: Vec<Birth>,
     /// For each register operand of the block, last first: its value's next use after the instruction.
     pub next_uses: Vec<u32>,
+    /// The values that are live at the block's end.
+    outliving: Vec<Virtual>,
 }
 
 impl<'a, const WORDS: usize> Walk<'a, WORDS> {
@@ -171,6 +173,7 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
             exits: vec![None; function.blocks.len()],
             births: Vec::with_capacity(function.registers.len()),
             next_uses: Vec::new(),
+            outliving: Vec::new(),
             function,
             loops,
             liveness,
@@ -207,9 +210,7 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
                 self.values[self.residents[index].value.index()].unit = NOWHERE;
             }
             std::mem::take(&mut self.occupied).for_each(|unit| self.freed_at[unit as usize] = self.now);
-            self.liveness.for_each_live_out(self.function, self.loops, block, |value, _| {
-                self.values[value.index()].next_use = DEAD
-            });
+            self.outliving.drain(..).for_each(|value| self.values[value.index()].next_use = DEAD);
         }
         Ok(())
     }
@@ -220,6 +221,9 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
         let values = &mut self.values;
         self.liveness.for_each_live_out(self.function, self.loops, self.block, |value, distance| {
             let next = &mut values[value.index()].next_use;
+            if *next == DEAD {
+                self.outliving.push(value);
+            }
             *next = (end + distance).min(*next);
         });
         self.fixed_ahead.clear();

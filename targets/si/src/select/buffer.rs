@@ -125,22 +125,22 @@ impl Gcn<'_> {
             _ => Some(self.emit_load(id, self.width_of(value), address)),
         };
         match special {
-            Special::BufferLoad => self.touches_buffer(),
-            Special::BufferStore if body.variant(value) == 0 => self.touches_buffer(),
+            Special::BufferLoad => self.touches_anywhere(space::GLOBAL),
+            Special::BufferStore if body.variant(value) == 0 => self.touches_anywhere(space::GLOBAL),
             Special::BufferAtomic => {}
             _ => self.wait(Awaited::LOADS | Awaited::STORES),
         }
         result.into_iter().for_each(|result| self.define_lanes(value, result));
     }
 
-    fn touches_buffer(&mut self) {
+    pub fn touches_anywhere(&mut self, address_space: u32) {
         let (object, access, scopes) = (Object::Unknown, Access::aligned(1), Default::default());
         self.touches_memory(Memory {
             object,
             base: None,
             offset: 0,
             size: u32::MAX,
-            address_space: space::GLOBAL,
+            address_space,
             access,
             tbaa: None,
             scopes,

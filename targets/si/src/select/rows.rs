@@ -1,8 +1,8 @@
 //! The operations that one row of the instruction table does.
 
 use smallvec::SmallVec;
-use xllc_backend::machine::{Constraint, Inst, Memory, Object, Opcode, Operand, Reg};
-use xllc_ir::{Access, Type, Value};
+use xllc_backend::machine::{Constraint, Inst, Opcode, Operand, Reg};
+use xllc_ir::{Type, Value};
 use xllc_isel::select::Selector;
 
 use super::Gcn;
@@ -97,18 +97,7 @@ impl Gcn<'_> {
         if id.row().has(RowFlags::LOAD) {
             let (address, offset) = self.lds_address(operands[0], 1, 0xffff);
             let result = self.emit(id, &[address, Operand::Undef, Operand::Undef, offset.into()]);
-            let (object, access, scopes) = (Object::Unknown, Access::aligned(1), Default::default());
-            self.touches_memory(Memory {
-                object,
-                base: None,
-                offset: 0,
-                size: u32::MAX,
-                address_space: space::LOCAL,
-                access,
-                tbaa: None,
-                scopes,
-                trip: 0,
-            });
+            self.touches_anywhere(space::LOCAL);
             return result;
         }
         let address = self.vector_reg(operands[0]).into();
