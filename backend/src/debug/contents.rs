@@ -148,7 +148,7 @@ impl Flow {
             function,
             debug,
             allocation,
-            liveness: PhysicalLiveness::new(function, &order),
+            liveness: PhysicalLiveness::new(function, order.blocks()),
             is_laid_out,
             has_moving_slots: debug
                 .slot_addresses

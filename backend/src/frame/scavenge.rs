@@ -88,7 +88,7 @@ pub fn run<T: Scavenger>(context: &mut FunctionContext, region: &FrameRegion, sa
         return;
     }
     let order = context.analyses.order(function);
-    let liveness = PhysicalLiveness::new(function, &order);
+    let liveness = PhysicalLiveness::new(function, order.blocks());
     for &block in order.blocks() {
         if !function[block].insts.iter().any(T::needs_scratch) {
             continue;

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
 use super::{Inst, Isa, MachineFunction, Operand, Tour, UnitSet};
-use crate::analysis::{Analysis, Order, Subject};
+use crate::analysis::{Analysis, Subject};
 use crate::pipeline::FunctionContext;
 
 /// Units that are not allocatable count as live only where an instruction reads them, so passes must not
@@ -18,7 +18,7 @@ impl<const WORDS: usize> Analysis for PhysicalLiveness<WORDS> {
     const SUBJECT: Subject = Subject::Machine;
 
     fn compute(function: &FunctionContext) -> Self {
-        Self::new(&function.machine, &function.analyses.order(&function.machine))
+        Self::new(&function.machine, function.analyses.order(&function.machine).blocks())
     }
 
     fn print(&self, function: &FunctionContext) -> String {
@@ -29,10 +29,11 @@ impl<const WORDS: usize> Analysis for PhysicalLiveness<WORDS> {
 }
 
 impl<const WORDS: usize> PhysicalLiveness<WORDS> {
-    pub fn new(function: &MachineFunction, order: &Order) -> Self {
+    /// `order` has each block before its successors, loops aside, as the layout does from allocation to placement.
+    pub fn new(function: &MachineFunction, order: &[Block]) -> Self {
         let mut this = Self { live_in: vec![UnitSet::EMPTY; function.blocks.len()] };
         let mut written = this.live_in.clone();
-        let mut tour = Tour::new(order.blocks());
+        let mut tour = Tour::new(order);
         while let Some(block) = tour.next(function) {
             let (read, written) = (&mut this.live_in[block.index()], &mut written[block.index()]);
             for inst in &function[block].insts {
@@ -42,7 +43,7 @@ impl<const WORDS: usize> PhysicalLiveness<WORDS> {
         }
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for &block in order.blocks().iter().rev() {
+            for &block in order.iter().rev() {
                 let live = this.live_in(block) | (this.live_out(function, block) - written[block.index()]);
                 changed |= std::mem::replace(&mut this.live_in[block.index()], live) != live;
             }

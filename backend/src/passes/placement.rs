@@ -46,7 +46,9 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             order.position(head),
         )
     });
-    function.remove_unreachable_blocks();
+    if order.blocks().len() < function.layout.len() {
+        function.remove_unreachable_blocks();
+    }
     function.layout = heads.into_iter().flat_map(chain).collect();
     Ok(())
 }

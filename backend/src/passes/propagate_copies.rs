@@ -25,9 +25,8 @@ fn run_with<const WORDS: usize>(context: &mut FunctionContext) {
         propagate::<WORDS>(function, &mut insts);
         function[block].insts = insts;
     }
-    let order = context.analyses.order(function);
-    let (mut liveness, mut dead) = (PhysicalLiveness::<WORDS>::new(function, &order), Vec::new());
-    let mut tour = Tour::new(order.blocks()).backward();
+    let (mut liveness, mut dead) = (PhysicalLiveness::<WORDS>::new(function, &function.layout), Vec::new());
+    let mut tour = Tour::new(&function.layout).backward();
     while let Some(block) = tour.next(function) {
         let mut live = liveness.live_out(function, block);
         for (index, inst) in function[block].insts.iter().enumerate().rev() {

@@ -14,7 +14,7 @@ use crate::registers::Units;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    let liveness = PhysicalLiveness::new(function, &context.analyses.order(function));
+    let liveness = PhysicalLiveness::new(function, context.analyses.order(function).blocks());
     let extents = extents(function);
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {

@@ -13,11 +13,14 @@ use crate::registers::{VECTOR_BANK, class};
 
 /// Each round reaches one phi further along a chain.
 const MOST_ROUNDS: usize = 8;
+/// Without matrices, a further round is worth its walks only if the last joined a tuple for every so many registers.
+const REGISTERS_PER_TUPLE: usize = 1024;
 
 /// Phis of one block, lowest first.
 type Group = Vec<Site>;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
+    let has_matrices = context.analysis::<Census>().has_matrices;
     let has_phis = context.machine.blocks.values().any(|block| block.phi_count() > 1);
     for _ in (0..MOST_ROUNDS).filter(|_| has_phis) {
         let function = &mut context.machine;
@@ -38,9 +41,13 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             break;
         }
         join(function, &groups);
+        let is_sparse = groups.len() < function.registers.len() / REGISTERS_PER_TUPLE;
         fold_copies::run(context)?;
+        if is_sparse && !has_matrices {
+            break;
+        }
     }
-    if context.analysis::<Census>().has_matrices {
+    if has_matrices {
         share_factors(&mut context.machine);
     }
     Ok(())

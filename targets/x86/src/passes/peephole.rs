@@ -17,9 +17,8 @@ const WINDOW: usize = 4;
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let liveness = context.analysis::<PhysicalLiveness<_>>();
     let function = &mut context.machine;
-    let order = context.analyses.order(function);
     let mut done = Vec::new();
-    let mut tour = Tour::new(order.blocks());
+    let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {
         let mut live = liveness.live_out(function, block);
         let mut insts = std::mem::take(&mut function[block].insts);

@@ -78,7 +78,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let mut packetizer = Packetizer::default();
     let has_vectors = function.allocatable.contains(FIRST_VECTOR);
-    let liveness = PhysicalLiveness::new(function, &context.analyses.order(function));
+    let liveness = PhysicalLiveness::new(function, context.analyses.order(function).blocks());
     let (mut tour, mut before, mut has_emptied) = (Tour::of_layout(function), None, false);
     while let Some(block) = tour.next(function) {
         let lender = before.replace(block).and_then(|before| Lender::new(function, &liveness, before, block));
