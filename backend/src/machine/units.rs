@@ -19,7 +19,8 @@ pub type RegSet = UnitSet<10>;
 macro_rules! with_unit_words {
     ($isa:expr, $function:ident($($argument:expr),*)) => {
         match $isa.unit_count() {
-            ..=128 => $function::<2>($($argument),*),
+            ..=64 => $function::<1>($($argument),*),
+            65..=128 => $function::<2>($($argument),*),
             129..=384 => $function::<6>($($argument),*),
             _ => $function::<10>($($argument),*),
         }
@@ -31,9 +32,9 @@ impl RegSet {
 }
 
 impl Isa {
-    /// How many units there are at most. Those in no bank, such as flags, lie below 128 or below a bank.
+    /// How many units there are at most. Those in no bank, such as flags, lie in a bank's last word or below.
     pub fn unit_count(&self) -> usize {
-        self.banks.iter().fold(128, |count, bank| count.max(bank.units.end.into()))
+        self.banks.iter().fold(1, |count, bank| count.max(usize::from(bank.units.end))).next_multiple_of(64)
     }
 }
 

@@ -163,7 +163,9 @@ impl Deferrer<'_> {
 
     #[inline]
     fn note(&mut self, body: &Body, value: Value, need: Need) {
-        let Some(known) = self.needs.get_mut(value.index()).filter(|_| !body.is_constant(value)) else {
+        let stays =
+            body.is_constant(value) || matches!(body.op(value), Op::Param | Op::Phi | Op::Load | Op::Call);
+        let Some(known) = self.needs.get_mut(value.index()).filter(|_| !stays) else {
             return;
         };
         let (Some(old), Some(new)) = (Self::block_of(body, *known), Self::block_of(body, need)) else {

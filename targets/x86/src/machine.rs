@@ -1,7 +1,9 @@
 //! The x86-64 target: its processors, its passes, and its output file.
 
+use xllc_backend::analysis::RegisteredAnalysis;
 use xllc_backend::debug::DebugTarget;
 use xllc_backend::emit::join_module;
+use xllc_backend::machine::PhysicalLiveness;
 use xllc_backend::options::CodeOptions;
 use xllc_backend::pipeline::{ModuleContext, Pass, PassOrder, Point};
 use xllc_backend::subtarget::{Chip, Environment, Features, FunctionTarget, OperatingSystem, TargetSpec};
@@ -101,6 +103,10 @@ impl TargetMachine for X86 {
 
     fn pass_order(&self) -> PassOrder {
         passes::ORDER
+    }
+
+    fn analyses(&self) -> &'static [RegisteredAnalysis] {
+        const { &[RegisteredAnalysis::of::<PhysicalLiveness<1>>()] }
     }
 
     fn debug_target(&self) -> Option<&'static DebugTarget> {

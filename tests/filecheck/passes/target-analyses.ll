@@ -1,6 +1,7 @@
 ; RUN: xllc-opt -mtriple=hexagon -passes='print<hexagon-loop-clobbers>' -disable-output %s 2>&1 | FileCheck %s --check-prefix=HEXAGON
 ; RUN: xllc-opt -mtriple=nvptx64 -passes='print<nvptx-exact-signs>' -disable-output %s 2>&1 | FileCheck %s --check-prefix=PTX
 ; RUN: xllc -mtriple=amdgcn-amd-amdhsa -print-before=legalize,si-select,si-insert-waits -print-analyses=si-divergence,si-census %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=GCN
+; RUN: xllc -mtriple=x86_64 -print-before=x86-peephole -print-analyses=physical-liveness %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=X86
 ; RUN: not xllc -mtriple=hexagon -print-analyses=si-census %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 
 ; HEXAGON-DAG: %quiet: makes no call
@@ -20,6 +21,11 @@
 ; GCN-NOT: si-divergence
 ; GCN: LDS: true
 ; GCN-NEXT: DPP: false
+
+; The entry makes the arguments; the loop needs them.
+; X86: Printing analysis 'physical-liveness' for function 'f':
+; X86-NEXT: b0: []
+; X86-NEXT: : [{{[0-9]+}}, {{.*}}]
 
 ; UNKNOWN: no analysis is named `si-census`; this target has {{.*}}, hexagon-loop-clobbers
 
