@@ -263,7 +263,10 @@ impl<'a, 'i> Records<'a, 'i> {
                 UNABBREVIATED => {
                     let (code, count) = (bits.variable(6), self.length(&mut bits)?);
                     if KEEP {
-                        append(operands, count, |_| bits.variable(6));
+                        // `extend` would be a call, for which the position must leave its register.
+                        for _ in 0..count {
+                            operands.push(bits.variable(6));
+                        }
                     } else {
                         bits.skip_variables(count);
                     }
@@ -304,14 +307,20 @@ impl<'a, 'i> Records<'a, 'i> {
             known.ok_or_else(|| malformed("a record has an abbreviation that is not defined"))?;
         let code = abbreviation.code.read(bits);
         if KEEP {
-            append(operands, abbreviation.fields.len(), |index| abbreviation.fields[index].read(bits));
+            for field in &abbreviation.fields {
+                operands.push(field.read(bits));
+            }
         } else {
             abbreviation.fields.iter().for_each(|field| _ = field.read(bits));
         }
         match abbreviation.tail {
             Tail::None => {}
             Tail::Array(element) => match (self.length(bits)?, element) {
-                (length, _) if KEEP => append(operands, length, |_| element.read(bits)),
+                (length, _) if KEEP => {
+                    for _ in 0..length {
+                        operands.push(element.read(bits));
+                    }
+                }
                 (length, Field::Variable(6)) => bits.skip_variables(length),
                 (length, _) => (0..length).for_each(|_| _ = element.read(bits)),
             },
@@ -325,14 +334,6 @@ impl<'a, 'i> Records<'a, 'i> {
             }
         }
         Ok(record(code))
-    }
-}
-
-/// `extend` would be a call, for which the position must leave its register.
-#[inline(always)]
-fn append(operands: &mut Vec<u64>, count: usize, mut read: impl FnMut(usize) -> u64) {
-    for index in 0..count {
-        operands.push(read(index));
     }
 }
 
