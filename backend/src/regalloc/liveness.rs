@@ -127,7 +127,8 @@ impl Liveness {
         let mentions = Mentions::new(function, loops);
         let mut live = LiveSet { distances: vec![DEAD; function.registers.len()], values: Vec::new() };
         let mut stale = vec![true; blocks];
-        let (mut again, mut foresees) = (true, this.parked.is_empty());
+        // In a cycle that is no loop, a block may come to a header before that has been foreseen.
+        let (mut again, mut foresees) = (true, this.parked.is_empty() && loops.is_reducible());
         while std::mem::take(&mut again) {
             let mut tour = Tour::new(loops.order().blocks()).backward();
             while let Some(block) = tour.next(function) {
