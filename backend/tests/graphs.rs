@@ -87,7 +87,7 @@ fn a_parallel_copy_reads_everything_before_it_writes() {
             .map(|(to, from)| (Reg::physical(to, 1), Reg::physical(from as u16, 1)))
             .collect();
         let (mut code, mut file) = (Vec::new(), std::array::from_fn::<usize, UNITS, _>(|unit| unit));
-        sequentialize(&isa, &moves, &mut code);
+        sequentialize(&isa, &moves, |inst| code.push(inst));
         for inst in code {
             for (to, from) in inst.reg(0).units().map(usize::from).zip(inst.reg(1).units().map(usize::from)) {
                 if inst.is(Opcode::SWAP) { file.swap(to, from) } else { file[to] = file[from] }

@@ -35,6 +35,17 @@ impl MachineFunction {
         block
     }
 
+    #[inline]
+    pub fn edge_frequency(&self, from: Block, to: Block) -> f32 {
+        match self[from].successors() {
+            [_] => self[from].frequency,
+            edges => {
+                self[from].frequency
+                    * edges.iter().find(|edge| edge.block == to).expect("an edge").probability
+            }
+        }
+    }
+
     /// Adds an edge that does not exist yet. The caller pushes an operand on each phi of `to`.
     pub fn add_edge(&mut self, from: Block, to: Block, probability: f32) {
         self.version += 1;

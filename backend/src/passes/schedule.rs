@@ -11,7 +11,7 @@ use crate::machine::{
     Virtual,
 };
 use crate::pipeline::FunctionContext;
-use crate::regalloc::{Liveness, MOST_BANKS, PerBank};
+use crate::regalloc::{LiveCursor, Liveness, MOST_BANKS, PerBank};
 
 /// A shorter block has too little to reorder.
 const LEAST_INSTRUCTIONS: usize = 6;
@@ -69,12 +69,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         let units = (function.allocatable & RegSet::of(bank.units.clone())).len() as i32;
         *limit = units - if units > 4 * SLACK { SLACK } else { 0 };
     }
-    let mut tour = Tour::new(loops.order().blocks());
+    let (mut tour, mut cursor) = (Tour::new(loops.order().blocks()).backward(), LiveCursor::new(&liveness));
     while let Some(block) = tour.next(function) {
         if function[block].insts.len() < LEAST_INSTRUCTIONS {
             continue;
         }
-        liveness.for_each_live_out(function, &loops, block, |value, _| scheduler.set_live(value, true));
+        cursor.step(&liveness, liveness.live_out(block), |value, is_live| scheduler.set_live(value, is_live));
         let mut insts = std::mem::take(&mut function[block].insts);
         let mut end = insts.len();
         while end > 0 {
@@ -93,7 +93,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             }
         }
         function[block].insts = insts;
-        liveness.live_in(block).iter().for_each(|&(value, _)| scheduler.set_live(value, false));
+        cursor.jump(&liveness, liveness.live_in(block));
     }
     Ok(())
 }

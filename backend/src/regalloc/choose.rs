@@ -100,12 +100,16 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
 
     fn current_claims(&mut self) -> UnitSet<WORDS> {
         let now = self.now;
-        if self.claims.iter().any(|&(_, until)| until < now) {
+        if self.claims_last < now {
             self.claims.retain(|&(_, until)| until >= now);
             self.claimed = self.claims.iter().fold(UnitSet::EMPTY, |all, (reg, _)| all.with(reg.units()));
+            self.claims_last = self.claims.iter().fold(u32::MAX, |first, &(_, until)| first.min(until));
         }
-        while self.fixed_ahead.pop_if(|(position, _)| *position <= now).is_some() {}
-        self.fixed_ahead.last().map_or(self.claimed, |&(_, units)| self.claimed | units)
+        while self.fixed_ahead.last().is_some_and(|(position, _)| *position <= now) {
+            self.fixed_ahead.split_off_last();
+        }
+        let next = self.fixed_ahead.last().filter(|(position, _)| *position < self.block_end);
+        next.map_or(self.claimed, |(_, units)| self.claimed | units.resized())
     }
 
     fn pick(&mut self, value: Virtual, free: UnitSet<WORDS>, wish: &Wish) -> Option<Unit> {
@@ -114,27 +118,33 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         if wish.uncontested {
             claimed |= self.contested;
         }
-        let (paid, is_hot) = (free & saved & self.touched, self.function[self.block].frequency >= HOT);
+        let (paid, is_hot) = (|| free & saved & self.touched, self.function[self.block].frequency >= HOT);
         let rotates = self.function.isa.banks[self.facts(value).bank as usize].rotate;
-        let offers = if callee_saved {
-            [paid - claimed, (free & saved) - claimed, free & saved, free - claimed, free, free]
+        let offer = |units| Some(self.spots(value, units)).filter(|spots| !spots.is_empty());
+        let spots = if callee_saved {
+            [paid() - claimed, (free & saved) - claimed, free & saved, free - claimed, free]
+                .into_iter()
+                .find_map(offer)?
+        } else if let Some(spots) = offer(free - saved - claimed) {
+            spots
         } else {
             // In a loop, a copy on each trip costs more than saving one more register.
-            let dearer = if is_hot && !rotates { free } else { paid };
-            [free - saved - claimed, paid - claimed, dearer - claimed, free - saved, paid, free]
+            let dearer = if is_hot && !rotates { free } else { paid() };
+            [paid() - claimed, dearer - claimed, free - saved, paid(), free].into_iter().find_map(offer)?
         };
-        let spots =
-            offers.into_iter().map(|units| self.spots(value, units)).find(|spots| !spots.is_empty())?;
         if !rotates || callee_saved {
             return spots.first();
         }
         let settled = self.now.saturating_sub(RECENT).max(self.block_start);
         let freed = |unit: &Unit| {
-            self.register_at(value, *unit).units().map(|each| self.freed_at[each as usize]).max()
+            self.register_at(value, *unit)
+                .units()
+                .map(|each| self.freed_at.as_flattened()[each as usize])
+                .max()
         };
         let is_settled = |unit: &Unit| freed(unit) <= Some(settled);
         // In a loop, freedom to schedule is worth saving one more register.
-        let dearer = if is_hot { free - claimed } else { paid - claimed };
+        let dearer = if is_hot { free - claimed } else { paid() - claimed };
         let rested =
             spots.iter().find(is_settled).or_else(|| self.spots(value, dearer).iter().find(is_settled));
         rested.or_else(|| spots.iter().min_by_key(freed))
@@ -146,6 +156,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         if self.claims.len() < MOST {
             self.claims.push((reg, until));
             self.claimed.insert(reg.units());
+            self.claims_last = self.claims_last.min(until);
         }
     }
 
@@ -170,9 +181,9 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
     /// Gives a newly defined value its register, and tells its partner.
     #[inline]
     pub fn define(&mut self, value: Virtual, unit: Unit) {
-        self.occupy(value, unit);
         let state = &mut self.values[value.index()];
         (state.wanted, state.clean) = (unit, false);
+        self.occupy(value, unit);
         if let Affinity::Partner(partner, offset) = self.facts(value).affinity
             && self.state(partner).wanted == NOWHERE
             && self.facts(partner).born > self.now
@@ -203,7 +214,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         }
     }
 
-    fn make_room(
+    pub fn make_room(
         &mut self,
         value: Virtual,
         avoid: UnitSet<WORDS>,
@@ -278,7 +289,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
 
     /// The higher, the less an eviction of the value costs.
     pub fn idleness(&self, value: Virtual) -> u64 {
-        let distance = u64::from(self.state(value).next_use.saturating_sub(self.now));
+        let distance = u64::from(self.next_use(value).saturating_sub(self.now));
         match () {
             () if self.facts(value).is_rematerializable() => 4 * distance + 32,
             () if self.state(value).clean => distance + distance / 2,

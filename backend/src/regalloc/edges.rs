@@ -5,128 +5,167 @@ use smallvec::SmallVec;
 use xllc_ir::Block;
 
 use super::moves::sequentialize;
+use super::prepare::only_jumps;
 use super::slots::Slots;
-use super::walk::{NOWHERE, Resident, Walk, inserted};
+use super::walk::{NOWHERE, Walk, inserted};
 use crate::debug::Home;
-use crate::machine::{Inst, Opcode, Operand, Reg, Slot, SlotKind, Tour, Unit, UnitSet, Virtual};
+use crate::machine::{Inst, Opcode, Operand, Reg, Slot, SlotKind, Unit, UnitSet, Virtual};
 
 /// `value`, from `from`, becomes `result`, in `to`. Either place may be [`NOWHERE`]: a slot.
 #[derive(Clone, Copy)]
 pub struct EdgeMove {
     pub block: Block,
+    pub join: Block,
     pub value: Virtual,
     pub from: Unit,
     pub result: Virtual,
     pub to: Unit,
 }
 
+pub struct Outcome {
+    /// For debug information: where the values are at the start of each block.
+    pub homes: Vec<(Block, Virtual, Home)>,
+    /// The edges that have got blocks, in order.
+    pub split: Vec<(Block, Block)>,
+}
+
 impl<const WORDS: usize> Walk<'_, WORDS> {
-    /// For debug information, returns where the values are at the start of each block.
-    pub fn finish(&mut self, shared_slots: &[(Virtual, Virtual)]) -> Vec<(Block, Virtual, Home)> {
+    pub fn finish(&mut self, shared_slots: &[(Virtual, Virtual)]) -> Outcome {
         self.store_parked_values();
         let mut moves = Vec::new();
-        let mut tour = Tour::new(self.loops.order().blocks());
-        while let Some(block) = tour.next(self.function) {
+        for &block in self.loops.order().blocks() {
             if self.function[block].predecessors().len() > 1 {
                 self.collect_moves(block, &mut moves);
             }
         }
         let slots = self.choose_slots(&moves, shared_slots);
-        let homes = if self.function.debug_values().is_some() { self.homes(&slots) } else { Vec::new() };
-        self.place_stores(&slots);
-        let mut code = std::mem::take(&mut self.out);
-        for edge in moves.chunk_by(|one, other| one.block == other.block) {
+        let (stores, is_stored_at_birth) = self.stores_at_birth(&slots);
+        moves.retain(|each| {
+            !(each.result == each.value && each.to == NOWHERE && is_stored_at_birth[each.value.index()])
+        });
+
+        let (mut code, mut places, mut split) = (Vec::new(), Vec::new(), Vec::new());
+        for edge in moves.chunk_by(|one, other| (one.block, one.join) == (other.block, other.join)) {
+            let (start, EdgeMove { mut block, join, .. }) = (code.len(), edge[0]);
             self.resolve(edge, &slots, &mut code);
-            let insts = &mut self.function[edge[0].block].insts;
-            insts.splice(insts.len() - 1..insts.len() - 1, code.drain(..));
+            if code.len() > start && !only_jumps(self.function, &self.function[block]) {
+                split.push((block, join));
+                block = self.function.split_edge(block, join);
+            }
+            places.push((block, code.len() - start));
         }
-        homes
+        self.lay_out();
+        let homes = if self.function.debug_values().is_some() { self.homes(&slots) } else { Vec::new() };
+        self.place_stores(&slots, stores, &is_stored_at_birth);
+        let mut code = code.into_iter();
+        for (block, length) in places.into_iter().filter(|&(_, length)| length > 0) {
+            let insts = &mut self.function[block].insts;
+            let jump = insts.pop();
+            insts.extend(code.by_ref().take(length).chain(jump));
+        }
+        Outcome { homes, split }
+    }
+
+    /// In the order of the walk, with each new block after its source.
+    fn lay_out(&mut self) {
+        let (function, order) = (&mut *self.function, self.loops.order());
+        function.layout.clear();
+        for &block in order.blocks() {
+            function.layout.push(block);
+            let onward = function.blocks[block].successors().iter().map(|edge| edge.block);
+            function.layout.extend(onward.filter(|&next| !order.is_reachable(next)));
+        }
     }
 
     fn homes(&self, slots: &Slots) -> Vec<(Block, Virtual, Home)> {
         let (mut homes, mut unstored_at) = (Vec::new(), vec![None; self.values.len()]);
-        for &block in self.loops.order().blocks() {
+        for &block in &self.function.layout {
             let data = &self.function[block];
             let entry = match *data.predecessors() {
-                [only] => self.exit_indices(only),
-                _ => self.entries[block.index()].indices(),
+                [only] => self.exits[only.index()].unwrap_or_default(),
+                _ => self.entries[block.index()],
             };
-            for &Resident { value, unit, clean } in &self.residents[entry] {
+            for (value, unit, clean) in self.seating.residents(entry) {
                 homes.push((block, value, Home::Register(unit)));
                 unstored_at[value.index()] = (!clean).then_some(block);
             }
-            let phis = data.insts[..data.phi_count()].iter().flat_map(Inst::virtual_defs);
-            for value in self.liveness.live_in(block).iter().map(|each| each.0).chain(phis) {
+            let mut add_slot = |value: Virtual| {
                 let slot = slots.of(value).filter(|_| unstored_at[value.index()] != Some(block));
                 homes.extend(slot.map(|slot| (block, value, Home::Slot(slot))));
-            }
+            };
+            let live = match self.loops.order().is_reachable(block) {
+                true => self.liveness.live_in(block),
+                false => self.liveness.live_out(data.predecessors()[0]),
+            };
+            self.liveness.for_each(live, &mut add_slot);
+            data.insts[..data.phi_count()].iter().flat_map(Inst::virtual_defs).for_each(add_slot);
         }
         homes
     }
 
-    /// Also adds the stores of values that the join expects in memory.
+    /// A value that the join expects in memory moves from its register to its own slot.
     fn collect_moves(&mut self, join: Block, moves: &mut Vec<EdgeMove>) {
-        // With the walk over, `wanted` and `clean` describe a value at the join, and `unit` at the edge's source.
-        let entry = self.entries[join.index()].indices();
-        let phi_count = self.function[join].phi_count();
-        for value in self
-            .liveness
-            .live_in(join)
-            .iter()
-            .map(|each| each.0)
-            .chain(self.function[join].insts[..phi_count].iter().flat_map(Inst::virtual_defs))
-        {
-            (self.values[value.index()].wanted, self.values[value.index()].clean) = (NOWHERE, true);
-        }
-        for index in entry {
-            let Resident { value, unit, clean } = self.residents[index];
-            (self.values[value.index()].wanted, self.values[value.index()].clean) = (unit, clean);
-        }
+        let (liveness, phi_count) = (self.liveness, self.function[join].phi_count());
+        self.live.jump(liveness, liveness.live_in(join));
         for edge in 0..self.function[join].predecessors().len() {
             let block = self.function[join].predecessors()[edge];
-            let exit = self.exit_indices(block);
-            let mut dirty = UnitSet::<WORDS>::EMPTY;
-            for index in exit.clone() {
-                let Resident { value, unit, clean } = self.residents[index];
-                self.values[value.index()].unit = unit;
-                if !clean {
-                    dirty.insert(unit..unit + 1);
+            let (exit, entry) =
+                (self.exits[block.index()].expect("a walked block"), self.entries[join.index()]);
+            if exit == entry && phi_count == 0 {
+                continue;
+            }
+            self.restore(exit);
+            let mut differences = std::mem::take(&mut self.differences);
+            self.seating.compare(exit, entry, &mut differences);
+            // With the walk over, a value is `wanted` in a register if the join does not expect it in its slot.
+            for (value, _) in differences.iter().filter_map(|each| each.old.taken()) {
+                self.values[value.index()].wanted = NOWHERE;
+            }
+            for each in &differences {
+                let Some((value, clean)) =
+                    each.new.taken().filter(|seat| self.live.contains(liveness, seat.0))
+                else {
+                    continue;
+                };
+                let state = &mut self.values[value.index()];
+                state.wanted = if clean { NOWHERE } else { each.unit };
+                if state.unit != each.unit {
+                    moves.push(EdgeMove {
+                        block,
+                        join,
+                        value,
+                        from: state.unit,
+                        result: value,
+                        to: each.unit,
+                    });
                 }
             }
-            for &(value, _) in self.liveness.live_in(join) {
-                let state = *self.state(value);
-                if state.unit != NOWHERE
-                    && state.clean
-                    && dirty.contains(state.unit)
-                    && let Some(store) = self.store(value, state.unit, block)
+            for each in &differences {
+                if let Some((value, false)) = each.old.taken()
+                    && self.state(value).wanted == NOWHERE
+                    && self.live.contains(liveness, value)
+                    && self.note_store(value, self.function.edge_frequency(block, join))
                 {
-                    let insts = &mut self.function[block].insts;
-                    insts.insert(insts.len() - 1, store);
-                }
-                if state.wanted != NOWHERE && state.wanted != state.unit {
-                    moves.push(EdgeMove { block, value, from: state.unit, result: value, to: state.wanted });
+                    moves.push(EdgeMove { block, join, value, from: each.unit, result: value, to: NOWHERE });
                 }
             }
+            self.differences = differences;
             for phi in &self.function[join].insts[..phi_count] {
                 let (Some(result), Some(value)) =
                     (phi.reg(0).as_virtual(), phi.operands[1 + edge].as_use().and_then(Reg::as_virtual))
                 else {
                     continue;
                 };
-                let (from, to) = (self.state(value).unit, self.state(result).wanted);
+                let (from, to) = (self.state(value).unit, self.state(result).born_in);
                 if if to == NOWHERE { self.state(result).needs_slot } else { to != from } {
-                    moves.push(EdgeMove { block, value, from, result, to });
+                    moves.push(EdgeMove { block, join, value, from, result, to });
                 }
             }
-            exit.for_each(|index| self.values[self.residents[index].value.index()].unit = NOWHERE);
         }
     }
 
     fn resolve(&mut self, moves: &[EdgeMove], slots: &Slots, code: &mut Vec<Inst>) {
-        let mut busy = UnitSet::EMPTY;
-        for resident in &self.residents[self.exit_indices(moves[0].block)] {
-            busy.insert(self.register_at(resident.value, resident.unit).units());
-        }
+        let block = moves[0].block;
         let source = |each: &EdgeMove| slots.of(each.value).filter(|_| each.from == NOWHERE);
         let target = |each: &EdgeMove| slots.of(each.result).filter(|_| each.to == NOWHERE);
         let mut moves: SmallVec<[_; 8]> =
@@ -139,7 +178,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         for (each, source, _) in &mut moves {
             if let Some(slot) = source.filter(|slot| overwritten.binary_search(slot).is_ok()) {
                 let aside = self.new_slot(each.value);
-                self.fill_slot(each.value, Some(slot), aside, busy, code);
+                self.fill_slot(each.value, Some(slot), aside, block, code);
                 *source = Some(aside);
             }
         }
@@ -148,7 +187,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
                 Some(slot) if each.from != NOWHERE => {
                     code.push(spill(slot, self.register_at(each.value, each.from)))
                 }
-                Some(slot) => self.fill_slot(each.value, source, slot, busy, code),
+                Some(slot) => self.fill_slot(each.value, source, slot, block, code),
                 None => {}
             }
         }
@@ -157,7 +196,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         let pairs: SmallVec<[(Reg, Reg); 8]> = in_registers
             .map(|each| (self.register_at(each.value, each.to), self.register_at(each.value, each.from)))
             .collect();
-        sequentialize(self.function.isa, &pairs, code);
+        sequentialize(self.function.isa, &pairs, |inst| code.push(inst));
         for (each, source, _) in
             moves.into_iter().filter(|(each, ..)| each.from == NOWHERE && each.to != NOWHERE)
         {
@@ -178,9 +217,12 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         value: Virtual,
         from: Option<Slot>,
         to: Slot,
-        busy: UnitSet<WORDS>,
+        after: Block,
         code: &mut Vec<Inst>,
     ) {
+        let residents = self.seating.residents(self.exits[after.index()].unwrap_or_default());
+        let busy = residents
+            .fold(UnitSet::EMPTY, |all, (value, unit, _)| all.with(self.register_at(value, unit).units()));
         let units = self.bank_units[self.facts(value).bank as usize];
         let free = self.spots(value, (units & self.touched) - busy).first();
         let unit = free.or(self.spots(value, units).first()).expect("a register of the class");

@@ -1,12 +1,14 @@
 //! Decides which values are in which registers where a block starts.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Block;
 
-use super::liveness::{DEAD, LOOP_EXIT};
-use super::survey::{Demand, PerBank};
-use super::walk::{Birth, NOWHERE, Resident, Walk};
+use super::distances::LOOP_EXIT;
+use super::survey::{DEAD, Demand, PerBank};
+use super::walk::{Birth, NOWHERE, Walk};
 use crate::analysis::Loop;
 use crate::machine::{Reg, Unit, UnitSet, Virtual};
 
@@ -14,54 +16,38 @@ use crate::machine::{Reg, Unit, UnitSet, Virtual};
 const MOST_RIVALS: usize = 256;
 
 impl<const WORDS: usize> Walk<'_, WORDS> {
-    fn exit_of(&self, block: Block) -> Option<&[Resident]> {
-        self.exits[block.index()].map(|span| &self.residents[span.indices()])
-    }
-
     /// Starts from the exit of one predecessor; the edges from the others later make up the difference.
-    pub fn enter_block(&mut self) {
+    pub fn enter_block(&mut self, phi_count: usize) {
         let (function, block) = (&*self.function, self.block);
+        if let [from] = *function[block].predecessors() {
+            self.restore(self.exits[from.index()].expect("a walked predecessor"));
+            return self.drop_dead_values(from);
+        }
         let is_skip = |from: Block| {
             function[from].predecessors().iter().any(|&branch| function[branch].skips_to == Some(from))
                 && function[from].insts.len() == 1
         };
-        let walked = function[block]
-            .predecessors()
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(|&(_, from)| self.exit_of(from).is_some());
-        let rank = |&(_, from): &(usize, Block)| (is_skip(from), function[from].frequency.to_bits());
-        let Some((edge, from)) = walked.max_by_key(rank) else { return };
-        let (frozen, is_join) = (is_skip(from), function[block].predecessors().len() > 1);
+        let edges = function[block].predecessors().iter().enumerate();
+        let walked = edges.filter_map(|(edge, &from)| Some((edge, from, self.exits[from.index()]?)));
+        let rank = |&(_, from, _): &(usize, Block, _)| {
+            (is_skip(from), function.edge_frequency(from, block).to_bits())
+        };
+        let Some((edge, from, exit)) = walked.max_by_key(rank) else { return };
+        let frozen = is_skip(from);
 
-        let exit = self.exit_indices(from);
-        for index in exit.clone() {
-            let Resident { value, unit, clean } = self.residents[index];
-            let state = &mut self.values[value.index()];
-            (state.unit, state.clean) = (unit, clean);
-        }
+        self.restore(exit);
         // Each live phi, with its operand and that operand's register.
         let mut phis = SmallVec::<[(Virtual, Option<Virtual>, Unit); 8]>::new();
-        for phi in &self.function[block].insts[..self.function[block].phi_count()] {
+        for index in 0..phi_count {
+            let phi = &self.function[block].insts[index];
             let operand = phi.operands[1 + edge].as_use().and_then(Reg::as_virtual);
-            let unit = operand.map_or(NOWHERE, |operand| self.state(operand).unit);
-            phis.extend(
-                phi.virtual_defs()
-                    .filter(|&result| self.state(result).next_use != DEAD)
-                    .map(|result| (result, operand, unit)),
-            );
-        }
-        for index in exit {
-            let Resident { value, unit, .. } = self.residents[index];
-            self.values[value.index()].unit = NOWHERE;
-            if self.state(value).next_use != DEAD {
-                self.occupy(value, unit);
+            let result = phi.reg(0).as_virtual().expect("a phi's result");
+            self.take_next_use(result);
+            if self.state(result).next_use != DEAD {
+                phis.push((result, operand, operand.map_or(NOWHERE, |operand| self.state(operand).unit)));
             }
         }
-        if !is_join {
-            return;
-        }
+        self.drop_dead_values(from);
         let header = self.loops.headed_by(block).filter(|_| !frozen);
         if header.is_none() {
             self.agree_with_other_edges(from, frozen);
@@ -78,17 +64,31 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         for &(phi, operand, unit) in &phis {
             let is_stored =
                 unit == NOWHERE && operand.is_some_and(|operand| !self.facts(operand).is_rematerializable());
-            let stays_stored =
-                is_stored && (frozen || self.state(phi).next_use > self.survey.block_ends[block.index()]);
+            let stays_stored = is_stored && (frozen || self.next_use(phi) >= self.block_end);
             if header.is_none() && self.state(phi).unit == NOWHERE && !stays_stored {
                 self.choose_anywhere(phi).into_iter().for_each(|unit| self.define(phi, unit));
             }
+            self.values[phi.index()].born_in = self.state(phi).unit;
             match self.register_of(phi) {
                 Some(reg) => self.births.push(Birth { value: phi, block, index: 0, unit: reg.start() }),
                 None => (self.values[phi.index()].clean, self.values[phi.index()].needs_slot) = (true, true),
             }
         }
-        self.entries[block.index()] = self.record_residents();
+        self.entries[block.index()] = self.seating.snapshot();
+    }
+
+    #[inline]
+    fn drop_dead_values(&mut self, from: Block) {
+        let (liveness, dying) = (self.liveness, &mut self.dying);
+        self.live.jump(liveness, liveness.live_out(from));
+        self.live.step(liveness, liveness.live_in(self.block), |value, is_live| {
+            if !is_live && self.values[value.index()].unit != NOWHERE {
+                dying.push(value);
+            }
+        });
+        while let Some(value) = self.dying.pop() {
+            self.vacate(value);
+        }
     }
 
     /// The join after a skip will take its phis' registers from there, so the lanes that do not skip should aim at those.
@@ -113,29 +113,37 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
     /// A value is clean only if it is on every edge, and stays out of registers if it often arrives in none.
     fn agree_with_other_edges(&mut self, chosen: Block, frozen: bool) {
         const MOST_EDGES: usize = 8;
-        let others = self.function[self.block].predecessors().iter().copied().filter(|&from| from != chosen);
-        let others: SmallVec<[Block; 4]> =
-            others.filter(|&from| self.exit_of(from).is_some()).take(MOST_EDGES).collect();
-        let mut present = [[0.0f32; 64]; WORDS];
-        let present = present.as_flattened_mut();
-        let mut total = 0.0;
-        for &from in &others {
-            let frequency = self.function[from].frequency;
-            total += frequency;
-            for index in self.exit_indices(from) {
-                let Resident { value, clean, .. } = self.residents[index];
-                let state = &mut self.values[value.index()];
-                if state.unit != NOWHERE {
-                    present[state.unit as usize] += frequency;
-                    state.clean &= clean;
+        let (block, mut differences) = (self.block, std::mem::take(&mut self.differences));
+        // The register of each value that an edge brings in none, with how often that is taken.
+        let mut absent = SmallVec::<[(Unit, f32); 16]>::new();
+        let mut edges = 0;
+        for index in 0..self.function[block].predecessors().len() {
+            let from = self.function[block].predecessors()[index];
+            let Some(exit) = self.exits[from.index()].filter(|_| from != chosen) else { continue };
+            self.seating.compare(self.seating.base, exit, &mut differences);
+            for (value, clean) in differences.iter().filter_map(|each| each.new.taken()) {
+                self.values[value.index()].arrives_by = from.into();
+                if self.state(value).unit != NOWHERE && !clean {
+                    self.set_clean(value, false);
                 }
             }
+            let frequency = self.function.edge_frequency(from, block);
+            for (value, _) in differences.iter().filter_map(|each| each.old.taken()) {
+                let state = self.state(value);
+                if !frozen && state.unit != NOWHERE && state.arrives_by.expand() != Some(from) {
+                    absent.push((state.unit, frequency));
+                }
+            }
+            edges += 1;
+            if edges == MOST_EDGES {
+                break;
+            }
         }
-        let (end, allowed) =
-            (self.survey.block_ends[self.block.index()], 0.45 * self.function[self.block].frequency);
-        for value in self.owners_in(self.occupied).into_iter().filter(|_| !frozen) {
-            let state = self.state(value);
-            if total - present[state.unit as usize] > allowed && state.next_use > end {
+        self.differences = differences;
+        absent.sort_unstable_by_key(|each| each.0);
+        for edges in absent.chunk_by(|one, other| one.0 == other.0) {
+            let (value, missing) = (self.owner(edges[0].0), edges.iter().map(|each| each.1).sum::<f32>());
+            if missing > 0.45 * self.function[block].frequency && self.next_use(value) + 1 >= self.block_end {
                 self.vacate(value);
             }
         }
@@ -145,13 +153,15 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
     fn plan_loop(&mut self, each: Loop, phis: &[Virtual]) {
         let demand: Demand = self.survey.loops[each.index()];
         let now = self.now;
-        let mut idle: Vec<Virtual> = self.liveness.live_in(self.block).iter().map(|entry| entry.0).collect();
-        let is_used = |value: &mut Virtual| self.state(*value).next_use - now < LOOP_EXIT;
-        let mut used: Vec<Virtual> = idle.extract_if(.., is_used).chain(phis.iter().copied()).collect();
+        let (mut idle, mut used) = (Vec::new(), Vec::new());
+        self.liveness.for_each(self.liveness.live_in(self.block), |value| {
+            if self.next_use(value) - now < LOOP_EXIT { used.push(value) } else { idle.push(value) }
+        });
+        used.extend(phis);
 
         let mut excess = demand.pressure;
         let to_shelter = self.evict_idle(idle, &demand, &mut excess);
-        used.sort_by(|&one, &other| self.benefit(other).total_cmp(&self.benefit(one)));
+        used.sort_by_cached_key(|&value| Reverse(self.benefit(value).to_bits()));
         self.evict_least_used(&mut used, &mut excess);
         self.seat_used(&used, &demand);
         for value in to_shelter {
@@ -209,9 +219,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             excess[bank] -= self.bank_units[bank].len() as i32;
             excess_saved[bank] -= (self.bank_units[bank] & saved).len() as i32;
         }
-        idle.sort_by_key(|&value| {
-            (self.state(value).unit != NOWHERE, std::cmp::Reverse(self.idleness(value)))
-        });
+        idle.sort_by_cached_key(|&value| self.register_of(value).map(|_| Reverse(self.idleness(value))));
         let mut to_shelter = Vec::new();
         for value in idle {
             let (bank, width) = (self.facts(value).bank as usize, i32::from(self.facts(value).width));
@@ -290,7 +298,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             if let Some(unit) = unit {
                 let clean = register.is_none() && !self.is_header_phi(value) && self.state(value).needs_slot;
                 self.define(value, unit);
-                self.values[value.index()].clean = clean;
+                self.set_clean(value, clean);
             }
         }
     }

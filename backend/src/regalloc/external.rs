@@ -285,7 +285,7 @@ pub fn allocate(
     is_fast: bool,
     keep_original: bool,
 ) -> Result<Option<MachineFunction>> {
-    super::prepare::prepare(function, analyses);
+    super::prepare::prepare(function, analyses, super::prepare::Splitting::All);
     simplify(function);
     if function.registers.len() > ra::VReg::MAX {
         return Err(Diagnostic::new("the function has too many values for regalloc2: use -regalloc=ssa"));

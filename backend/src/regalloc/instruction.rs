@@ -4,7 +4,8 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Result;
 
-use super::liveness::{DEAD, LOOP_EXIT};
+use super::distances::LOOP_EXIT;
+use super::survey::DEAD;
 use super::walk::{Birth, NOWHERE, Transfer, Walk};
 use crate::machine::{Constraint, Inst, Marks, Opcode, Operand, Reg, Traits, Unit, UnitSet, Virtual};
 
@@ -39,7 +40,82 @@ fn rewrite(inst: &mut Inst, index: usize, unit: Unit) {
 }
 
 impl<const WORDS: usize> Walk<'_, WORDS> {
-    pub fn allocate(&mut self, mut inst: Inst) -> Result<()> {
+    #[inline]
+    pub fn allocate(&mut self, inst: &mut Inst) -> Result<()> {
+        // Most instructions find their operands in registers, and leave the choice of the one result's to the walk.
+        let mut is_plain = inst.opcode.0 >= Opcode::FIRST_TARGET || inst.is(Opcode::JUMP);
+        for (index, operand) in inst.operands.iter().enumerate() {
+            match *operand {
+                Operand::Use(reg, constraint) if let Some(value) = reg.as_virtual() => {
+                    self.take_next_use(value);
+                    is_plain &= constraint == Constraint::Any && self.state(value).unit != NOWHERE;
+                }
+                Operand::Def(reg, constraint) if let Some(value) = reg.as_virtual() => {
+                    self.take_next_use(value);
+                    is_plain &= index == 0 && matches!(constraint, Constraint::Any | Constraint::Tied(_));
+                }
+                Operand::Clobbers(_) => is_plain = false,
+                _ => {}
+            }
+        }
+        if let Some(&Operand::Def(result, Constraint::Tied(tied))) = inst.operands.first() {
+            if let Some(other) = self.function.isa.other_tie(inst) {
+                self.commute_if_better(inst, other);
+            }
+            is_plain = is_plain && self.can_take_over(result, inst.reg(tied as usize));
+        }
+        if is_plain { self.allocate_plain(inst) } else { self.allocate_any(inst) }?;
+        if self.function.stores_read_late && self.function.isa.has(inst, Traits::STORE) {
+            inst.uses().take(1).for_each(|data| self.claim(data, self.now + STORE_READS_FOR));
+        }
+        Ok(())
+    }
+
+    /// Whether a result can have the register of an operand, which is in one.
+    #[inline]
+    fn can_take_over(&self, result: Reg, operand: Reg) -> bool {
+        result.as_virtual().zip(operand.as_virtual()).is_some_and(|(result, value)| {
+            let state = self.state(value);
+            state.next_use == DEAD && self.starts(result).contains(state.unit + operand.start())
+        })
+    }
+
+    #[inline]
+    fn allocate_plain(&mut self, inst: &mut Inst) -> Result<()> {
+        for operand in &mut inst.operands {
+            if let Operand::Use(reg, _) = operand
+                && let Some(value) = reg.as_virtual()
+            {
+                let state = self.state(value);
+                *reg = Reg::physical(state.unit + reg.start(), reg.width());
+                if state.next_use == DEAD {
+                    self.dying.push(value);
+                }
+            }
+        }
+        while let Some(value) = self.dying.pop() {
+            self.vacate(value);
+        }
+        let Some(&Operand::Def(reg, constraint)) = inst.operands.first() else { return Ok(()) };
+        let Some(value) = reg.as_virtual() else { return Ok(()) };
+        let unit = match constraint {
+            Constraint::Tied(tied) => inst.reg(tied as usize).start(),
+            _ if let Some(unit) = self.choose(value, UnitSet::EMPTY) => unit,
+            _ => {
+                inst.uses().for_each(|read| self.read.insert(read.units()));
+                let unit = self.make_room(value, UnitSet::EMPTY, UnitSet::EMPTY, self.read)?;
+                self.flush();
+                unit
+            }
+        };
+        self.define(value, unit);
+        rewrite(inst, 0, unit);
+        self.finish_def(value, self.edited_index() + 1);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn allocate_any(&mut self, inst: &mut Inst) -> Result<()> {
         let (mut uses, mut defs) = (NamedList::new(), NamedList::new());
         // What the instruction writes, and so no value may hold across it.
         let mut written = UnitSet::EMPTY;
@@ -48,7 +124,6 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             match *operand {
                 Operand::Def(reg, constraint) | Operand::Use(reg, constraint) => {
                     let Some(value) = reg.as_virtual() else { continue };
-                    self.values[value.index()].next_use = self.next_uses.pop().expect("a next use");
                     let named = Named { index, value, reg, constraint };
                     match (operand.as_def().is_some(), named.fixed()) {
                         (true, Some(fixed)) => written.insert(fixed.units()),
@@ -61,8 +136,8 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
                 _ => {}
             }
         }
-        if is_transfer(self.function, &inst) {
-            return self.allocate_transfer(&inst, &uses, &defs);
+        if is_transfer(self.function, inst) {
+            return self.allocate_transfer(inst, &uses, &defs);
         }
         self.function
             .isa
@@ -71,18 +146,15 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             .iter()
             .for_each(|&unit| written.insert(unit..unit + 1));
 
-        if let Some(other) = self.function.isa.other_tie(&inst) {
-            self.commute_if_better(&mut inst, other, &mut uses);
-        }
         if has_fixed_uses {
-            self.place_fixed_uses(&mut inst, &mut uses, written);
+            self.place_fixed_uses(inst, &mut uses, written);
         }
         if uses.iter().any(|each| self.state(each.value).unit == NOWHERE) {
             self.load_uses(&uses, written)?;
         }
         for each in &uses {
             let unit = self.state(each.value).unit + each.reg.start();
-            rewrite(&mut inst, each.index, unit);
+            rewrite(inst, each.index, unit);
             self.read.insert(unit..unit + Unit::from(each.reg.width()));
             // A tuple on its way in arrives whole, so no other move may aim at the parts that are not read.
             let home = self.state(each.value).unit;
@@ -104,18 +176,14 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         if !(written & self.occupied).is_empty() {
             self.clear_written(written);
         }
-        self.place_defs(&mut inst, &uses, &defs, written)?;
+        self.place_defs(inst, &uses, &defs, written)?;
         self.flush();
-        if self.function.stores_read_late && self.function.isa.has(&inst, Traits::STORE) {
-            inst.uses().take(1).for_each(|data| self.claim(data, self.now + STORE_READS_FOR));
-        }
-        self.out.push(inst);
-        self.finish_defs(&defs);
+        defs.iter().for_each(|def| self.finish_def(def.value, self.edited_index() + 1));
         Ok(())
     }
 
     /// Ties the result to operand `other` instead, if that saves a copy here or where the result is wanted.
-    fn commute_if_better(&mut self, inst: &mut Inst, other: usize, uses: &mut [Named]) {
+    fn commute_if_better(&mut self, inst: &mut Inst, other: usize) {
         let [Some(result), Some(tied), Some(rival)] =
             [0, 3 - other, other].map(|index| inst.reg(index).as_virtual())
         else {
@@ -137,18 +205,17 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         if is_better && (self.function.isa.commute)(inst) {
             inst.operands.swap(1, 2);
             inst.marks |= Marks::COMMUTED;
-            uses.iter_mut().filter(|each| each.index < 3).for_each(|each| each.index = 3 - each.index);
         }
     }
 
-    fn finish_defs(&mut self, defs: &[Named]) {
-        for &Named { value, .. } in defs {
-            let unit = self.state(value).unit;
-            if self.state(value).next_use == DEAD {
-                self.vacate(value);
-            } else {
-                self.births.push(Birth { value, block: self.block, index: self.out.len() as u32, unit });
-            }
+    /// `index` is that of the next instruction, once the block is edited.
+    #[inline]
+    fn finish_def(&mut self, value: Virtual, index: u32) {
+        let state = self.state(value);
+        if state.next_use == DEAD {
+            self.vacate(value);
+        } else {
+            self.births.push(Birth { value, block: self.block, index, unit: state.unit });
         }
     }
 
@@ -210,7 +277,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
                 let unit =
                     lasting.map_or_else(|| self.find_room(value, self.read, locked, UnitSet::EMPTY), Ok)?;
                 self.bring(value, unit);
-                self.values[value.index()].clean = true;
+                self.set_clean(value, true);
                 locked.insert(self.register_at(value, unit).units());
             }
         }
@@ -220,7 +287,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
     /// Gets the values that live on out of the units that the instruction writes, the soonest needed first.
     fn clear_written(&mut self, written: UnitSet<WORDS>) {
         let mut leaving = self.owners_in(written);
-        leaving.sort_by_key(|&value| self.state(value).next_use);
+        leaving.sort_by_cached_key(|&value| self.next_use(value));
         for value in leaving {
             self.move_to_safety(value, self.read | written);
         }
@@ -231,7 +298,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         self.forget_transfer(value);
         let (facts, frequency) = (self.facts(value), self.function[self.block].frequency);
         let is_next_after_loop =
-            |this: &Self, value| this.state(value).next_use.saturating_sub(this.now) >= LOOP_EXIT;
+            |this: &Self, value| this.next_use(value).saturating_sub(this.now) >= LOOP_EXIT;
         if facts.is_rematerializable() || self.origin(value) == NOWHERE {
             return self.evict(value);
         }
@@ -374,7 +441,8 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             self.transfers.extend(to.map(|to| Transfer { from, to }));
         }
         self.flush();
-        self.finish_defs(defs);
+        defs.iter().for_each(|def| self.finish_def(def.value, self.edited_index()));
+        self.dissolve();
         Ok(())
     }
 

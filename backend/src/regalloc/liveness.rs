@@ -1,281 +1,349 @@
-//! Which virtual registers are live into each block, and how far away each one's next use is.
+//! Which virtual registers are live into and out of each block.
+//!
+//! Only the values that leave their blocks are numbered, in the order of their definitions, so those that are live
+//! together lie in few words. One backward sweep ignores back edges, and a forward one gives each loop what is live into
+//! its header (Boissinot and others). Only an irreducible graph is swept until nothing changes.
 
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use cranelift_entity::packed_option::ReservedValue;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use xllc_ir::Block;
 
 use super::parked::Parked;
-use crate::analysis::{Loop, Loops};
-use crate::machine::{MachineFunction, Opcode, Reg, Tour, Virtual};
+use super::sets::{Draft, SetId, Sets, Word};
+use crate::analysis::Loops;
+use crate::machine::{MachineFunction, Opcode, Operand, Reg, Tour, Virtual};
 
-/// Added for leaving a loop, so that any use within the loop is nearer than any after it.
-pub const LOOP_EXIT: u32 = 1 << 20;
-pub const DEAD: u32 = u32::MAX;
-const FARTHEST: u32 = 1 << 30;
-/// Values are parked where the live sets would hold more than this many for each instruction, and in all.
-const MOST_PER_INSTRUCTION: usize = 20;
+/// Values are parked where the live sets would hold more words than this for each instruction, and in all.
+const MOST_PER_INSTRUCTION: usize = 8;
 const LEAST_CROWD: usize = 50_000;
 /// Searching more predecessors than this, once for each of them, would take quadratic time.
 const MOST_SEARCHED: usize = 16;
-/// Each level of a nest looks ahead over all that is inside it, so the deeper ones take further sweeps instead.
-const MOST_FORESEEN: usize = 4;
+/// The number of every value that stays in its block. No set has it.
+const LOCAL: u32 = 0;
+
+/// What a block reads that it has not defined, each value once.
+#[derive(Clone, Default)]
+struct Reads {
+    /// Parts of [`Liveness::reads`]: its own, and those of its successors' phis.
+    own: Range<u32>,
+    onward: Range<u32>,
+}
 
 pub struct Liveness {
-    /// For each block, its part of `entries`.
-    live_in: Vec<Range<u32>>,
-    entries: Vec<(Virtual, u32)>,
-    /// For a phi, the distance from the start of its block to its first use.
-    phi_distances: Vec<u32>,
-    /// The phi operand of each edge into a wide join.
-    phi_operands: FxHashMap<(Block, Block), u32>,
+    numbers: Vec<u32>,
+    values: Vec<Virtual>,
+    /// For each block, the numbers of the values that it defines.
+    defined: Vec<Range<u32>>,
+    reads_of: Vec<Reads>,
+    /// With the index of the first instruction that reads it, or of the successor whose phi does.
+    reads: Vec<(Virtual, u32)>,
+    sets: Sets,
+    ins: Vec<SetId>,
+    outs: Vec<SetId>,
     pub parked: Parked,
 }
 
-/// Where each value is defined, and where each block first uses it.
-struct Mentions {
-    homes: Vec<Block>,
-    /// For each block, its part of `uses`. Its own phis count among what it uses.
-    spans: Vec<Range<usize>>,
-    uses: Vec<(Virtual, u32)>,
-}
-
-impl Mentions {
-    fn new(function: &MachineFunction, loops: &Loops) -> Self {
-        let (blocks, values) = (function.blocks.len(), function.registers.len());
-        let (mut homes, mut seen_in) =
-            (vec![Block::reserved_value(); values], vec![Block::reserved_value(); values]);
-        let (mut spans, mut uses) = (vec![0..0; blocks], Vec::with_capacity(values.min(4 * blocks)));
-        let mut tour = Tour::new(loops.order().blocks());
-        while let Some(block) = tour.next(function) {
-            let (start, phis) = (uses.len(), function[block].phi_count());
-            let (phis, rest) = function[block].insts.split_at(phis);
-            phis.iter()
-                .filter_map(|phi| phi.reg(0).as_virtual())
-                .for_each(|value| homes[value.index()] = block);
-            for (distance, inst) in (phis.len() as u32..).zip(rest) {
-                for operand in &inst.operands {
-                    let Some(value) = operand.reg().and_then(Reg::as_virtual) else { continue };
-                    let is_first = std::mem::replace(&mut seen_in[value.index()], block) != block;
-                    if operand.as_def().is_some() {
-                        homes[value.index()] = block;
-                    } else if is_first {
-                        uses.push((value, distance));
-                    }
-                }
-            }
-            spans[block.index()] = start..uses.len();
-        }
-        Self { homes, spans, uses }
-    }
-
-    #[inline]
-    fn home(&self, value: Virtual) -> Block {
-        self.homes[value.index()]
-    }
-
-    fn first_uses(&self, block: Block) -> &[(Virtual, u32)] {
-        &self.uses[self.spans[block.index()].clone()]
-    }
-}
-
-/// The values that are live at one point, with the least distance to a use of each.
-struct LiveSet {
-    distances: Vec<u32>,
-    values: Vec<Virtual>,
-}
-
-impl LiveSet {
-    #[inline]
-    fn note(&mut self, value: Virtual, distance: u32) {
-        let known = &mut self.distances[value.index()];
-        if *known == DEAD {
-            self.values.push(value);
-        }
-        *known = distance.min(*known).min(FARTHEST);
-    }
-}
+/// The values that are live at a block's start or end.
+#[derive(Clone, Copy, Default)]
+pub struct LiveAt(SetId);
 
 impl Liveness {
     pub fn new(function: &MachineFunction, loops: &Loops) -> Self {
-        let size: usize = function.blocks.values().map(|block| block.insts.len()).sum();
-        let room = (MOST_PER_INSTRUCTION * size).max(LEAST_CROWD);
-        Self::within(function, loops, Parked::default(), room).unwrap_or_else(|| {
-            Self::within(function, loops, Parked::choose(function, loops), usize::MAX).expect("no limit")
-        })
-    }
-
-    /// Gives up when the live sets hold more than `room` values in all.
-    fn within(function: &MachineFunction, loops: &Loops, parked: Parked, mut room: usize) -> Option<Self> {
         let blocks = function.blocks.len();
         let mut this = Self {
-            live_in: vec![0..0; blocks],
-            entries: Vec::with_capacity(4 * blocks),
-            phi_distances: vec![0; function.registers.len()],
-            phi_operands: FxHashMap::default(),
-            parked,
+            numbers: vec![LOCAL; function.registers.len()],
+            values: Vec::new(),
+            defined: Vec::new(),
+            reads_of: vec![Reads::default(); blocks],
+            reads: Vec::with_capacity(4 * blocks),
+            sets: Sets::default(),
+            ins: Vec::new(),
+            outs: Vec::new(),
+            parked: Parked::default(),
         };
-        for &block in loops.order().blocks() {
-            let sources = function[block].predecessors();
-            if sources.len() > MOST_SEARCHED {
-                this.phi_operands.extend(sources.iter().map(|&from| (from, block)).zip(1..));
+        let homes = this.note_reads(function, loops);
+        this.number_values(&homes, blocks);
+        let size: usize = function.blocks.values().map(|block| block.insts.len()).sum();
+        if !this.solve(function, loops, (MOST_PER_INSTRUCTION * size).max(LEAST_CROWD)) {
+            this.parked = Parked::choose(function, loops);
+            this.solve(function, loops, usize::MAX);
+        }
+        this
+    }
+
+    /// Returns the number of the block that defines each value, which is one past the last if none does.
+    fn note_reads(&mut self, function: &MachineFunction, loops: &Loops) -> Vec<u32> {
+        let nowhere = function.blocks.len() as u32;
+        let mut homes = vec![nowhere; function.registers.len()];
+        let mut seen_in = homes.clone();
+        let mut wide_edges = FxHashMap::default();
+        for (join, data) in function.blocks.iter().filter(|each| each.1.predecessors().len() > MOST_SEARCHED)
+        {
+            wide_edges.extend(data.predecessors().iter().map(|&from| (from, join)).zip(1..));
+        }
+        let mut tour = Tour::new(loops.order().blocks());
+        while let Some(block) = tour.next(function) {
+            let (start, number) = (self.reads.len() as u32, block.as_u32());
+            for (index, inst) in (0..).zip(&function[block].insts) {
+                let operands = if inst.is(Opcode::PHI) { &inst.operands[..1] } else { &inst.operands[..] };
+                for operand in operands {
+                    match *operand {
+                        Operand::Def(reg, _) if let Some(value) = reg.as_virtual() => {
+                            (homes[value.index()], seen_in[value.index()]) = (number, number);
+                        }
+                        Operand::Use(reg, _)
+                            if let Some(value) = reg.as_virtual()
+                                && seen_in[value.index()] != number =>
+                        {
+                            seen_in[value.index()] = number;
+                            self.reads.push((value, index));
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            let middle = self.reads.len() as u32;
+            for (index, edge) in (0..).zip(function[block].successors()) {
+                let next = &function[edge.block];
+                let phis = &next.insts[..next.phi_count()];
+                let operand = match next.predecessors().len() {
+                    _ if phis.is_empty() => continue,
+                    ..=MOST_SEARCHED => next.phi_operand_index(block),
+                    _ => wide_edges[&(block, edge.block)],
+                };
+                for phi in phis {
+                    if let Some(value) = phi.operands[operand].as_use().and_then(Reg::as_virtual) {
+                        self.reads.push((value, index));
+                    }
+                }
+            }
+            self.reads_of[block.index()] =
+                Reads { own: start..middle, onward: middle..self.reads.len() as u32 };
+        }
+        homes
+    }
+
+    fn number_values(&mut self, homes: &[u32], blocks: usize) {
+        let (mut leaving, mut counts) = (Vec::with_capacity(self.reads.len()), vec![0; blocks + 1]);
+        for &(value, _) in &self.reads {
+            if std::mem::replace(&mut self.numbers[value.index()], u32::MAX) == LOCAL {
+                leaving.push(value);
+                counts[homes[value.index()] as usize] += 1;
             }
         }
-        let mentions = Mentions::new(function, loops);
-        let mut live = LiveSet { distances: vec![DEAD; function.registers.len()], values: Vec::new() };
-        let mut stale = vec![true; blocks];
-        // In a cycle that is no loop, a block may come to a header before that has been foreseen.
-        let (mut again, mut foresees) = (true, this.parked.is_empty() && loops.is_reducible());
+        let mut next = LOCAL + 1;
+        let starts = counts.iter().map(|count| (next..next, next += count).0);
+        self.defined = starts.collect();
+        self.values = vec![Virtual::new(0); next as usize];
+        for value in leaving {
+            let range = &mut self.defined[homes[value.index()] as usize];
+            (self.numbers[value.index()], self.values[range.end as usize]) = (range.end, value);
+            range.end += 1;
+        }
+    }
+
+    fn word_count(&self) -> usize {
+        self.values.len().div_ceil(64)
+    }
+
+    /// Gives up when the sets take more than `room` words.
+    fn solve(&mut self, function: &MachineFunction, loops: &Loops, room: usize) -> bool {
+        let (order, blocks) = (loops.order(), function.blocks.len());
+        self.sets = Sets::with_capacity(4 * blocks);
+        (self.ins, self.outs) = (vec![SetId::default(); blocks], vec![SetId::default(); blocks]);
+        // The numbers that go on from one block to the next.
+        let mut passing = vec![u64::MAX; self.word_count()];
+        for number in self.parked.all().iter().map(|(value, _)| self.numbers[value.index()]) {
+            passing[number as usize / 64] &= !(1 << (number % 64));
+        }
+        let (mut draft, mut stale, mut again) = (Draft::new(self.word_count()), vec![true; blocks], true);
         while std::mem::take(&mut again) {
-            let mut tour = Tour::new(loops.order().blocks()).backward();
-            while let Some(block) = tour.next(function) {
+            for &block in order.blocks().iter().rev() {
                 if !std::mem::take(&mut stale[block.index()]) {
                     continue;
                 }
-                let around = std::iter::successors(loops.of(block), |&each| loops.parent(each));
-                let ending = around.take_while(|&each| foresees && loops.blocks(each).last() == Some(&block));
-                for each in
-                    ending.take(MOST_FORESEEN).collect::<SmallVec<[_; MOST_FORESEEN]>>().into_iter().rev()
-                {
-                    if loops.depth(each) as usize <= MOST_FORESEEN && loops.header(each) != block {
-                        this.foresee(function, loops, each, &mentions, &mut live);
-                        let is_outside = |value| !loops.contains(each, mentions.home(value));
-                        room = room.checked_sub(this.record(loops.header(each), &mut live, is_outside))?;
+                let old = self.ins[block.index()];
+                self.step_back(function, loops, block, &passing, &mut draft);
+                if self.sets.word_count() > room {
+                    return false;
+                }
+                if !loops.is_reducible() && self.sets.size(self.ins[block.index()]) > self.sets.size(old) {
+                    for &from in function[block].predecessors() {
+                        stale[from.index()] = true;
+                        again |= order.position(from) >= order.position(block);
                     }
                 }
-                let length = function[block].insts.len() as u32;
-                this.for_each_live_out(function, loops, block, |value, distance| {
-                    live.note(value, distance + length)
-                });
-                mentions.first_uses(block).iter().for_each(|&(value, distance)| live.note(value, distance));
-                for phi in function[block].insts.iter().take_while(|inst| inst.is(Opcode::PHI)) {
-                    phi.virtual_defs()
-                        .for_each(|value| this.phi_distances[value.index()] = live.distances[value.index()]);
-                }
-                let added = this.record(block, &mut live, |value| mentions.home(value) != block);
-                room = room.checked_sub(added)?;
-                for &from in function[block].predecessors().iter().filter(|_| added > 0) {
-                    stale[from.index()] = true;
-                    again |= loops.order().position(from) >= loops.order().position(block);
-                }
             }
-            foresees = false;
         }
-        Some(this)
+        for each in loops.all().rev().filter(|_| loops.is_reducible()) {
+            let header = loops.header(each);
+            let mut rest = loops.blocks(each);
+            while let [block, ..] = *rest {
+                let inner = loops.headed_by(block).filter(|&inner| inner != each);
+                let through = self.ins[header.index()];
+                if block != header {
+                    self.ins[block.index()] =
+                        self.widened(self.ins[block.index()], through, &passing, &mut draft);
+                }
+                if inner.is_none() {
+                    self.outs[block.index()] =
+                        self.widened(self.outs[block.index()], through, &passing, &mut draft);
+                }
+                rest = &rest[inner.map_or(1, |inner| loops.blocks(inner).len())..];
+            }
+            if self.sets.word_count() > room {
+                return false;
+            }
+        }
+        true
     }
 
-    /// Notes what a loop uses and what is live after it. With that at its header, one sweep does for the loop.
-    fn foresee(
-        &self,
+    #[inline]
+    fn step_back(
+        &mut self,
         function: &MachineFunction,
         loops: &Loops,
-        each: Loop,
-        mentions: &Mentions,
-        live: &mut LiveSet,
+        block: Block,
+        passing: &[u64],
+        draft: &mut Draft,
     ) {
-        let mut start = 0;
-        for &block in loops.blocks(each) {
-            mentions
-                .first_uses(block)
-                .iter()
-                .for_each(|&(value, distance)| live.note(value, start + distance));
-            start += function[block].insts.len() as u32;
-            // The blocks of the loop have no values yet, so its edges give only their phis' operands.
-            self.for_each_live_out(function, loops, block, |value, distance| {
-                live.note(value, start + distance)
-            });
+        for edge in function[block].successors() {
+            pass_on(&self.sets[self.ins[edge.block.index()]], passing, draft);
         }
+        self.onward_reads(block).iter().for_each(|(value, _)| draft.insert(self.numbers[value.index()]));
+        if !self.parked.is_empty() {
+            // They keep their registers until they are stored.
+            let born = self.parked.born_in(loops.order().position(block));
+            born.for_each(|value| draft.insert(self.numbers[value.index()]));
+        }
+        self.outs[block.index()] = self.sets.add(draft);
+        self.own_reads(block).iter().for_each(|(value, _)| draft.insert(self.numbers[value.index()]));
+        draft.remove(self.defined[block.index()].clone());
+        self.ins[block.index()] = self.sets.add(draft);
+        draft.clear();
     }
 
-    /// Empties `live` into a block's set, which never shrinks. Returns by how much that has grown.
     #[inline]
-    fn record(&mut self, block: Block, live: &mut LiveSet, is_older: impl Fn(Virtual) -> bool) -> usize {
-        let (old, start) = (self.live_in[block.index()].clone(), self.entries.len());
-        for value in live.values.drain(..) {
-            let distance = std::mem::replace(&mut live.distances[value.index()], DEAD);
-            if is_older(value) {
-                self.entries.push((value, distance));
-            }
-        }
-        let added = self.entries.len() - start - old.len();
-        if added == 0 {
-            self.entries.copy_within(start.., old.start as usize);
-            self.entries.truncate(start);
-        } else {
-            self.live_in[block.index()] = start as u32..self.entries.len() as u32;
-        }
-        added
+    fn widened(&mut self, set: SetId, through: SetId, passing: &[u64], draft: &mut Draft) -> SetId {
+        self.sets[set].iter().for_each(|&word| draft.insert_word(word));
+        pass_on(&self.sets[through], passing, draft);
+        let wider = self.sets.add(draft);
+        draft.clear();
+        wider
     }
 
     /// Without the block's phis, and with only those parked values that it uses.
     #[inline]
-    pub fn live_in(&self, block: Block) -> &[(Virtual, u32)] {
-        let range = &self.live_in[block.index()];
-        &self.entries[range.start as usize..range.end as usize]
+    pub fn live_in(&self, block: Block) -> LiveAt {
+        LiveAt(self.ins[block.index()])
     }
 
-    /// Says that `new` is live into a block in the place of `old`.
-    pub fn rename(&mut self, block: Block, old: Virtual, new: Virtual) {
-        let range = &self.live_in[block.index()];
-        let entries = &mut self.entries[range.start as usize..range.end as usize];
-        entries.iter_mut().filter(|entry| entry.0 == old).for_each(|entry| entry.0 = new);
-    }
-
-    /// [`DEAD`] for an unused phi.
-    pub fn phi_distance(&self, phi: Virtual) -> u32 {
-        self.phi_distances[phi.index()]
-    }
-
-    /// The operand that the phis of `to` take from `from`.
-    fn phi_operand(&self, function: &MachineFunction, from: Block, to: Block) -> usize {
-        match function[to].predecessors().len() {
-            ..=MOST_SEARCHED => function[to].phi_operand_index(from),
-            _ => self.phi_operands[&(from, to)] as usize,
-        }
-    }
-
-    /// Calls `visit` with each value that is live at the end of a block, and its distance from there. A value
-    /// comes once for each way in which it is live.
+    /// With the operands of its successors' phis.
     #[inline]
-    pub fn for_each_live_out(
-        &self,
-        function: &MachineFunction,
-        loops: &Loops,
-        block: Block,
-        mut visit: impl FnMut(Virtual, u32),
-    ) {
-        if !self.parked.is_empty() {
-            // They keep their registers until they are stored.
-            self.parked.born_in(loops.order().position(block)).for_each(|value| visit(value, 2 * LOOP_EXIT));
-        }
-        for edge in function[block].successors() {
-            let penalty = match edge.probability {
-                _ if loops.of(block).is_some_and(|each| !loops.contains(each, edge.block)) => LOOP_EXIT,
-                ..0.02 => 2000,
-                ..0.3 => 60,
-                ..0.45 => 10,
-                _ => 0,
-            };
-            let has_parked = !self.parked.is_empty();
-            let live = self
-                .live_in(edge.block)
-                .iter()
-                .filter(|entry| !(has_parked && self.parked.contains(entry.0)));
-            live.for_each(|&(value, distance)| visit(value, distance + penalty));
-            let mut phis =
-                function[edge.block].insts.iter().take_while(|inst| inst.is(Opcode::PHI)).peekable();
-            let operand =
-                if phis.peek().is_some() { self.phi_operand(function, block, edge.block) } else { 0 };
-            for phi in phis {
-                if let (Some(result), Some(value)) =
-                    (phi.reg(0).as_virtual(), phi.operands[operand].as_use().and_then(Reg::as_virtual))
-                {
-                    visit(value, self.phi_distance(result).min(FARTHEST) + penalty);
-                }
+    pub fn live_out(&self, block: Block) -> LiveAt {
+        LiveAt(self.outs[block.index()])
+    }
+
+    #[inline]
+    pub fn for_each(&self, live: LiveAt, mut visit: impl FnMut(Virtual)) {
+        self.sets[live.0].iter().for_each(|word| word.for_each(|number| visit(self.values[number])));
+    }
+
+    /// The values from other blocks that a block reads, with the index of the first instruction that does.
+    #[inline]
+    pub fn own_reads(&self, block: Block) -> &[(Virtual, u32)] {
+        let range = &self.reads_of[block.index()].own;
+        &self.reads[range.start as usize..range.end as usize]
+    }
+
+    /// The operands that phis take from a block, with the index of the successor.
+    #[inline]
+    pub fn onward_reads(&self, block: Block) -> &[(Virtual, u32)] {
+        let range = &self.reads_of[block.index()].onward;
+        &self.reads[range.start as usize..range.end as usize]
+    }
+
+    /// Below [`number_count`](Self::number_count), and apart for the values that leave their blocks.
+    #[inline]
+    pub fn number(&self, value: Virtual) -> usize {
+        self.numbers[value.index()] as usize
+    }
+
+    pub fn number_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Says that the phis after an empty block take other values in the place of some that its predecessor defines:
+    /// pairs of the old and the new.
+    pub fn rename(&mut self, from: Block, empty: Block, pairs: &[(Virtual, Virtual)]) {
+        let mut draft = Draft::new(self.word_count());
+        for &(old, new) in pairs {
+            if self.numbers[new.index()] == LOCAL {
+                let number = self.numbers[old.index()];
+                (self.numbers[new.index()], self.values[number as usize]) = (number, new);
             }
         }
+        let [out, through] = [self.outs[from.index()], self.ins[empty.index()]].map(|set| {
+            self.sets[set].iter().for_each(|&word| draft.insert_word(word));
+            for (old, new) in
+                pairs.iter().map(|(old, new)| (self.numbers[old.index()], self.numbers[new.index()]))
+            {
+                draft.remove(old..old + 1);
+                draft.insert(new);
+            }
+            (self.sets.add(&draft), draft.clear()).0
+        });
+        (self.outs[from.index()], self.ins[empty.index()], self.outs[empty.index()]) =
+            (out, through, through);
+    }
+}
+
+#[inline]
+fn pass_on(words: &[Word], passing: &[u64], draft: &mut Draft) {
+    words
+        .iter()
+        .for_each(|word| draft.insert_word(Word { bits: word.bits & passing[word.index as usize], ..*word }));
+}
+
+/// The live values at one place after another. A step costs only as much as changes.
+pub struct LiveCursor {
+    at: LiveAt,
+    words: Vec<u64>,
+}
+
+impl LiveCursor {
+    pub fn new(liveness: &Liveness) -> Self {
+        Self { at: LiveAt::default(), words: vec![0; liveness.word_count()] }
+    }
+
+    #[inline]
+    pub fn contains(&self, liveness: &Liveness, value: Virtual) -> bool {
+        let number = liveness.number(value);
+        self.words[number / 64] >> (number % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn jump(&mut self, liveness: &Liveness, to: LiveAt) {
+        liveness.sets[self.at.0].iter().for_each(|word| self.words[word.index as usize] = 0);
+        liveness.sets[to.0].iter().for_each(|word| self.words[word.index as usize] = word.bits);
+        self.at = to;
+    }
+
+    /// Calls `visit` with each value that is live in only one of the two places, and with whether it is in the new one.
+    #[inline]
+    pub fn step(&mut self, liveness: &Liveness, to: LiveAt, mut visit: impl FnMut(Virtual, bool)) {
+        for word in &liveness.sets[to.0] {
+            let old = &mut self.words[word.index as usize];
+            Word { bits: word.bits & !*old, ..*word }.for_each(|number| visit(liveness.values[number], true));
+            *old &= !word.bits;
+        }
+        for word in &liveness.sets[self.at.0] {
+            let bits = std::mem::take(&mut self.words[word.index as usize]);
+            Word { bits, ..*word }.for_each(|number| visit(liveness.values[number], false));
+        }
+        self.at = LiveAt::default();
+        self.jump(liveness, to);
     }
 }

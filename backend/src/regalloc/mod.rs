@@ -11,6 +11,7 @@
 
 mod checker;
 mod choose;
+mod distances;
 mod edges;
 mod entry;
 mod external;
@@ -19,14 +20,16 @@ mod liveness;
 pub mod moves;
 mod parked;
 mod prepare;
+mod seating;
+mod sets;
 mod slots;
 mod survey;
 mod walk;
 
-use xllc_ir::{Block, Diagnostic, Result};
+use xllc_ir::{Diagnostic, Result};
 
 use crate::analysis::{Analyses, Loops};
-use crate::debug::{self, Home};
+use crate::debug;
 use crate::machine::{Constraint, Form, MachineFunction, Operand, Reg, RegSet, Virtual};
 use crate::options::Allocator;
 use crate::pipeline::{FunctionContext, Pass};
@@ -34,7 +37,7 @@ use crate::with_unit_words;
 
 pub use checker::check;
 pub(crate) use instruction::is_transfer;
-pub use liveness::Liveness;
+pub use liveness::{LiveAt, LiveCursor, Liveness};
 pub use survey::{MOST_BANKS, PerBank};
 
 pub const REGALLOC: Pass = Pass::required("regalloc", run);
@@ -68,17 +71,20 @@ pub fn allocate(
     analyses: &Analyses,
     keep_original: bool,
 ) -> Result<Option<MachineFunction>> {
-    let mut shared_slots = prepare::prepare(function, analyses);
+    let mut shared_slots = prepare::prepare(function, analyses, prepare::Splitting::Needed);
     let loops = analyses.loops(function);
     let mut liveness = Liveness::new(function, &loops);
     prepare::drop_needless_copies(function, &mut liveness, &mut shared_slots);
-    let original = keep_original.then(|| function.clone());
+    let mut original = keep_original.then(|| function.clone());
     debug::name_values(function, loops.order());
     let survey = survey::Survey::new(function, &loops, &liveness);
-    let homes = with_unit_words!(function.isa, assign(function, &loops, &liveness, &survey, &shared_slots))?;
+    let outcome =
+        with_unit_words!(function.isa, assign(function, &loops, &liveness, &survey, &shared_slots))?;
     function.form = Form::Allocated;
-    function.layout = loops.order().blocks().to_vec();
-    debug::note_allocation(function, &homes);
+    debug::note_allocation(function, &outcome.homes);
+    if let Some(original) = &mut original {
+        outcome.split.iter().for_each(|&(from, join)| _ = original.split_edge(from, join));
+    }
     Ok(original)
 }
 
@@ -88,7 +94,7 @@ fn assign<const WORDS: usize>(
     liveness: &Liveness,
     survey: &survey::Survey,
     shared_slots: &[(Virtual, Virtual)],
-) -> Result<Vec<(Block, Virtual, Home)>> {
+) -> Result<edges::Outcome> {
     let mut walk = walk::Walk::<WORDS>::new(function, loops, liveness, survey);
     walk.run()?;
     Ok(walk.finish(shared_slots))

@@ -6,11 +6,14 @@ use super::walk::inserted;
 use crate::machine::{Inst, Isa, Opcode, Operand, Reg, RegSet, Unit};
 
 /// `moves` are (to, from), with no unit written twice.
-pub fn sequentialize(isa: &Isa, moves: &[(Reg, Reg)], out: &mut Vec<Inst>) {
+pub fn sequentialize(isa: &Isa, moves: &[(Reg, Reg)], mut add: impl FnMut(Inst)) {
     if let [(to, from)] = *moves
         && to.width() == 1
     {
-        return out.extend((to != from).then(|| inserted(Opcode::COPY, &[Operand::def(to), from.into()])));
+        if to != from {
+            add(inserted(Opcode::COPY, &[Operand::def(to), from.into()]));
+        }
+        return;
     }
     let units =
         moves.iter().filter(|(to, from)| to != from).flat_map(|(to, from)| to.units().zip(from.units()));
@@ -26,10 +29,7 @@ pub fn sequentialize(isa: &Isa, moves: &[(Reg, Reg)], out: &mut Vec<Inst>) {
             // Only cycles are left. A swap settles one unit, and sends the other's reader after it.
             let (to, from) = pending.remove(0);
             let [one, other] = [to, from].map(|unit| Reg::physical(unit, 1));
-            out.push(inserted(
-                Opcode::SWAP,
-                &[Operand::def(one), Operand::def(other), one.into(), other.into()],
-            ));
+            add(inserted(Opcode::SWAP, &[Operand::def(one), Operand::def(other), one.into(), other.into()]));
             pending.iter_mut().filter(|each| each.1 == to).for_each(|each| each.1 = from);
             pending.retain(|each| each.0 != each.1);
             continue;
@@ -44,7 +44,7 @@ pub fn sequentialize(isa: &Isa, moves: &[(Reg, Reg)], out: &mut Vec<Inst>) {
                     && starts().is_some_and(|starts| starts.contains(to) && starts.contains(from))
             };
             let width = [4, 2].into_iter().find(is_tuple).unwrap_or(1);
-            out.push(inserted(
+            add(inserted(
                 Opcode::COPY,
                 &[Operand::def(Reg::physical(to, width)), Reg::physical(from, width).into()],
             ));

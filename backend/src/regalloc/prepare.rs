@@ -1,13 +1,35 @@
-//! Shapes the graph so that the code for an edge has one place: before the jump that ends its source.
+//! Shapes the graph so that the code for an edge has a place: before the jump that ends its source, or in a new block.
 
 use cranelift_entity::EntityRef;
 
-use super::Liveness;
+use super::{LiveCursor, Liveness};
 use crate::analysis::Analyses;
-use crate::machine::{Inst, MachineFunction, Opcode, Operand, Reg, Renames, Tour, Traits, Virtual};
+use crate::machine::{
+    Inst, MachineBlock, MachineFunction, Opcode, Operand, Reg, Renames, Tour, Traits, Virtual,
+};
+
+/// Searching more successors than this, once for each of them, would take quadratic time.
+const MOST_SEARCHED: usize = 16;
+
+/// Which edges from a branch to a join get blocks of their own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Splitting {
+    All,
+    /// Most edges take no code, so they are left until it is known which do.
+    Needed,
+}
+
+/// Whether the code for a block's only edge can go at its end.
+pub fn only_jumps(function: &MachineFunction, source: &MachineBlock) -> bool {
+    source.successors().len() == 1 && source.insts[source.body_end(function.isa)].is(Opcode::JUMP)
+}
 
 /// Returns pairs of a phi and an operand that must share a spill slot.
-pub fn prepare(function: &mut MachineFunction, analyses: &Analyses) -> Vec<(Virtual, Virtual)> {
+pub fn prepare(
+    function: &mut MachineFunction,
+    analyses: &Analyses,
+    splitting: Splitting,
+) -> Vec<(Virtual, Virtual)> {
     if analyses.order(function).blocks().len() < function.layout.len() {
         function.remove_unreachable_blocks();
     }
@@ -24,9 +46,12 @@ pub fn prepare(function: &mut MachineFunction, analyses: &Analyses) -> Vec<(Virt
                 isolate_lane_phis(function, block, index, &mut shared_slots);
             }
             let source = &function[from];
-            let only_jumps = source.successors().len() == 1
-                && source.insts[source.body_end(function.isa)].is(Opcode::JUMP);
-            if !only_jumps {
+            let defines = |inst: &Inst| inst.virtual_defs().next().is_some();
+            let can_wait = splitting == Splitting::Needed
+                && source.skips_to.is_none()
+                && source.successors().len() <= MOST_SEARCHED
+                && !source.insts[source.body_end(function.isa)..].iter().any(defines);
+            if !can_wait && !only_jumps(function, source) {
                 function.split_incoming_edge(block, index);
             }
         }
@@ -90,8 +115,8 @@ pub fn drop_needless_copies(
     if shared_slots.is_empty() {
         return;
     }
-    // For each copy, its index in `shared_slots`; for each value, the last join that cannot take it.
-    let (mut pairs, mut barred_at) =
+    // For each copy, its index in `shared_slots`; for each value, the last join that has taken it.
+    let (mut pairs, mut taken_by) =
         (vec![None; function.registers.len()], vec![None; function.registers.len()]);
     (0u32..).zip(&*shared_slots).for_each(|(index, (_, copy))| pairs[copy.index()] = Some(index));
     let mut is_constant = vec![false; function.registers.len()];
@@ -99,31 +124,35 @@ pub fn drop_needless_copies(
         inst.virtual_defs().for_each(|value| is_constant[value.index()] = true);
     }
     let (mut tour, mut renames) = (Tour::of_layout(function), Renames::default());
+    let (mut live, mut dropped) = (LiveCursor::new(liveness), Vec::new());
     while let Some(branch) = tour.next(function) {
         let Some(skip) = function[branch].skips_to.filter(|&skip| function[skip].insts.len() == 1) else {
             continue;
         };
         let &[onward] = function[skip].successors() else { continue };
         let (join, mut insts) = (onward.block, std::mem::take(&mut function[branch].insts));
-        liveness.live_in(join).iter().for_each(|&(value, _)| barred_at[value.index()] = Some(join));
+        live.jump(liveness, liveness.live_in(join));
         insts.retain(|inst| {
             let copy = inst.virtual_defs().next().filter(|_| inst.is(Opcode::COPY));
             let Some((copy, pair)) = copy.and_then(|copy| Some((copy, pairs[copy.index()]?))) else {
                 return true;
             };
             let source = inst.reg(1).as_virtual().expect("a phi's operand");
-            let is_needed = barred_at[source.index()].replace(join) == Some(join)
+            let is_needed = taken_by[source.index()].replace(join) == Some(join)
+                || live.contains(liveness, source)
                 || is_constant[source.index()]
                 || liveness.parked.contains(source)
                 || function.registers[source].class != function.registers[copy].class;
             if !is_needed {
                 renames.insert(copy, inst.reg(1));
-                liveness.rename(skip, copy, source);
+                dropped.push((copy, source));
                 shared_slots[pair as usize].1 = source;
             }
             is_needed
         });
         function[branch].insts = insts;
+        liveness.rename(branch, skip, &dropped);
+        dropped.clear();
         let phis = function[join].phi_count();
         function[join].insts[..phis].iter_mut().for_each(|phi| renames.apply_to(phi));
     }

@@ -17,6 +17,9 @@ use crate::machine::{Inst, Opcode, Operand, Slot, Tour, Virtual, refill};
 /// Groups with more stretches than this take no more members, which keeps merging linear.
 const MOST_STRETCHES: usize = 2048;
 
+/// An instruction, with the block and the index before which it goes.
+pub type Store = (xllc_ir::Block, usize, Inst);
+
 /// Empty if nothing is spilled.
 #[derive(Default)]
 pub struct Slots(Vec<PackedOption<Slot>>);
@@ -138,9 +141,9 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         // After `longjmp`, a value may be read where it seems dead.
         let reuses = !self.function.frame.returns_twice;
         let mut into_slots: Vec<&EdgeMove> =
-            moves.iter().filter(|each| each.to == NOWHERE && reuses).collect();
-        into_slots.sort_by_key(|each| {
-            (each.from != NOWHERE, Reverse(self.function[each.block].frequency.to_bits()))
+            moves.iter().filter(|each| each.to == NOWHERE && each.result != each.value && reuses).collect();
+        into_slots.sort_by_cached_key(|each| {
+            (each.from != NOWHERE, Reverse(self.function.edge_frequency(each.block, each.join).to_bits()))
         });
         into_slots.iter().for_each(|each| all.merge(each.result, each.value, false));
 
@@ -165,14 +168,19 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         slots
     }
 
-    /// Drops the phis, gives loads and stores their slots, and stores a value once at its definition where its
-    /// evictions would cost more.
-    pub fn place_stores(&mut self, slots: &Slots) {
+    /// A value is stored once, at its definition, where its evictions would cost more. Returns those stores, last first,
+    /// and which values have one.
+    pub fn stores_at_birth(&self, slots: &Slots) -> (Vec<Store>, Vec<bool>) {
         let isa = self.function.isa;
         let mut at_birth = vec![false; slots.0.len()];
-        let mut stores: Vec<(xllc_ir::Block, usize, Inst)> = Vec::new();
+        let mut stores: Vec<Store> = Vec::new();
         let mut starts = FxHashMap::default();
-        for birth in self.births.iter().filter(|birth| self.state(birth.value).store_weight > 0.0) {
+        for birth in self
+            .births
+            .iter()
+            .take_while(|_| !slots.0.is_empty())
+            .filter(|birth| self.state(birth.value).store_weight > 0.0)
+        {
             let (facts, data) = (self.facts(birth.value), &self.function[birth.block]);
             let Some(slot) = slots.of(birth.value) else { continue };
             if self.state(birth.value).store_weight < 0.5 * facts.frequency
@@ -190,11 +198,21 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         }
         let order = self.loops.order();
         stores.sort_by_key(|&(block, index, _)| Reverse((order.position(block), index)));
-        let (out, mut tour) = (&mut self.out, Tour::new(order.blocks()));
+        (stores, at_birth)
+    }
+
+    /// Drops the phis, gives loads and stores their slots, and puts the stores at birth in the place of the others.
+    pub fn place_stores(&mut self, slots: &Slots, mut stores: Vec<Store>, at_birth: &[bool]) {
+        let (out, mut tour) = (&mut Vec::new(), Tour::new(self.loops.order().blocks()));
+        let has_slot = |inst: &Inst| matches!(inst.opcode, Opcode::SPILL | Opcode::RELOAD);
         while let Some(block) = tour.next(self.function) {
             let data = &mut self.function[block];
-            if slots.0.is_empty() {
-                data.insts.drain(..data.phi_count());
+            if slots.0.is_empty()
+                || stores.last().is_none_or(|store| store.0 != block) && !data.insts.iter().any(has_slot)
+            {
+                if let phis @ 1.. = data.phi_count() {
+                    data.insts.drain(..phis);
+                }
                 continue;
             }
             let mut old = std::mem::take(&mut data.insts);

@@ -1,14 +1,16 @@
-//! What the walk needs to know of the future: affinities, calls crossed, and pressure in loops.
+//! What the walk needs to know of the future: next uses, affinities, calls crossed, and pressure in loops.
 
 use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
-use super::liveness::Liveness;
+use super::liveness::{LiveAt, LiveCursor, Liveness};
 use crate::analysis::Loops;
 use crate::machine::{
     Constraint, Inst, Isa, MachineFunction, Opcode, Operand, Reg, RegSet, Tour, Traits, Unit, Virtual,
 };
 
+/// The next use of a value that has none.
+pub const DEAD: u32 = u32::MAX;
 pub const MOST_BANKS: usize = 8;
 pub type PerBank = [i32; MOST_BANKS];
 /// What it costs an instruction to miss the register of its hint, where a fixed operand's costs 1.
@@ -38,8 +40,6 @@ pub struct ValueFacts {
     fixed_weight: f32,
     /// An index into [`Survey::recipes`].
     recipe: u32,
-    /// An index into [`Survey::segments`]: the earliest one found so far.
-    segment: u32,
 }
 
 impl ValueFacts {
@@ -99,20 +99,40 @@ pub struct Survey {
     pub contested: RegSet,
     /// Those of one value are apart, and the latest comes first.
     pub segments: Vec<Segment>,
+    /// For each virtual operand but those that phis use, last first: its value's next use after the instruction. A
+    /// position beyond the block says only that there is one.
+    pub next_uses: Vec<u32>,
+    /// The instructions with fixed uses, last first, and the units that those take.
+    pub fixed_uses: Vec<(u32, RegSet)>,
 }
 
-/// For a value that is live in the block being surveyed: where it ends, and the obstacles that come after that.
-#[derive(Clone, Copy, Default)]
+/// For a value that is live where the survey has come to: where it ends, and the obstacles that come after that.
+#[derive(Clone, Copy)]
 struct Open {
+    next_use: u32,
     end: u32,
     later: Obstacles,
 }
 
-/// How many calls there are, and other instructions with fixed operands.
+/// The total frequency of calls, and of other instructions with fixed operands.
 #[derive(Clone, Copy, Default)]
 struct Obstacles {
-    calls: u32,
-    fixed: f32,
+    calls: f64,
+    fixed: f64,
+}
+
+/// The state of the backward sweep, which goes on from one block to the one before it.
+struct Sweep {
+    open: Vec<Open>,
+    live: PerBank,
+    passed: Obstacles,
+}
+
+impl Sweep {
+    #[inline]
+    fn is_live(&self, value: Virtual) -> bool {
+        self.open[value.index()].next_use != DEAD
+    }
 }
 
 impl Survey {
@@ -130,7 +150,6 @@ impl Survey {
                 call_weight: 0.0,
                 fixed_weight: 0.0,
                 recipe: u32::MAX,
-                segment: u32::MAX,
             }
         };
         let mut this = Self {
@@ -141,23 +160,39 @@ impl Survey {
             whole: Demand::default(),
             contested: RegSet::EMPTY,
             segments: Vec::with_capacity(function.registers.len()),
+            next_uses: Vec::new(),
+            fixed_uses: Vec::new(),
         };
         let mut position = 0;
         for &block in loops.order().blocks() {
             position += function[block].insts.len() as u32;
             this.block_ends[block.index()] = position;
         }
-        let mut open = vec![Open::default(); function.registers.len()];
+        this.next_uses.reserve(5 * position as usize / 2);
+        let closed = Open { next_use: DEAD, end: 0, later: Obstacles::default() };
+        let mut sweep = Sweep {
+            open: vec![closed; function.registers.len()],
+            live: PerBank::default(),
+            passed: Obstacles::default(),
+        };
+        let mut cursor = LiveCursor::new(liveness);
         let is_frequent =
             |block: Block, each| function[block].frequency >= 0.1 * function[loops.header(each)].frequency;
         let mut tour = Tour::new(loops.order().blocks()).backward();
         while let Some(block) = tour.next(function) {
-            let demand = this.survey_block(function, loops, liveness, block, &mut open);
+            let end = this.block_ends[block.index()];
+            cursor.step(liveness, liveness.live_out(block), |value, is_live| match is_live {
+                true => this.open(value, end, 2 * end, &mut sweep),
+                false => this.close(value, 2 * end, &mut sweep),
+            });
+            let demand = this.survey_block(function, block, &mut sweep);
+            cursor.jump(liveness, liveness.live_in(block));
             this.whole.include(&demand, true);
             if let Some(each) = loops.of(block) {
                 this.loops[each.index()].include(&demand, is_frequent(block, each));
             }
         }
+        cursor.step(liveness, LiveAt::default(), |value, _| this.close(value, 0, &mut sweep));
         for (inner, outer) in loops.all().filter_map(|each| Some((each, loops.parent(each)?))) {
             let demand = this.loops[inner.index()];
             this.loops[outer.index()].include(&demand, true);
@@ -169,103 +204,113 @@ impl Survey {
         self.recipes.get(self.values[value.index()].recipe as usize)
     }
 
-    fn survey_block(
-        &mut self,
-        function: &MachineFunction,
-        loops: &Loops,
-        liveness: &Liveness,
-        block: Block,
-        open: &mut [Open],
-    ) -> Demand {
+    fn survey_block(&mut self, function: &MachineFunction, block: Block, sweep: &mut Sweep) -> Demand {
         let (data, end) = (&function[block], self.block_ends[block.index()]);
-        let start = end - data.insts.len() as u32;
-        let (mut demand, mut live, mut passed) =
-            (Demand::default(), PerBank::default(), Obstacles::default());
-        liveness.for_each_live_out(function, loops, block, |value, _| {
-            if open[value.index()].end == 0 {
-                let facts = &self.values[value.index()];
-                open[value.index()] = Open { end: 2 * end, later: passed };
-                live[facts.bank as usize] += i32::from(facts.width);
-            }
-        });
-        demand.pressure = live;
-        for (position, inst) in (start..end).zip(&data.insts).rev() {
-            let is_phi = inst.is(Opcode::PHI);
-            for value in inst.virtual_defs() {
-                let facts = &mut self.values[value.index()];
-                (facts.born, facts.frequency) = (position, data.frequency);
-                if open[value.index()].end != 0 {
-                    live[facts.bank as usize] -= i32::from(facts.width);
-                    self.close(
-                        value,
-                        if is_phi { 2 * start } else { 2 * position + 1 },
-                        passed,
-                        data.frequency,
-                        open,
-                    );
-                }
-            }
-            if is_phi {
-                for (operand, &from) in inst.operands[1..].iter().zip(data.predecessors()) {
-                    self.attract(operand.as_use(), partner(inst.reg(0), 0), function[from].frequency);
-                }
-                continue;
-            }
-            let traits = function.isa.info(inst.opcode).traits;
-            if traits.contains(Traits::CALL) && !traits.contains(Traits::RETURN) {
-                passed.calls += 1;
-                demand.across_calls = std::array::from_fn(|bank| demand.across_calls[bank].max(live[bank]));
-            } else if !traits.intersects(Traits::RETURN | Traits::OPENS_BLOCK) {
-                passed.fixed += self.note_contest(function, inst, data.frequency, open);
-            }
-            for value in inst.virtual_uses() {
-                let facts = &mut self.values[value.index()];
-                facts.use_weight += data.frequency;
-                if open[value.index()].end == 0 {
-                    open[value.index()] = Open { end: 2 * position + 1, later: passed };
-                    let bank = facts.bank as usize;
-                    live[bank] += i32::from(facts.width);
-                    demand.pressure[bank] = demand.pressure[bank].max(live[bank]);
-                }
-            }
-            self.note_affinities(function.isa, inst, data.frequency, |value| {
-                open[value.index()].end == 2 * position + 1
-            });
-            if traits.contains(Traits::REMATERIALIZE)
-                && inst.virtual_uses().next().is_none()
-                && let Some(Operand::Def(reg, Constraint::Any)) = inst.operands.first()
-                && let Some(value) = reg.as_virtual()
-            {
-                self.values[value.index()].recipe = self.recipes.len() as u32;
-                self.recipes.push(inst.clone());
+        let (start, phis) = (end - data.insts.len() as u32, data.phi_count());
+        let (mut demand, later) = (Demand { pressure: sweep.live, ..Demand::default() }, sweep.passed);
+        for (position, inst) in (start..end).zip(&data.insts).skip(phis).rev() {
+            self.survey_instruction(function, inst, position, data.frequency, sweep, &mut demand);
+        }
+        for (position, phi) in (start..end).zip(&data.insts[..phis]).rev() {
+            let value = phi.reg(0).as_virtual().expect("a phi's result");
+            self.next_uses.push(sweep.open[value.index()].next_use);
+            self.define(value, position, 2 * start, data.frequency, sweep);
+        }
+        for (edge, &from) in data.predecessors().iter().enumerate().filter(|_| phis > 0) {
+            let frequency = function.edge_frequency(from, block);
+            for phi in data.insts[..phis].iter().rev() {
+                self.attract(phi.operands[1 + edge].as_use(), partner(phi.reg(0), 0), frequency);
             }
         }
-        for &(value, _) in liveness.live_in(block) {
-            self.close(value, 2 * start, passed, data.frequency, open);
-        }
-        demand.call_weight = passed.calls as f32 * data.frequency;
-        demand.fixed_weight = passed.fixed * data.frequency;
+        demand.call_weight = (sweep.passed.calls - later.calls) as f32;
+        demand.fixed_weight = (sweep.passed.fixed - later.fixed) as f32;
         demand
     }
 
     #[inline]
-    fn close(&mut self, value: Virtual, start: u32, passed: Obstacles, frequency: f32, open: &mut [Open]) {
-        let Open { end, later } = std::mem::take(&mut open[value.index()]);
-        let facts = &mut self.values[value.index()];
-        facts.call_weight += (passed.calls - later.calls) as f32 * frequency;
-        facts.fixed_weight += (passed.fixed - later.fixed) * frequency;
-        match self.segments.get_mut(facts.segment as usize) {
-            Some(next) if next.start == end => next.start = start,
-            _ => {
-                facts.segment = self.segments.len() as u32;
-                self.segments.push(Segment { value, start, end });
+    fn survey_instruction(
+        &mut self,
+        function: &MachineFunction,
+        inst: &Inst,
+        position: u32,
+        frequency: f32,
+        sweep: &mut Sweep,
+        demand: &mut Demand,
+    ) {
+        let mut has_wishes = inst.opcode.0 < Opcode::FIRST_TARGET;
+        for operand in inst.operands.iter().rev() {
+            let (Operand::Def(reg, constraint) | Operand::Use(reg, constraint)) = *operand else { continue };
+            has_wishes |= constraint != Constraint::Any;
+            let Some(value) = reg.as_virtual() else { continue };
+            self.next_uses.push(sweep.open[value.index()].next_use);
+            if let Operand::Def(..) = operand {
+                has_wishes |= function.registers[value].hint.is_some();
+                self.define(value, position, 2 * position + 1, frequency, sweep);
             }
         }
+        let traits = function.isa.info(inst.opcode).traits;
+        if traits.contains(Traits::CALL) && !traits.contains(Traits::RETURN) {
+            sweep.passed.calls += f64::from(frequency);
+            demand.across_calls = std::array::from_fn(|bank| demand.across_calls[bank].max(sweep.live[bank]));
+        } else if has_wishes && !traits.intersects(Traits::RETURN | Traits::OPENS_BLOCK) {
+            sweep.passed.fixed += f64::from(frequency * self.note_contest(function, inst, frequency, sweep));
+        }
+        let mut has_uses = false;
+        for value in inst.virtual_uses() {
+            let facts = &mut self.values[value.index()];
+            facts.use_weight += frequency;
+            has_uses = true;
+            if sweep.is_live(value) {
+                sweep.open[value.index()].next_use = position;
+            } else {
+                let bank = facts.bank as usize;
+                self.open(value, position, 2 * position + 1, sweep);
+                demand.pressure[bank] = demand.pressure[bank].max(sweep.live[bank]);
+            }
+        }
+        if has_wishes && has_uses {
+            let dies = |value: Virtual| sweep.open[value.index()].end == 2 * position + 1;
+            self.note_affinities(function.isa, inst, position, frequency, dies);
+        }
+        if traits.contains(Traits::REMATERIALIZE)
+            && !has_uses
+            && let Some(Operand::Def(reg, Constraint::Any)) = inst.operands.first()
+            && let Some(value) = reg.as_virtual()
+        {
+            self.values[value.index()].recipe = self.recipes.len() as u32;
+            self.recipes.push(inst.clone());
+        }
+    }
+
+    #[inline(always)]
+    fn define(&mut self, value: Virtual, position: u32, start: u32, frequency: f32, sweep: &mut Sweep) {
+        let facts = &mut self.values[value.index()];
+        (facts.born, facts.frequency) = (position, frequency);
+        if sweep.is_live(value) {
+            self.close(value, start, sweep);
+        }
+    }
+
+    #[inline(always)]
+    fn open(&mut self, value: Virtual, next_use: u32, end: u32, sweep: &mut Sweep) {
+        let facts = &self.values[value.index()];
+        sweep.open[value.index()] = Open { next_use, end, later: sweep.passed };
+        sweep.live[facts.bank as usize] += i32::from(facts.width);
+    }
+
+    #[inline(always)]
+    fn close(&mut self, value: Virtual, start: u32, sweep: &mut Sweep) {
+        let (open, facts) = (&mut sweep.open[value.index()], &mut self.values[value.index()]);
+        open.next_use = DEAD;
+        sweep.live[facts.bank as usize] -= i32::from(facts.width);
+        facts.call_weight += (sweep.passed.calls - open.later.calls) as f32;
+        facts.fixed_weight += (sweep.passed.fixed - open.later.fixed) as f32;
+        self.segments.push(Segment { value, start, end: open.end });
     }
 
     /// How much the instruction's fixed operands and hints are in the way of others. One that lives on is not in its own way.
     #[inline]
-    fn note_contest(&mut self, function: &MachineFunction, inst: &Inst, weight: f32, open: &[Open]) -> f32 {
+    fn note_contest(&mut self, function: &MachineFunction, inst: &Inst, weight: f32, sweep: &Sweep) -> f32 {
         let mut obstacle = 0.0;
         for operand in &inst.operands {
             if let Operand::Def(reg, Constraint::Any) = *operand
@@ -281,7 +326,7 @@ impl Survey {
             };
             obstacle = 1.0;
             self.contested.insert(Reg::physical(unit, reg.width()).units());
-            let is_kept = |value: &Virtual| open[value.index()].end != 0 && inst.defs().count() == 1;
+            let is_kept = |value: &Virtual| sweep.is_live(*value) && inst.defs().count() == 1;
             if let Some(value) = operand.as_use().and_then(Reg::as_virtual).filter(is_kept) {
                 self.values[value.index()].fixed_weight -= weight;
                 self.attract(Some(reg), Affinity::Unit(unit), weight);
@@ -291,7 +336,14 @@ impl Survey {
     }
 
     /// Only a value that dies at an instruction can share its register with what the instruction makes.
-    fn note_affinities(&mut self, isa: &Isa, inst: &Inst, weight: f32, dies: impl Fn(Virtual) -> bool) {
+    fn note_affinities(
+        &mut self,
+        isa: &Isa,
+        inst: &Inst,
+        position: u32,
+        weight: f32,
+        dies: impl Fn(Virtual) -> bool,
+    ) {
         let dying = |operand: &Operand| operand.as_use().filter(|reg| reg.as_virtual().is_some_and(&dies));
         if matches!(inst.opcode, Opcode::COPY | Opcode::COLLECT) {
             let (mut offset, whole) = (0, inst.reg(0));
@@ -313,7 +365,12 @@ impl Survey {
         }
         for operand in &inst.operands {
             match *operand {
-                Operand::Use(_, Constraint::Fixed(unit)) => {
+                Operand::Use(reg, Constraint::Fixed(unit)) if !reg.is_physical() => {
+                    let units = Reg::physical(unit, reg.width()).units();
+                    match self.fixed_uses.last_mut() {
+                        Some((at, all)) if *at == position => all.insert(units),
+                        _ => self.fixed_uses.push((position, RegSet::of(units))),
+                    }
                     self.attract(dying(operand), Affinity::Unit(unit), weight)
                 }
                 Operand::Def(reg, Constraint::Tied(index)) => {

@@ -1,19 +1,19 @@
 //! The state of the walk: which value is in which register, and what each block begins and ends with.
 
-use std::ops::Range;
-
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 use xllc_ir::{Block, Diagnostic, Result};
 
-use super::liveness::{DEAD, Liveness};
+use super::distances::Distances;
+use super::liveness::{LiveCursor, Liveness};
 use super::moves::sequentialize;
-use super::survey::{MOST_BANKS, Survey, ValueFacts};
+use super::seating::{Difference, Seat, Seating, Snapshot};
+use super::survey::{DEAD, MOST_BANKS, Survey, ValueFacts};
 use crate::analysis::Loops;
 use crate::machine::{
-    Constraint, Inst, MachineFunction, Marks, Opcode, Operand, Reg, Slot, Tour, Traits, Unit, UnitSet,
-    Virtual, refill,
+    Inst, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, Slot, Tour, Traits, Unit, UnitSet, Virtual,
+    insert_all,
 };
 
 pub const NOWHERE: Unit = Unit::MAX;
@@ -23,30 +23,17 @@ pub struct ValueState {
     pub unit: Unit,
     /// The register that it has had, or that a partner has picked for it.
     pub wanted: Unit,
+    /// For a phi, its register at the start of its block.
+    pub born_in: Unit,
     /// Whether its slot holds it. A live value with no register is always clean.
     pub clean: bool,
+    /// As the last instruction that named it left it: see [`Walk::next_use`].
     pub next_use: u32,
     /// The total frequency of the evictions that stored it.
     pub store_weight: f32,
     pub needs_slot: bool,
-}
-
-/// A value in a register at the start or the end of a block.
-#[derive(Clone, Copy)]
-pub struct Resident {
-    pub value: Virtual,
-    pub unit: Unit,
-    pub clean: bool,
-}
-
-/// A part of [`Walk::residents`].
-#[derive(Clone, Copy, Default)]
-pub struct Span(u32, u32);
-
-impl Span {
-    pub fn indices(self) -> Range<usize> {
-        self.0 as usize..self.1 as usize
-    }
+    /// The last block at whose end it was seen in a register, where that was looked into.
+    pub arrives_by: PackedOption<Block>,
 }
 
 /// Part of a value, from where it was before the current instruction, is to be put in a register.
@@ -70,8 +57,11 @@ pub struct Walk<'a, const WORDS: usize> {
     pub loops: &'a Loops,
     pub liveness: &'a Liveness,
     pub survey: &'a Survey,
+    distances: Distances<'a>,
+    pub live: LiveCursor,
     pub values: Vec<ValueState>,
-    pub owners: Vec<PackedOption<Virtual>>,
+    owners: [[Virtual; 64]; WORDS],
+    pub seating: Seating<WORDS>,
     pub occupied: UnitSet<WORDS>,
     /// The units that have held anything so far.
     pub touched: UnitSet<WORDS>,
@@ -82,34 +72,41 @@ pub struct Walk<'a, const WORDS: usize> {
     pub contested: UnitSet<WORDS>,
     pub bank_units: [UnitSet<WORDS>; MOST_BANKS],
     /// When each unit was last given up.
-    pub freed_at: Vec<u32>,
+    pub freed_at: [[u32; 64]; WORDS],
     /// Registers that values yet to be defined would like, until when; and all of them as a set.
     pub claims: Vec<(Reg, u32)>,
     pub claimed: UnitSet<WORDS>,
-    /// The block's instructions with fixed uses, last first.
-    pub fixed_ahead: Vec<(u32, UnitSet<WORDS>)>,
+    /// When the first of them ends.
+    pub claims_last: u32,
+    /// What is still to come of the survey's lists.
+    pub fixed_ahead: &'a [(u32, RegSet)],
+    pub next_uses: &'a [u32],
 
     pub block: Block,
     pub block_start: u32,
+    pub block_end: u32,
     pub now: u32,
-    pub out: Vec<Inst>,
+    /// The first instruction whose operands have not been looked at.
+    pub unseen: u32,
+    /// The current instruction's index in its block, what is to go before the block's instructions, and those that go.
+    index: usize,
+    additions: Vec<(usize, Inst)>,
+    dissolved: Vec<usize>,
     pub transfers: SmallVec<[Transfer; 8]>,
     /// The units that the current instruction is already known to read.
     pub read: UnitSet<WORDS>,
     /// For the values that have moved at the current instruction, where they were before it.
     pub origins: SmallVec<[(Virtual, Unit); 8]>,
+    /// Those that the current instruction reads for the last time.
+    pub dying: Vec<Virtual>,
     /// Values that arrived in fixed registers in this block, and would rather be in callee-saved ones.
     pub unsettled: Vec<Virtual>,
 
-    pub residents: Vec<Resident>,
-    /// For each block, its parts of `residents`. An exit is `None` until the block is walked.
-    pub entries: Vec<Span>,
-    pub exits: Vec<Option<Span>>,
+    /// By block: the start of each join, and the end of each that has been walked.
+    pub entries: Vec<Snapshot>,
+    pub exits: Vec<Option<Snapshot>>,
+    pub differences: Vec<Difference>,
     pub births: Vec<Birth>,
-    /// For each register operand of the block, last first: its value's next use after the instruction.
-    pub next_uses: Vec<u32>,
-    /// The values that are live at the block's end.
-    outliving: Vec<Virtual>,
 }
 
 impl<'a, const WORDS: usize> Walk<'a, WORDS> {
@@ -122,10 +119,12 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
         let state = ValueState {
             unit: NOWHERE,
             wanted: NOWHERE,
+            born_in: NOWHERE,
             clean: false,
             next_use: DEAD,
             store_weight: 0.0,
             needs_slot: false,
+            arrives_by: None.into(),
         };
         let (mut bank_units, mut last_resort) = ([UnitSet::EMPTY; MOST_BANKS], UnitSet::EMPTY);
         let allocatable = function.allocatable.resized();
@@ -148,7 +147,10 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
         }
         Self {
             values: vec![state; function.registers.len()],
-            owners: vec![None.into(); 64 * WORDS],
+            distances: Distances::new(loops, liveness, &survey.block_ends),
+            live: LiveCursor::new(liveness),
+            owners: [[Virtual::new(0); 64]; WORDS],
+            seating: Seating::new(function.blocks.len()),
             occupied: UnitSet::EMPTY,
             touched: UnitSet::EMPTY,
             allocatable,
@@ -156,24 +158,29 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
             last_resort,
             contested: survey.contested.resized(),
             bank_units,
-            freed_at: vec![0; 64 * WORDS],
+            freed_at: [[0; 64]; WORDS],
             claims: Vec::new(),
             claimed: UnitSet::EMPTY,
-            fixed_ahead: Vec::new(),
+            claims_last: u32::MAX,
+            fixed_ahead: &survey.fixed_uses,
+            next_uses: &survey.next_uses,
             block: function.entry(),
             block_start: 0,
+            block_end: 0,
             now: 0,
-            out: Vec::new(),
+            unseen: 0,
+            index: 0,
+            additions: Vec::new(),
+            dissolved: Vec::new(),
             transfers: SmallVec::new(),
             read: UnitSet::EMPTY,
             origins: SmallVec::new(),
+            dying: Vec::new(),
             unsettled: Vec::new(),
-            residents: Vec::with_capacity(4 * function.blocks.len()),
-            entries: vec![Span::default(); function.blocks.len()],
+            differences: Vec::new(),
+            entries: vec![Snapshot::default(); function.blocks.len()],
             exits: vec![None; function.blocks.len()],
             births: Vec::with_capacity(function.registers.len()),
-            next_uses: Vec::new(),
-            outliving: Vec::new(),
             function,
             loops,
             liveness,
@@ -185,84 +192,107 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
         let isa = self.function.isa;
         let mut tour = Tour::new(self.loops.order().blocks());
         while let Some(block) = tour.next(self.function) {
-            (self.block, self.block_start) = (block, self.now);
-            self.look_ahead();
-            self.enter_block();
-            // The phis stay until the edges are resolved.
             let phis = self.function[block].phi_count();
+            (self.block, self.block_start, self.block_end) =
+                (block, self.now, self.survey.block_ends[block.index()]);
+            self.unseen = self.now + phis as u32;
+            self.enter_block(phis);
             let mut insts = std::mem::take(&mut self.function[block].insts);
-            self.out.reserve(insts.len() * 9 / 8);
-            self.out.extend(insts.drain(..phis));
-            self.now += phis as u32;
-            for inst in insts.drain(..) {
-                if !self.unsettled.is_empty() && isa.has(&inst, Traits::TERMINATOR) {
+            self.now = self.unseen;
+            for (index, inst) in insts.iter_mut().enumerate().skip(phis) {
+                self.index = index;
+                if !self.unsettled.is_empty() && isa.has(inst, Traits::TERMINATOR) {
                     self.settle();
                 }
+                self.unseen += 1;
                 self.allocate(inst)?;
                 self.now += 1;
             }
-            self.function[block].insts = refill(insts, &mut self.out);
-            self.exits[block.index()] = Some(self.record_residents());
+            self.edit(&mut insts);
+            self.function[block].insts = insts;
+            self.exits[block.index()] = Some(self.seating.snapshot());
             if let Some(skip) = self.function[block].skips_to {
                 self.announce_skip(skip);
             }
-            for index in self.exit_indices(block) {
-                self.values[self.residents[index].value.index()].unit = NOWHERE;
-            }
-            std::mem::take(&mut self.occupied).for_each(|unit| self.freed_at[unit as usize] = self.now);
-            self.outliving.drain(..).for_each(|value| self.values[value.index()].next_use = DEAD);
         }
         Ok(())
     }
 
-    /// Fills `next_uses`, and leaves each value's `next_use` as it is at the start of the block.
-    fn look_ahead(&mut self) {
-        let end = self.survey.block_ends[self.block.index()];
-        let values = &mut self.values;
-        self.liveness.for_each_live_out(self.function, self.loops, self.block, |value, distance| {
-            let next = &mut values[value.index()].next_use;
-            if *next == DEAD {
-                self.outliving.push(value);
-            }
-            *next = (end + distance).min(*next);
-        });
-        self.fixed_ahead.clear();
-        let insts = (self.now..end).zip(&self.function[self.block].insts).rev();
-        for (position, inst) in insts.take_while(|(_, inst)| !inst.is(Opcode::PHI)) {
-            let registers =
-                || inst.operands.iter().filter_map(|operand| Some((operand, operand.reg()?.as_virtual()?)));
-            self.next_uses.extend(registers().rev().map(|(_, value)| values[value.index()].next_use));
-            for (operand, value) in registers() {
-                values[value.index()].next_use = if operand.as_def().is_some() { DEAD } else { position };
-                if let Operand::Use(reg, Constraint::Fixed(unit)) = *operand {
-                    if self.fixed_ahead.last().is_none_or(|&(at, _)| at != position) {
-                        self.fixed_ahead.push((position, UnitSet::EMPTY));
-                    }
-                    self.fixed_ahead
-                        .last_mut()
-                        .expect("just pushed")
-                        .1
-                        .insert(Reg::physical(unit, reg.width()).units());
+    /// Where the walk has come to in the block as it will be.
+    #[inline]
+    pub fn edited_index(&self) -> u32 {
+        (self.index + self.additions.len() - self.dissolved.len()) as u32
+    }
+
+    /// Puts the additions into a block, and takes the transfers out. The phis stay until the edges are resolved.
+    #[inline]
+    fn edit(&mut self, insts: &mut Vec<Inst>) {
+        for index in &mut self.dissolved {
+            *index += self.additions.partition_point(|addition| addition.0 <= *index);
+        }
+        if !self.additions.is_empty() {
+            insert_all(insts, &mut self.additions);
+        }
+        if let Some(&first) = self.dissolved.first() {
+            let (mut kept, mut dissolved) = (first, self.dissolved.drain(..).peekable());
+            for index in first..insts.len() {
+                if dissolved.next_if_eq(&index).is_none() {
+                    insts.swap(kept, index);
+                    kept += 1;
                 }
             }
+            insts.truncate(kept);
         }
     }
 
-    pub fn record_residents(&mut self) -> Span {
-        let start = self.residents.len();
-        self.occupied.for_each(|unit| {
-            let value = self.owners[unit as usize].expect("an occupied unit");
-            let state = &self.values[value.index()];
-            if state.unit == unit {
-                self.residents.push(Resident { value, unit, clean: state.clean });
-            }
-        });
-        Span(start as u32, self.residents.len() as u32)
+    /// Adds an instruction before the current one.
+    #[inline]
+    pub fn add(&mut self, inst: Inst) {
+        self.additions.push((self.index, inst));
     }
 
-    /// Empty for a block that is not yet walked.
-    pub fn exit_indices(&self, block: Block) -> Range<usize> {
-        self.exits[block.index()].unwrap_or_default().indices()
+    pub fn dissolve(&mut self) {
+        self.dissolved.push(self.index);
+    }
+
+    #[inline]
+    pub fn take_next_use(&mut self, value: Virtual) {
+        self.values[value.index()].next_use = *self.next_uses.split_off_last().expect("a next use");
+    }
+
+    /// For a value that lives on.
+    #[inline]
+    pub fn next_use(&self, value: Virtual) -> u32 {
+        match self.state(value).next_use {
+            known if (self.unseen..self.block_end).contains(&known) => known,
+            _ => self.distances.next_use(self.function, value, self.block, self.unseen),
+        }
+    }
+
+    /// Goes from the last snapshot to another.
+    pub fn restore(&mut self, snapshot: Snapshot) {
+        if self.seating.base == snapshot {
+            return;
+        }
+        let mut differences = std::mem::take(&mut self.differences);
+        self.seating.compare(self.seating.base, snapshot, &mut differences);
+        differences.iter().filter_map(|each| each.old.taken()).for_each(|(value, _)| self.vacate(value));
+        for each in &differences {
+            if let Some((value, clean)) = each.new.taken() {
+                self.values[value.index()].clean = clean;
+                self.occupy(value, each.unit);
+            }
+        }
+        (self.seating.base, self.differences) = (snapshot, differences);
+    }
+
+    #[inline]
+    pub fn set_clean(&mut self, value: Virtual, clean: bool) {
+        let state = &mut self.values[value.index()];
+        state.clean = clean;
+        if state.unit != NOWHERE {
+            self.seating.set(state.unit, Seat::new(value, clean));
+        }
     }
 
     #[inline]
@@ -277,7 +307,8 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
 
     #[inline]
     pub fn owner(&self, unit: Unit) -> Virtual {
-        self.owners[unit as usize].expect("an occupied unit")
+        debug_assert!(self.occupied.contains(unit));
+        self.owners.as_flattened()[unit as usize]
     }
 
     /// The values that have a unit in `units`, lowest first.
@@ -304,22 +335,28 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
 
     #[inline]
     pub fn occupy(&mut self, value: Virtual, unit: Unit) {
-        for each in self.register_at(value, unit).units() {
-            debug_assert!(!self.occupied.contains(each));
-            self.owners[each as usize] = value.into();
-            self.occupied.insert(each..each + 1);
-            self.touched.insert(each..each + 1);
-        }
-        self.values[value.index()].unit = unit;
+        let units = self.register_at(value, unit).units();
+        debug_assert!(!self.occupied.contains_any(units.clone()));
+        self.occupied.insert(units.clone());
+        self.touched.insert(units.clone());
+        self.owners.as_flattened_mut()[unit as usize] = value;
+        (unit + 1..units.end).for_each(|each| self.owners.as_flattened_mut()[each as usize] = value);
+        let state = &mut self.values[value.index()];
+        state.unit = unit;
+        self.seating.set(unit, Seat::new(value, state.clean));
     }
 
     #[inline]
     pub fn vacate(&mut self, value: Virtual) {
-        for unit in self.register_of(value).map_or(0..0, Reg::units) {
-            self.occupied.remove(unit..unit + 1);
-            self.freed_at[unit as usize] = self.now;
+        let unit = std::mem::replace(&mut self.values[value.index()].unit, NOWHERE);
+        if unit == NOWHERE {
+            return;
         }
-        self.values[value.index()].unit = NOWHERE;
+        let units = self.register_at(value, unit).units();
+        self.occupied.remove(units.clone());
+        self.seating.set(unit, Seat::EMPTY);
+        self.freed_at.as_flattened_mut()[unit as usize] = self.now;
+        (unit + 1..units.end).for_each(|each| self.freed_at.as_flattened_mut()[each as usize] = self.now);
     }
 
     /// Where a value was before the current instruction's transfers.
@@ -342,26 +379,27 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
 
     pub fn evict(&mut self, value: Virtual) {
         let origin = self.origin(value);
-        if origin != NOWHERE && !self.state(value).clean {
-            let store = self.store(value, origin, self.block);
-            self.out.extend(store);
+        if origin != NOWHERE
+            && !self.state(value).clean
+            && self.note_store(value, self.function[self.block].frequency)
+        {
+            // Until slots are chosen, a slot's number is its value's.
+            let slot = Operand::Slot(Slot::new(value.index()), 0);
+            self.add(inserted(Opcode::SPILL, &[slot, self.register_at(value, origin).into()]));
         }
-        self.values[value.index()].clean = true;
         self.release(value);
+        self.values[value.index()].clean = true;
     }
 
-    /// The store for an eviction in `block`. Until slots are chosen, a slot's number is its value's.
-    pub fn store(&mut self, value: Virtual, unit: Unit, block: Block) -> Option<Inst> {
+    /// Whether a value that loses its register must be stored.
+    pub fn note_store(&mut self, value: Virtual, frequency: f32) -> bool {
         if self.facts(value).is_rematerializable() {
-            return None;
+            return false;
         }
         let state = &mut self.values[value.index()];
-        state.store_weight += self.function[block].frequency;
+        state.store_weight += frequency;
         state.needs_slot = true;
-        Some(inserted(
-            Opcode::SPILL,
-            &[Operand::Slot(Slot::new(value.index()), 0), self.register_at(value, unit).into()],
-        ))
+        true
     }
 
     /// Reloads part of a value that has no register, or makes all of it again.
@@ -408,9 +446,9 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
             }
             self.touched.insert(to..to + Unit::from(from.width()));
         }
-        sequentialize(self.function.isa, &moves, &mut self.out);
+        sequentialize(self.function.isa, &moves, |inst| self.add(inst));
         for Transfer { from, to } in loads {
-            self.out.push(self.load(from, to));
+            self.add(self.load(from, to));
         }
     }
 

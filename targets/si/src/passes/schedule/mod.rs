@@ -15,7 +15,7 @@ use xllc_backend::analysis::Loops;
 use xllc_backend::machine::{DependenceGraph, Inst, MachineFunction, Opcode, Virtual};
 use xllc_backend::passes::schedule::{overwrites, stays};
 use xllc_backend::pipeline::FunctionContext;
-use xllc_backend::regalloc::Liveness;
+use xllc_backend::regalloc::{LiveAt, LiveCursor, Liveness};
 use xllc_ir::{Block, Module, Result};
 
 use crate::census::Census;
@@ -131,12 +131,13 @@ impl<'a> Scheduler<'a> {
         shortest: usize,
         mut order: impl FnMut(&mut Self, &MachineFunction, &mut [Inst]) -> i32,
     ) -> i32 {
-        let (mut peak, mut outliving) = (0, Vec::new());
+        let (mut peak, mut cursor) = (0, LiveCursor::new(liveness));
+        self.pressure = [0; 2];
         for &block in loops.order().blocks() {
             if function[block].body_end(function.isa) < function[block].phi_count() + shortest {
                 continue;
             }
-            self.enter(function, loops, liveness, block, &mut outliving);
+            self.enter(function, liveness, block, &mut cursor);
             let mut insts = std::mem::take(&mut function[block].insts);
             let mut stretch: Range<usize> = 0..0;
             while stretch.end < insts.len() {
@@ -151,26 +152,29 @@ impl<'a> Scheduler<'a> {
                 });
             }
             function[block].insts = insts;
-            outliving.drain(..).for_each(|value| self.uses_left[value.index()] = 0);
         }
+        cursor.step(liveness, LiveAt::default(), |value, _| self.uses_left[value.index()] = 0);
         peak
     }
 
-    /// Lists the values that outlive the block.
+    /// Goes from the end of the last block to the start of this one, and leaves the cursor at its end.
     fn enter(
         &mut self,
         function: &MachineFunction,
-        loops: &Loops,
         liveness: &Liveness,
         block: Block,
-        outliving: &mut Vec<Virtual>,
+        cursor: &mut LiveCursor,
     ) {
-        liveness.for_each_live_out(function, loops, block, |value, _| outliving.push(value));
-        let uses =
-            function[block].insts.iter().filter(|inst| !inst.is(Opcode::PHI)).flat_map(Inst::virtual_uses);
-        uses.chain(outliving.iter().copied()).for_each(|value| self.uses_left[value.index()] += 1);
-        self.pressure = [0; 2];
-        liveness.live_in(block).iter().for_each(|&(value, _)| self.add(value, 1));
+        cursor.step(liveness, liveness.live_in(block), |value, is_live| {
+            self.add(value, if is_live { 1 } else { -1 });
+            self.uses_left[value.index()] = is_live.into();
+        });
+        cursor.step(liveness, liveness.live_out(block), |value, is_live| {
+            self.uses_left[value.index()] = is_live.into()
+        });
+        for inst in function[block].insts.iter().filter(|inst| !inst.is(Opcode::PHI)) {
+            inst.virtual_uses().for_each(|value| self.uses_left[value.index()] += 1);
+        }
     }
 
     /// Of an instruction's results.
