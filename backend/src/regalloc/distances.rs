@@ -1,122 +1,171 @@
 //! Estimates where a value is next used, when that is beyond the current block.
 //!
 //! Few values are ever asked about, so no dataflow finds the distances. The answer is the next use in the order of
-//! the blocks, or an earlier one on the loop's next trip. A use counts as further off if it runs less often.
+//! the blocks, or an earlier one on the loop's next trip. A use counts as further off if it runs less often, and a
+//! phi's as far as the next use of its result.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::ops::Range;
 
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use xllc_ir::Block;
 
 use super::liveness::Liveness;
-use crate::analysis::{Loop, Loops};
+use super::survey::Survey;
+use crate::analysis::Loops;
 use crate::machine::{MachineFunction, Virtual};
 
 /// Added for leaving a loop, so that any use within the loop is nearer than any after it.
 pub const LOOP_EXIT: u32 = 1 << 20;
-/// So many loops are searched from the inside out, and so many uses in each.
+/// So many loops are searched from the inside out, so many uses in each, and so many phis in a row.
 const MOST_LOOPS: u32 = 3;
 const MOST_USES: usize = 4;
+const MOST_PHIS: u32 = 16;
+const UNKNOWN: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Default)]
 struct Use {
     position: u32,
+    /// 0 on an edge that leaves its loop.
     frequency: f32,
+    phi: PackedOption<Virtual>,
 }
 
-/// Each value's first use in each block, in order.
-struct Uses {
-    /// By the values' numbers in [`Liveness`].
+struct Tables {
+    /// Each value's first use in each block, in order; and where they start, by the numbers of [`Liveness`].
+    uses: Vec<Use>,
     starts: Vec<u32>,
-    all: Vec<Use>,
+    /// By the same numbers: the last answer, with the position at which its block ends.
+    answers: Vec<Cell<(u32, u32)>>,
+    /// By value, for a phi: its block, and how far from the start of that it is used.
+    phis: Vec<Cell<(Block, u32)>>,
+    loops: Vec<Range<u32>>,
 }
 
 pub struct Distances<'a> {
     loops: &'a Loops,
     liveness: &'a Liveness,
-    block_ends: &'a [u32],
-    uses: OnceCell<Uses>,
+    survey: &'a Survey,
+    tables: OnceCell<Tables>,
 }
 
 impl<'a> Distances<'a> {
-    pub fn new(loops: &'a Loops, liveness: &'a Liveness, block_ends: &'a [u32]) -> Self {
-        Self { loops, liveness, block_ends, uses: OnceCell::new() }
+    pub fn new(loops: &'a Loops, liveness: &'a Liveness, survey: &'a Survey) -> Self {
+        Self { loops, liveness, survey, tables: OnceCell::new() }
     }
 
-    fn start_of(&self, block: Block) -> u32 {
-        let order = self.loops.order();
-        let before = order.position(block).checked_sub(1).map(|position| order.blocks()[position as usize]);
-        before.map_or(0, |before| self.block_ends[before.index()])
-    }
-
-    fn span_of(&self, each: Loop) -> (u32, u32) {
-        let last = self.loops.blocks(each).last().expect("a header");
-        (self.start_of(self.loops.header(each)), self.block_ends[last.index()])
-    }
-
-    fn list_uses(&self, function: &MachineFunction) -> Uses {
-        let (liveness, order) = (self.liveness, self.loops.order());
+    fn tables(&self, function: &MachineFunction) -> Tables {
+        let (liveness, loops, spans) = (self.liveness, self.loops, &self.survey.blocks);
         let mut starts = vec![0; liveness.number_count() + 2];
-        for &block in order.blocks() {
-            for &(value, _) in liveness.own_reads(block).iter().chain(liveness.onward_reads(block)) {
-                starts[liveness.number(value) + 2] += 1;
-            }
-        }
+        liveness.all_reads().iter().for_each(|read| starts[liveness.number(read.value) + 2] += 1);
         (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
-        let mut all = vec![Use::default(); starts[starts.len() - 1] as usize];
-        let mut add = |value: Virtual, position: u32, frequency: f32| {
+        let mut uses = vec![Use::default(); liveness.all_reads().len()];
+        let mut add = |value: Virtual, each: Use| {
             let next = &mut starts[liveness.number(value) + 1];
-            all[*next as usize] = Use { position, frequency };
+            uses[*next as usize] = each;
             *next += 1;
         };
-        let mut start = 0;
-        for &block in order.blocks() {
-            let (data, end) = (&function[block], self.block_ends[block.index()]);
-            liveness
-                .own_reads(block)
-                .iter()
-                .for_each(|&(value, index)| add(value, start + index, data.frequency));
-            for &(value, index) in liveness.onward_reads(block) {
-                let edge = data.successors()[index as usize];
-                let leaves = self.loops.of(block).is_some_and(|each| !self.loops.contains(each, edge.block));
-                add(value, end - 1, if leaves { 0.0 } else { data.frequency * edge.probability });
+        let phis = vec![Cell::new((function.entry(), UNKNOWN)); function.registers.len()];
+        for &block in loops.order().blocks() {
+            let (data, span) = (&function[block], &spans[block.index()]);
+            for read in liveness.own_reads(block) {
+                add(
+                    read.value,
+                    Use { position: span.start + read.index, frequency: data.frequency, phi: None.into() },
+                );
             }
-            start = end;
+            for read in liveness.onward_reads(block) {
+                let edge = data.successors()[read.index as usize];
+                let leaves = loops.of(block).is_some_and(|each| !loops.contains(each, edge.block));
+                let frequency = if leaves { 0.0 } else { data.frequency * edge.probability };
+                add(read.value, Use { position: span.end - 1, frequency, phi: read.phi });
+                read.phi.map(|phi| phis[phi.index()].set((edge.block, UNKNOWN)));
+            }
         }
-        Uses { starts, all }
+        let span =
+            |blocks: &[Block]| spans[blocks[0].index()].start..spans[blocks[blocks.len() - 1].index()].end;
+        let loops = loops.all().map(|each| span(loops.blocks(each))).collect();
+        Tables { uses, starts, answers: vec![Cell::new((0, 0)); liveness.number_count()], phis, loops }
     }
 
     /// The position of the first use from position `from` of a block on. It is exact within the block.
     pub fn next_use(&self, function: &MachineFunction, value: Virtual, block: Block, from: u32) -> u32 {
-        let (uses, number) =
-            (self.uses.get_or_init(|| self.list_uses(function)), self.liveness.number(value));
-        let uses = &uses.all[uses.starts[number] as usize..uses.starts[number + 1] as usize];
+        let tables = self.tables.get_or_init(|| self.tables(function));
+        let (answer, end) =
+            (&tables.answers[self.liveness.number(value)], self.survey.blocks[block.index()].end);
+        if answer.get().0 != end || answer.get().1 < from {
+            answer.set((end, Search { distances: self, tables, function }.next_use(value, block, from, 0)));
+        }
+        answer.get().1
+    }
+}
+
+struct Search<'s> {
+    distances: &'s Distances<'s>,
+    tables: &'s Tables,
+    function: &'s MachineFunction,
+}
+
+impl Search<'_> {
+    /// `phis` counts those that have led to this value.
+    fn next_use(&self, value: Virtual, block: Block, from: u32, phis: u32) -> u32 {
+        let Distances { loops, liveness, survey, .. } = *self.distances;
+        let (number, end) = (liveness.number(value), survey.blocks[block.index()].end);
+        let uses =
+            &self.tables.uses[self.tables.starts[number] as usize..self.tables.starts[number + 1] as usize];
         let (earlier, later) = uses.split_at(uses.partition_point(|each| each.position < from));
-        let (end, frequency) = (self.block_ends[block.index()], function[block].frequency);
-        if let Some(next) = later.first().filter(|next| next.position + 1 < end) {
+        if let Some(next) = later.first().filter(|next| next.position < end && next.phi.is_none()) {
             return next.position;
         }
-        let cost = |each: &Use| {
-            each.position
-                + match each.frequency / frequency {
-                    0.0 => LOOP_EXIT,
-                    ..0.02 => 2000,
-                    ..0.3 => 60,
-                    ..0.45 => 10,
-                    _ => 0,
+        let frequency = self.function[block].frequency;
+        let (mut around, mut exits, mut best) = (loops.of(block), 0, UNKNOWN);
+        while best > from + exits * LOOP_EXIT {
+            let span = around.filter(|_| exits < MOST_LOOPS).map(|each| &self.tables.loops[each.index()]);
+            let mut consider = |uses: &[Use], offset: u32| {
+                for each in uses.iter().take(MOST_USES) {
+                    if each.position + offset >= best || span.is_some_and(|span| each.position >= span.end) {
+                        break;
+                    }
+                    best = best.min(each.position + offset + self.delay(each, frequency, phis));
                 }
-        };
-        let (mut around, mut exits) = (self.loops.of(block), 0);
-        while let Some(each) = around.filter(|_| exits < MOST_LOOPS) {
-            let (start, end) = self.span_of(each);
-            let ahead = later.iter().take(MOST_USES).take_while(|each| each.position < end).map(cost);
-            let behind = &earlier[earlier.partition_point(|each| each.position < start)..];
-            let next_trip = behind.iter().take(MOST_USES).map(|each| cost(each) + end - start);
-            if let Some(nearest) = ahead.chain(next_trip).min() {
-                return nearest + exits * LOOP_EXIT;
-            }
-            (around, exits) = (self.loops.parent(each), exits + 1);
+            };
+            consider(later, exits * LOOP_EXIT);
+            let Some(span) = span else { break };
+            let behind = &earlier[earlier.partition_point(|each| each.position < span.start)..];
+            consider(behind, exits * LOOP_EXIT + span.end - span.start);
+            (around, exits) = (around.and_then(|each| loops.parent(each)), exits + 1);
         }
-        later.iter().take(MOST_USES).map(cost).min().unwrap_or(end + LOOP_EXIT) + exits * LOOP_EXIT
+        best.clamp(end, end + 2 * MOST_LOOPS * LOOP_EXIT)
+    }
+
+    /// How much further off a use counts than it is, from a block of this frequency.
+    #[inline]
+    fn delay(&self, each: &Use, frequency: f32, phis: u32) -> u32 {
+        let rarity = match each.frequency / frequency {
+            0.0 => LOOP_EXIT,
+            ..0.02 => 2000,
+            ..0.3 => 60,
+            ..0.45 => 10,
+            _ => 0,
+        };
+        rarity + each.phi.expand().map_or(0, |phi| self.after_phi(phi, phis))
+    }
+
+    fn after_phi(&self, phi: Virtual, phis: u32) -> u32 {
+        let known = &self.tables.phis[phi.index()];
+        let (block, distance) = known.get();
+        if distance != UNKNOWN || phis == MOST_PHIS {
+            return if distance == UNKNOWN { 0 } else { distance };
+        }
+        // A cycle of phis that comes back here has found no use.
+        known.set((block, LOOP_EXIT));
+        let span = &self.distances.survey.blocks[block.index()];
+        let next = match self.distances.survey.values[phi.index()].first_use {
+            within if within < span.end => within,
+            _ => self.next_use(phi, block, span.start, phis + 1),
+        };
+        known.set((block, next - span.start));
+        next - span.start
     }
 }

@@ -42,7 +42,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             let phi = &self.function[block].insts[index];
             let operand = phi.operands[1 + edge].as_use().and_then(Reg::as_virtual);
             let result = phi.reg(0).as_virtual().expect("a phi's result");
-            self.take_next_use(result);
+            self.values[result.index()].next_use = self.facts(result).first_use;
             if self.state(result).next_use != DEAD {
                 phis.push((result, operand, operand.map_or(NOWHERE, |operand| self.state(operand).unit)));
             }
@@ -143,7 +143,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         absent.sort_unstable_by_key(|each| each.0);
         for edges in absent.chunk_by(|one, other| one.0 == other.0) {
             let (value, missing) = (self.owner(edges[0].0), edges.iter().map(|each| each.1).sum::<f32>());
-            if missing > 0.45 * self.function[block].frequency && self.next_use(value) + 1 >= self.block_end {
+            if missing > 0.45 * self.function[block].frequency && self.next_use(value) >= self.block_end {
                 self.vacate(value);
             }
         }
@@ -173,7 +173,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             self.leave_contested();
         }
 
-        let last = self.loops.blocks(each).last().map_or(now, |block| self.survey.block_ends[block.index()]);
+        let last = self.loops.blocks(each).last().map_or(now, |block| self.survey.blocks[block.index()].end);
         for value in used {
             if let Some(reg) = self.register_of(value) {
                 self.values[value.index()].wanted = reg.start();

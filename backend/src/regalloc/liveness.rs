@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 use xllc_ir::Block;
 
@@ -23,6 +24,14 @@ const MOST_SEARCHED: usize = 16;
 /// The number of every value that stays in its block. No set has it.
 const LOCAL: u32 = 0;
 
+#[derive(Clone, Copy)]
+pub struct Read {
+    pub value: Virtual,
+    /// That of the first instruction that reads it, or of the successor whose phi does.
+    pub index: u32,
+    pub phi: PackedOption<Virtual>,
+}
+
 /// What a block reads that it has not defined, each value once.
 #[derive(Clone, Default)]
 struct Reads {
@@ -37,8 +46,7 @@ pub struct Liveness {
     /// For each block, the numbers of the values that it defines.
     defined: Vec<Range<u32>>,
     reads_of: Vec<Reads>,
-    /// With the index of the first instruction that reads it, or of the successor whose phi does.
-    reads: Vec<(Virtual, u32)>,
+    reads: Vec<Read>,
     sets: Sets,
     ins: Vec<SetId>,
     outs: Vec<SetId>,
@@ -98,7 +106,7 @@ impl Liveness {
                                 && seen_in[value.index()] != number =>
                         {
                             seen_in[value.index()] = number;
-                            self.reads.push((value, index));
+                            self.reads.push(Read { value, index, phi: None.into() });
                         }
                         _ => {}
                     }
@@ -115,7 +123,7 @@ impl Liveness {
                 };
                 for phi in phis {
                     if let Some(value) = phi.operands[operand].as_use().and_then(Reg::as_virtual) {
-                        self.reads.push((value, index));
+                        self.reads.push(Read { value, index, phi: phi.reg(0).as_virtual().into() });
                     }
                 }
             }
@@ -127,7 +135,7 @@ impl Liveness {
 
     fn number_values(&mut self, homes: &[u32], blocks: usize) {
         let (mut leaving, mut counts) = (Vec::with_capacity(self.reads.len()), vec![0; blocks + 1]);
-        for &(value, _) in &self.reads {
+        for &Read { value, .. } in &self.reads {
             if std::mem::replace(&mut self.numbers[value.index()], u32::MAX) == LOCAL {
                 leaving.push(value);
                 counts[homes[value.index()] as usize] += 1;
@@ -212,14 +220,14 @@ impl Liveness {
         for edge in function[block].successors() {
             pass_on(&self.sets[self.ins[edge.block.index()]], passing, draft);
         }
-        self.onward_reads(block).iter().for_each(|(value, _)| draft.insert(self.numbers[value.index()]));
+        self.onward_reads(block).iter().for_each(|read| draft.insert(self.numbers[read.value.index()]));
         if !self.parked.is_empty() {
             // They keep their registers until they are stored.
             let born = self.parked.born_in(loops.order().position(block));
             born.for_each(|value| draft.insert(self.numbers[value.index()]));
         }
         self.outs[block.index()] = self.sets.add(draft);
-        self.own_reads(block).iter().for_each(|(value, _)| draft.insert(self.numbers[value.index()]));
+        self.own_reads(block).iter().for_each(|read| draft.insert(self.numbers[read.value.index()]));
         draft.remove(self.defined[block.index()].clone());
         self.ins[block.index()] = self.sets.add(draft);
         draft.clear();
@@ -251,18 +259,22 @@ impl Liveness {
         self.sets[live.0].iter().for_each(|word| word.for_each(|number| visit(self.values[number])));
     }
 
-    /// The values from other blocks that a block reads, with the index of the first instruction that does.
+    /// The values from other blocks that a block reads.
     #[inline]
-    pub fn own_reads(&self, block: Block) -> &[(Virtual, u32)] {
+    pub fn own_reads(&self, block: Block) -> &[Read] {
         let range = &self.reads_of[block.index()].own;
         &self.reads[range.start as usize..range.end as usize]
     }
 
-    /// The operands that phis take from a block, with the index of the successor.
+    /// The operands that phis take from a block.
     #[inline]
-    pub fn onward_reads(&self, block: Block) -> &[(Virtual, u32)] {
+    pub fn onward_reads(&self, block: Block) -> &[Read] {
         let range = &self.reads_of[block.index()].onward;
         &self.reads[range.start as usize..range.end as usize]
+    }
+
+    pub fn all_reads(&self) -> &[Read] {
+        &self.reads
     }
 
     /// Below [`number_count`](Self::number_count), and apart for the values that leave their blocks.

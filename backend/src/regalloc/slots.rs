@@ -129,7 +129,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             all.groups[index].stretches.push((segment.start, segment.end));
         }
         let end_of = |position: u32| {
-            2 * self.survey.block_ends[self.loops.order().blocks()[position as usize].index()]
+            2 * self.survey.blocks[self.loops.order().blocks()[position as usize].index()].end
         };
         for (value, blocks) in self.liveness.parked.all() {
             if let Some(&index) = all.group_of.get(value) {

@@ -1,5 +1,7 @@
 //! What the walk needs to know of the future: next uses, affinities, calls crossed, and pressure in loops.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
@@ -32,6 +34,8 @@ pub struct ValueFacts {
     affinity_weight: f32,
     /// The position of its definition, in the order of the walk.
     pub born: u32,
+    /// For a phi, its next use, as in [`Survey::next_uses`].
+    pub first_use: u32,
     pub frequency: f32,
     /// The total frequency of its uses, and of the calls that it lives across.
     pub use_weight: f32,
@@ -91,15 +95,15 @@ pub struct Survey {
     pub values: Vec<ValueFacts>,
     /// The definitions that may be repeated.
     recipes: Vec<Inst>,
-    /// The position after each block.
-    pub block_ends: Vec<u32>,
+    /// The positions of each block.
+    pub blocks: Vec<Range<u32>>,
     pub loops: Vec<Demand>,
     pub whole: Demand,
     /// The units that instructions other than calls and returns must have, as x86's shifts and divisions do.
     pub contested: RegSet,
     /// Those of one value are apart, and the latest comes first.
     pub segments: Vec<Segment>,
-    /// For each virtual operand but those that phis use, last first: its value's next use after the instruction. A
+    /// For each virtual operand but those of phis, last first: its value's next use after the instruction. A
     /// position beyond the block says only that there is one.
     pub next_uses: Vec<u32>,
     /// The instructions with fixed uses, last first, and the units that those take.
@@ -145,6 +149,7 @@ impl Survey {
                 affinity: info.hint.map_or(Affinity::None, Affinity::Unit),
                 affinity_weight: if info.hint.is_some() { f32::MAX } else { 0.0 },
                 born: 0,
+                first_use: DEAD,
                 frequency: 0.0,
                 use_weight: 0.0,
                 call_weight: 0.0,
@@ -155,7 +160,7 @@ impl Survey {
         let mut this = Self {
             values: function.registers.values().map(facts).collect(),
             recipes: Vec::new(),
-            block_ends: vec![0; function.blocks.len()],
+            blocks: vec![0..0; function.blocks.len()],
             loops: vec![Demand::default(); loops.all().len()],
             whole: Demand::default(),
             contested: RegSet::EMPTY,
@@ -165,8 +170,8 @@ impl Survey {
         };
         let mut position = 0;
         for &block in loops.order().blocks() {
-            position += function[block].insts.len() as u32;
-            this.block_ends[block.index()] = position;
+            this.blocks[block.index()] = position..position + function[block].insts.len() as u32;
+            position = this.blocks[block.index()].end;
         }
         this.next_uses.reserve(5 * position as usize / 2);
         let closed = Open { next_use: DEAD, end: 0, later: Obstacles::default() };
@@ -180,7 +185,7 @@ impl Survey {
             |block: Block, each| function[block].frequency >= 0.1 * function[loops.header(each)].frequency;
         let mut tour = Tour::new(loops.order().blocks()).backward();
         while let Some(block) = tour.next(function) {
-            let end = this.block_ends[block.index()];
+            let end = this.blocks[block.index()].end;
             cursor.step(liveness, liveness.live_out(block), |value, is_live| match is_live {
                 true => this.open(value, end, 2 * end, &mut sweep),
                 false => this.close(value, 2 * end, &mut sweep),
@@ -205,7 +210,7 @@ impl Survey {
     }
 
     fn survey_block(&mut self, function: &MachineFunction, block: Block, sweep: &mut Sweep) -> Demand {
-        let (data, end) = (&function[block], self.block_ends[block.index()]);
+        let (data, end) = (&function[block], self.blocks[block.index()].end);
         let (start, phis) = (end - data.insts.len() as u32, data.phi_count());
         let (mut demand, later) = (Demand { pressure: sweep.live, ..Demand::default() }, sweep.passed);
         for (position, inst) in (start..end).zip(&data.insts).skip(phis).rev() {
@@ -213,7 +218,7 @@ impl Survey {
         }
         for (position, phi) in (start..end).zip(&data.insts[..phis]).rev() {
             let value = phi.reg(0).as_virtual().expect("a phi's result");
-            self.next_uses.push(sweep.open[value.index()].next_use);
+            self.values[value.index()].first_use = sweep.open[value.index()].next_use;
             self.define(value, position, 2 * start, data.frequency, sweep);
         }
         for (edge, &from) in data.predecessors().iter().enumerate().filter(|_| phis > 0) {

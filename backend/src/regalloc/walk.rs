@@ -147,7 +147,7 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
         }
         Self {
             values: vec![state; function.registers.len()],
-            distances: Distances::new(loops, liveness, &survey.block_ends),
+            distances: Distances::new(loops, liveness, survey),
             live: LiveCursor::new(liveness),
             owners: [[Virtual::new(0); 64]; WORDS],
             seating: Seating::new(function.blocks.len()),
@@ -194,7 +194,7 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
         while let Some(block) = tour.next(self.function) {
             let phis = self.function[block].phi_count();
             (self.block, self.block_start, self.block_end) =
-                (block, self.now, self.survey.block_ends[block.index()]);
+                (block, self.now, self.survey.blocks[block.index()].end);
             self.unseen = self.now + phis as u32;
             self.enter_block(phis);
             let mut insts = std::mem::take(&mut self.function[block].insts);
