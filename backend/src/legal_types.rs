@@ -19,10 +19,14 @@ impl LegalTypes {
         this
     }
 
-    /// The slot that holds the type, or the empty one where it would be.
     #[inline]
+    fn first_slot(ty: Type) -> usize {
+        (ty.to_raw().wrapping_mul(0x9e37_79b9) >> (32 - SLOTS.ilog2())) as usize
+    }
+
+    /// The slot that holds the type, or the empty one where it would be.
     fn slot(&self, ty: Type) -> usize {
-        let mut slot = (ty.to_raw().wrapping_mul(0x9e37_79b9) >> (32 - SLOTS.ilog2())) as usize;
+        let mut slot = Self::first_slot(ty);
         while self.0[slot] != ty && self.0[slot] != Type::VOID {
             slot = (slot + 1) % SLOTS;
         }
@@ -31,6 +35,6 @@ impl LegalTypes {
 
     #[inline]
     pub fn contains(&self, ty: Type) -> bool {
-        self.0[self.slot(ty)] == ty || ty.is_ptr()
+        self.0[Self::first_slot(ty)] == ty || ty.is_ptr() || self.0[self.slot(ty)] == ty
     }
 }

@@ -124,7 +124,9 @@ fn every_bank_is_allocated_rightly_and_spilled_by_class() {
     let (mut written, mut slot_sizes) = (RegSet::EMPTY, Vec::new());
     for seed in 0..20 {
         let mut function = Generator::one_loop(seed);
-        let original = regalloc::allocate(&mut function, &Analyses::default(), true).unwrap().unwrap();
+        let original = regalloc::allocate(&mut function, &Analyses::default(), regalloc::Effort::Full, true)
+            .unwrap()
+            .unwrap();
         regalloc::check(&Module::default(), &original, &function).unwrap();
         written |= function.written_units();
         slot_sizes.extend(function.frame.slots.values().map(|slot| slot.size));

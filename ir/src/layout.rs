@@ -1,5 +1,7 @@
 //! The data layout: sizes, alignments and field offsets, all in bytes unless named bits.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::{Compound, Diagnostic, Module, Result, Type, TypeKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +20,8 @@ struct Rule {
     preferred: u32,
 }
 
+type Rules = SmallVec<[Rule; 6]>;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataLayout {
     pub text: String,
@@ -25,10 +29,10 @@ pub struct DataLayout {
     pub alloca_space: u32,
     pub global_space: u32,
     pub program_space: u32,
-    pointers: Vec<Pointer>,
-    integers: Vec<Rule>,
-    floats: Vec<Rule>,
-    vectors: Vec<Rule>,
+    pointers: SmallVec<[Pointer; 4]>,
+    integers: Rules,
+    floats: Rules,
+    vectors: Rules,
     aggregate: Rule,
 }
 
@@ -50,10 +54,10 @@ impl Default for DataLayout {
             alloca_space: 0,
             global_space: 0,
             program_space: 0,
-            pointers: vec![Pointer { space: 0, bits: 64, align: 8, index_bits: 64 }],
-            integers: vec![rule(1, 1, 1), rule(8, 1, 1), rule(16, 2, 2), rule(32, 4, 4), rule(64, 4, 8)],
-            floats: vec![rule(16, 2, 2), rule(32, 4, 4), rule(64, 8, 8), rule(128, 16, 16)],
-            vectors: vec![rule(64, 8, 8), rule(128, 16, 16)],
+            pointers: smallvec![Pointer { space: 0, bits: 64, align: 8, index_bits: 64 }],
+            integers: smallvec![rule(1, 1, 1), rule(8, 1, 1), rule(16, 2, 2), rule(32, 4, 4), rule(64, 4, 8)],
+            floats: smallvec![rule(16, 2, 2), rule(32, 4, 4), rule(64, 8, 8), rule(128, 16, 16)],
+            vectors: smallvec![rule(64, 8, 8), rule(128, 16, 16)],
             aggregate: rule(0, 1, 8),
         }
     }
@@ -77,10 +81,10 @@ impl DataLayout {
         }
         let rest = if letter == "p" { rest.trim_start_matches(['u', 'e']) } else { rest };
         let number = |text: &str| if text.is_empty() { Some(0) } else { text.parse::<u32>().ok() };
-        let numbers: Vec<u32> = rest.split(':').map(number).collect::<Option<_>>()?;
+        let numbers: SmallVec<[u32; 5]> = rest.split(':').map(number).collect::<Option<_>>()?;
         let bytes = |at: usize| numbers.get(at).map(|bits| (bits / 8).max(1)).filter(|n| n.is_power_of_two());
         let rule = || Some(Rule { bits: numbers[0], abi: bytes(1)?, preferred: bytes(2).or(bytes(1))? });
-        let set = |rules: &mut Vec<Rule>, rule: Rule| {
+        let set = |rules: &mut Rules, rule: Rule| {
             rules.retain(|each| each.bits != rule.bits);
             rules.insert(rules.partition_point(|each| each.bits < rule.bits), rule);
         };

@@ -11,6 +11,8 @@ mod builder;
 mod constant;
 mod denormals;
 mod diagnostic;
+mod dominators;
+mod graph;
 mod interner;
 pub mod intrinsic;
 mod layout;
@@ -36,6 +38,8 @@ pub use body::{
 pub use builder::Builder;
 pub use constant::{Constant, ConstantExpr, ConstantKind, mask, sign_extend};
 pub use diagnostic::{Diagnostic, Result};
+pub use dominators::Dominators;
+pub use graph::Graph;
 pub use intrinsic::Intrinsic;
 pub use layout::{DataLayout, TypeLayout};
 pub use module::{

@@ -9,6 +9,7 @@ use xllc_ir::metadata::MetadataKind;
 use xllc_ir::{AttributeFlags, Block, Body, IntPredicate, Module, Op, Value};
 
 use super::{Loop, Loops};
+use crate::transform::find_instructions;
 
 const TRIPS: f32 = 12.0;
 const COLD: f32 = 1.0 / 4096.0;
@@ -26,18 +27,26 @@ pub struct Frequencies {
 impl Frequencies {
     pub fn new(module: &Module, body: &Body, loops: &Loops) -> Self {
         let count = body.block_count();
-        let mut this = Self { blocks: vec![0.0; count], starts: vec![0; count], probabilities: Vec::new() };
+        let mut this = Self {
+            blocks: vec![0.0; count],
+            starts: vec![0; count],
+            probabilities: Vec::with_capacity(2 * count),
+        };
         let order = loops.order().blocks();
-        let mut cold = vec![false; count];
+        let mut cold = cold_blocks(module, body);
         for &block in order.iter().rev() {
             let doomed =
                 !body.outgoing(block).is_empty() && body.successors(block).all(|next| cold[next.index()]);
-            cold[block.index()] = doomed || is_cold(module, body, block);
+            cold[block.index()] |= doomed;
         }
         for &block in order {
+            this.starts[block.index()] = this.probabilities.len() as u32;
+            if body.outgoing(block).len() < 2 {
+                this.probabilities.push(1.0);
+                continue;
+            }
             let weights = weights(module, body, loops, &cold, block);
             let total: f32 = weights.iter().sum();
-            this.starts[block.index()] = this.probabilities.len() as u32;
             this.probabilities.extend(weights.iter().map(|weight| weight / total));
         }
 
@@ -101,19 +110,17 @@ impl Frequencies {
     }
 }
 
-fn is_cold(module: &Module, body: &Body, block: Block) -> bool {
-    body.instructions(block).any(|each| match body.op(each) {
-        Op::Unreachable | Op::LandingPad => true,
-        Op::Call => body.call_flags(module, each).contains(AttributeFlags::COLD),
-        _ => false,
-    })
+fn cold_blocks(module: &Module, body: &Body) -> Vec<bool> {
+    let mut cold = vec![false; body.block_count()];
+    for each in find_instructions(body, |op| matches!(op, Op::Unreachable | Op::LandingPad | Op::Call)) {
+        cold[body.block_of(each).index()] |=
+            body.op(each) != Op::Call || body.call_flags(module, each).contains(AttributeFlags::COLD);
+    }
+    cold
 }
 
 fn weights(module: &Module, body: &Body, loops: &Loops, cold: &[bool], block: Block) -> SmallVec<[f32; 4]> {
     let mut weights: SmallVec<[f32; 4]> = smallvec::smallvec![1.0; body.outgoing(block).len()];
-    if weights.len() < 2 {
-        return weights;
-    }
     let terminator = body.terminator(block);
     if let Some(given) = profile(module, body, terminator).filter(|given| given.len() == weights.len()) {
         return given;

@@ -37,13 +37,17 @@ impl Loops {
         let mut innermost = vec![PackedOption::<Loop>::default(); graph.block_count()];
         // The outermost loop found so far around each loop, compressed as in union-find.
         let mut outermost: Vec<Loop> = Vec::new();
-        let mut work = SmallVec::<[Block; 32]>::new();
+        let (mut work, mut back_edges) = (Vec::new(), 0);
         for &header in dominators.preorder().iter().rev() {
-            let inside = |block: &Block| dominators.dominates(header, *block);
-            work.extend(graph.each_predecessor(header).filter(inside));
+            let push_sources = |block: Block, work: &mut Vec<Block>| {
+                let inside = graph.each_predecessor(block).filter(|&from| dominators.dominates(header, from));
+                inside.for_each(|from| work.push(from));
+            };
+            push_sources(header, &mut work);
             if work.is_empty() {
                 continue;
             }
+            back_edges += work.len();
             let new =
                 loops.push(LoopData { header, parent: None, depth: 1, block_count: 1, is_innermost: true });
             outermost.push(new);
@@ -52,7 +56,7 @@ impl Loops {
                 let Some(mut known) = innermost[block.index()].expand() else {
                     innermost[block.index()] = new.into();
                     loops[new].block_count += 1;
-                    work.extend(graph.each_predecessor(block).filter(inside));
+                    push_sources(block, &mut work);
                     continue;
                 };
                 while outermost[known.index()] != known {
@@ -63,7 +67,7 @@ impl Loops {
                     loops[known].parent = Some(new);
                     loops[new].block_count += loops[known].block_count;
                     loops[new].is_innermost = false;
-                    work.extend(graph.each_predecessor(loops[known].header).filter(inside));
+                    push_sources(loops[known].header, &mut work);
                 }
             }
         }
@@ -93,18 +97,19 @@ impl Loops {
             }
         }
         let order = Order::by(graph.block_count(), |block, children| {
-            children.extend(graph.each_successor(block));
+            graph.each_successor(block).for_each(|next| children.push(next));
             if let Some(headed) =
                 innermost[block.index()].expand().filter(|&each| loops[each].header == block)
             {
-                children.extend(&exits[headed.index()]);
+                children.extend_from_slice(&exits[headed.index()]);
             }
         });
-        let reducible = order.blocks().iter().all(|&block| {
-            let forward = |next: Block| order.position(next) > order.position(block);
-            graph.each_successor(block).all(|next| forward(next) || dominators.dominates(next, block))
-        });
-        Self { loops, innermost, order, reducible }
+        let mut retreating = 0;
+        for (position, &block) in (0..).zip(order.blocks()) {
+            retreating +=
+                graph.each_successor(block).filter(|&next| order.position(next) <= position).count();
+        }
+        Self { loops, innermost, order, reducible: retreating == back_edges }
     }
 
     /// Inner loops first.
@@ -183,7 +188,7 @@ impl Loops {
 
     /// The entering block, if the header is its only successor.
     pub fn preheader(&self, graph: &impl Graph, each: Loop) -> Option<Block> {
-        self.entering(graph, each).filter(|&block| graph.successor_at(block, 1).is_none())
+        self.entering(graph, each).filter(|&block| graph.each_successor(block).len() == 1)
     }
 
     /// The source of the only back edge.

@@ -48,7 +48,7 @@ impl Regions {
         let mut arrivals = flows.clone();
         for &block in order.blocks() {
             // A return leads back to the entry.
-            let again = graph.successor_at(block, 0).is_none().then_some(order.blocks()[0]);
+            let again = (graph.each_successor(block).len() == 0).then_some(order.blocks()[0]);
             for next in graph.each_successor(block).chain(again) {
                 if order.position(next) > order.position(block) && parents[next.index()].is_none() {
                     parents[next.index()] = Some(block);

@@ -50,7 +50,12 @@ impl Image {
         match self.pieces.last_mut() {
             Some(Piece::Bytes(last)) => last.extend_from_slice(bytes),
             _ if bytes.is_empty() => {}
-            _ => self.pieces.push(Piece::Bytes(bytes.to_vec())),
+            _ => {
+                // Most that start small are vectors.
+                let mut first = Vec::with_capacity(bytes.len().max(32));
+                first.extend_from_slice(bytes);
+                self.pieces.push(Piece::Bytes(first));
+            }
         }
     }
 

@@ -1,7 +1,6 @@
 //! Which instructions of a stretch must keep their order, before or after allocation.
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
 use xllc_ir::Module;
 
 use super::{Inst, MachineFunction, Memory, Object, Operand, Reg, Traits, Virtual};
@@ -29,6 +28,12 @@ pub struct Dependence {
     pub hazard: Hazard,
 }
 
+#[derive(Clone, Copy, Default)]
+struct UnitHistory {
+    writer: u32,
+    last_read: u32,
+}
+
 /// Built anew for each stretch; it keeps its buffers. Terminators and barriers get only the dependences of
 /// their operands and traits.
 #[derive(Default)]
@@ -38,8 +43,10 @@ pub struct DependenceGraph {
     /// Instructions are numbered on from one stretch to the next, so that the tables need no clearing.
     base: u32,
     virtual_writers: Vec<u32>,
-    unit_writers: Vec<u32>,
-    unit_readers: Vec<SmallVec<[u32; 4]>>,
+    units: Vec<UnitHistory>,
+    /// Each read of a unit: its instruction, and the number of the read before it. They too are numbered on.
+    reads: Vec<(u32, u32)>,
+    reads_base: u32,
     accesses: Vec<u32>,
     /// Those of them that store.
     stores: Vec<u32>,
@@ -65,27 +72,35 @@ impl DependenceGraph {
         self.accesses.clear();
         self.stores.clear();
         self.virtual_writers.resize(function.registers.len(), 0);
-        self.unit_writers.resize(function.isa.unit_count(), 0);
-        self.unit_readers.resize(self.unit_writers.len(), SmallVec::new());
+        if self.units.is_empty() {
+            self.units.resize(function.isa.unit_count(), UnitHistory::default());
+        }
+        self.reads_base += self.reads.len() as u32 + 1;
+        self.reads.clear();
+        self.reads.reserve(2 * insts.len());
+        self.starts.reserve(insts.len() + 1);
+        self.dependences.reserve(3 * insts.len());
         let mut fence = NONE;
         for (index, inst) in (0..).zip(insts) {
             self.starts.push(self.dependences.len() as u32);
             let info = function.isa.info(inst.opcode);
-            let implicit = |units: &'static [u16]| units.iter().map(|&unit| Reg::physical(unit, 1));
-            inst.uses().chain(implicit(&info.implicit_uses)).for_each(|reg| self.read(reg, index));
+            for operand in &inst.operands {
+                if let Operand::Use(reg, _) = *operand {
+                    self.read(reg, index);
+                }
+            }
+            info.implicit_uses.iter().for_each(|&unit| self.read_unit(unit.into(), index));
             for operand in &inst.operands {
                 match operand {
                     Operand::Def(reg, _) => {
                         self.write(*reg, index);
                         self.follow_readers(*reg, &insts[..index as usize]);
                     }
-                    Operand::Clobbers(units) => {
-                        units.for_each(|unit| self.write(Reg::physical(unit, 1), index))
-                    }
+                    Operand::Clobbers(units) => units.for_each(|unit| self.write_unit(unit.into(), index)),
                     _ => {}
                 }
             }
-            implicit(&info.implicit_defs).for_each(|reg| self.write(reg, index));
+            info.implicit_defs.iter().for_each(|&unit| self.write_unit(unit.into(), index));
             if info.traits.intersects(Traits::LOAD | Traits::STORE | Traits::SIDE_EFFECTS | Traits::CALL) {
                 self.access(module, function, insts, index, &mut fence);
             }
@@ -93,42 +108,52 @@ impl DependenceGraph {
         self.starts.push(self.dependences.len() as u32);
     }
 
-    #[inline]
+    #[inline(always)]
     fn depend(&mut self, numbered: u32, hazard: Hazard, index: u32) {
-        let Some(on) = numbered.checked_sub(self.base).filter(|&on| on != index) else { return };
-        let own = &self.dependences[self.starts[index as usize] as usize..];
-        if own.last().is_none_or(|last| (last.on, last.hazard) != (on, hazard)) {
+        let on = numbered.wrapping_sub(self.base);
+        if on >= index {
+            return;
+        }
+        let is_repeated = self.dependences.len() > self.starts[index as usize] as usize
+            && self.dependences.last().is_some_and(|last| (last.on, last.hazard) == (on, hazard));
+        if !is_repeated {
             self.dependences.push(Dependence { on, hazard });
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, reg: Reg, index: u32) {
-        if let Some(value) = reg.as_virtual() {
-            return self.depend(self.virtual_writers[value.index()], Hazard::Data, index);
+        match reg.as_virtual() {
+            Some(value) => self.depend(self.virtual_writers[value.index()], Hazard::Data, index),
+            None => reg.units().for_each(|unit| self.read_unit(unit.into(), index)),
         }
-        for unit in reg.units().map(usize::from) {
-            self.depend(self.unit_writers[unit], Hazard::Data, index);
-            let readers = &mut self.unit_readers[unit];
-            if readers.last().is_some_and(|&last| last < self.base) {
-                readers.clear();
-            }
-            readers.push(self.base + index);
+    }
+
+    #[inline(always)]
+    fn read_unit(&mut self, unit: usize, index: u32) {
+        self.depend(self.units[unit].writer, Hazard::Data, index);
+        let earlier =
+            std::mem::replace(&mut self.units[unit].last_read, self.reads_base + self.reads.len() as u32);
+        self.reads.push((self.base + index, earlier));
+    }
+
+    #[inline(always)]
+    fn write(&mut self, reg: Reg, index: u32) {
+        match reg.as_virtual() {
+            Some(value) => self.virtual_writers[value.index()] = self.base + index,
+            None => reg.units().for_each(|unit| self.write_unit(unit.into(), index)),
         }
     }
 
     #[inline]
-    fn write(&mut self, reg: Reg, index: u32) {
-        if let Some(value) = reg.as_virtual() {
-            self.virtual_writers[value.index()] = self.base + index;
-            return;
-        }
-        for unit in reg.units().map(usize::from) {
-            self.depend(self.unit_writers[unit], Hazard::Output, index);
-            while let Some(reader) = self.unit_readers[unit].pop() {
-                self.depend(reader, Hazard::Anti, index);
-            }
-            self.unit_writers[unit] = self.base + index;
+    fn write_unit(&mut self, unit: usize, index: u32) {
+        let now = UnitHistory { writer: self.base + index, last_read: 0 };
+        let UnitHistory { writer, mut last_read } = std::mem::replace(&mut self.units[unit], now);
+        self.depend(writer, Hazard::Output, index);
+        while let Some(&(reader, earlier)) = self.reads.get(last_read.wrapping_sub(self.reads_base) as usize)
+        {
+            self.depend(reader, Hazard::Anti, index);
+            last_read = earlier;
         }
     }
 

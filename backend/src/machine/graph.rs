@@ -11,13 +11,13 @@ impl Graph for MachineFunction {
     }
 
     #[inline]
-    fn successor_at(&self, block: Block, index: usize) -> Option<Block> {
-        self[block].successors.get(index).map(|edge| edge.block)
+    fn each_successor(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator {
+        self[block].successors.iter().map(|edge| edge.block)
     }
 
     #[inline]
-    fn predecessor_at(&self, block: Block, index: usize) -> Option<Block> {
-        self[block].predecessors.get(index).copied()
+    fn each_predecessor(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator {
+        self[block].predecessors.iter().copied()
     }
 
     fn version(&self) -> u64 {

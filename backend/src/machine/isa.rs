@@ -213,8 +213,8 @@ impl Isa {
     }
 
     /// Whether the results depend on the virtual and constant operands alone, so that it may run anywhere.
+    #[inline]
     pub fn is_pure(&self, inst: &Inst) -> bool {
-        let info = self.info(inst.opcode);
         let is_free = |operand: &Operand| match *operand {
             Operand::Def(reg, constraint) | Operand::Use(reg, constraint) => {
                 !reg.is_physical() && !matches!(constraint, Constraint::Fixed(_))
@@ -222,12 +222,35 @@ impl Isa {
             Operand::Clobbers(_) => false,
             _ => true,
         };
+        self.may_be_pure(inst) && inst.operands.iter().all(is_free)
+    }
+
+    /// As far as its row says.
+    #[inline]
+    pub fn may_be_pure(&self, inst: &Inst) -> bool {
+        let info = self.info(inst.opcode);
         !self.is_observable(inst)
             && !info.traits.intersects(Traits::LOAD | Traits::CONVERGENT | Traits::UNIQUE)
             && !inst.is(Opcode::PHI)
             && (info.implicit_uses.is_empty() || info.traits.contains(Traits::MASKED))
             && info.implicit_defs.is_empty()
-            && inst.operands.iter().all(is_free)
+    }
+
+    /// The physical units that the instruction reads, and those that it writes or destroys.
+    #[inline(always)]
+    pub fn physical_units<const WORDS: usize>(&self, inst: &Inst) -> [UnitSet<WORDS>; 2] {
+        let (info, [mut read, mut written]) = (self.info(inst.opcode), [UnitSet::EMPTY; 2]);
+        for operand in &inst.operands {
+            match operand {
+                Operand::Use(reg, _) if reg.is_physical() => read.insert(reg.units()),
+                Operand::Def(reg, _) if reg.is_physical() => written.insert(reg.units()),
+                Operand::Clobbers(clobbers) => written |= clobbers.resized(),
+                _ => {}
+            }
+        }
+        info.implicit_uses.iter().for_each(|&unit| read.insert(unit..unit + 1));
+        info.implicit_defs.iter().for_each(|&unit| written.insert(unit..unit + 1));
+        [read, written]
     }
 
     /// Calls `visit` with each run of physical units that the instruction reads.

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::Block;
 
-use super::{Inst, Isa, MachineFunction, Operand, Tour, UnitSet};
+use super::{Inst, Isa, MachineFunction, Tour, UnitSet};
 use crate::analysis::{Analysis, Subject};
 use crate::pipeline::FunctionContext;
 
@@ -37,8 +37,9 @@ impl<const WORDS: usize> PhysicalLiveness<WORDS> {
         while let Some(block) = tour.next(function) {
             let (read, written) = (&mut this.live_in[block.index()], &mut written[block.index()]);
             for inst in &function[block].insts {
-                function.isa.for_each_physical_use(inst, |reg| read.insert_unless(reg.units(), written));
-                function.isa.add_physical_defs(inst, written);
+                let [reads, writes] = function.isa.physical_units(inst);
+                *read |= reads - *written;
+                *written |= writes;
             }
         }
         let mut changed = true;
@@ -54,15 +55,8 @@ impl<const WORDS: usize> PhysicalLiveness<WORDS> {
     /// Turns what is live after `inst` into what is live before it.
     #[inline]
     pub fn step_back(isa: &Isa, inst: &Inst, live: &mut UnitSet<WORDS>) {
-        for operand in &inst.operands {
-            match operand {
-                Operand::Def(reg, _) if reg.is_physical() => live.remove(reg.units()),
-                Operand::Clobbers(clobbers) => *live -= clobbers.resized(),
-                _ => {}
-            }
-        }
-        isa.info(inst.opcode).implicit_defs.iter().for_each(|&unit| live.remove(unit..unit + 1));
-        isa.for_each_physical_use(inst, |reg| live.insert(reg.units()));
+        let [read, written] = isa.physical_units(inst);
+        *live = (*live - written) | read;
     }
 
     pub fn live_in(&self, block: Block) -> UnitSet<WORDS> {

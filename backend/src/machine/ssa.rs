@@ -98,8 +98,13 @@ impl Renames {
 
     #[inline]
     pub fn apply_to(&self, inst: &mut Inst) {
+        if self.to.is_empty() {
+            return;
+        }
         for operand in &mut inst.operands {
-            if let Operand::Use(reg, _) = operand {
+            if let Operand::Use(reg, _) = operand
+                && let Some(Some(_)) = reg.as_virtual().and_then(|register| self.to.get(register.index()))
+            {
                 *reg = self.resolve(*reg);
             }
         }

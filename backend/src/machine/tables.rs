@@ -2,6 +2,8 @@
 //!
 //! Such a table holds no pointer, so the loader has nothing to relocate, and a program reads only the pages that it uses.
 
+use xllc_mc::{Text, push_first};
+
 /// Up to `N` items, held in place. It dereferences to a slice of them.
 #[derive(Clone, Copy, Debug)]
 pub struct ShortList<T, const N: usize> {
@@ -36,6 +38,15 @@ impl<T: Copy, const N: usize> ShortList<T, N> {
 
     pub const fn as_mut_slice(&mut self) -> &mut [T] {
         self.items.split_at_mut(self.length as usize).0
+    }
+}
+
+impl<const N: usize> ShortList<u8, N> {
+    /// Quicker than a copy of unknown length.
+    #[inline]
+    pub fn print<'t>(&self, text: &'t mut Text) -> &'t mut Text {
+        push_first(&mut text.bytes, self.items, self.length.into());
+        text
     }
 }
 

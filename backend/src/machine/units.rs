@@ -47,6 +47,7 @@ impl<const WORDS: usize> Default for UnitSet<WORDS> {
 impl<const WORDS: usize> UnitSet<WORDS> {
     pub const CAPACITY: usize = 64 * WORDS;
     pub const EMPTY: Self = Self([0; WORDS]);
+    pub const ALL: Self = Self([u64::MAX; WORDS]);
 
     /// Without the units that do not fit.
     #[inline]
@@ -90,12 +91,6 @@ impl<const WORDS: usize> UnitSet<WORDS> {
     #[inline]
     pub fn insert(&mut self, units: Range<Unit>) {
         for_each_word(units, |index, bits| self.0[index] |= bits);
-    }
-
-    /// Adds those of the units that `other` lacks.
-    #[inline]
-    pub fn insert_unless(&mut self, units: Range<Unit>, other: &Self) {
-        for_each_word(units, |index, bits| self.0[index] |= bits & !other.0[index]);
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Simplifies the graph after allocation, and turns jumps to the next block into falling through.
 
-use xllc_ir::{Block, Result};
+use xllc_ir::{Block, Graph, Result};
 
 use crate::machine::{Form, Inst, MachineFunction, Opcode, Tour, Traits};
 use crate::pipeline::FunctionContext;
@@ -12,11 +12,14 @@ pub fn fold(context: &mut FunctionContext) -> Result<()> {
 }
 
 pub fn fold_branches(function: &mut MachineFunction) {
-    let mut tour = Tour::of_layout(function).backward();
+    let (mut tour, version) = (Tour::of_layout(function).backward(), function.version());
     while let Some(block) = tour.next(function) {
         bypass(function, block);
     }
-    function.remove_unreachable_blocks();
+    let is_orphan = |&block: &Block| function[block].predecessors().is_empty();
+    if function.version() != version || function.layout[1..].iter().any(is_orphan) {
+        function.remove_unreachable_blocks();
+    }
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {
         while let Some(next) = sole_jump(function, block).filter(|&next| {
@@ -48,9 +51,10 @@ pub fn sole_jump(function: &MachineFunction, block: Block) -> Option<Block> {
 }
 
 fn bypass(function: &mut MachineFunction, block: Block) {
-    let only_jumps =
-        function[block].insts.iter().all(|inst| matches!(inst.opcode, Opcode::JUMP | Opcode::UNDEF));
-    let Some(next) = sole_jump(function, block).filter(|&next| only_jumps && next != block) else { return };
+    if !function[block].insts.iter().all(|inst| matches!(inst.opcode, Opcode::JUMP | Opcode::UNDEF)) {
+        return;
+    }
+    let Some(next) = sole_jump(function, block).filter(|&next| next != block) else { return };
     if !is_anonymous(function, block) {
         // An address can move on to a block that has none.
         if function[block].address.is_none() || function[next].address.is_some() || block == function.entry()
@@ -93,10 +97,13 @@ pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
     let mut room = ROOM_OUTSIDE_LOOPS;
     let for_size = context.optimizes_for_size();
     let function = &mut context.machine;
-    let isa = function.isa;
+    let (isa, version) = (function.isa, function.version());
     let mut tour = Tour::of_layout(function).backward();
     while let Some(block) = tour.next(function).filter(|_| !for_size) {
         let data = &function[block];
+        if data.predecessors().len() < 2 {
+            continue;
+        }
         let dispatches = function.jumps_to_address(block);
         let length =
             data.insts.iter().filter(|inst| !inst.is(Opcode::JUMP) && !isa.has(inst, Traits::EMPTY)).count();
@@ -140,7 +147,9 @@ pub fn duplicate_tails(context: &mut FunctionContext) -> Result<()> {
             function[block].frequency = (function[block].frequency - function[from].frequency).max(0.0);
         }
     }
-    fold_branches(function);
+    if function.version() != version {
+        fold_branches(function);
+    }
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use xllc_ir::Result;
 use crate::machine::{
     Constraint, Inst, MachineFunction, Opcode, Operand, Renames, Site, Tour, Traits, remove_sites,
 };
-use crate::pipeline::FunctionContext;
+use crate::pipeline::{FunctionContext, Product};
 
 /// A cheap instruction is repeated rather than kept alive over more instructions than this.
 const REACH: u32 = 48;
@@ -17,7 +17,8 @@ const REACH: u32 = 48;
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let (isa, dominators) = (function.isa, context.analyses.dominators(function));
-    let overwritten = needs_own_register(function);
+    let OwnRegisters(overwritten) =
+        context.products.take_if_made().unwrap_or_else(|| OwnRegisters::of(function));
     let mut renames = Renames::default();
     let mut seen =
         FxHashMap::<u64, Site>::with_capacity_and_hasher(function.registers.len() / 2, FxBuildHasher);
@@ -33,8 +34,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             phis.extend(inst.is(Opcode::PHI).then_some(site));
             let is_cheap =
                 isa.has(inst, Traits::REMATERIALIZE) || matches!(inst.opcode, Opcode::COPY | Opcode::COLLECT);
-            if inst.defs().next().is_none()
-                || !isa.is_pure(inst)
+            if !isa.is_pure(inst)
+                || inst.defs().next().is_none()
                 || is_cheap && inst.virtual_defs().any(|value| overwritten[value.index()])
             {
                 continue;
@@ -63,20 +64,28 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
 }
 
 /// The values that are copied into a particular register: sharing or hoisting a cheap one only adds a move.
-pub fn needs_own_register(function: &MachineFunction) -> Vec<bool> {
-    let mut marked = vec![false; function.registers.len()];
-    for inst in function.instructions() {
-        let all = matches!(inst.opcode, Opcode::PHI | Opcode::COLLECT);
-        for operand in &inst.operands {
-            let reg = match *operand {
-                Operand::Use(reg, constraint) if all || constraint != Constraint::Any => reg,
-                Operand::Def(_, Constraint::Tied(index)) => inst.reg(index as usize),
-                _ => continue,
-            };
-            reg.as_virtual().into_iter().for_each(|value| marked[value.index()] = true);
+pub struct OwnRegisters(pub Vec<bool>);
+
+impl Product for OwnRegisters {
+    const MAKER: &'static str = "machine-licm";
+}
+
+impl OwnRegisters {
+    pub fn of(function: &MachineFunction) -> Self {
+        let mut marked = vec![false; function.registers.len()];
+        for inst in function.instructions() {
+            let all = matches!(inst.opcode, Opcode::PHI | Opcode::COLLECT);
+            for operand in &inst.operands {
+                let reg = match *operand {
+                    Operand::Use(reg, constraint) if all || constraint != Constraint::Any => reg,
+                    Operand::Def(_, Constraint::Tied(index)) => inst.reg(index as usize),
+                    _ => continue,
+                };
+                reg.as_virtual().into_iter().for_each(|value| marked[value.index()] = true);
+            }
         }
+        Self(marked)
     }
-    marked
 }
 
 pub fn fingerprint(inst: &Inst) -> u64 {

@@ -5,21 +5,26 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Result;
 
-use crate::machine::{Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Renames, Site, Tour};
+use crate::machine::{
+    Constraint, Inst, MachineFunction, Opcode, Operand, Reg, Renames, Site, Tour, remove_sites,
+};
 use crate::pipeline::FunctionContext;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let order = context.analyses.order(function);
-    let (mut renames, mut phis) = (Renames::default(), Vec::new());
+    let (mut renames, mut phis, mut folded) = (Renames::default(), Vec::new(), Vec::new());
     // For each collected tuple, an index into `tuples`, from 1.
     let mut collected = vec![0u32; function.registers.len()];
     let mut tuples: Vec<SmallVec<[Operand; 4]>> = Vec::new();
     let mut tour = Tour::new(order.blocks());
     while let Some(block) = tour.next(function) {
         let mut insts = std::mem::take(&mut function[block].insts);
-        for inst in &mut insts {
+        for (index, inst) in (0..).zip(&mut insts) {
             renames.apply_to(inst);
+            if tuples.is_empty() && inst.opcode.0 >= Opcode::FIRST_TARGET {
+                continue;
+            }
             let part_of = |reg: Reg| {
                 let tuple = tuples.get(collected[reg.as_virtual()?.index()].wrapping_sub(1) as usize)?;
                 part_at(tuple, reg).filter(|&part| is_aligned(function, part))
@@ -43,7 +48,10 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
                 && let Some(value) = def.as_virtual()
             {
                 match source_of(inst).filter(|&source| is_alike(function, *def, source)) {
-                    Some(source) => renames.insert(value, source),
+                    Some(source) => {
+                        renames.insert(value, source);
+                        folded.push(Site { block, index });
+                    }
                     None if inst.is(Opcode::COLLECT) => {
                         tuples.push(inst.operands[1..].into());
                         collected[value.index()] = tuples.len() as u32;
@@ -56,7 +64,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         phis.extend((0..function[block].phi_count() as u32).map(|index| Site { block, index }));
     }
     renames.apply_to_phis(function, &phis);
-    super::dce::remove_dead_code(function);
+    if tuples.is_empty() {
+        remove_sites(function, &folded)
+    } else {
+        super::dce::remove_dead_code(function)
+    }
     Ok(())
 }
 

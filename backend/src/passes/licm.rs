@@ -4,10 +4,11 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use xllc_ir::{Block, Result};
 
-use super::cse::{fingerprint, is_same, needs_own_register};
+use super::cse::{OwnRegisters, fingerprint, is_same};
 use crate::analysis::{Loop, Loops};
 use crate::machine::{Inst, MachineFunction, Opcode, RegSet, Renames, Tour, Traits};
 use crate::pipeline::FunctionContext;
+use crate::regalloc::PerBank;
 
 /// Nothing leaves more loops than this, which keeps deep nests linear.
 const MOST_LEVELS: usize = 4;
@@ -19,7 +20,7 @@ struct Hoisted {
     known: FxHashMap<u64, usize>,
     call_weight: f32,
     /// For each bank, how many more units may be kept alive through the loop.
-    room: Vec<i32>,
+    room: PerBank,
 }
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
@@ -30,7 +31,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     }
     let isa = function.isa;
     let mut plans = survey(function, &loops);
-    let overwritten = needs_own_register(function);
+    let OwnRegisters(overwritten) = OwnRegisters::of(function);
     let mut homes = vec![function.entry(); function.registers.len()];
     let mut renames = Renames::default();
     let mut tour = Tour::new(loops.order().blocks());
@@ -45,10 +46,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         };
         let mut insts = std::mem::take(&mut function[block].insts);
         insts.retain_mut(|inst| {
+            let (mut result, mut results) = (None, 0);
+            for value in inst.virtual_defs() {
+                (homes[value.index()], result, results) = (block, Some(value), results + 1);
+            }
+            let Some(value) = result.filter(|_| results == 1 && isa.may_be_pure(inst)) else { return true };
             renames.apply_to(inst);
-            inst.virtual_defs().for_each(|value| homes[value.index()] = block);
-            let mut defs = inst.virtual_defs();
-            let (Some(value), None) = (defs.next(), defs.next()) else { return true };
             let is_invariant =
                 |each: Loop| inst.virtual_uses().all(|used| !loops.contains(each, homes[used.index()]));
             let is_cheap =
@@ -102,6 +105,7 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         function[block].insts.splice(end..end, plan.insts);
     }
     renames.apply(function);
+    context.products.put(OwnRegisters(overwritten));
     Ok(())
 }
 
@@ -111,6 +115,7 @@ fn survey(function: &MachineFunction, loops: &Loops) -> Vec<Hoisted> {
         let units = (function.allocatable & RegSet::of(bank.units.clone())).len() as i32;
         if bank.per_lane { 0 } else { (units / 3).min(12) }
     };
+    let room = std::array::from_fn(|index| function.isa.banks.get(index).map_or(0, room));
     let plan = |each| Hoisted {
         entering: loops
             .entering(function, each)
@@ -118,7 +123,7 @@ fn survey(function: &MachineFunction, loops: &Loops) -> Vec<Hoisted> {
         insts: Vec::new(),
         known: FxHashMap::default(),
         call_weight: 0.0,
-        room: function.isa.banks.iter().map(room).collect(),
+        room,
     };
     let mut plans: Vec<Hoisted> = loops.all().map(plan).collect();
     for block in function.blocks_in_layout() {

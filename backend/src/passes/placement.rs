@@ -4,6 +4,7 @@
 use cranelift_entity::EntityRef;
 use xllc_ir::{Block, Result};
 
+use crate::analysis::Order;
 use crate::machine::{MachineFunction, Opcode, Tour, Traits};
 use crate::pipeline::FunctionContext;
 
@@ -11,9 +12,9 @@ const COLD: f32 = 0.01;
 
 pub fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
-    let loops = context.analyses.loops(function);
-    let order = loops.order();
-    let mut edges: Vec<(f32, Block, Block)> = Vec::new();
+    // Allocation has left each loop's blocks together.
+    let order = Order::given(function.blocks.len(), std::mem::take(&mut function.layout));
+    let mut edges: Vec<(f32, Block, Block)> = Vec::with_capacity(2 * order.blocks().len());
     let mut tour = Tour::new(order.blocks());
     while let Some(from) = tour.next(function) {
         let data = &function[from];
@@ -46,10 +47,8 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             order.position(head),
         )
     });
-    if order.blocks().len() < function.layout.len() {
-        function.remove_unreachable_blocks();
-    }
-    function.layout = heads.into_iter().flat_map(chain).collect();
+    function.layout.reserve(order.blocks().len());
+    heads.into_iter().flat_map(chain).for_each(|block| function.layout.push(block));
     Ok(())
 }
 

@@ -21,21 +21,27 @@ fn run_with<const WORDS: usize>(context: &mut FunctionContext) {
     let function = &mut context.machine;
     let mut tour = Tour::of_layout(function);
     while let Some(block) = tour.next(function) {
+        if !function[block].insts.iter().any(|inst| inst.is(Opcode::COPY)) {
+            continue;
+        }
         let mut insts = std::mem::take(&mut function[block].insts);
         propagate::<WORDS>(function, &mut insts);
         function[block].insts = insts;
     }
     let (mut liveness, mut dead) = (PhysicalLiveness::<WORDS>::new(function, &function.layout), Vec::new());
+    let reserved = UnitSet::<WORDS>::ALL - function.allocatable.resized();
     let mut tour = Tour::new(&function.layout).backward();
     while let Some(block) = tour.next(function) {
         let mut live = liveness.live_out(function, block);
         for (index, inst) in function[block].insts.iter().enumerate().rev() {
-            let is_unread =
-                |reg: Reg| !live.contains_any(reg.units()) && function.allocatable.contains_all(reg.units());
-            if inst.defs().all(is_unread) && inst.defs().next().is_some() && is_removable(function, inst) {
+            let [read, written] = function.isa.physical_units(inst);
+            if (written & (live | reserved)).is_empty()
+                && inst.defs().next().is_some()
+                && is_removable(function, inst)
+            {
                 dead.push(Site { block, index: index as u32 });
             } else {
-                PhysicalLiveness::step_back(function.isa, inst, &mut live);
+                live = (live - written) | read;
             }
         }
         liveness.set_live_in(block, live);

@@ -29,6 +29,7 @@ struct Use {
     position: u32,
     /// 0 on an edge that leaves its loop.
     frequency: f32,
+    /// It takes the value on an edge, whose position is the end of its source.
     phi: PackedOption<Virtual>,
 }
 
@@ -79,7 +80,7 @@ impl<'a> Distances<'a> {
                 let edge = data.successors()[read.index as usize];
                 let leaves = loops.of(block).is_some_and(|each| !loops.contains(each, edge.block));
                 let frequency = if leaves { 0.0 } else { data.frequency * edge.probability };
-                add(read.value, Use { position: span.end - 1, frequency, phi: read.phi });
+                add(read.value, Use { position: span.end, frequency, phi: read.phi });
                 read.phi.map(|phi| phis[phi.index()].set((edge.block, UNKNOWN)));
             }
         }
@@ -89,13 +90,13 @@ impl<'a> Distances<'a> {
         Tables { uses, starts, answers: vec![Cell::new((0, 0)); liveness.number_count()], phis, loops }
     }
 
-    /// The position of the first use from position `from` of a block on. It is exact within the block.
-    pub fn next_use(&self, function: &MachineFunction, value: Virtual, block: Block, from: u32) -> u32 {
+    /// The position of the first use after a block.
+    pub fn next_use(&self, function: &MachineFunction, value: Virtual, block: Block) -> u32 {
         let tables = self.tables.get_or_init(|| self.tables(function));
         let (answer, end) =
             (&tables.answers[self.liveness.number(value)], self.survey.blocks[block.index()].end);
-        if answer.get().0 != end || answer.get().1 < from {
-            answer.set((end, Search { distances: self, tables, function }.next_use(value, block, from, 0)));
+        if answer.get().0 != end {
+            answer.set((end, Search { distances: self, tables, function }.next_use(value, block, 0)));
         }
         answer.get().1
     }
@@ -109,22 +110,21 @@ struct Search<'s> {
 
 impl Search<'_> {
     /// `phis` counts those that have led to this value.
-    fn next_use(&self, value: Virtual, block: Block, from: u32, phis: u32) -> u32 {
+    fn next_use(&self, value: Virtual, block: Block, phis: u32) -> u32 {
         let Distances { loops, liveness, survey, .. } = *self.distances;
         let (number, end) = (liveness.number(value), survey.blocks[block.index()].end);
         let uses =
             &self.tables.uses[self.tables.starts[number] as usize..self.tables.starts[number + 1] as usize];
-        let (earlier, later) = uses.split_at(uses.partition_point(|each| each.position < from));
-        if let Some(next) = later.first().filter(|next| next.position < end && next.phi.is_none()) {
-            return next.position;
-        }
+        let (earlier, later) = uses.split_at(uses.partition_point(|each| each.position < end));
         let frequency = self.function[block].frequency;
         let (mut around, mut exits, mut best) = (loops.of(block), 0, UNKNOWN);
-        while best > from + exits * LOOP_EXIT {
+        while best > end + exits * LOOP_EXIT {
             let span = around.filter(|_| exits < MOST_LOOPS).map(|each| &self.tables.loops[each.index()]);
             let mut consider = |uses: &[Use], offset: u32| {
                 for each in uses.iter().take(MOST_USES) {
-                    if each.position + offset >= best || span.is_some_and(|span| each.position >= span.end) {
+                    if each.position + offset >= best
+                        || span.is_some_and(|span| each.position >= span.end + u32::from(each.phi.is_some()))
+                    {
                         break;
                     }
                     best = best.min(each.position + offset + self.delay(each, frequency, phis));
@@ -132,7 +132,8 @@ impl Search<'_> {
             };
             consider(later, exits * LOOP_EXIT);
             let Some(span) = span else { break };
-            let behind = &earlier[earlier.partition_point(|each| each.position < span.start)..];
+            let behind = &earlier[earlier
+                .partition_point(|each| each.position < span.start + u32::from(each.phi.is_some()))..];
             consider(behind, exits * LOOP_EXIT + span.end - span.start);
             (around, exits) = (around.and_then(|each| loops.parent(each)), exits + 1);
         }
@@ -163,7 +164,7 @@ impl Search<'_> {
         let span = &self.distances.survey.blocks[block.index()];
         let next = match self.distances.survey.values[phi.index()].first_use {
             within if within < span.end => within,
-            _ => self.next_use(phi, block, span.start, phis + 1),
+            _ => self.next_use(phi, block, phis + 1),
         };
         known.set((block, next - span.start));
         next - span.start

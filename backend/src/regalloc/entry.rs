@@ -48,7 +48,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             }
         }
         self.drop_dead_values(from);
-        let header = self.loops.headed_by(block).filter(|_| !frozen);
+        let header = self.loops.headed_by(block).filter(|_| !frozen && self.distances.is_some());
         if header.is_none() {
             self.agree_with_other_edges(from, frozen);
         }
@@ -120,7 +120,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         for index in 0..self.function[block].predecessors().len() {
             let from = self.function[block].predecessors()[index];
             let Some(exit) = self.exits[from.index()].filter(|_| from != chosen) else { continue };
-            self.seating.compare(self.seating.base, exit, &mut differences);
+            self.seating.compare(self.seating.base(), exit, &mut differences);
             for (value, clean) in differences.iter().filter_map(|each| each.new.taken()) {
                 self.values[value.index()].arrives_by = from.into();
                 if self.state(value).unit != NOWHERE && !clean {

@@ -42,6 +42,13 @@ pub use survey::{MOST_BANKS, PerBank};
 
 pub const REGALLOC: Pass = Pass::required("regalloc", run);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// For `-O0`.
+    Quick,
+    Full,
+}
+
 fn run(context: &mut FunctionContext) -> Result<()> {
     let function = &mut context.machine;
     let options = context.shared.options;
@@ -60,7 +67,10 @@ fn run(context: &mut FunctionContext) -> Result<()> {
         Allocator::Regalloc2 if external::is_safe(function) => {
             external::allocate(function, &context.analyses, !options.optimize, context.verifies)?
         }
-        _ => allocate(function, &context.analyses, context.verifies)?,
+        _ => {
+            let effort = if options.optimize { Effort::Full } else { Effort::Quick };
+            allocate(function, &context.analyses, effort, context.verifies)?
+        }
     };
     original.map_or(Ok(()), |original| check(context.module, &original, function))
 }
@@ -69,6 +79,7 @@ fn run(context: &mut FunctionContext) -> Result<()> {
 pub fn allocate(
     function: &mut MachineFunction,
     analyses: &Analyses,
+    effort: Effort,
     keep_original: bool,
 ) -> Result<Option<MachineFunction>> {
     let mut shared_slots = prepare::prepare(function, analyses, prepare::Splitting::Needed);
@@ -79,7 +90,7 @@ pub fn allocate(
     debug::name_values(function, loops.order());
     let survey = survey::Survey::new(function, &loops, &liveness);
     let outcome =
-        with_unit_words!(function.isa, assign(function, &loops, &liveness, &survey, &shared_slots))?;
+        with_unit_words!(function.isa, assign(function, &loops, &liveness, &survey, effort, &shared_slots))?;
     function.form = Form::Allocated;
     debug::note_allocation(function, &outcome.homes);
     if let Some(original) = &mut original {
@@ -93,9 +104,10 @@ fn assign<const WORDS: usize>(
     loops: &Loops,
     liveness: &Liveness,
     survey: &survey::Survey,
+    effort: Effort,
     shared_slots: &[(Virtual, Virtual)],
 ) -> Result<edges::Outcome> {
-    let mut walk = walk::Walk::<WORDS>::new(function, loops, liveness, survey);
+    let mut walk = walk::Walk::<WORDS>::new(function, loops, liveness, survey, effort);
     walk.run()?;
     Ok(walk.finish(shared_slots))
 }

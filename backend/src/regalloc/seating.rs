@@ -41,8 +41,10 @@ pub struct Difference {
 
 pub struct Seating<const WORDS: usize> {
     now: [[[Seat; ROW]; ROWS_IN_WORD]; WORDS],
+    /// A bit for each row that has been written since `base`.
+    written: [u8; WORDS],
     /// The one that was last taken or restored.
-    pub base: Snapshot,
+    base: Snapshot,
     rows: Vec<[Seat; ROW]>,
     /// Indices into `rows`.
     snapshots: Vec<[[u32; ROWS_IN_WORD]; WORDS]>,
@@ -54,28 +56,47 @@ impl<const WORDS: usize> Seating<WORDS> {
             (Vec::with_capacity(2 * blocks), Vec::with_capacity(blocks + blocks / 2));
         rows.push([Seat::EMPTY; ROW]);
         snapshots.push([[0; ROWS_IN_WORD]; WORDS]);
-        Self { now: [[[Seat::EMPTY; ROW]; ROWS_IN_WORD]; WORDS], base: Snapshot::default(), rows, snapshots }
+        Self {
+            now: [[[Seat::EMPTY; ROW]; ROWS_IN_WORD]; WORDS],
+            written: [0; WORDS],
+            base: Snapshot::default(),
+            rows,
+            snapshots,
+        }
     }
 
     #[inline]
     pub fn set(&mut self, unit: Unit, seat: Seat) {
         self.now.as_flattened_mut().as_flattened_mut()[usize::from(unit)] = seat;
+        self.written[usize::from(unit) / 64] |= 1 << (usize::from(unit) / ROW % ROWS_IN_WORD);
+    }
+
+    pub fn base(&self) -> Snapshot {
+        self.base
+    }
+
+    /// Says that the seats are now those of a snapshot.
+    pub fn rebase(&mut self, snapshot: Snapshot) {
+        (self.base, self.written) = (snapshot, [0; WORDS]);
     }
 
     pub fn snapshot(&mut self) -> Snapshot {
-        let (mut indices, known) = (self.snapshots[self.base.0 as usize], self.rows.len());
-        for (index, row) in indices.as_flattened_mut().iter_mut().zip(self.now.as_flattened()) {
-            // Unlike `!=`, this calls nothing.
-            if self.rows[*index as usize].iter().zip(row).fold(0, |all, (old, new)| all | old.0 ^ new.0) != 0
-            {
-                *index = self.rows.len() as u32;
-                self.rows.push(*row);
+        if self.written == [0; WORDS] {
+            return self.base;
+        }
+        let mut indices = self.snapshots[self.base.0 as usize];
+        for ((indices, rows), mut written) in indices.iter_mut().zip(&self.now).zip(self.written) {
+            while written != 0 {
+                let at = written.trailing_zeros() as usize;
+                written &= written - 1;
+                if unequal(&self.rows[indices[at] as usize], &rows[at]) != 0 {
+                    indices[at] = self.rows.len() as u32;
+                    self.rows.push(rows[at]);
+                }
             }
         }
-        if self.rows.len() > known {
-            self.base = Snapshot(self.snapshots.len() as u32);
-            self.snapshots.push(indices);
-        }
+        self.snapshots.push(indices);
+        self.rebase(Snapshot(self.snapshots.len() as u32 - 1));
         self.base
     }
 
@@ -85,15 +106,22 @@ impl<const WORDS: usize> Seating<WORDS> {
         if old == new {
             return;
         }
-        let [old, new] = [old, new].map(|snapshot| self.snapshots[snapshot.0 as usize].as_flattened());
-        for (index, (&old, &new)) in old.iter().zip(new).enumerate() {
-            if old == new {
-                continue;
-            }
-            let seats = self.rows[old as usize].iter().zip(&self.rows[new as usize]);
-            for (unit, (&old, &new)) in ((index * ROW) as Unit..).zip(seats) {
-                if old != new {
-                    differences.push(Difference { unit, old, new });
+        let words = self.snapshots[old.0 as usize].iter().zip(&self.snapshots[new.0 as usize]);
+        for (word, (old, new)) in words.enumerate() {
+            let mut rows = unequal(old, new);
+            while rows != 0 {
+                let row = rows.trailing_zeros() as usize;
+                rows &= rows - 1;
+                let (old, new) = (&self.rows[old[row] as usize], &self.rows[new[row] as usize]);
+                let mut seats = unequal(old, new);
+                while seats != 0 {
+                    let at = seats.trailing_zeros() as usize;
+                    seats &= seats - 1;
+                    differences.push(Difference {
+                        unit: (64 * word + ROW * row + at) as Unit,
+                        old: old[at],
+                        new: new[at],
+                    });
                 }
             }
         }
@@ -105,4 +133,10 @@ impl<const WORDS: usize> Seating<WORDS> {
         let seats = rows.flat_map(|&index| self.rows[index as usize]).zip(0..);
         seats.filter_map(|(seat, unit)| seat.taken().map(|(value, clean)| (value, unit, clean)))
     }
+}
+
+/// A bit for each place in which they differ. It compiles to a few vector instructions.
+#[inline]
+fn unequal<T: PartialEq>(one: &[T; 8], other: &[T; 8]) -> u8 {
+    (0..8).fold(0, |bits, at| bits | u8::from(one[at] != other[at]) << at)
 }

@@ -5,7 +5,8 @@ use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 use xllc_ir::{Block, Diagnostic, Result};
 
-use super::distances::Distances;
+use super::Effort;
+use super::distances::{Distances, LOOP_EXIT};
 use super::liveness::{LiveCursor, Liveness};
 use super::moves::sequentialize;
 use super::seating::{Difference, Seat, Seating, Snapshot};
@@ -57,7 +58,8 @@ pub struct Walk<'a, const WORDS: usize> {
     pub loops: &'a Loops,
     pub liveness: &'a Liveness,
     pub survey: &'a Survey,
-    distances: Distances<'a>,
+    /// Without them the walk looks no further than the end of its block, and plans nothing for loops.
+    pub distances: Option<Distances<'a>>,
     pub live: LiveCursor,
     pub values: Vec<ValueState>,
     owners: [[Virtual; 64]; WORDS],
@@ -115,6 +117,7 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
         loops: &'a Loops,
         liveness: &'a Liveness,
         survey: &'a Survey,
+        effort: Effort,
     ) -> Self {
         let state = ValueState {
             unit: NOWHERE,
@@ -147,7 +150,7 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
         }
         Self {
             values: vec![state; function.registers.len()],
-            distances: Distances::new(loops, liveness, survey),
+            distances: (effort == Effort::Full).then(|| Distances::new(loops, liveness, survey)),
             live: LiveCursor::new(liveness),
             owners: [[Virtual::new(0); 64]; WORDS],
             seating: Seating::new(function.blocks.len()),
@@ -196,6 +199,9 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
             (self.block, self.block_start, self.block_end) =
                 (block, self.now, self.survey.blocks[block.index()].end);
             self.unseen = self.now + phis as u32;
+            for read in self.liveness.own_reads(block) {
+                self.values[read.value.index()].next_use = self.now + read.index;
+            }
             self.enter_block(phis);
             let mut insts = std::mem::take(&mut self.function[block].insts);
             self.now = self.unseen;
@@ -265,17 +271,20 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
     pub fn next_use(&self, value: Virtual) -> u32 {
         match self.state(value).next_use {
             known if (self.unseen..self.block_end).contains(&known) => known,
-            _ => self.distances.next_use(self.function, value, self.block, self.unseen),
+            _ if let Some(distances) = &self.distances => {
+                distances.next_use(self.function, value, self.block)
+            }
+            later => later.clamp(self.block_end, self.block_end + LOOP_EXIT / 2),
         }
     }
 
     /// Goes from the last snapshot to another.
     pub fn restore(&mut self, snapshot: Snapshot) {
-        if self.seating.base == snapshot {
+        if self.seating.base() == snapshot {
             return;
         }
         let mut differences = std::mem::take(&mut self.differences);
-        self.seating.compare(self.seating.base, snapshot, &mut differences);
+        self.seating.compare(self.seating.base(), snapshot, &mut differences);
         differences.iter().filter_map(|each| each.old.taken()).for_each(|(value, _)| self.vacate(value));
         for each in &differences {
             if let Some((value, clean)) = each.new.taken() {
@@ -283,7 +292,8 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
                 self.occupy(value, each.unit);
             }
         }
-        (self.seating.base, self.differences) = (snapshot, differences);
+        self.seating.rebase(snapshot);
+        self.differences = differences;
     }
 
     #[inline]

@@ -103,7 +103,9 @@ impl Deferrer<'_> {
             let mut next = body.first(edge.block);
             while let Some(phi) = next.filter(|&each| body.op(each) == Op::Phi) {
                 next = body.next(phi);
-                self.prefer_step(body, phi, edge.index as usize, edge.block, end);
+                if self.step_of(body.operand(phi, edge.index as usize)).is_some() {
+                    self.prefer_step(body, phi, edge.index as usize, edge.block, end);
+                }
                 self.note(body, body.operand(phi, edge.index as usize), Need::Edge(block, index as u32));
             }
         }
@@ -112,16 +114,17 @@ impl Deferrer<'_> {
             next = body.previous(value);
             let need = self.place(body, value);
             for index in 0..body.operand_count(value) {
-                if body.block_of(value) == block {
+                let mut operand = body.operand(value, index);
+                if self.step_of(operand).is_some() && body.block_of(value) == block {
                     self.prefer_step(body, value, index, block, value);
+                    operand = body.operand(value, index);
                 }
-                self.note(body, body.operand(value, index), need);
+                self.note(body, operand, need);
             }
         }
     }
 
     /// After its loop, in the block `home`, a phi's last value is found by taking the step back.
-    #[inline]
     fn prefer_step(&mut self, body: &mut Body, user: Value, index: usize, home: Block, before: Value) {
         let phi = body.operand(user, index);
         let Some(step) = self.step_of(phi) else { return };
@@ -161,24 +164,26 @@ impl Deferrer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, body: &Body, value: Value, need: Need) {
-        let stays =
-            body.is_constant(value) || matches!(body.op(value), Op::Param | Op::Phi | Op::Load | Op::Call);
-        let Some(known) = self.needs.get_mut(value.index()).filter(|_| !stays) else {
-            return;
+        let op = body.op(value);
+        match self.needs.get(value.index()) {
+            _ if op.is_constant() || matches!(op, Op::Param | Op::Phi | Op::Load | Op::Call) => {}
+            Some(Need::Nowhere) => self.needs[value.index()] = need,
+            Some(&known) if known != need => self.needs[value.index()] = self.before_both(body, known, need),
+            _ => {}
+        }
+    }
+
+    fn before_both(&self, body: &Body, known: Need, need: Need) -> Need {
+        let (Some(old), Some(new)) = (Self::block_of(body, known), Self::block_of(body, need)) else {
+            return need;
         };
-        let (Some(old), Some(new)) = (Self::block_of(body, *known), Self::block_of(body, need)) else {
-            *known = need;
-            return;
-        };
-        if *known != need {
-            let common = if old == new { new } else { self.dominators.common(old, new) };
-            *known = match (need, *known) {
-                (Need::Before(_), _) if common == new => need,
-                (_, Need::Before(_)) if common == old => *known,
-                _ => Need::Before(body.terminator(common)),
-            };
+        let common = if old == new { new } else { self.dominators.common(old, new) };
+        match (need, known) {
+            (Need::Before(_), _) if common == new => need,
+            (_, Need::Before(_)) if common == old => known,
+            _ => Need::Before(body.terminator(common)),
         }
     }
 

@@ -28,5 +28,12 @@ use xllc_ir::{Body, Op, Value};
 /// The instructions whose opcode passes `wanted`, newest first. Scanning the values is much quicker than
 /// walking the blocks, and a pass that splits blocks from the back moves each instruction only once.
 pub fn find_instructions(body: &Body, wanted: impl Fn(Op) -> bool) -> Vec<Value> {
-    body.ops().rev().filter(|&(value, op)| wanted(op) && body.is_placed(value)).map(|each| each.0).collect()
+    let mut found = Vec::new();
+    if body.may_have(&wanted) {
+        body.ops()
+            .rev()
+            .filter(|&(value, op)| wanted(op) && body.is_placed(value))
+            .for_each(|each| found.push(each.0));
+    }
+    found
 }

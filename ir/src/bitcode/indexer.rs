@@ -61,7 +61,7 @@ impl<'a> Indexer<'a> {
             attribute_lists: vec![AttributeList::default()],
             values: Table::default(),
             block_addresses: FxHashMap::default(),
-            metadata_kinds: FxHashMap::default(),
+            metadata_kinds: metadata::KindNames::default(),
             bundle_tags: Vec::new(),
             sync_scopes: Vec::new(),
             alloca_space: 0,
@@ -172,11 +172,7 @@ impl<'a> Indexer<'a> {
             while records.next_record(&mut operands)?.is_some() {
                 let mut fields = Fields(&operands);
                 match span.id {
-                    block::METADATA_KINDS => {
-                        index
-                            .metadata_kinds
-                            .insert(fields.next()?, self.module.metadata.kind(&stream::text(fields.0)));
-                    }
+                    block::METADATA_KINDS => index.metadata_kinds.add(fields.next()?, fields.0),
                     block::BUNDLE_TAGS => index.bundle_tags.push(stream::text(&operands)),
                     _ => {
                         let name = stream::bytes(&operands);
@@ -263,8 +259,9 @@ impl<'a> Indexer<'a> {
                     self.module.metadata.extend_named(&name, &nodes.collect::<Result<Vec<_>>>()?);
                 }
                 metadata::Use::Attached(value, pairs) => {
-                    let list = &mut self.module.globals[self.index.values.global(value)?].attachments;
-                    metadata.attachments(&self.index, scope, &pairs, list)?;
+                    let mut list = Vec::new();
+                    metadata.attachments(&self.module, &self.index, scope, &pairs, &mut list)?;
+                    self.module.globals[self.index.values.global(value)?].attachments.append(&mut list);
                 }
             }
         }
@@ -300,8 +297,15 @@ impl<'a> Indexer<'a> {
                     block::ATTACHMENTS
                         if records.next_record(&mut operands)?.is_some() && operands.len() % 2 == 0 =>
                     {
-                        let list = &mut self.module.globals[function].attachments;
-                        metadata.attachments(index, metadata.scope_from(start), &operands, list)?;
+                        let mut list = Vec::new();
+                        metadata.attachments(
+                            &self.module,
+                            index,
+                            metadata.scope_from(start),
+                            &operands,
+                            &mut list,
+                        )?;
+                        self.module.globals[function].attachments.append(&mut list);
                     }
                     _ => {}
                 }

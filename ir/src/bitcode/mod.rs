@@ -24,7 +24,6 @@ pub use file::is_bitcode;
 pub use indexer::index;
 pub use metadata::MetadataRecords;
 
-use crate::metadata::MetadataKind;
 use crate::{AttributeList, BlockAddressId, Diagnostic, GlobalId, Result, SyncScope, Type};
 
 mod block {
@@ -104,7 +103,7 @@ pub struct Index {
     values: constants::Table,
     /// By the function and the number of the block.
     block_addresses: FxHashMap<GlobalId, FxHashMap<u64, BlockAddressId>>,
-    metadata_kinds: FxHashMap<u64, MetadataKind>,
+    metadata_kinds: metadata::KindNames,
     bundle_tags: Vec<Box<str>>,
     /// With its name, for one that no target has.
     sync_scopes: Vec<std::result::Result<SyncScope, Box<[u8]>>>,

@@ -9,6 +9,8 @@ use crate::Result;
 /// Far above any real one. A literal takes no bits, so more would let a short record cost a long time.
 const MOST_ABBREVIATED_FIELDS: u64 = 256;
 
+/// Few records have more.
+const USUAL_OPERANDS: usize = 96;
 const END_BLOCK: u64 = 0;
 const ENTER_BLOCK: u64 = 1;
 const DEFINE_ABBREVIATION: u64 = 2;
@@ -250,6 +252,9 @@ impl<'a, 'i> Records<'a, 'i> {
     #[inline(always)]
     fn entry<const KEEP: bool>(&mut self, operands: &mut Vec<u64>) -> Result<Entry> {
         operands.clear();
+        if KEEP {
+            operands.reserve(USUAL_OPERANDS);
+        }
         loop {
             // A copy stays in registers.
             let mut bits = self.bits;
@@ -352,7 +357,7 @@ fn read_abbreviation(bits: &mut Bits) -> Result<Abbreviation> {
     let invalid = || malformed("an abbreviation is invalid");
     let count =
         Some(bits.variable(5)).filter(|&count| count <= MOST_ABBREVIATED_FIELDS).ok_or_else(invalid)?;
-    let (mut fields, mut tail, mut is_array) = (Vec::new(), Tail::None, false);
+    let (mut fields, mut tail, mut is_array) = (Vec::with_capacity(count as usize), Tail::None, false);
     for left in (0..count).rev() {
         if bits.fixed(1) == 1 {
             fields.push(Field::Literal(bits.variable(8)));
@@ -433,7 +438,10 @@ pub fn bytes(operands: &[u64]) -> Box<[u8]> {
 }
 
 pub fn text(operands: &[u64]) -> Box<str> {
-    String::from_utf8_lossy(&bytes(operands)).into()
+    match String::from_utf8(bytes(operands).into()) {
+        Ok(text) => text.into(),
+        Err(error) => String::from_utf8_lossy(error.as_bytes()).into(),
+    }
 }
 
 /// A number that has its sign in its lowest bit.

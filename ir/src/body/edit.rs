@@ -19,6 +19,7 @@ impl Body {
         let place =
             Place { block: None.into(), previous: None.into(), next: None.into(), origin: Origin::UNKNOWN };
         self.places.push(place);
+        self.note_op(op);
         let value = self.nodes.push(Node::new(op, ty));
         self.store_operands(value, operands);
         value
@@ -149,12 +150,14 @@ impl Body {
     /// Turns an instruction into another in place; its users, type and origin stay, and its flags go.
     pub fn rewrite(&mut self, value: Value, op: Op, operands: &[Value]) {
         self.set_operands(value, operands);
+        self.note_op(op);
         let node = &mut self.nodes[value];
         (node.op, node.flags, node.variant, node.payload) = (op, Flags::empty(), 0, 0);
     }
 
     #[inline]
     pub fn set_op(&mut self, value: Value, op: Op) {
+        self.note_op(op);
         self.nodes[value].op = op;
     }
 

@@ -100,6 +100,9 @@ pub struct Body {
     nodes: PrimaryMap<Value, Node>,
     places: PrimaryMap<Value, Place>,
     blocks: PrimaryMap<Block, BlockData>,
+    /// Each opcode that a value has had, as a list and as a set.
+    known_ops: SmallVec<[Op; 64]>,
+    is_known_op: [u64; 4],
     param_count: u32,
     pool: Vec<Value>,
     graph_version: u64,
@@ -135,6 +138,8 @@ impl Body {
             nodes: PrimaryMap::new(),
             places: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
+            known_ops: SmallVec::new(),
+            is_known_op: [0; 4],
             param_count: 0,
             pool: Vec::new(),
             graph_version: 0,
@@ -194,6 +199,21 @@ impl Body {
     #[inline]
     pub fn ops(&self) -> impl DoubleEndedIterator<Item = (Value, Op)> {
         self.nodes.iter().map(|(value, node)| (value, node.op))
+    }
+
+    /// False only if no value has such an opcode. It spares a pass the walk that would find no work.
+    #[inline]
+    pub fn may_have(&self, wanted: impl Fn(Op) -> bool) -> bool {
+        self.known_ops.iter().any(|&op| wanted(op))
+    }
+
+    #[inline]
+    fn note_op(&mut self, op: Op) {
+        let (word, bit) = (&mut self.is_known_op[op as usize / 64], 1 << (op as usize % 64));
+        if *word & bit == 0 {
+            *word |= bit;
+            self.known_ops.push(op);
+        }
     }
 
     #[inline]

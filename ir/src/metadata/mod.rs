@@ -178,7 +178,7 @@ struct InPlace {
 
 /// The metadata of a module. A reader [`declare`](Self::declare)s the numbered nodes, then
 /// [`define`](Self::define)s them.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Metadata {
     declared: Vec<Entry>,
     in_place: boxcar::Vec<InPlace>,
@@ -190,30 +190,10 @@ pub struct Metadata {
     records: Option<MetadataRecords>,
     named: Vec<(Box<str>, Vec<MetadataId>)>,
     positions: FxHashMap<Box<str>, usize>,
+    /// Those that are not fixed.
     kinds: Interner<Box<str>, Box<str>>,
     /// The declared tuples that equal another.
     twins: OnceLock<rustc_hash::FxHashSet<MetadataId>>,
-}
-
-impl Default for Metadata {
-    fn default() -> Self {
-        let metadata = Self {
-            declared: Vec::new(),
-            in_place: boxcar::Vec::new(),
-            in_sequence: 0,
-            renumbered: FxHashMap::default(),
-            deferred_text: Vec::new(),
-            records: None,
-            named: Vec::new(),
-            positions: FxHashMap::default(),
-            kinds: Interner::default(),
-            twins: OnceLock::new(),
-        };
-        for name in FIXED_KINDS {
-            metadata.kind(name);
-        }
-        metadata
-    }
 }
 
 impl Metadata {
@@ -258,11 +238,18 @@ impl Metadata {
 
     /// The kind of attachment of this name, whether or not the module uses it.
     pub fn kind(&self, name: &str) -> MetadataKind {
-        MetadataKind(self.kinds.intern_borrowed(name, Clone::clone))
+        let fixed = FIXED_KINDS.iter().position(|&each| each == name).map(|index| index as u32);
+        MetadataKind(
+            fixed
+                .unwrap_or_else(|| FIXED_KINDS.len() as u32 + self.kinds.intern_borrowed(name, Clone::clone)),
+        )
     }
 
     pub fn kind_name(&self, kind: MetadataKind) -> &str {
-        self.kinds.get(kind.0)
+        FIXED_KINDS
+            .get(kind.0 as usize)
+            .copied()
+            .unwrap_or_else(|| self.kinds.get(kind.0 - FIXED_KINDS.len() as u32))
     }
 
     /// The ids below this are the declared nodes.

@@ -2,15 +2,15 @@
 
 use cranelift_entity::EntityRef;
 
-use super::dominance::Dominance;
 use super::instruction;
 use super::rules::{Verdict, check_operation, check_value_type, require};
+use crate::Dominators;
 use crate::{Block, Body, Diagnostic, Module, Op, Origin, Result, Type, Value};
 
 /// Buffers that last from one body to the next.
 #[derive(Default)]
 pub(crate) struct Verifier {
-    dominance: Dominance,
+    dominators: Dominators,
     /// By value: whether the walk has passed it.
     passed: Vec<bool>,
     types: Vec<Type>,
@@ -47,7 +47,7 @@ impl Verifier {
             let offset = body.last(edge.block).map_or(start, |branch| body.origin(branch).offset);
             return Err(Diagnostic::at(offset, "the entry block cannot have predecessors"));
         }
-        self.dominance.compute(body);
+        self.dominators = Dominators::new(body);
         self.passed.clear();
         self.passed.resize(body.value_count(), false);
         for block in body.blocks() {
@@ -94,28 +94,33 @@ impl Verifier {
             let available = if matches!(op, Op::Invoke | Op::CallBr) {
                 self.result_reaches(body, home, user, is_phi.then_some(block))
             } else if home == user {
-                is_phi || self.passed[operand.index()] || !self.dominance.is_reachable(block)
+                is_phi || self.passed[operand.index()] || !self.dominators.is_reachable(block)
             } else {
-                self.dominance.dominates(home, user)
+                self.dominates(home, user)
             };
             require(available, "the definition of an operand does not dominate this use")?;
         }
         instruction::check(module, body, block, value, &self.types)
     }
 
+    /// Everything dominates a block that cannot be reached.
+    #[inline]
+    fn dominates(&self, above: Block, below: Block) -> bool {
+        self.dominators.dominates(above, below) || !self.dominators.is_reachable(below)
+    }
+
     /// The result of an `invoke` exists only past its normal edge.
     #[cold]
     fn result_reaches(&self, body: &Body, home: Block, user: Block, phi_block: Option<Block>) -> bool {
-        let dominance = &self.dominance;
         if body.last(home).is_some_and(|last| body.op(last) == Op::CallBr) {
-            return dominance.dominates(home, user) && (home != user || phi_block.is_some());
+            return self.dominates(home, user) && (home != user || phi_block.is_some());
         }
         let Some(normal) = body.successors(home).next() else { return false };
         let only_way_in =
-            || body.predecessors(normal).all(|other| other == home || dominance.dominates(normal, other));
-        !dominance.is_reachable(user)
+            || body.predecessors(normal).all(|other| other == home || self.dominates(normal, other));
+        !self.dominators.is_reachable(user)
             || user == home && phi_block == Some(normal)
-            || dominance.dominates(normal, user) && only_way_in()
+            || self.dominates(normal, user) && only_way_in()
     }
 }
 

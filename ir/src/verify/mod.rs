@@ -1,7 +1,6 @@
 //! The verifier. What it passes, later stages may rely on; it accepts legalised IR too.
 
 mod body;
-mod dominance;
 mod instruction;
 mod module;
 mod rules;

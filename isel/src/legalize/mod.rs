@@ -38,6 +38,8 @@ mod pieces;
 mod repack;
 mod vector;
 
+use std::cell::Cell;
+
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use xllc_backend::expr::{Emitter, Expr};
@@ -45,6 +47,7 @@ use xllc_backend::legal_types::LegalTypes;
 use xllc_backend::lowering::{Action, Lowered, TargetLowering};
 use xllc_backend::pipeline::FunctionContext;
 use xllc_backend::tti::Tti;
+use xllc_backend::vectors::Shape;
 use xllc_ir::{Block, Body, Builder, Cursor, Diagnostic, Module, Op, Result, Type, Value};
 
 pub use check::check;
@@ -122,6 +125,8 @@ struct Legalizer<'a> {
     table: PieceTable,
     lane_facts: vector::FactTable,
     mask_origins: vector::MaskOrigins,
+    /// The last vector type whose shape was asked for.
+    last_shape: Cell<Option<(Type, Shape)>>,
     open_phis: Vec<OpenPhi>,
     /// The words from which a vector's lanes were cut, so that storing it again needs no reassembly.
     uncut: FxHashMap<Value, repack::Spans>,
@@ -144,6 +149,7 @@ impl<'a> Legalizer<'a> {
             table: PieceTable::default(),
             lane_facts: vector::FactTable::default(),
             mask_origins: vector::MaskOrigins::default(),
+            last_shape: Cell::new(None),
             open_phis: Vec::new(),
             uncut: FxHashMap::default(),
             value_limit,
@@ -155,11 +161,11 @@ impl<'a> Legalizer<'a> {
         self.legal_types.contains(ty) || !(ty.is_int() || ty.is_float() || ty.is_vector() || ty.is_compound())
     }
 
-    #[inline]
+    #[inline(always)]
     fn has_legal_types(&self, instruction: Value) -> bool {
-        let body = &*self.builder.body;
-        self.is_legal(body.ty(instruction))
-            && body.operands(instruction).all(|each| self.is_legal(body.ty(each)))
+        let (body, ty) = (&*self.builder.body, self.builder.ty(instruction));
+        self.is_legal(ty)
+            && body.operands(instruction).all(|each| body.ty(each) == ty || self.is_legal(body.ty(each)))
     }
 
     /// Legalises from after `after` up to `until` or the end of `block`, and the blocks that this adds.

@@ -1,7 +1,8 @@
 //! Prints a function in AT&T syntax.
 
 use xllc_backend::emit::FunctionEmitter;
-use xllc_backend::machine::{Opcode, Operand, Reg};
+use xllc_backend::machine::{Opcode, Operand, Reg, ShortList};
+use xllc_backend::table_of;
 use xllc_ir::{Body, Result};
 
 use xllc_mc::{Stream, Text};
@@ -52,7 +53,9 @@ pub fn namer(emitter: FunctionEmitter) -> impl Namer {
 }
 
 fn print_register(text: &mut Text, reg: Reg, size: Size) -> &mut Text {
-    text.byte(b'%').str(NAMES[size as usize][reg.start() as usize])
+    static SPELLINGS: [ShortList<u8, 5>; 64] =
+        table_of!(64, |index| ShortList::empty(0).with(b"%").with(NAMES[index / 16][index % 16].as_bytes()));
+    SPELLINGS[16 * size as usize + reg.start() as usize].print(text)
 }
 
 fn print_vector(text: &mut Text, reg: Reg, is_long: bool) -> &mut Text {
@@ -103,15 +106,15 @@ pub fn print_address(text: &mut Text, address: Address, is_long: bool, name: &im
 fn print_mnemonic(text: &mut Text, form: &Form) {
     let row = form.x.row();
     let is_vex = form.encoding != Encoding::Legacy;
-    text.str(match form.modifiers & (Modifiers::LOCK | Modifiers::NO_TRACK) {
-        0 if is_vex && row.has(Properties::TWIN) => "\tv",
-        0 => "\t",
-        Modifiers::LOCK => "\tlock ",
-        _ => "\tnotrack ",
-    });
-    text.raw(&row.stem);
+    match form.modifiers & (Modifiers::LOCK | Modifiers::NO_TRACK) {
+        0 if is_vex && row.has(Properties::TWIN) => text.str("\tv"),
+        0 => text.byte(b'\t'),
+        Modifiers::LOCK => text.str("\tlock "),
+        _ => text.str("\tnotrack "),
+    };
+    row.stem.print(text);
     match row.ending {
-        Ending::Fixed => text.raw(&row.suffix),
+        Ending::Fixed => row.suffix.print(text),
         Ending::Size => text.byte(b"bwlq"[form.size() as usize]),
         Ending::Condition => text.str(form.condition().name()),
         Ending::Precision => text.byte(if form.size() == Size::Quad { b'd' } else { b's' }),
@@ -142,7 +145,11 @@ pub fn print_form(text: &mut Text, form: &Form, name: &impl Namer) {
     print_mnemonic(text, form);
     let is_vex = form.encoding != Encoding::Legacy;
     for (position, &field) in row.syntax.iter().enumerate() {
-        text.str(if position == 0 { "\t" } else { ", " });
+        if position == 0 {
+            text.byte(b'\t')
+        } else {
+            text.str(", ")
+        };
         match (field.role, form.immediate) {
             (b'i', Some(value)) => _ = print_value(text.byte(b'$'), value, name),
             (b't', Some(target)) => _ = print_value(text, target, name),

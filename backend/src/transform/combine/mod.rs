@@ -111,8 +111,13 @@ impl Combiner<'_> {
 
     #[inline]
     fn known(&self, value: Value) -> KnownBits {
-        let recorded = self.known.get(value.index()).copied().flatten();
-        recorded.unwrap_or_else(|| KnownBits::to_depth(self.module, &self.builder, value, 1))
+        if let Some(&Some(recorded)) = self.known.get(value.index()) {
+            return recorded;
+        }
+        match (self.builder.as_bits(value), self.builder.ty(value)) {
+            (Some(bits), ty) if ty.is_int() => KnownBits::constant(bits, ty.bits()),
+            _ => KnownBits::to_depth(self.module, &self.builder, value, 1),
+        }
     }
 
     #[inline]

@@ -51,7 +51,13 @@ impl<'a> BodyReader<'a> {
             self.attachments.clear();
             self.attachments
                 .extend(self.body.attachment(value, MetadataKind::DBG).map(|id| (MetadataKind::DBG, id)));
-            self.metadata_records().attachments(self.index, self.scope, fields.0, &mut self.attachments)?;
+            self.metadata_records().attachments(
+                self.module,
+                self.index,
+                self.scope,
+                fields.0,
+                &mut self.attachments,
+            )?;
             let attachments = self.body.add_attachments(&self.attachments);
             self.body.set_origin(value, Origin { attachments, ..Origin::UNKNOWN });
         }

@@ -1,9 +1,12 @@
 //! Metadata. A block numbers its strings, constants and nodes in one sequence, which each function continues
 //! from the module's end. The index keeps every node's record, and decodes one when it is asked for.
 
+mod kinds;
 mod specialised;
 
 use std::ops::Range;
+
+pub use kinds::KindNames;
 
 use super::constants::{Table, Unfolder};
 use super::stream::{self, Bits, Fields, Records};
@@ -180,14 +183,14 @@ impl MetadataRecords {
     #[inline]
     pub(super) fn attachments(
         &self,
+        module: &Module,
         index: &Index,
         scope: Scope,
         pairs: &[u64],
         list: &mut Vec<Attachment>,
     ) -> Result<()> {
         for &[kind, node] in pairs.as_chunks().0 {
-            let kind = index.metadata_kinds.get(&kind).ok_or_else(|| unknown("kind of attachment", kind))?;
-            list.push((*kind, self.node(scope, node)?));
+            list.push((index.metadata_kinds.kind(kind, &module.metadata)?, self.node(scope, node)?));
         }
         Ok(())
     }

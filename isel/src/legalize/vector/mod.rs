@@ -66,7 +66,10 @@ fn pieces_of(registers: &[Expr]) -> Pieces {
 
 impl Legalizer<'_> {
     pub(super) fn shape(&self, ty: Type) -> Shape {
-        Shape::of(self.target, self.module, ty)
+        let known = self.last_shape.get().filter(|last| last.0 == ty);
+        let last = known.unwrap_or_else(|| (ty, Shape::of(self.target, self.module, ty)));
+        self.last_shape.set(Some(last));
+        last.1
     }
 
     /// Whether it is a vector that the target's vector unit holds.

@@ -75,6 +75,15 @@ impl Condition {
         Self([4, 5, 7, 3, 2, 6, 15, 13, 12, 14][predicate as usize])
     }
 
+    #[inline]
+    pub fn of_modifiers(modifiers: u32) -> Self {
+        Self((modifiers >> Modifiers::CONDITION_SHIFT & 15) as u8)
+    }
+
+    pub fn is_of_carry(self) -> bool {
+        matches!(self, Self::BELOW | Self::ABOVE_OR_EQUAL)
+    }
+
     pub const fn inverse(self) -> Self {
         Self(self.0 ^ 1)
     }
@@ -328,7 +337,7 @@ impl Form {
 
     #[inline]
     pub fn condition(&self) -> Condition {
-        Condition((self.modifiers >> Modifiers::CONDITION_SHIFT & 15) as u8)
+        Condition::of_modifiers(self.modifiers)
     }
 
     /// The width of one of its general registers.

@@ -27,7 +27,11 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
         // Or only the carry.
         let mut wants_carry = true;
         while let Some(mut inst) = insts.pop() {
-            if let Some(mut form) = may_change(&insts, &inst).then(|| Form::of(&inst)).flatten() {
+            if X::of(&inst) == Some(X::JumpIf) {
+                let condition = Condition::of_modifiers(inst.modifiers);
+                wants_result &= condition.is_of_result();
+                wants_carry &= condition.is_of_carry();
+            } else if let Some(mut form) = may_change(&insts, &inst).then(|| Form::of(&inst)).flatten() {
                 let row = form.x.row();
                 if row.has(Properties::TESTS) {
                     wants_result &= form.condition().is_of_result();
@@ -78,20 +82,19 @@ fn may_change(before: &[Inst], inst: &Inst) -> bool {
         .rev()
         .take(WINDOW)
         .take_while(|each| matches!(each.opcode, Opcode::RELOAD | Opcode::COPY));
+    let has_number = |wanted: &[i64]| {
+        inst.operands.iter().filter_map(|each| each.imm()).any(|each| wanted.contains(&each))
+    };
     X::with_encoding(inst).is_some_and(|(x, encoding)| {
-        matches!(
-            x,
-            X::Compare
-                | X::CompareImm
-                | X::Test
-                | X::TestImm
-                | X::AddImm
-                | X::ShiftLeftImm
-                | X::MoveImm
-                | X::Lea
-        ) || x.row().has(Properties::TESTS)
-            || encoding != Encoding::Legacy
-            || moves.any(|each| each.is(Opcode::RELOAD))
+        let has_rule = match x {
+            X::Compare | X::CompareImm | X::Test | X::TestImm => true,
+            X::AddImm => has_number(&[1, -1]),
+            X::ShiftLeftImm => has_number(&[1, 2, 3]),
+            X::MoveImm => has_number(&[0]),
+            X::Lea => inst.uses().any(|read| read == inst.reg(0)),
+            _ => x.row().has(Properties::TESTS),
+        };
+        has_rule || encoding != Encoding::Legacy || moves.any(|each| each.is(Opcode::RELOAD))
     })
 }
 
@@ -204,9 +207,7 @@ fn takes_flags_from_result(before: &mut [Inst], test: &Form) -> bool {
 
 fn reads_only_carry(form: &Form) -> bool {
     match form.x {
-        X::SetIf | X::MoveIf | X::JumpIf => {
-            matches!(form.condition(), Condition::BELOW | Condition::ABOVE_OR_EQUAL)
-        }
+        X::SetIf | X::MoveIf => form.condition().is_of_carry(),
         x => matches!(x, X::AddCarry | X::AddCarryImm | X::SubBorrow | X::SubBorrowImm),
     }
 }

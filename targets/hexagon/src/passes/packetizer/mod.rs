@@ -43,6 +43,7 @@ struct Edge {
 struct Node {
     /// The fewest packets from here to the end, and the same in cycles.
     height: (u32, u32),
+    barred_slots: u32,
     waiting: u32,
     /// The first packet that it can be in, and the first in which it would not stall.
     earliest: u32,
@@ -203,6 +204,7 @@ impl Packetizer {
             let incoming = start..self.edges.len();
             self.nodes.push(Node {
                 waiting: incoming.len() as u32,
+                barred_slots: Hex::of(inst).map_or(0, |hex| hex.row().kind.slots().count_zeros()),
                 packet: UNPLACED,
                 incoming,
                 first_edge: UNPLACED,
@@ -236,18 +238,27 @@ impl Packetizer {
             let mut best: Option<(Rank, usize, (Adjustment, Resources))> = None;
             for (at, &index) in self.ready.iter().enumerate() {
                 let (node, inst) = (&self.nodes[index as usize], &insts[index as usize]);
-                let slots = Hex::of(inst).map_or(0, |hex| hex.row().kind.slots().count_zeros());
+                if node.earliest > open.number {
+                    continue;
+                }
                 let rank = match self.keeps_order {
                     true => (0, 0, false, 0, Reverse(index)),
-                    false => {
-                        (node.height.0, slots, node.smooth <= open.number, node.height.1, Reverse(index))
-                    }
+                    false => (
+                        node.height.0,
+                        node.barred_slots,
+                        node.smooth <= open.number,
+                        node.height.1,
+                        Reverse(index),
+                    ),
                 };
-                if node.earliest <= open.number
-                    && best.as_ref().is_none_or(|(best, ..)| rank > *best)
-                    && let Some(placing) = self.fit(&open, inst, index)
-                {
-                    best = Some((rank, at, placing));
+                if best.as_ref().is_some_and(|(best, ..)| rank <= *best) {
+                    continue;
+                }
+                match self.fit(&open, inst, index) {
+                    Some(placing) => best = Some((rank, at, placing)),
+                    // A packet only fills up, unless its vector load becomes a `.tmp`.
+                    None if open.load_form.is_none() => self.nodes[index as usize].earliest = open.number + 1,
+                    None => {}
                 }
             }
             let choice = match best {
