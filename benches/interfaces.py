@@ -1,7 +1,5 @@
-"""Times each feature through the program, the C library and Python, beside llc and LLVM's library."""
+"""Times each feature through the program, the crate, the C library and Python, beside llc and LLVM's library."""
 
-import argparse
-import importlib
 import resource
 import tempfile
 from collections.abc import Callable
@@ -9,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import xllc
 from inputs import HASHCAT, LLVM, ROOT, TARGETS, Target, compile_c, compile_opencl, crate, debian_package, run
 from libraries import Compile, Request, llvm_compiler, xllc_compiler
 from shapes import SHAPES, dialect
@@ -85,30 +84,32 @@ def best_seconds(work: Callable[[], object]) -> float:
 
 
 def python_compiler(request: Request) -> Compile:
-    return partial(importlib.import_module("xllc").compile, threads=1, flags=request.flags)
+    return partial(xllc.compile, threads=1, flags=request.flags)
 
 
-def speedups(feature: Feature, is_large: bool, has_python: bool, folder: Path) -> list[float]:
+def crate_seconds(request: Request, module: Path) -> float:
+    manifest = ("--manifest-path", ROOT / "Cargo.toml")
+    return float(run("cargo", "bench", "--quiet", *manifest, "--bench", "library", "--", module, *request.flags))
+
+
+def speedups(feature: Feature, is_large: bool, folder: Path) -> list[float]:
     request, module = feature.request, folder / "input"
     feature.write(request.target, is_large, module)
     if feature.is_bitcode:
         module.write_bytes(run(LLVM / "llvm-as", module, "-o", "-"))
     programs = (LLVM / "llc", ROOT / "target/release/xllc")
-    llc, xllc = (best_seconds(partial(run, each, *request.flags, module, "-o", folder / "out")) for each in programs)
-    libraries = [llvm_compiler, xllc_compiler, *[python_compiler] * has_python]
+    llc, own = (best_seconds(partial(run, each, *request.flags, module, "-o", folder / "out")) for each in programs)
+    libraries = (llvm_compiler, xllc_compiler, python_compiler)
     llvm, *ours = (best_seconds(partial(each(request), module.read_bytes())) for each in libraries)
-    return [llc / xllc, *(llvm / each for each in ours)]
+    return [llc / own, *(llvm / each for each in (crate_seconds(request, module), *ours))]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--python", action="store_true", help="also time the installed Python package")
-    has_python: bool = parser.parse_args().python
-    columns = ["Feature", "Program", "C library", *["Python"] * has_python]
+    columns = ["Feature", "Program", "Crate", "C library", "Python"]
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for feature in FEATURES:
         with tempfile.TemporaryDirectory() as folder:
-            small, large = (speedups(feature, is_large, has_python, Path(folder)) for is_large in (False, True))
+            small, large = (speedups(feature, is_large, Path(folder)) for is_large in (False, True))
         cells = (f"{one:.0f}x / {other:.0f}x" for one, other in zip(small, large))
         print(f"| {feature.name} | {' | '.join(cells)} |", flush=True)
 
