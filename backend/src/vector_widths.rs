@@ -57,11 +57,6 @@ impl WidthMoves {
         if half == Half::Low { self.low } else { self.high }
     }
 
-    /// Whether taking a half of the register needs no instruction.
-    pub fn is_in_halves(self, register: Expr) -> bool {
-        register.emitter.builder().is_constant(register.value) || is_made_by(uncast(register), self.join)
-    }
-
     pub fn half(self, register: Expr<'_>, half: Half) -> Expr<'_> {
         let (lanes, index) = (register.ty.lanes() / 2, usize::from(half == Half::High));
         let (ty, inner) = (Type::vector(register.ty.element(), lanes), uncast(register));

@@ -32,12 +32,10 @@ bitflags! {
         const COLD = 1 << 17;
         const NAKED = 1 << 18;
         const SPECULATABLE = 1 << 19;
-        const NORECURSE = 1 << 20;
-        const NONNULL = 1 << 21;
-        const NEST = 1 << 28;
-        const NOCF_CHECK = 1 << 29;
-        const NONLAZYBIND = 1 << 30;
-        const NOIMPLICITFLOAT = 1 << 31;
+        const NEST = 1 << 20;
+        const NOCF_CHECK = 1 << 21;
+        const NONLAZYBIND = 1 << 22;
+        const NOIMPLICITFLOAT = 1 << 23;
     }
 }
 

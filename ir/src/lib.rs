@@ -23,6 +23,7 @@ mod op;
 pub mod print;
 pub mod reader;
 mod shape;
+mod short_text;
 mod spelling;
 mod table;
 mod text;
@@ -48,4 +49,5 @@ pub use module::{
 };
 pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op};
 pub use shape::Shape;
+pub use short_text::ShortText;
 pub use types::{Compound, FunctionType, StructType, Type, TypeKind, Types};

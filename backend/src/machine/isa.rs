@@ -2,9 +2,7 @@
 
 use bitflags::bitflags;
 
-use super::{
-    Bank, Class, ClassInfo, Constraint, Inst, Opcode, Operand, Reg, RegSet, ShortList, Unit, UnitSet,
-};
+use super::{Bank, Class, ClassInfo, Constraint, Inst, Opcode, Operand, RegSet, ShortList, Unit, UnitSet};
 use crate::subtarget::Features;
 
 bitflags! {
@@ -251,13 +249,6 @@ impl Isa {
         info.implicit_uses.iter().for_each(|&unit| read.insert(unit..unit + 1));
         info.implicit_defs.iter().for_each(|&unit| written.insert(unit..unit + 1));
         [read, written]
-    }
-
-    /// Calls `visit` with each run of physical units that the instruction reads.
-    #[inline]
-    pub fn for_each_physical_use(&self, inst: &Inst, mut visit: impl FnMut(Reg)) {
-        inst.uses().filter(|reg| reg.is_physical()).for_each(&mut visit);
-        self.info(inst.opcode).implicit_uses.iter().for_each(|&unit| visit(Reg::physical(unit, 1)));
     }
 
     /// Adds the physical units that the instruction writes or destroys.

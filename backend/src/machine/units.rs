@@ -45,7 +45,6 @@ impl<const WORDS: usize> Default for UnitSet<WORDS> {
 }
 
 impl<const WORDS: usize> UnitSet<WORDS> {
-    pub const CAPACITY: usize = 64 * WORDS;
     pub const EMPTY: Self = Self([0; WORDS]);
     pub const ALL: Self = Self([u64::MAX; WORDS]);
 

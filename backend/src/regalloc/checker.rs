@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use xllc_ir::{Block, Diagnostic, Module, Result};
 
-use super::instruction::is_transfer;
+use super::transfer::is_transfer;
 use crate::analysis::Order;
 use crate::machine::{
     Constraint, Inst, MachineFunction, Marks, Opcode, Operand, Reg, Slot, Traits, Unit, Virtual,

@@ -9,7 +9,7 @@ use cranelift_entity::EntityRef;
 use regalloc2 as ra;
 use xllc_ir::{Block, Diagnostic, Result};
 
-use super::instruction::is_transfer;
+use super::transfer::is_transfer;
 use crate::analysis::{Analyses, Order};
 use crate::machine::{
     Constraint, Form, Inst, Isa, MachineFunction, Marks, Opcode, Operand, Reg, RegSet, Renames, Slot,

@@ -24,6 +24,7 @@ mod seating;
 mod sets;
 mod slots;
 mod survey;
+mod transfer;
 mod walk;
 
 use xllc_ir::{Diagnostic, Result};
@@ -36,9 +37,9 @@ use crate::pipeline::{FunctionContext, Pass};
 use crate::with_unit_words;
 
 pub use checker::check;
-pub(crate) use instruction::is_transfer;
 pub use liveness::{LiveAt, LiveCursor, Liveness};
 pub use survey::{MOST_BANKS, PerBank};
+pub(crate) use transfer::is_transfer;
 
 pub const REGALLOC: Pass = Pass::required("regalloc", run);
 

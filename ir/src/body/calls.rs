@@ -2,7 +2,8 @@
 
 use super::{Body, Value};
 use crate::{
-    AttributeFlags, AttributeList, CallingConvention, Effects, GlobalId, Intrinsic, Module, Op, Type,
+    AttributeFlags, AttributeList, CallingConvention, Effects, GlobalId, Intrinsic, Module, Op, ShortText,
+    Type,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,10 +56,16 @@ pub struct InlineAsm {
 /// An operation that one target's passes make and its selector knows. It prints as a call of `name`.
 #[derive(Clone, Copy, Debug)]
 pub struct CustomOp {
-    pub name: &'static str,
+    pub name: ShortText<42>,
     /// The target's own number for it.
     pub id: u32,
     pub effects: Effects,
+}
+
+impl CustomOp {
+    pub const fn new(name: &str, id: u32, effects: Effects) -> Self {
+        Self { name: ShortText::new(name), id, effects }
+    }
 }
 
 impl Body {

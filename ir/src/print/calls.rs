@@ -98,7 +98,7 @@ impl Printer<'_> {
             BuildVector | Pair => vec![result],
             _ => vec![first],
         };
-        let mut name = code.as_custom(value).map_or(op.name(), |custom| custom.name).as_bytes().to_vec();
+        let mut name = code.as_custom(value).map_or(op.name(), |custom| &custom.name).as_bytes().to_vec();
         let append = |name: &mut Vec<u8>, list: &[Type]| {
             for &ty in list {
                 name.push(b'.');

@@ -2,7 +2,6 @@
 
 use super::lexer::Name;
 use super::parser::Parser;
-use super::types::TypeList;
 use crate::intrinsic::Intrinsic;
 use crate::{
     Constant, Diagnostic, Function, Global, GlobalKind, Linkage, Result, ThreadLocalModel, Type, UnnamedAddr,
@@ -136,24 +135,17 @@ impl Parser<'_> {
         let (start, result) = (self.offset(), self.any_type()?);
         self.check_result_type(start, result)?;
         let name = self.name_after(b'@')?;
-        self.expect(b'(')?;
-        let (mut params, mut variadic) = (TypeList::new(), false);
-        while self.next_item(params.is_empty(), b')')? {
-            if self.eat_word("...") {
-                variadic = true;
-                self.expect(b')')?;
-                break;
-            }
-            params.push(self.parameter_type()?);
-            function.attributes.params.push(self.value_attributes()?);
-            let named = (self.peek() == b'%').then_some(self.offset());
+        let (mut params, variadic) = self.parameters(|parser| {
+            function.attributes.params.push(parser.value_attributes()?);
+            let named = (parser.peek() == b'%').then_some(parser.offset());
             if named.is_some() {
-                self.name()?;
+                parser.name()?;
             }
             if function.defined {
                 param_names.push(named);
             }
-        }
+            Ok(())
+        })?;
         if let Some(position) = Intrinsic::obsolete_parameter(&name.bytes(), params.len()) {
             params.remove(position);
             function.attributes.params.remove(position);

@@ -136,18 +136,24 @@ impl Parser<'_> {
         Ok(ty)
     }
 
-    fn function_type(&mut self, start: u32, result: Type) -> Result<Type> {
-        self.check_result_type(start, result)?;
+    /// The types in parentheses, and whether `...` ends them. `rest` reads what follows each.
+    pub fn parameters(&mut self, mut rest: impl FnMut(&mut Self) -> Result<()>) -> Result<(TypeList, bool)> {
         self.expect(b'(')?;
-        let (mut params, mut variadic) = (TypeList::new(), false);
+        let mut params = TypeList::new();
         while self.next_item(params.is_empty(), b')')? {
             if self.eat_word("...") {
-                variadic = true;
                 self.expect(b')')?;
-                break;
+                return Ok((params, true));
             }
             params.push(self.parameter_type()?);
+            rest(self)?;
         }
+        Ok((params, false))
+    }
+
+    fn function_type(&mut self, start: u32, result: Type) -> Result<Type> {
+        self.check_result_type(start, result)?;
+        let (params, variadic) = self.parameters(|_| Ok(()))?;
         Ok(self.compound(start, || {
             Compound::Function(FunctionType { result, params: params[..].into(), variadic })
         }))

@@ -3,7 +3,7 @@ use xllc_ir::{Access, Builder, CustomOp, Effects, Op, Type, Unit};
 
 use crate::{accepted, printed, unit};
 
-static CUSTOM: CustomOp = CustomOp { name: "target.mix", id: 0, effects: Effects::NONE };
+static CUSTOM: CustomOp = CustomOp::new("target.mix", 0, Effects::NONE);
 
 const SOURCE: &str = "@g = global [8 x i8] zeroinitializer
     define void @f(i32 %x, ptr %p) { switch i32 %x, label %a [ i32 9, label %b ] a: ret void b: ret void }";

@@ -24,13 +24,13 @@ pub const LEGAL: &[Type] = &[
 ];
 
 /// (source, picks)
-pub static PERMUTE: CustomOp = CustomOp { name: "wide.permute", id: 0, effects: Effects::NONE };
+pub static PERMUTE: CustomOp = CustomOp::new("wide.permute", 0, Effects::NONE);
 /// (predicate, word)
-pub static MASK_BITS: CustomOp = CustomOp { name: "wide.bits", id: 1, effects: Effects::NONE };
+pub static MASK_BITS: CustomOp = CustomOp::new("wide.bits", 1, Effects::NONE);
 /// (pointer, predicate)
-pub static MASKED_LOAD: CustomOp = CustomOp { name: "wide.load", id: 2, effects: Effects::UNKNOWN };
+pub static MASKED_LOAD: CustomOp = CustomOp::new("wide.load", 2, Effects::UNKNOWN);
 /// (pointer, predicate, value)
-pub static MASKED_STORE: CustomOp = CustomOp { name: "wide.store", id: 3, effects: Effects::UNKNOWN };
+pub static MASKED_STORE: CustomOp = CustomOp::new("wide.store", 3, Effects::UNKNOWN);
 
 pub fn action(op: Op, ty: Type, from: Type) -> Action {
     use Op::*;

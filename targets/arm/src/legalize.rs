@@ -21,7 +21,7 @@ macro_rules! operations {
         pub enum Own { $($(#[$doc])* $variant,)* }
 
         static OPERATIONS: &[(Own, CustomOp)] =
-            &[$((Own::$variant, CustomOp { name: $name, id: Own::$variant as u32, effects: Effects::$effects }),)*];
+            &[$((Own::$variant, CustomOp::new($name, Own::$variant as u32, Effects::$effects)),)*];
     };
 }
 

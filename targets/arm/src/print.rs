@@ -101,7 +101,7 @@ fn lane_type(text: &mut Text, inst: &Inst, row: &Row) {
     let elements = inst.elements();
     let letter = match row.lanes.letter {
         Letter::Spelled => {
-            text.str(row.suffix);
+            text.raw(row.suffix.as_bytes());
             return;
         }
         Letter::Bare => ".",
@@ -130,7 +130,7 @@ pub fn print_inst(text: &mut Text, inst: &Inst, names: Names) {
     // A shifted move goes by its shift's name.
     let (row, is_shift) =
         (arm.row(), arm == Arm::Mov && shift != Shift::NONE && shift != Shift::THROUGH_CARRY);
-    text.byte(b'\t').str(if is_shift { shift.kind().name() } else { row.mnemonic });
+    text.byte(b'\t').raw(if is_shift { shift.kind().name().as_bytes() } else { row.mnemonic.as_bytes() });
     if inst.modifiers != 0 {
         text.str(if inst.has_s_form() { "s" } else { "" }).str(inst.condition().name());
         // Of all else, an assembler finds the width by itself.

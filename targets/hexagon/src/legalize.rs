@@ -32,35 +32,27 @@ pub mod custom {
     const LOOP: Effects = Effects::ORDERED.union(Effects::PINNED);
 
     pub static OPS: [CustomOp; 13] = [
-        CustomOp { name: "hexagon.load.locked", id: LOAD_LOCKED, effects: Effects::UNKNOWN },
-        CustomOp { name: "hexagon.store.locked", id: STORE_LOCKED, effects: Effects::UNKNOWN },
+        CustomOp::new("hexagon.load.locked", LOAD_LOCKED, Effects::UNKNOWN),
+        CustomOp::new("hexagon.store.locked", STORE_LOCKED, Effects::UNKNOWN),
         // (count, level, loop number)
-        CustomOp { name: "hexagon.loop.start", id: LOOP_START, effects: LOOP },
+        CustomOp::new("hexagon.loop.start", LOOP_START, LOOP),
         // (level, loop number): whether the loop goes round again. Only its latch's branch uses it.
-        CustomOp { name: "hexagon.loop.end", id: LOOP_END, effects: LOOP },
+        CustomOp::new("hexagon.loop.end", LOOP_END, LOOP),
         // (into, field, width, offset)
-        CustomOp { name: "hexagon.insert", id: INSERT, effects: Effects::NONE },
+        CustomOp::new("hexagon.insert", INSERT, Effects::NONE),
         // (from, width, offset)
-        CustomOp { name: "hexagon.extractu", id: EXTRACT, effects: Effects::NONE },
-        CustomOp { name: "hexagon.extract", id: EXTRACT_SIGNED, effects: Effects::NONE },
+        CustomOp::new("hexagon.extractu", EXTRACT, Effects::NONE),
+        CustomOp::new("hexagon.extract", EXTRACT_SIGNED, Effects::NONE),
         // (row of the instruction table, its inputs...)
-        CustomOp { name: "hexagon.hvx", id: VECTOR, effects: Effects::NONE },
-        CustomOp { name: "hexagon.lo", id: LOW, effects: Effects::NONE },
-        CustomOp { name: "hexagon.hi", id: HIGH, effects: Effects::NONE },
-        CustomOp { name: "hexagon.join", id: JOIN, effects: Effects::NONE },
+        CustomOp::new("hexagon.hvx", VECTOR, Effects::NONE),
+        CustomOp::new("hexagon.lo", LOW, Effects::NONE),
+        CustomOp::new("hexagon.hi", HIGH, Effects::NONE),
+        CustomOp::new("hexagon.join", JOIN, Effects::NONE),
         // (pointer, size, offset, truth): if the truth holds, the aligned value around the byte at the offset. Only what
         // lies within the size from the pointer counts.
-        CustomOp {
-            name: "hexagon.load.around",
-            id: LOAD_AROUND,
-            effects: Effects::READS.union(Effects::MAY_TRAP),
-        },
+        CustomOp::new("hexagon.load.around", LOAD_AROUND, Effects::READS.union(Effects::MAY_TRAP)),
         // (pointer, size, offset, mask, vector): stores there the bytes of the mask, which lie within the size.
-        CustomOp {
-            name: "hexagon.store.around",
-            id: STORE_AROUND,
-            effects: Effects::READS.union(Effects::WRITES),
-        },
+        CustomOp::new("hexagon.store.around", STORE_AROUND, Effects::READS.union(Effects::WRITES)),
     ];
 
     pub fn op(id: u32) -> &'static CustomOp {

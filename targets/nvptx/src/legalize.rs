@@ -15,22 +15,22 @@ use crate::processors::{
 use crate::subtarget::Subtarget;
 
 /// (i32 position): the address of a parameter, in the parameter space or, in a device function, the local one.
-pub static PARAMETER_ADDRESS: CustomOp = CustomOp { name: "nvptx.parameter", id: 0, effects: Effects::NONE };
+pub static PARAMETER_ADDRESS: CustomOp = CustomOp::new("nvptx.parameter", 0, Effects::NONE);
 /// (i32 0): the address of the function's result.
-pub static RESULT_ADDRESS: CustomOp = CustomOp { name: "nvptx.result", id: 1, effects: Effects::NONE };
+pub static RESULT_ADDRESS: CustomOp = CustomOp::new("nvptx.result", 1, Effects::NONE);
 /// (a, b, selector): picks four of the eight bytes of two words.
-pub static PERMUTE: CustomOp = CustomOp { name: "nvptx.prmt", id: 2, effects: Effects::NONE };
+pub static PERMUTE: CustomOp = CustomOp::new("nvptx.prmt", 2, Effects::NONE);
 /// (i128, i128), with the hardware's carry.
-pub static ADD_WIDE: CustomOp = CustomOp { name: "nvptx.add.wide", id: 3, effects: Effects::NONE };
-pub static SUB_WIDE: CustomOp = CustomOp { name: "nvptx.sub.wide", id: 4, effects: Effects::NONE };
+pub static ADD_WIDE: CustomOp = CustomOp::new("nvptx.add.wide", 3, Effects::NONE);
+pub static SUB_WIDE: CustomOp = CustomOp::new("nvptx.sub.wide", 4, Effects::NONE);
 /// (generic pointer): whether it leads to the thread's own memory.
-pub static IS_LOCAL: CustomOp = CustomOp { name: "nvptx.is.local", id: 5, effects: Effects::NONE };
+pub static IS_LOCAL: CustomOp = CustomOp::new("nvptx.is.local", 5, Effects::NONE);
 /// (pointer, packed access, i128 operands...): an atomic access of 128 bits. The only update is an exchange.
 pub static WIDE_ATOMICS: [(Op, CustomOp); 4] = [
-    (Op::Load, CustomOp { name: "nvptx.load.wide", id: 6, effects: Effects::UNKNOWN }),
-    (Op::Store, CustomOp { name: "nvptx.store.wide", id: 7, effects: Effects::UNKNOWN }),
-    (Op::CmpXchg, CustomOp { name: "nvptx.cas.wide", id: 8, effects: Effects::UNKNOWN }),
-    (Op::AtomicRmw, CustomOp { name: "nvptx.exch.wide", id: 9, effects: Effects::UNKNOWN }),
+    (Op::Load, CustomOp::new("nvptx.load.wide", 6, Effects::UNKNOWN)),
+    (Op::Store, CustomOp::new("nvptx.store.wide", 7, Effects::UNKNOWN)),
+    (Op::CmpXchg, CustomOp::new("nvptx.cas.wide", 8, Effects::UNKNOWN)),
+    (Op::AtomicRmw, CustomOp::new("nvptx.exch.wide", 9, Effects::UNKNOWN)),
 ];
 
 pub const F16X2: Type = Type::vector(Type::F16, 2);

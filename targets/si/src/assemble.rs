@@ -149,7 +149,7 @@ impl<'t> Reader<'_, 't> {
         let (name, modifiers) =
             row_name(self.chip, mnemonic.trim_end_matches("_e32").trim_end_matches("_e64"))?;
         let find = |name: &str| {
-            let is_named = |row: &&Row| row.spelling(self.chip) == name || row.name == name;
+            let is_named = |row: &&Row| row.spelling(self.chip) == name.as_bytes() || row.name == name;
             ROWS.iter().filter(is_named).find(|row| row.id.is_on(self.chip) && row.format != Format::Dual)
         };
         let row =

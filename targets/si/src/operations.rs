@@ -18,7 +18,7 @@ macro_rules! specials {
         pub enum Special { $($(#[$doc])* $variant,)* }
 
         static SPECIALS: &[(Special, CustomOp)] = &[$(
-            (Special::$variant, CustomOp { name: $name, id: FIRST_SPECIAL + Special::$variant as u32, effects: $effects }),
+            (Special::$variant, CustomOp::new($name, FIRST_SPECIAL + Special::$variant as u32, $effects)),
         )*];
     };
 }
@@ -99,7 +99,7 @@ pub enum Operation {
     Input(Input),
 }
 
-const UNNAMED: CustomOp = CustomOp { name: "", id: 0, effects: PURE };
+const UNNAMED: CustomOp = CustomOp::new("", 0, PURE);
 
 static ROW_OPS: [CustomOp; ROWS.len()] = {
     let (mut all, mut index) = ([UNNAMED; ROWS.len()], 0);
@@ -114,7 +114,7 @@ static ROW_OPS: [CustomOp; ROWS.len()] = {
         } else {
             lanes
         };
-        all[index] = CustomOp { name: row.name, id: index as u32, effects };
+        all[index] = CustomOp::new(row.name.as_str(), index as u32, effects);
         index += 1;
     }
     all
@@ -123,8 +123,7 @@ static ROW_OPS: [CustomOp; ROWS.len()] = {
 static INPUT_OPS: [CustomOp; Input::ALL.len()] = {
     let (mut all, mut index) = ([UNNAMED; Input::ALL.len()], 0);
     while index < all.len() {
-        all[index] =
-            CustomOp { name: Input::ALL[index].name(), id: FIRST_INPUT + index as u32, effects: PURE };
+        all[index] = CustomOp::new(Input::ALL[index].name(), FIRST_INPUT + index as u32, PURE);
         index += 1;
     }
     all

@@ -155,12 +155,12 @@ impl Printer<'_> {
             Format::Memory => self.memory(inst, row),
             Format::Dual => self.dual(inst),
             Format::Cache => {
-                self.text.str(row.name);
+                self.text.raw(row.name.as_bytes());
                 self.policy(inst, row);
             }
             Format::Ds => self.shared_memory(inst, row),
             Format::Smem if row.has(RowFlags::LOAD) => {
-                self.text.str(row.spelling(self.chip));
+                self.text.raw(row.spelling(self.chip));
                 self.registers(inst.operands[..2].iter().copied());
                 self.text.str(", ");
                 match inst.operands[2] {
@@ -174,7 +174,7 @@ impl Printer<'_> {
             _ if row.id == I::s_delay_alu
                 && let Some(fields) = inst.operands[0].imm().and_then(delay::spell) =>
             {
-                self.text.str(row.name);
+                self.text.raw(row.name.as_bytes());
                 for (index, (name, value)) in fields.enumerate() {
                     self.text
                         .str(if index == 0 { " " } else { " | " })
@@ -187,13 +187,13 @@ impl Printer<'_> {
             _ if row.id == I::s_waitcnt_vscnt
                 && let Some(count) = inst.operands[1].imm() =>
             {
-                self.text.str(row.name);
+                self.text.raw(row.name.as_bytes());
                 self.registers([inst.operands[0]]);
                 print_hex(self.text.str(", "), count as u64);
             }
             _ if matches!(row.id, I::s_cmp | I::s_cmpk) => self.scalar_compare(inst, row),
             _ => {
-                self.text.str(row.spelling(self.chip));
+                self.text.raw(row.spelling(self.chip));
                 self.list(inst.operands.iter().copied().zip(row.fields.iter().copied()));
             }
         }
@@ -224,7 +224,7 @@ impl Printer<'_> {
             }
             _ => {
                 let ty = if test < condition::UNSIGNED { "_i32" } else { "_u32" };
-                self.text.str(row.name).byte(b'_').str(SCALAR_TESTS[test as usize % 6]).str(ty)
+                self.text.raw(row.name.as_bytes()).byte(b'_').str(SCALAR_TESTS[test as usize % 6]).str(ty)
             }
         };
         self.list(inst.operands.iter().copied().zip(fields));
@@ -242,7 +242,7 @@ impl Printer<'_> {
         } else if modifiers & modifier::SCALED != 0 && row.has(RowFlags::MATRIX) {
             self.text.str("v_mfma_scale").str(&row.name["v_mfma".len()..]);
         } else {
-            self.text.str(row.spelling(self.chip));
+            self.text.raw(row.spelling(self.chip));
         }
         if modifiers & (modifier::DPP | modifier::SDWA) != 0 {
             self.text.str(if modifiers & modifier::DPP != 0 { "_dpp" } else { "_sdwa" });
@@ -345,7 +345,7 @@ impl Printer<'_> {
 
     fn dual(&mut self, inst: &Inst) {
         for (half, lead) in dual::halves(inst).into_iter().zip(["v_dual", " :: v_dual"]) {
-            self.text.str(lead).str(&half.row.spelling(self.chip)["v".len()..]);
+            self.text.str(lead).raw(&half.row.spelling(self.chip)["v".len()..]);
             let operands = std::iter::once(half.result).chain(half.sources.iter().copied());
             self.list(operands.zip(half.row.fields.iter().copied()).filter(|(_, field)| !field.is_mask()));
         }
@@ -390,7 +390,7 @@ impl Printer<'_> {
             (|modifier: u32| inst.modifiers & modifier != 0, inst.modifiers & modifier::SEGMENT);
         let data = Some(data).filter(|&data| is_vgpr(data));
         let prefix = SEGMENTS.iter().find(|each| each.0 == segment).expect("one segment").1;
-        self.text.str(prefix).str(row.spelling(self.chip));
+        self.text.str(prefix).raw(row.spelling(self.chip));
         if segment == 0 {
             let is_null = self.chip.has(SCOPE_FIELD) && scalar_offset.reg().is_none();
             let scalar_offset = if is_null { NULL.into() } else { scalar_offset };
@@ -441,9 +441,9 @@ impl Printer<'_> {
         let returns = row.flags.contains(RowFlags::ATOMIC)
             && !row.has(RowFlags::PLAIN)
             && inst.operands[0].as_def().is_some();
-        match name.rsplit_once('_').filter(|_| returns) {
-            Some((stem, ty)) => self.text.str(stem).str("_rtn_").str(ty),
-            None => self.text.str(name),
+        match name.iter().rposition(|&byte| byte == b'_').filter(|_| returns) {
+            Some(at) => self.text.raw(&name[..at]).str("_rtn").raw(&name[at..]),
+            None => self.text.raw(name),
         };
         self.registers(
             inst.operands

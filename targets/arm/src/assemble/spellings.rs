@@ -50,7 +50,7 @@ pub fn spellings(
         };
         let mut names: Vec<_> = Arm::ALL
             .iter()
-            .map(|arm| arm.row().mnemonic)
+            .map(|arm| arm.row().mnemonic.as_str())
             .filter(|name| !name.is_empty() && stem.starts_with(name))
             .collect();
         names.dedup();

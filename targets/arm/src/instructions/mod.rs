@@ -10,9 +10,11 @@ mod tests;
 
 use xllc_backend::instruction_table;
 use xllc_backend::machine::{
-    Class, Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, OperandKinds, Traits, Unit,
+    Class, Constraint, Inst, InstInfo, Isa, Opcode, Operand, OperandKind, OperandKinds, ShortList, Traits,
+    Unit,
 };
 use xllc_backend::subtarget::Features;
+use xllc_ir::ShortText;
 
 pub use modifiers::{ArmInst, Condition, Elements, Indexing, Shift, ShiftKind};
 pub use set::{InstructionSet, Reach, lowest_byte};
@@ -178,17 +180,17 @@ pub const DOMAINS: [(&str, i64); 8] =
 pub const INNER_SHAREABLE: i64 = 11;
 
 pub struct Row {
-    pub name: &'static str,
+    pub name: ShortText<23>,
     /// Empty for a pseudo-instruction, which a pass expands.
-    pub mnemonic: &'static str,
+    pub mnemonic: ShortText<11>,
     /// The types after the condition, such as `.f32`.
-    pub suffix: &'static str,
+    pub suffix: ShortText<11>,
     /// A row that has bits in the place of the condition takes none.
     pub bits: u32,
     /// The first halfword is the higher.
     pub thumb_bits: u32,
     pub is_only_thumb: bool,
-    pub fields: &'static [Field],
+    pub fields: ShortList<Field, 6>,
     pub lanes: Lanes,
     pub traits: Traits,
     pub needs: Features,
@@ -196,8 +198,8 @@ pub struct Row {
     pub has_s_form: bool,
     /// Whether that form can stand for a compare.
     pub may_set_flags: bool,
-    pub implicit_uses: &'static [Unit],
-    pub implicit_defs: &'static [Unit],
+    pub implicit_uses: ShortList<Unit, 1>,
+    pub implicit_defs: ShortList<Unit, 1>,
 }
 
 impl Row {
@@ -221,8 +223,8 @@ impl Row {
     const fn operand_kinds(&self) -> OperandKinds {
         let mut kinds = InstInfo::PLAIN.operands;
         let mut index = 0;
-        while index < self.fields.len() {
-            match self.fields[index] {
+        while index < self.fields.as_slice().len() {
+            match self.fields.as_slice()[index] {
                 Field::Register { role: Role::Read, class, .. } => kinds.push(OperandKind::Use(class)),
                 Field::Register { class, .. } => kinds.push(OperandKind::Def(class, Constraint::Any)),
                 Field::Scalar => kinds.push(OperandKind::Use(LOWEST_DOUBLE)),
@@ -242,8 +244,8 @@ impl Row {
         }
         // What is updated comes first, and is read after all else.
         let mut index = 0;
-        while index < self.fields.len()
-            && let Field::Register { role: Role::Update, class, .. } = self.fields[index]
+        while index < self.fields.as_slice().len()
+            && let Field::Register { role: Role::Update, class, .. } = self.fields.as_slice()[index]
         {
             let tied = Constraint::Tied(kinds.as_slice().len() as u16);
             kinds.as_mut_slice()[index] = OperandKind::Def(class, tied);
@@ -256,7 +258,7 @@ impl Row {
     const fn info(&self) -> InstInfo {
         let Self { traits, latency, needs, .. } = *self;
         InstInfo { traits, latency, needs, operands: self.operand_kinds(), ..InstInfo::PLAIN }
-            .with_implicit(self.implicit_uses, self.implicit_defs)
+            .with_implicit(self.implicit_uses.as_slice(), self.implicit_defs.as_slice())
     }
 }
 
@@ -264,7 +266,7 @@ pub static ISA: Isa = Isa {
     banks: &BANKS,
     classes: &CLASSES,
     instructions: instruction_table!(Arm::ALL.len(), |row| Arm::ALL[row].row().info()),
-    row_name: |row| Arm::ALL[row].row().name,
+    row_name: |row| &Arm::ALL[row].row().name,
     invert_branch: |branch| {
         branch.set_condition(branch.condition().inverse());
         true

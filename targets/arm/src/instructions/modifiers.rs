@@ -309,14 +309,17 @@ impl ArmInst for Inst {
 
     #[inline]
     fn reads_flags(&self) -> bool {
-        Arm::of(self)
-            .is_some_and(|arm| self.condition() != Condition::ALWAYS || arm.row().implicit_uses == [FLAGS])
+        Arm::of(self).is_some_and(|arm| {
+            self.condition() != Condition::ALWAYS || arm.row().implicit_uses[..] == [FLAGS]
+        })
     }
 
     #[inline]
     fn writes_flags(&self) -> bool {
         Arm::of(self).map_or(self.is(Opcode::INLINE_ASM), |arm| {
-            self.has_s_form() || arm.row().implicit_defs == [FLAGS] || arm.row().traits.contains(Traits::CALL)
+            self.has_s_form()
+                || arm.row().implicit_defs[..] == [FLAGS]
+                || arm.row().traits.contains(Traits::CALL)
         })
     }
 }

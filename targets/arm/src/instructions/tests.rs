@@ -180,7 +180,7 @@ fn forms(arm: Arm) -> Vec<Inst> {
             .map(|each| arm.on(&[]).on_elements(each))
             .collect(),
     };
-    for (position, &field) in (0..).zip(row.fields) {
+    for (position, &field) in (0..).zip(&row.fields) {
         let extend = |inst: &Inst, (operands, modifiers): (Vec<Operand>, u32)| {
             let mut inst = inst.clone();
             inst.operands.extend(operands);

@@ -30,11 +30,11 @@ pub static LEGAL_TYPES: [Type; 15] = [
 
 /// Rows are operations of the IR too, each as signed and as unsigned. They take what their fields do, in that order.
 const FIRST_ID: u32 = 256;
-static OPERATIONS: [CustomOp; 2 * Arm::ALL.len()] = table_of!(2 * Arm::ALL.len(), |index| CustomOp {
-    name: Arm::ALL[index / 2].row().name,
-    id: FIRST_ID + index as u32,
-    effects: Effects::NONE
-});
+static OPERATIONS: [CustomOp; 2 * Arm::ALL.len()] = table_of!(2 * Arm::ALL.len(), |index| CustomOp::new(
+    Arm::ALL[index / 2].row().name.as_str(),
+    FIRST_ID + index as u32,
+    Effects::NONE
+));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operation {

@@ -69,7 +69,7 @@ impl ArmSelector<'_> {
     /// A row whose fields take the arguments in order, numbers too. `None` if one does not fit.
     fn select_by_fields(&mut self, call: Value, arm: Arm) -> Option<Option<Reg>> {
         let (mut inst, mut arguments, mut results) = (arm.on(&[]), self.body.arguments(call), Regs::new());
-        for &field in arm.row().fields {
+        for &field in &arm.row().fields {
             let operand = match field {
                 Field::Number { mask, .. } => {
                     let number =

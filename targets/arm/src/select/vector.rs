@@ -457,7 +457,7 @@ impl ArmSelector<'_> {
 fn has_encoding(inst: &Inst) -> bool {
     let Some(row) = Arm::of(inst).map(Arm::row).filter(|row| row.is_neon()) else { return true };
     let mut placed = inst.clone();
-    for (operand, &field) in placed.operands.iter_mut().zip(row.fields) {
+    for (operand, &field) in placed.operands.iter_mut().zip(&row.fields) {
         let Some(width) = operand.reg().map(Reg::width) else { continue };
         let fits = match field {
             Field::Register { class, .. } => crate::registers::CLASSES[class.0 as usize].width == width,

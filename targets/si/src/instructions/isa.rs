@@ -35,11 +35,11 @@ const fn info(row: &Row, mask_words: u8, mask_latency: u8) -> InstInfo {
     info.latency = match row.format {
         Format::Memory if row.has(RowFlags::LOAD) => 80,
         Format::Ds | Format::Smem if row.has(RowFlags::LOAD) => 8,
-        Format::Vop if matches!(row.fields, [Field::Mask, ..]) => mask_latency,
+        Format::Vop if matches!(row.fields.as_slice(), [Field::Mask, ..]) => mask_latency,
         // Other waves hide these, and the order of selection keeps carries and tuples together.
         _ => 0,
     };
-    let mut fields = row.fields;
+    let mut fields = row.fields.as_slice();
     while let [field, rest @ ..] = fields {
         // A mask holds zeros for the idle lanes, so one from another trip of a loop would not do.
         if matches!(field, Field::Mask) {
@@ -65,7 +65,7 @@ static GCN: Isa = Isa {
     banks: BANKS.split_at(2).0,
     classes: &CLASSES,
     instructions: instruction_table!(ROWS.len(), |row| info(&ROWS[row], 2, 0)),
-    row_name: |row| ROWS[row].name,
+    row_name: |row| &ROWS[row].name,
     invert_branch,
     commute: |_| false,
     issue_width: 1,

@@ -14,8 +14,9 @@ use bitflags::bitflags;
 pub use isa::{isa_of, with_accumulators};
 pub use table::{I, ROWS};
 pub use wait::{Awaited, Wait, alu_wait};
-use xllc_backend::machine::{Inst, Opcode, Operand};
+use xllc_backend::machine::{Inst, Opcode, Operand, ShortList};
 use xllc_backend::subtarget::Features;
+use xllc_ir::ShortText;
 
 use crate::processors::{CDNA2_MATRICES, Encoding, INLINE_INVERSE_TAU, NAMED_HALVES};
 use crate::registers::{V0, is_vgpr};
@@ -158,10 +159,10 @@ bitflags! {
 
 pub struct Row {
     pub id: I,
-    pub name: &'static str,
+    pub name: ShortText<41>,
     pub format: Format,
     codes: [Option<u16>; 5],
-    pub fields: &'static [Field],
+    pub fields: ShortList<Field, 7>,
     pub flags: RowFlags,
     reversed: Option<I>,
     pub needs: Features,
@@ -333,7 +334,7 @@ impl Row {
     }
 
     #[inline]
-    pub fn sources(&self) -> &'static [Field] {
+    pub fn sources(&self) -> &[Field] {
         &self.fields[self.result_count()..]
     }
 

@@ -28,10 +28,12 @@ static NUMBERS: [[u8; 3]; ROWS.len()] = {
 
 impl Row {
     #[inline]
-    pub fn spelling(&self, chip: &Subtarget) -> &'static str {
+    pub fn spelling(&self, chip: &Subtarget) -> &[u8] {
         let numbers = NUMBERS[self.id as usize].into_iter().take_while(|&number| number != 0);
         let mut others = numbers.map(|number| &SPELLINGS[usize::from(number) - 1]);
-        others.find(|(_, feature, _)| chip.has(*feature)).map_or(self.name, |&(.., name)| name)
+        others
+            .find(|(_, feature, _)| chip.has(*feature))
+            .map_or(self.name.as_bytes(), |(.., name)| name.as_bytes())
     }
 }
 

@@ -32,10 +32,10 @@ macro_rules! table {
 
         pub static ROWS: &[Row] = &[$($(Row {
             id: I::$name,
-            name: stringify!($name),
+            name: xllc_ir::ShortText::new(stringify!($name)),
             format: Format::$format,
             codes: [code!($si), code!($gfx9), code!($gfx10), code!($gfx11), code!($gfx12)],
-            fields: &[$(Field::$field),*],
+            fields: xllc_backend::machine::ShortList::empty(Field::B32).with(&[$(Field::$field),*]),
             flags: RowFlags::empty()$(.union(RowFlags::$flag))*,
             reversed: [$(I::$reversed)?].first().copied(),
             needs: Features::all_of(&[$(processors::$needs)?]),

@@ -47,7 +47,7 @@ fn plain(row: &Row, mask: Reg) -> Inst {
         _ if row.format == Format::Vop => vgprs(10 * index + 30, field.width()).into(),
         _ => sgprs(4 * index + 40, field.width()).into(),
     };
-    Inst::new(row.id, &(0..).zip(row.fields).map(operand).collect::<Vec<_>>())
+    Inst::new(row.id, &(0..).zip(&row.fields).map(operand).collect::<Vec<_>>())
 }
 
 fn matrix_samples(chip: &Subtarget, row: &Row, inst: Inst) -> Vec<Inst> {

@@ -77,7 +77,7 @@ fn has_room(chip: &Subtarget, row: &Row, inst: &Inst) -> bool {
     row.format == Format::Vop
         && inst.modifiers == 0
         && inst.operands.len() == row.fields.len()
-        && matches!(row.fields, [Field::V1, sources @ ..] if sources.iter().all(|field| matches!(field, Field::B32 | Field::F32 | Field::F16)))
+        && matches!(row.fields.as_slice(), [Field::V1, sources @ ..] if sources.iter().all(|field| matches!(field, Field::B32 | Field::F32 | Field::F16)))
         && matches!(inst.operands[0], Operand::Def(_, Constraint::Any))
         && row.has_short_form(chip)
         && !row.has(RowFlags::PLAIN | RowFlags::DOT | RowFlags::CONSTANT)

@@ -3,6 +3,7 @@
 
 pub mod families;
 mod form;
+mod parts;
 mod row;
 mod table;
 #[cfg(test)]
@@ -15,7 +16,8 @@ use xllc_backend::{instruction_table, table_of};
 use xllc_ir::{CustomOp, Effects, Op};
 
 use crate::registers::{BANKS, CLASSES, FLAGS};
-pub use form::{Address, Condition, Form, Modifiers, Place, Relocation, Size};
+pub use form::Form;
+pub use parts::{Address, Condition, Modifiers, Place, Relocation, Size};
 pub use row::{Ending, Field, Properties, Row};
 use table::{COUNT, NAMED_COUNT, spelling_of};
 
@@ -174,11 +176,9 @@ static OPCODES: [(X, Encoding, Variant); OPCODE_COUNT] = {
 
 /// Each named row as an operation of the IR, whose operands are the row's inputs and then its immediate.
 static OPERATIONS: [CustomOp; NAMED_COUNT] = {
-    let (mut all, mut index) =
-        ([const { CustomOp { name: "", id: 0, effects: Effects::NONE } }; NAMED_COUNT], 0);
+    let (mut all, mut index) = ([const { CustomOp::new("", 0, Effects::NONE) }; NAMED_COUNT], 0);
     while index < NAMED_COUNT {
-        all[index] =
-            CustomOp { name: spelling_of(index).name, id: index as u32, effects: ROWS[index].effects() };
+        all[index] = CustomOp::new(spelling_of(index).name, index as u32, ROWS[index].effects());
         index += 1;
     }
     all

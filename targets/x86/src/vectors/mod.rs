@@ -20,9 +20,9 @@ use crate::processors::{AVX2, SSE4_1};
 use crate::select::is_long;
 
 /// These three are no rows: most often they need no instruction, or become part of another.
-pub static LOW_HALF: CustomOp = CustomOp { name: "x86.low", id: u32::MAX, effects: Effects::NONE };
-pub static HIGH_HALF: CustomOp = CustomOp { name: "x86.high", id: u32::MAX - 1, effects: Effects::NONE };
-pub static JOIN: CustomOp = CustomOp { name: "x86.join", id: u32::MAX - 2, effects: Effects::NONE };
+pub static LOW_HALF: CustomOp = CustomOp::new("x86.low", u32::MAX, Effects::NONE);
+pub static HIGH_HALF: CustomOp = CustomOp::new("x86.high", u32::MAX - 1, Effects::NONE);
+pub static JOIN: CustomOp = CustomOp::new("x86.join", u32::MAX - 2, Effects::NONE);
 
 static MOVES: WidthMoves = WidthMoves { low: &LOW_HALF, high: &HIGH_HALF, join: &JOIN };
 

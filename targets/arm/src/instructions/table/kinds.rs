@@ -1,7 +1,9 @@
 //! The fields and the kinds of row that the table is written in.
 
 use xllc_backend::machine::{Class, Traits};
+use xllc_backend::machine::{ShortList, Unit};
 use xllc_backend::subtarget::Features;
+use xllc_ir::ShortText;
 
 use crate::instructions::Field::{self, *};
 use crate::instructions::{Lanes, Letter, Reach, Role, Row};
@@ -80,47 +82,52 @@ pub const CRN: Field = number("c", 0xf_0000);
 pub const CRM: Field = number("c", 0xf);
 pub const ELEMENTS: Field = Address(Reach::Elements);
 
+const NO_UNIT: ShortList<Unit, 1> = ShortList::empty(0);
+
 pub const PLAIN: Row = Row {
-    name: "",
-    mnemonic: "",
-    suffix: "",
+    name: ShortText::new(""),
+    mnemonic: ShortText::new(""),
+    suffix: ShortText::new(""),
     bits: 0,
     thumb_bits: 0,
     is_only_thumb: false,
-    fields: &[],
+    fields: ShortList::empty(Field::Base),
     lanes: Lanes { letter: Letter::Spelled, sizes: WORDS, size_at: None, quad_at: 6, is_named_wide: false },
     traits: Traits::empty(),
     needs: Features::NONE,
     latency: 1,
     has_s_form: false,
     may_set_flags: false,
-    implicit_uses: &[],
-    implicit_defs: &[],
+    implicit_uses: NO_UNIT,
+    implicit_defs: NO_UNIT,
 };
 pub const ALU: Row = Row { has_s_form: true, may_set_flags: true, ..PLAIN };
 /// Under a condition, it picks one of two values.
 pub const CHOICE: Row = Row { traits: Traits::COMMUTES, ..ALU };
-pub const CARRY: Row = Row { implicit_uses: &[FLAGS], ..ALU };
-pub const TEST: Row = Row { implicit_defs: &[FLAGS], ..PLAIN };
+pub const CARRY: Row = Row { implicit_uses: NO_UNIT.with(&[FLAGS]), ..ALU };
+pub const TEST: Row = Row { implicit_defs: NO_UNIT.with(&[FLAGS]), ..PLAIN };
 pub const MULTIPLY: Row = Row { latency: 3, ..PLAIN };
 pub const PRODUCT: Row = Row { has_s_form: true, ..MULTIPLY };
 pub const DIVIDE: Row = Row { latency: 12, ..PLAIN };
 pub const FLOAT: Row = Row { latency: 4, ..PLAIN };
 pub const FUSED: Row = Row { needs: VFP4_D16, ..FLOAT };
 pub const TRANSFER: Row = Row { latency: 2, ..PLAIN };
-pub const FLOAT_TEST: Row = Row { implicit_defs: &[FLOAT_FLAGS], ..PLAIN };
-pub const FLOAT_STATUS: Row = Row { implicit_uses: &[FLOAT_FLAGS], ..TEST };
+pub const FLOAT_TEST: Row = Row { implicit_defs: NO_UNIT.with(&[FLOAT_FLAGS]), ..PLAIN };
+pub const FLOAT_STATUS: Row = Row { implicit_uses: NO_UNIT.with(&[FLOAT_FLAGS]), ..TEST };
 pub const CHEAP: Row = cheap(PLAIN);
 pub const FLOAT_CONSTANT: Row = Row { needs: VFP3_D16, ..CHEAP };
 pub const LOAD: Row = Row { traits: Traits::LOAD, latency: 3, ..PLAIN };
 pub const STORE: Row = Row { traits: Traits::STORE, ..PLAIN };
 pub const EFFECT: Row = Row { traits: Traits::SIDE_EFFECTS, ..PLAIN };
-pub const FLOAT_CONTROL: Row = Row { implicit_defs: &[FLOAT_FLAGS], ..EFFECT };
+pub const FLOAT_CONTROL: Row = Row { implicit_defs: NO_UNIT.with(&[FLOAT_FLAGS]), ..EFFECT };
 pub const ATOMIC: Row = Row { traits: Traits::SIDE_EFFECTS.union(Traits::UNIQUE), ..TEST };
 pub const CALL: Row = Row { traits: Traits::CALL, ..PLAIN };
 pub const JUMP: Row = Row { traits: Traits::TERMINATOR, ..PLAIN };
-pub const BRANCH: Row =
-    Row { traits: Traits::TERMINATOR.union(Traits::CONDITIONAL), implicit_uses: &[FLAGS], ..PLAIN };
+pub const BRANCH: Row = Row {
+    traits: Traits::TERMINATOR.union(Traits::CONDITIONAL),
+    implicit_uses: NO_UNIT.with(&[FLAGS]),
+    ..PLAIN
+};
 pub const INDIRECT: Row = Row { traits: Traits::TERMINATOR.union(Traits::INDIRECT), ..PLAIN };
 pub const RETURN: Row = Row { traits: Traits::TERMINATOR.union(Traits::RETURN), ..PLAIN };
 
@@ -129,7 +136,7 @@ pub const THUMB_ALU: Row = Row { is_only_thumb: true, ..ALU };
 pub const THUMB_LOAD: Row = Row { is_only_thumb: true, ..LOAD };
 pub const THUMB_STORE: Row = Row { is_only_thumb: true, ..STORE };
 pub const THUMB_JUMP: Row = Row { is_only_thumb: true, ..INDIRECT };
-pub const THUMB_BRANCH: Row = Row { is_only_thumb: true, implicit_uses: &[], ..BRANCH };
+pub const THUMB_BRANCH: Row = Row { is_only_thumb: true, implicit_uses: NO_UNIT, ..BRANCH };
 
 pub const fn cheap(row: Row) -> Row {
     Row { traits: Traits::REMATERIALIZE, ..row }

@@ -14,6 +14,7 @@ use control::control_rows;
 use kinds::*;
 use neon::neon_rows;
 use vfp::vfp_rows;
+use xllc_ir::ShortText;
 
 use super::Field::*;
 use super::Letter::*;
@@ -29,8 +30,9 @@ macro_rules! rows {
         pub enum Arm { $($(#[$doc])* $arm,)* }
 
         static ROWS: [Row; Arm::ALL.len()] = [$(Row {
-            name: stringify!($arm), mnemonic: $mnemonic, $(suffix: $suffix,)? bits: $bits, $(thumb_bits: $thumb,)?
-            fields: &[$($field),*], ..$kind $(($($argument),*))?
+            name: ShortText::new(stringify!($arm)), mnemonic: ShortText::new($mnemonic),
+            $(suffix: ShortText::new($suffix),)? bits: $bits, $(thumb_bits: $thumb,)?
+            fields: PLAIN.fields.with(&[$($field),*]), ..$kind $(($($argument),*))?
         },)*];
 
         impl Arm {
