@@ -112,6 +112,8 @@ impl Batch<'_> {
         work.spare_machine.set(std::mem::take(&mut buffers.machine));
         self.driver.run(&mut work, report)?;
         buffers.reader.recycle(work.body);
+        // It waits for the others, and its buffer was only a guess.
+        work.code.text.bytes.shrink_to_fit();
         let description = work.machine.debug.take().map(|debug| Box::new(debug.description));
         buffers.machine = work.machine.emptied();
         Ok(Some(CompiledFunction { function, code: work.code, summary: work.summary, description }))

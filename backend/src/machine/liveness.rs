@@ -11,6 +11,8 @@ use crate::pipeline::FunctionContext;
 /// delete writes to those. Returns use the callee-saved registers only once the frame is built.
 pub struct PhysicalLiveness<const WORDS: usize> {
     live_in: Vec<UnitSet<WORDS>>,
+    /// What each block reads before it writes it, and what it writes.
+    effects: Vec<[UnitSet<WORDS>; 2]>,
 }
 
 impl<const WORDS: usize> Analysis for PhysicalLiveness<WORDS> {
@@ -31,13 +33,25 @@ impl<const WORDS: usize> Analysis for PhysicalLiveness<WORDS> {
 impl<const WORDS: usize> PhysicalLiveness<WORDS> {
     /// `order` has each block before its successors, loops aside, as the layout does from allocation to placement.
     pub fn new(function: &MachineFunction, order: &[Block]) -> Self {
-        let mut this = Self { live_in: vec![UnitSet::EMPTY; function.blocks.len()] };
-        let mut written = this.live_in.clone();
+        Self::observed(function, order, |_, _, _| {})
+    }
+
+    /// Also shows `observe` each instruction in order, with the units that it reads and writes.
+    #[inline]
+    pub fn observed(
+        function: &MachineFunction,
+        order: &[Block],
+        mut observe: impl FnMut(Block, &Inst, [UnitSet<WORDS>; 2]),
+    ) -> Self {
+        let blocks = function.blocks.len();
+        let mut this =
+            Self { live_in: vec![UnitSet::EMPTY; blocks], effects: vec![[UnitSet::EMPTY; 2]; blocks] };
         let mut tour = Tour::new(order);
         while let Some(block) = tour.next(function) {
-            let (read, written) = (&mut this.live_in[block.index()], &mut written[block.index()]);
+            let [read, written] = &mut this.effects[block.index()];
             for inst in &function[block].insts {
                 let [reads, writes] = function.isa.physical_units(inst);
+                observe(block, inst, [reads, writes]);
                 *read |= reads - *written;
                 *written |= writes;
             }
@@ -45,8 +59,9 @@ impl<const WORDS: usize> PhysicalLiveness<WORDS> {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in order.iter().rev() {
-                let live = this.live_in(block) | (this.live_out(function, block) - written[block.index()]);
-                changed |= std::mem::replace(&mut this.live_in[block.index()], live) != live;
+                let old = this.live_in(block);
+                this.follow_live_out(block, this.live_out(function, block));
+                changed |= this.live_in(block) != old;
             }
         }
         this
@@ -61,6 +76,13 @@ impl<const WORDS: usize> PhysicalLiveness<WORDS> {
 
     pub fn live_in(&self, block: Block) -> UnitSet<WORDS> {
         self.live_in[block.index()]
+    }
+
+    /// For a block whose code is as it was.
+    #[inline]
+    pub fn follow_live_out(&mut self, block: Block, live_out: UnitSet<WORDS>) {
+        let [read, written] = self.effects[block.index()];
+        self.live_in[block.index()] = read | (live_out - written);
     }
 
     /// For a pass that has deleted what a block read.

@@ -32,16 +32,12 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
     let isa = function.isa;
     let mut plans = survey(function, &loops);
     let OwnRegisters(overwritten) = OwnRegisters::of(function);
+    // What is defined outside all loops may as well be from the entry.
     let mut homes = vec![function.entry(); function.registers.len()];
     let mut renames = Renames::default();
     let mut tour = Tour::new(loops.order().blocks());
     while let Some(block) = tour.next(function) {
         let Some(innermost) = loops.of(block) else {
-            function[block]
-                .insts
-                .iter()
-                .flat_map(Inst::virtual_defs)
-                .for_each(|value| homes[value.index()] = block);
             continue;
         };
         let mut insts = std::mem::take(&mut function[block].insts);

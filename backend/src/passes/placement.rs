@@ -22,7 +22,13 @@ pub fn run(context: &mut FunctionContext) -> Result<()> {
             // Where a block has two ways out, one of them takes a branch whatever the order.
             let saving = if data.successors().len() == 1 { 1.3 } else { 1.0 };
             let direction = if order.position(edge.block) > order.position(from) { 1.0 } else { 0.9 };
-            edges.push((data.frequency * edge.probability * saving * direction, from, edge.block));
+            // Among equals, a join can wait for another of its predecessors.
+            let loneliness = if function[edge.block].predecessors().len() == 1 { 1.001 } else { 1.0 };
+            edges.push((
+                data.frequency * edge.probability * saving * direction * loneliness,
+                from,
+                edge.block,
+            ));
         }
     }
     edges.sort_by(|one, other| other.0.total_cmp(&one.0));

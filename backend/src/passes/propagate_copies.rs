@@ -1,5 +1,6 @@
 //! After allocation: reads the source of a copy in place of its result, and deletes what is then dead.
 
+use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Result;
 
@@ -28,11 +29,23 @@ fn run_with<const WORDS: usize>(context: &mut FunctionContext) {
         propagate::<WORDS>(function, &mut insts);
         function[block].insts = insts;
     }
-    let (mut liveness, mut dead) = (PhysicalLiveness::<WORDS>::new(function, &function.layout), Vec::new());
+    // For each block: the results that nothing in it reads, and whether any such is overwritten there.
+    let mut unread = vec![(UnitSet::<WORDS>::EMPTY, false); function.blocks.len()];
+    let mut liveness =
+        PhysicalLiveness::observed(function, &function.layout, |block, inst, [read, written]| {
+            let (units, is_overwritten) = &mut unread[block.index()];
+            *units -= read;
+            *is_overwritten |= !(*units & written).is_empty();
+            *units = if may_be_removable(function.isa, inst) { *units | written } else { *units - written };
+        });
     let reserved = UnitSet::<WORDS>::ALL - function.allocatable.resized();
-    let mut tour = Tour::new(&function.layout).backward();
+    let (mut tour, mut dead) = (Tour::new(&function.layout).backward(), Vec::new());
     while let Some(block) = tour.next(function) {
-        let mut live = liveness.live_out(function, block);
+        let (mut live, (units, is_overwritten)) = (liveness.live_out(function, block), unread[block.index()]);
+        if !is_overwritten && (units - live - reserved).is_empty() {
+            liveness.follow_live_out(block, live);
+            continue;
+        }
         for (index, inst) in function[block].insts.iter().enumerate().rev() {
             let [read, written] = function.isa.physical_units(inst);
             if (written & (live | reserved)).is_empty()
@@ -51,11 +64,13 @@ fn run_with<const WORDS: usize>(context: &mut FunctionContext) {
     context.analyses.preserve(liveness);
 }
 
+#[inline]
+fn may_be_removable(isa: &Isa, inst: &Inst) -> bool {
+    !isa.is_observable(inst) && isa.info(inst.opcode).implicit_defs.is_empty()
+}
+
 fn is_removable(function: &MachineFunction, inst: &Inst) -> bool {
-    let isa = function.isa;
-    !isa.is_observable(inst)
-        && isa.info(inst.opcode).implicit_defs.is_empty()
-        && (inst.is(Opcode::RELOAD) || !function.is_ordered(inst))
+    may_be_removable(function.isa, inst) && (inst.is(Opcode::RELOAD) || !function.is_ordered(inst))
 }
 
 /// An operand's class may lack some registers of its bank.

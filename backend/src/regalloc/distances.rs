@@ -22,6 +22,8 @@ pub const LOOP_EXIT: u32 = 1 << 20;
 const MOST_LOOPS: u32 = 3;
 const MOST_USES: usize = 4;
 const MOST_PHIS: u32 = 16;
+/// What is added for a use that runs at most so often beside the block that asks.
+const RARITIES: [(f32, u32); 4] = [(0.44, 10), (0.29, 50), (0.02, 2000), (0.0, LOOP_EXIT)];
 const UNKNOWN: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Default)]
@@ -31,6 +33,14 @@ struct Use {
     frequency: f32,
     /// It takes the value on an edge, whose position is the end of its source.
     phi: PackedOption<Virtual>,
+}
+
+impl Use {
+    /// Whether it belongs to a block before the one that starts at a position.
+    #[inline]
+    fn is_before(&self, start: u32) -> bool {
+        self.position < start + u32::from(self.phi.is_some())
+    }
 }
 
 struct Tables {
@@ -90,6 +100,17 @@ impl<'a> Distances<'a> {
         Tables { uses, starts, answers: vec![Cell::new((0, 0)); liveness.number_count()], phis, loops }
     }
 
+    /// Whether the loop that starts at `header` uses a value from before it.
+    pub fn is_used_in_loop(&self, function: &MachineFunction, value: Virtual, header: Block) -> bool {
+        let search =
+            Search { distances: self, tables: self.tables.get_or_init(|| self.tables(function)), function };
+        let span = &search.tables.loops[self.loops.of(header).expect("a loop").index()];
+        let uses = search.uses_of(value);
+        let onward = &uses[uses.partition_point(|each| each.is_before(span.start))..];
+        let mut inside = onward.iter().take_while(|each| each.is_before(span.end));
+        inside.any(|each| search.delay(each, function[header].frequency, 0) < LOOP_EXIT)
+    }
+
     /// The position of the first use after a block.
     pub fn next_use(&self, function: &MachineFunction, value: Virtual, block: Block) -> u32 {
         let tables = self.tables.get_or_init(|| self.tables(function));
@@ -109,12 +130,16 @@ struct Search<'s> {
 }
 
 impl Search<'_> {
+    #[inline]
+    fn uses_of(&self, value: Virtual) -> &[Use] {
+        let (Tables { uses, starts, .. }, number) = (self.tables, self.distances.liveness.number(value));
+        &uses[starts[number] as usize..starts[number + 1] as usize]
+    }
+
     /// `phis` counts those that have led to this value.
     fn next_use(&self, value: Virtual, block: Block, phis: u32) -> u32 {
-        let Distances { loops, liveness, survey, .. } = *self.distances;
-        let (number, end) = (liveness.number(value), survey.blocks[block.index()].end);
-        let uses =
-            &self.tables.uses[self.tables.starts[number] as usize..self.tables.starts[number + 1] as usize];
+        let (loops, end) = (self.distances.loops, self.distances.survey.blocks[block.index()].end);
+        let uses = self.uses_of(value);
         let (earlier, later) = uses.split_at(uses.partition_point(|each| each.position < end));
         let frequency = self.function[block].frequency;
         let (mut around, mut exits, mut best) = (loops.of(block), 0, UNKNOWN);
@@ -122,9 +147,7 @@ impl Search<'_> {
             let span = around.filter(|_| exits < MOST_LOOPS).map(|each| &self.tables.loops[each.index()]);
             let mut consider = |uses: &[Use], offset: u32| {
                 for each in uses.iter().take(MOST_USES) {
-                    if each.position + offset >= best
-                        || span.is_some_and(|span| each.position >= span.end + u32::from(each.phi.is_some()))
-                    {
+                    if each.position + offset >= best || span.is_some_and(|span| !each.is_before(span.end)) {
                         break;
                     }
                     best = best.min(each.position + offset + self.delay(each, frequency, phis));
@@ -132,8 +155,7 @@ impl Search<'_> {
             };
             consider(later, exits * LOOP_EXIT);
             let Some(span) = span else { break };
-            let behind = &earlier[earlier
-                .partition_point(|each| each.position < span.start + u32::from(each.phi.is_some()))..];
+            let behind = &earlier[earlier.partition_point(|each| each.is_before(span.start))..];
             consider(behind, exits * LOOP_EXIT + span.end - span.start);
             (around, exits) = (around.and_then(|each| loops.parent(each)), exits + 1);
         }
@@ -143,13 +165,9 @@ impl Search<'_> {
     /// How much further off a use counts than it is, from a block of this frequency.
     #[inline]
     fn delay(&self, each: &Use, frequency: f32, phis: u32) -> u32 {
-        let rarity = match each.frequency / frequency {
-            0.0 => LOOP_EXIT,
-            ..0.02 => 2000,
-            ..0.3 => 60,
-            ..0.45 => 10,
-            _ => 0,
-        };
+        let rarity =
+            RARITIES.iter().map(|&(share, delay)| delay * u32::from(each.frequency <= share * frequency));
+        let rarity: u32 = rarity.sum();
         rarity + each.phi.expand().map_or(0, |phi| self.after_phi(phi, phis))
     }
 

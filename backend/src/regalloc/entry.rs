@@ -6,7 +6,6 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use xllc_ir::Block;
 
-use super::distances::LOOP_EXIT;
 use super::survey::{DEAD, Demand, PerBank};
 use super::walk::{Birth, NOWHERE, Walk};
 use crate::analysis::Loop;
@@ -154,8 +153,13 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         let demand: Demand = self.survey.loops[each.index()];
         let now = self.now;
         let (mut idle, mut used) = (Vec::new(), Vec::new());
+        let distances = self.distances.as_ref().expect("only a full effort plans");
         self.liveness.for_each(self.liveness.live_in(self.block), |value| {
-            if self.next_use(value) - now < LOOP_EXIT { used.push(value) } else { idle.push(value) }
+            if distances.is_used_in_loop(self.function, value, self.block) {
+                used.push(value)
+            } else {
+                idle.push(value)
+            }
         });
         used.extend(phis);
 
@@ -219,7 +223,17 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             excess[bank] -= self.bank_units[bank].len() as i32;
             excess_saved[bank] -= (self.bank_units[bank] & saved).len() as i32;
         }
-        idle.sort_by_cached_key(|&value| self.register_of(value).map(|_| Reverse(self.idleness(value))));
+        idle.retain(|&value| {
+            let (facts, is_resident) = (self.facts(value), self.state(value).unit != NOWHERE);
+            let relief = if is_resident { 0 } else { i32::from(facts.width) };
+            excess[facts.bank as usize] -= relief;
+            excess_saved[facts.bank as usize] -= relief;
+            is_resident
+        });
+        if demand.call_weight == 0.0 && excess.iter().chain(&excess_saved).all(|&units| units <= 0) {
+            return Vec::new();
+        }
+        idle.sort_by_cached_key(|&value| Reverse(self.idleness(value)));
         let mut to_shelter = Vec::new();
         for value in idle {
             let (bank, width) = (self.facts(value).bank as usize, i32::from(self.facts(value).width));
@@ -233,7 +247,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             {
                 to_shelter.push(value);
             }
-            if crowded || is_exposed || self.state(value).unit == NOWHERE {
+            if crowded || is_exposed {
                 self.vacate(value);
                 excess[bank] -= width;
                 excess_saved[bank] -= width;

@@ -16,6 +16,8 @@ use crate::call::CallState;
 use crate::stack_protector::guard_rank;
 
 const SHORT_BLOCK: usize = 12;
+/// The code of fewer fits in the cache wherever it lies.
+const MANY_BLOCKS: usize = 1024;
 /// A block of this many instructions takes the buffer in which they were made, since a copy would double their memory.
 const LONG_BLOCK: usize = 1024;
 
@@ -113,8 +115,10 @@ impl<'a> Selection<'a> {
         let body = self.body;
         for &block in self.context.analyses.order(body).blocks() {
             // Short blocks get their storage now, so that it lies in the order in which passes will walk them.
-            let length = body.instructions(block).take(SHORT_BLOCK).count();
-            self.machine[block].insts.reserve_exact(if length < SHORT_BLOCK { length + 1 } else { 0 });
+            if body.block_count() > MANY_BLOCKS {
+                let length = body.instructions(block).take(SHORT_BLOCK).count();
+                self.machine[block].insts.reserve_exact(if length < SHORT_BLOCK { length + 1 } else { 0 });
+            }
             for instruction in body.instructions(block) {
                 match body.op(instruction) {
                     Op::Phi => {
@@ -422,7 +426,8 @@ impl<'a> Selection<'a> {
             self.code.shrink_to_fit();
             std::mem::swap(insts, &mut self.code);
         } else {
-            insts.reserve_exact(self.code.len());
+            // The allocator usually adds a little.
+            insts.reserve_exact(self.code.len() + 2);
             insts.extend(self.code.drain(..).rev());
         }
         self.committed = 0;

@@ -66,7 +66,9 @@ impl Scheduler<'_> {
 
     pub fn hoist(&mut self, function: &MachineFunction, insts: &mut [Inst], room: Pressure) -> i32 {
         self.tie_accumulators(insts);
-        if insts.len() < FEWEST_INSTRUCTIONS {
+        if insts.len() < FEWEST_INSTRUCTIONS
+            || insts.iter().all(|inst| self.result_delay(inst) == 0) && !self.chip.has(MFMA)
+        {
             return self.step_over(insts.iter());
         }
         self.graph.build(self.module, function, insts);

@@ -25,7 +25,7 @@ struct Timing {
 }
 
 impl Scheduler<'_> {
-    fn result_delay(&self, inst: &Inst) -> u32 {
+    pub fn result_delay(&self, inst: &Inst) -> u32 {
         let Some(row) = row_of(inst) else { return 0 };
         match self.latency(inst) {
             Some((_, cycles)) => cycles,
