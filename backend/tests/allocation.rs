@@ -122,11 +122,10 @@ impl Generator {
 #[test]
 fn every_bank_is_allocated_rightly_and_spilled_by_class() {
     let (mut written, mut slot_sizes) = (RegSet::EMPTY, Vec::new());
-    for seed in 0..20 {
+    for (seed, effort) in (0..30).zip([regalloc::Effort::Full, regalloc::Effort::Quick].into_iter().cycle()) {
         let mut function = Generator::one_loop(seed);
-        let original = regalloc::allocate(&mut function, &Analyses::default(), regalloc::Effort::Full, true)
-            .unwrap()
-            .unwrap();
+        let original =
+            regalloc::allocate(&mut function, &Analyses::default(), effort, true).unwrap().unwrap();
         regalloc::check(&Module::default(), &original, &function).unwrap();
         written |= function.written_units();
         slot_sizes.extend(function.frame.slots.values().map(|slot| slot.size));

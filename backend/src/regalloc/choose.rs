@@ -233,8 +233,11 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
 
         // With enough units free but scattered, the narrower values in the emptiest window move aside.
         let scattered = (self.free_units(value, avoid | busy) - self.last_resort).len() >= width.into();
-        let emptiest =
-            self.spots(value, usable - self.last_resort).iter().filter(|_| scattered).filter_map(|start| {
+        let emptiest = self
+            .spots(value, usable - self.last_resort)
+            .iter()
+            .take_while(|_| scattered)
+            .filter_map(|start| {
                 let holders = holders(self, start);
                 holders.iter().all(|&each| self.facts(each).width < width).then_some((holders.len(), start))
             });
@@ -246,15 +249,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             self.last_resort -= UnitSet::of(bank.units.start..window(self, unit).end);
             return Ok(unit);
         }
-        let furthest = || {
-            let nearest_use = |start: &Unit| {
-                window(self, *start)
-                    .filter(|&unit| self.occupied.contains(unit))
-                    .map(|unit| self.idleness(self.owner(unit)))
-                    .min()
-            };
-            self.spots(value, usable).iter().max_by_key(nearest_use)
-        };
+        let furthest = || self.idlest_spot(self.spots(value, usable), width);
         let start = emptiest.or_else(furthest).ok_or_else(|| self.out_of_registers(value))?;
         let taken = UnitSet::of(window(self, start));
         let mut leaving = self.owners_in(taken);
@@ -263,6 +258,23 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
             self.displace(each, avoid | busy | taken);
         }
         Ok(start)
+    }
+
+    /// The last of the spots whose holders are needed the latest.
+    fn idlest_spot(&self, spots: UnitSet<WORDS>, width: u8) -> Option<Unit> {
+        let (mut best, mut most) = (None, 0);
+        spots.for_each(|start| {
+            let mut least = u64::MAX;
+            for unit in start..start + Unit::from(width) {
+                if self.occupied.contains(unit) {
+                    least = least.min(self.idleness(self.owner(unit)));
+                }
+            }
+            if least >= most {
+                (best, most) = (Some(start), least);
+            }
+        });
+        best
     }
 
     /// Moves a value to free units outside `avoid`, or else evicts it.
@@ -288,6 +300,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
     }
 
     /// The higher, the less an eviction of the value costs.
+    #[inline(always)]
     pub fn idleness(&self, value: Virtual) -> u64 {
         let distance = u64::from(self.next_use(value).saturating_sub(self.now));
         match () {

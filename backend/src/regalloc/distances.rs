@@ -47,7 +47,7 @@ struct Tables {
     /// Each value's first use in each block, in order; and where they start, by the numbers of [`Liveness`].
     uses: Vec<Use>,
     starts: Vec<u32>,
-    /// By the same numbers: the last answer, with the position at which its block ends.
+    /// By value: the end of the last block that asked, and the answer.
     answers: Vec<Cell<(u32, u32)>>,
     /// By value, for a phi: its block, and how far from the start of that it is used.
     phis: Vec<Cell<(Block, u32)>>,
@@ -97,13 +97,12 @@ impl<'a> Distances<'a> {
         let span =
             |blocks: &[Block]| spans[blocks[0].index()].start..spans[blocks[blocks.len() - 1].index()].end;
         let loops = loops.all().map(|each| span(loops.blocks(each))).collect();
-        Tables { uses, starts, answers: vec![Cell::new((0, 0)); liveness.number_count()], phis, loops }
+        Tables { uses, starts, answers: vec![Cell::new((0, 0)); phis.len()], phis, loops }
     }
 
     /// Whether the loop that starts at `header` uses a value from before it.
     pub fn is_used_in_loop(&self, function: &MachineFunction, value: Virtual, header: Block) -> bool {
-        let search =
-            Search { distances: self, tables: self.tables.get_or_init(|| self.tables(function)), function };
+        let search = self.search(function);
         let span = &search.tables.loops[self.loops.of(header).expect("a loop").index()];
         let uses = search.uses_of(value);
         let onward = &uses[uses.partition_point(|each| each.is_before(span.start))..];
@@ -111,15 +110,25 @@ impl<'a> Distances<'a> {
         inside.any(|each| search.delay(each, function[header].frequency, 0) < LOOP_EXIT)
     }
 
-    /// The position of the first use after a block.
-    pub fn next_use(&self, function: &MachineFunction, value: Virtual, block: Block) -> u32 {
-        let tables = self.tables.get_or_init(|| self.tables(function));
-        let (answer, end) =
-            (&tables.answers[self.liveness.number(value)], self.survey.blocks[block.index()].end);
-        if answer.get().0 != end {
-            answer.set((end, Search { distances: self, tables, function }.next_use(value, block, 0)));
+    /// The position of the first use after a block, which ends at `end`.
+    #[inline(always)]
+    pub fn next_use(&self, function: &MachineFunction, value: Virtual, block: Block, end: u32) -> u32 {
+        match self.tables.get().map(|tables| tables.answers[value.index()].get()) {
+            Some((asked_at, answer)) if asked_at == end => answer,
+            _ => self.answer(function, value, block, end),
         }
-        answer.get().1
+    }
+
+    #[inline(never)]
+    fn answer(&self, function: &MachineFunction, value: Virtual, block: Block, end: u32) -> u32 {
+        let search = self.search(function);
+        let answer = search.next_use(value, block, 0);
+        search.tables.answers[value.index()].set((end, answer));
+        answer
+    }
+
+    fn search<'s>(&'s self, function: &'s MachineFunction) -> Search<'s> {
+        Search { distances: self, tables: self.tables.get_or_init(|| self.tables(function)), function }
     }
 }
 

@@ -165,7 +165,7 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
     }
 
     fn resolve(&mut self, moves: &[EdgeMove], slots: &Slots, code: &mut Vec<Inst>) {
-        let block = moves[0].block;
+        let (block, mut busy) = (moves[0].block, None);
         let source = |each: &EdgeMove| slots.of(each.value).filter(|_| each.from == NOWHERE);
         let target = |each: &EdgeMove| slots.of(each.result).filter(|_| each.to == NOWHERE);
         let mut moves: SmallVec<[_; 8]> =
@@ -178,7 +178,13 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         for (each, source, _) in &mut moves {
             if let Some(slot) = source.filter(|slot| overwritten.binary_search(slot).is_ok()) {
                 let aside = self.new_slot(each.value);
-                self.fill_slot(each.value, Some(slot), aside, block, code);
+                self.fill_slot(
+                    each.value,
+                    Some(slot),
+                    aside,
+                    *busy.get_or_insert_with(|| self.busy_after(block)),
+                    code,
+                );
                 *source = Some(aside);
             }
         }
@@ -187,7 +193,13 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
                 Some(slot) if each.from != NOWHERE => {
                     code.push(spill(slot, self.register_at(each.value, each.from)))
                 }
-                Some(slot) => self.fill_slot(each.value, source, slot, block, code),
+                Some(slot) => self.fill_slot(
+                    each.value,
+                    source,
+                    slot,
+                    *busy.get_or_insert_with(|| self.busy_after(block)),
+                    code,
+                ),
                 None => {}
             }
         }
@@ -204,6 +216,12 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         }
     }
 
+    fn busy_after(&self, block: Block) -> UnitSet<WORDS> {
+        let residents = self.seating.residents(self.exits[block.index()].unwrap_or_default());
+        residents
+            .fold(UnitSet::EMPTY, |all, (value, unit, _)| all.with(self.register_at(value, unit).units()))
+    }
+
     fn load_from(&self, value: Virtual, slot: Option<Slot>, unit: Unit) -> Inst {
         match slot {
             Some(slot) => reload(self.register_at(value, unit), slot),
@@ -217,12 +235,9 @@ impl<const WORDS: usize> Walk<'_, WORDS> {
         value: Virtual,
         from: Option<Slot>,
         to: Slot,
-        after: Block,
+        busy: UnitSet<WORDS>,
         code: &mut Vec<Inst>,
     ) {
-        let residents = self.seating.residents(self.exits[after.index()].unwrap_or_default());
-        let busy = residents
-            .fold(UnitSet::EMPTY, |all, (value, unit, _)| all.with(self.register_at(value, unit).units()));
         let units = self.bank_units[self.facts(value).bank as usize];
         let free = self.spots(value, (units & self.touched) - busy).first();
         let unit = free.or(self.spots(value, units).first()).expect("a register of the class");

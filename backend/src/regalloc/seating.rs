@@ -140,3 +140,39 @@ impl<const WORDS: usize> Seating<WORDS> {
 fn unequal<T: PartialEq>(one: &[T; 8], other: &[T; 8]) -> u8 {
     (0..8).fold(0, |bits, at| bits | u8::from(one[at] != other[at]) << at)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn snapshots_differ_in_just_the_seats_that_changed() {
+        let (mut seating, mut model, mut taken) = (Seating::<2>::new(0), [Seat::EMPTY; 128], Vec::new());
+        let mut state = 1u64;
+        for _ in 0..200 {
+            for _ in 0..state >> 61 {
+                state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+                let seat = Seat::new(Virtual::from_u32((state >> 20) as u32 % 3), state >> 30 & 1 != 0);
+                let (unit, seat) =
+                    ((state >> 40) as Unit % 128, if state >> 50 & 3 == 0 { Seat::EMPTY } else { seat });
+                seating.set(unit, seat);
+                model[usize::from(unit)] = seat;
+            }
+            state = state.wrapping_mul(3).wrapping_add(1 << 61);
+            taken.push((seating.snapshot(), model));
+        }
+        let mut differences = Vec::new();
+        for (index, (old, old_seats)) in taken.iter().enumerate() {
+            let (new, new_seats) = &taken[index * 7 % taken.len()];
+            seating.compare(*old, *new, &mut differences);
+            let expected = (0..128).filter(|&unit| old_seats[unit] != new_seats[unit]);
+            let expected = expected.map(|unit| (unit as Unit, old_seats[unit].0, new_seats[unit].0));
+            assert!(differences.iter().map(|each| (each.unit, each.old.0, each.new.0)).eq(expected));
+            assert_eq!(
+                seating.residents(*old).count(),
+                old_seats.iter().filter_map(|seat| seat.taken()).count()
+            );
+        }
+        assert!(seating.residents(seating.base()).count() > 64);
+    }
+}

@@ -267,12 +267,12 @@ impl<'a, const WORDS: usize> Walk<'a, WORDS> {
     }
 
     /// For a value that lives on.
-    #[inline]
+    #[inline(always)]
     pub fn next_use(&self, value: Virtual) -> u32 {
         match self.state(value).next_use {
             known if (self.unseen..self.block_end).contains(&known) => known,
             _ if let Some(distances) = &self.distances => {
-                distances.next_use(self.function, value, self.block)
+                distances.next_use(self.function, value, self.block, self.block_end)
             }
             later => later.clamp(self.block_end, self.block_end + LOOP_EXIT / 2),
         }

@@ -178,15 +178,21 @@ fn earlier_value(
 pub fn remove_dead_code(module: &Module, body: &mut Body) {
     let (mut is_live, mut work) = (vec![false; body.value_count()], Vec::new());
     let values = (0..body.value_count()).map(Value::new);
-    for root in values.clone().rev() {
-        if !is_live[root.index()] && body.is_placed(root) && body.effects(module, root).is_observable() {
-            is_live[root.index()] = true;
-            work.push(root);
+    // Most operands are older than their users, so the sweep comes to them by itself.
+    for swept in values.clone().rev() {
+        if !is_live[swept.index()] && (!body.is_placed(swept) || !body.effects(module, swept).is_observable())
+        {
+            continue;
         }
-        while let Some(user) = work.pop() {
-            work.extend(
-                body.operands(user).filter(|each| !std::mem::replace(&mut is_live[each.index()], true)),
-            );
+        is_live[swept.index()] = true;
+        let mut next = Some(swept);
+        while let Some(user) = next {
+            for operand in body.operands(user) {
+                if !std::mem::replace(&mut is_live[operand.index()], true) && operand > swept {
+                    work.push(operand);
+                }
+            }
+            next = work.pop();
         }
     }
     for value in values {
