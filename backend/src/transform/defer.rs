@@ -170,16 +170,24 @@ impl Deferrer<'_> {
         match self.needs.get(value.index()) {
             _ if op.is_constant() || matches!(op, Op::Param | Op::Phi | Op::Load | Op::Call) => {}
             Some(Need::Nowhere) => self.needs[value.index()] = need,
-            Some(&known) if known != need => self.needs[value.index()] = self.before_both(body, known, need),
+            Some(&known) if known != need => {
+                self.needs[value.index()] = self.before_both(body, value, known, need)
+            }
             _ => {}
         }
     }
 
-    fn before_both(&self, body: &Body, known: Need, need: Need) -> Need {
+    fn before_both(&self, body: &Body, value: Value, known: Need, need: Need) -> Need {
         let (Some(old), Some(new)) = (Self::block_of(body, known), Self::block_of(body, need)) else {
             return need;
         };
-        let common = if old == new { new } else { self.dominators.common(old, new) };
+        let common = if self.dominators.dominates(new, old) {
+            new
+        } else {
+            let mut above =
+                std::iter::successors(Some(old), |&block| self.dominators.immediate(block)).take(MOST_LEVELS);
+            above.find(|&block| self.dominators.dominates(block, new)).unwrap_or_else(|| body.block_of(value))
+        };
         match (need, known) {
             (Need::Before(_), _) if common == new => need,
             (_, Need::Before(_)) if common == old => known,

@@ -7,6 +7,7 @@ mod location;
 mod queries;
 mod tbaa;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -127,7 +128,7 @@ pub struct Node {
     pub distinct: bool,
     pub operands: Box<[Operand]>,
     /// One for each operand of a specialised node; empty where it has only a position.
-    pub field_names: Box<[Box<str>]>,
+    pub field_names: Box<[Cow<'static, str>]>,
 }
 
 impl Node {

@@ -7,6 +7,8 @@ use crate::{Diagnostic, Result};
 
 const NAME: u8 = 1;
 const TRIVIA: u8 = 2;
+/// What matters when skipping parentheses.
+const STOP: u8 = 4;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -14,7 +16,9 @@ static CLASSES: [u8; 256] = {
     while byte < 256 {
         classes[byte] = match byte as u8 {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'$' | b'.' | b'_' => NAME,
-            b' ' | b'\t' | b'\r' | b'\n' | b';' => TRIVIA,
+            b' ' | b'\t' | b'\r' | b'\n' => TRIVIA,
+            b';' => TRIVIA | STOP,
+            b'(' | b')' | b'"' => STOP,
             _ => 0,
         };
         byte += 1;
@@ -129,7 +133,7 @@ impl<'a> Lexer<'a> {
     fn skip_trivia(&mut self) {
         // Between instructions.
         if let [b'\n', b' ', b' ', next, ..] = *self.rest()
-            && CLASSES[next as usize] != TRIVIA
+            && CLASSES[next as usize] & TRIVIA == 0
         {
             self.position += 3;
             return;
@@ -349,8 +353,12 @@ impl<'a> Lexer<'a> {
             return Err(self.expected_token(b"("));
         }
         let (start, mut at, mut depth) = (self.position, self.position, 0usize);
-        while let Some(&byte) = self.source.get(at) {
-            match byte {
+        let next_stop = |at: usize| {
+            Some(at + self.source.get(at..)?.iter().position(|&byte| CLASSES[byte as usize] & STOP != 0)?)
+        };
+        while let Some(stop) = next_stop(at) {
+            at = stop;
+            match self.source[at] {
                 b'(' => depth += 1,
                 b')' if depth == 1 => {
                     self.seek(at + 1);
@@ -358,8 +366,7 @@ impl<'a> Lexer<'a> {
                 }
                 b')' => depth -= 1,
                 b'"' => at = self.string_end(at)? - 1,
-                b';' => at = self.line_end(at),
-                _ => {}
+                _ => at = self.line_end(at),
             }
             at += 1;
         }

@@ -1,6 +1,8 @@
 //! Metadata. Tuples are few and may name globals, so they are read at once. Specialised nodes are most of a
 //! file with debug information, so they stay text until somebody asks for one.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::lexer::{Lexer, unescape};
@@ -118,6 +120,16 @@ pub(crate) fn decode_location(metadata: &Metadata, text: &[u8]) -> Option<Locati
     lexer.eat(b')').then_some(Location { line, column, scope, inlined_at })
 }
 
+/// The usual ones need no memory of their own.
+fn field_name(word: &[u8]) -> Cow<'static, str> {
+    const USUAL: [&str; 14] = [
+        "name", "scope", "file", "line", "type", "tag", "baseType", "size", "offset", "column", "arg",
+        "flags", "value", "",
+    ];
+    let usual = USUAL.into_iter().find(|name| name.as_bytes() == word);
+    usual.map_or_else(|| String::from_utf8_lossy(word).into_owned().into(), Cow::Borrowed)
+}
+
 fn specialised(metadata: &Metadata, lexer: &mut Lexer, depth: u32) -> Result<Node> {
     let kind = NodeKind::Specialised(String::from_utf8_lossy(lexer.metadata_name()).into());
     lexer.expect(b'(')?;
@@ -129,7 +141,7 @@ fn specialised(metadata: &Metadata, lexer: &mut Lexer, depth: u32) -> Result<Nod
         if named {
             *lexer = ahead;
         }
-        names.push(if named { String::from_utf8_lossy(word).into() } else { Box::default() });
+        names.push(field_name(if named { word } else { &[] }));
         operands.push(field(metadata, lexer, depth + 1)?);
     }
     Ok(Node { field_names: names.into(), ..Node::new(kind, operands) })

@@ -164,8 +164,12 @@ impl<'a> Legalizer<'a> {
     #[inline(always)]
     fn has_legal_types(&self, instruction: Value) -> bool {
         let (body, ty) = (&*self.builder.body, self.builder.ty(instruction));
+        for operand in body.operands(instruction) {
+            if body.ty(operand) != ty && !self.is_legal(body.ty(operand)) {
+                return false;
+            }
+        }
         self.is_legal(ty)
-            && body.operands(instruction).all(|each| body.ty(each) == ty || self.is_legal(body.ty(each)))
     }
 
     /// Legalises from after `after` up to `until` or the end of `block`, and the blocks that this adds.

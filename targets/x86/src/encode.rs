@@ -89,7 +89,7 @@ struct Fields {
 }
 
 impl Fields {
-    #[inline]
+    #[inline(always)]
     fn of(form: &Form) -> Self {
         let row = form.x.row();
         let size = if row.is_sized { form.size() } else { Size::Word };

@@ -93,7 +93,7 @@ pub fn decode(code: u32, operands: &[u64], link: impl Fn(u64) -> Operand) -> Opt
             (kind, listed_fields(code, flags, forms, operands, &link))
         }
     };
-    let (names, operands): (Vec<Box<str>>, Vec<Operand>) =
+    let (names, operands): (Vec<_>, Vec<Operand>) =
         fields.into_iter().map(|(name, operand)| (name.into(), operand)).unzip();
     let node = Node::new(NodeKind::Specialised(kind.into()), operands);
     Some(Node { distinct: flags & 1 == 1, field_names: names.into(), ..node })
@@ -109,7 +109,7 @@ fn listed_fields(
     link: &impl Fn(u64) -> Operand,
 ) -> NamedFields {
     let sizes_are_links = flags & if code == COMPOSITE_TYPE { 4 } else { 2 } != 0;
-    let (mut operands, mut fields) = (operands.iter().copied(), Vec::new());
+    let (mut operands, mut fields) = (operands.iter().copied(), Vec::with_capacity(operands.len()));
     for (letter, name) in forms.split_whitespace().map(|each| (each.as_bytes()[0], &each[1..])) {
         let Some(mut value) = (if letter == b'f' { Some(flags >> 1 & 1) } else { operands.next() }) else {
             break;
