@@ -19,12 +19,12 @@ GPUS = {
 }
 
 
-def add(left: Any, right: Any, out: Any) -> None:
+def add(left: tl.tensor, right: tl.tensor, out: tl.tensor) -> None:
     places = 1024 * tl.program_id(0) + tl.arange(0, 1024)
     tl.store(out + places, tl.load(left + places) + tl.load(right + places))
 
 
-def product(left: Any, right: Any, out: Any) -> None:
+def product(left: tl.tensor, right: tl.tensor, out: tl.tensor) -> None:
     sides, depths = tl.arange(0, 128), tl.arange(0, 64)
     total = tl.zeros((128, 128), tl.float32)
     for start in range(0, 4096, 64):
