@@ -1,6 +1,7 @@
 //! Internal to xllc: the pass pipeline, analyses, machine IR and register allocation.
 
 pub mod analysis;
+mod bits;
 pub mod debug;
 pub mod emit;
 pub mod expr;

@@ -6,6 +6,7 @@
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Range, Sub, SubAssign};
 
 use super::{Isa, Unit};
+use crate::bits::ones;
 
 /// A set of the first `64 * WORDS` units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -136,10 +137,9 @@ impl<const WORDS: usize> UnitSet<WORDS> {
     /// Lowest first, and quicker than [`iter`](Self::iter).
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(Unit)) {
-        for (first, mut word) in (0..).step_by(64).zip(self.0) {
-            while word != 0 {
-                visit(first + word.trailing_zeros() as Unit);
-                word &= word - 1;
+        for (first, word) in (0..).step_by(64).zip(self.0) {
+            for place in ones(word) {
+                visit(first + place as Unit);
             }
         }
     }

@@ -91,7 +91,9 @@ impl<'a> Distances<'a> {
                 let leaves = loops.of(block).is_some_and(|each| !loops.contains(each, edge.block));
                 let frequency = if leaves { 0.0 } else { data.frequency * edge.probability };
                 add(read.value, Use { position: span.end, frequency, phi: read.phi });
-                read.phi.map(|phi| phis[phi.index()].set((edge.block, UNKNOWN)));
+                if let Some(phi) = read.phi.expand() {
+                    phis[phi.index()].set((edge.block, UNKNOWN));
+                }
             }
         }
         let span =

@@ -142,8 +142,11 @@ impl Liveness {
             }
         }
         let mut next = LOCAL + 1;
-        let starts = counts.iter().map(|count| (next..next, next += count).0);
-        self.defined = starts.collect();
+        self.defined = Vec::with_capacity(counts.len());
+        for count in counts {
+            self.defined.push(next..next);
+            next += count;
+        }
         self.values = vec![Virtual::new(0); next as usize];
         for value in leaving {
             let range = &mut self.defined[homes[value.index()] as usize];
@@ -305,7 +308,9 @@ impl Liveness {
                 draft.remove(old..old + 1);
                 draft.insert(new);
             }
-            (self.sets.add(&draft), draft.clear()).0
+            let renamed = self.sets.add(&draft);
+            draft.clear();
+            renamed
         });
         (self.outs[from.index()], self.ins[empty.index()], self.outs[empty.index()]) =
             (out, through, through);

@@ -3,6 +3,7 @@
 //! A block changes few of a large file's registers. So the file is cut into rows, a snapshot shares the rows that it
 //! has in common with the last, and comparing two looks only at the rows that they do not share.
 
+use crate::bits::ones;
 use crate::machine::{Unit, Virtual};
 
 const ROW: usize = 8;
@@ -85,10 +86,8 @@ impl<const WORDS: usize> Seating<WORDS> {
             return self.base;
         }
         let mut indices = self.snapshots[self.base.0 as usize];
-        for ((indices, rows), mut written) in indices.iter_mut().zip(&self.now).zip(self.written) {
-            while written != 0 {
-                let at = written.trailing_zeros() as usize;
-                written &= written - 1;
+        for ((indices, rows), written) in indices.iter_mut().zip(&self.now).zip(self.written) {
+            for at in ones(written.into()) {
                 if unequal(&self.rows[indices[at] as usize], &rows[at]) != 0 {
                     indices[at] = self.rows.len() as u32;
                     self.rows.push(rows[at]);
@@ -108,15 +107,9 @@ impl<const WORDS: usize> Seating<WORDS> {
         }
         let words = self.snapshots[old.0 as usize].iter().zip(&self.snapshots[new.0 as usize]);
         for (word, (old, new)) in words.enumerate() {
-            let mut rows = unequal(old, new);
-            while rows != 0 {
-                let row = rows.trailing_zeros() as usize;
-                rows &= rows - 1;
+            for row in ones(unequal(old, new).into()) {
                 let (old, new) = (&self.rows[old[row] as usize], &self.rows[new[row] as usize]);
-                let mut seats = unequal(old, new);
-                while seats != 0 {
-                    let at = seats.trailing_zeros() as usize;
-                    seats &= seats - 1;
+                for at in ones(unequal(old, new).into()) {
                     differences.push(Difference {
                         unit: (64 * word + ROW * row + at) as Unit,
                         old: old[at],

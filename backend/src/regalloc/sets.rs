@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::bits::ones;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Word {
     pub index: u32,
@@ -11,10 +13,8 @@ pub struct Word {
 impl Word {
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(usize)) {
-        let mut bits = self.bits;
-        while bits != 0 {
-            visit(64 * self.index as usize + bits.trailing_zeros() as usize);
-            bits &= bits - 1;
+        for place in ones(self.bits) {
+            visit(64 * self.index as usize + place);
         }
     }
 }
